@@ -1,0 +1,20 @@
+"""Side-by-side timing on one thread. Import it before numpy."""
+
+import os
+import time
+
+for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
+    os.environ[f"{variable}_NUM_THREADS"] = "1"
+
+
+def best_seconds(*contenders, rounds=5):
+    """Each contender's least CPU time over interleaved rounds, after one warm-up call."""
+    best = [float("inf")] * len(contenders)
+    for contender in contenders:
+        contender()
+    for _ in range(rounds):
+        for index, contender in enumerate(contenders):
+            started = time.process_time()
+            contender()
+            best[index] = min(best[index], time.process_time() - started)
+    return best

@@ -1,0 +1,1 @@
+"""Which score normalisation, at which cohort size, and is the difference real?"""

@@ -1,0 +1,40 @@
+"""What all sections of the config share."""
+
+import os
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+
+class Section(BaseModel):
+    """One value a setting: sweeps are expanded before a section is validated."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        defer_build=True,  # a run builds only the sections that it uses
+    )
+
+
+def _existing(path: str) -> str:
+    path = os.path.expanduser(path)
+    if not os.path.exists(path):
+        raise ValueError(
+            f"{path} does not exist. Paths are relative to the working folder, {os.getcwd()}."
+        )
+    return os.path.normpath(path) if ".." not in path else path
+
+
+def _file(path: str) -> str:
+    if os.path.isdir(path):
+        raise ValueError(f"{path} is a folder. Name a file in it.")
+    return path
+
+
+ExistingPath = Annotated[str, AfterValidator(_existing)]
+ExistingFile = Annotated[ExistingPath, AfterValidator(_file)]
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0)]
+Probability = Annotated[float, Field(gt=0, lt=1)]

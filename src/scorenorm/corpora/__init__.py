@@ -1,0 +1,1 @@
+"""One module a corpus layout, all yielding the same manifest."""

@@ -1,0 +1,48 @@
+"""The table that every corpus reader returns. Nothing after it knows a corpus layout."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from scorenorm.store.notes import Note
+
+
+class PhoneLabel(NamedTuple):
+    start: float  # seconds from the start of the file
+    end: float
+    phone: str  # one of the lexicon's 39 upper-case phones, or SIL
+
+
+class Utterance(NamedTuple):
+    """One speaker's stretch of one audio file."""
+
+    id: str
+    speaker: str
+    session: str  # need only be unique within a speaker
+    path: str
+    gender: str = ""  # "f", "m" or unknown
+    channel: int = 0  # counted from 1; 0 mixes all channels down
+    start: float = 0.0
+    end: float = float("inf")  # a reader leaves it infinite for "to the end of the file"
+    text: str = ""
+    condition: str = ""
+    role: str = ""  # "world", "cohort", "enrol", "test", or left to the protocol
+    phones: tuple[PhoneLabel, ...] = ()
+    # Readers leave these alone: the survey fills them in, and makes `end` finite.
+    digest: str = ""  # of the file's bytes
+    rate: int = 0
+    degradation: str = ""
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    @property
+    def sound(self) -> str:
+        """Equal for two rows exactly when they yield the same samples."""
+        return f"{self.digest}_{self.channel}_{self.start:.6f}_{self.end:.6f}_{self.degradation}"
+
+
+@dataclass
+class Manifest:
+    utterances: list[Utterance]
+    left_out: list[Note] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Readers of single files: audio, tables, trials, scores and vectors."""

@@ -1,0 +1,1 @@
+"""From a config to jobs named by content keys."""

@@ -1,0 +1,75 @@
+"""A job is one call of a stage function, named by a key over all that decides its output."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from scorenorm.store.code import CodeDigests
+from scorenorm.store.digests import FileDigests, digest_of
+
+Inputs = Mapping[str, "Job | Sequence[Job] | None"]
+
+
+@dataclass(frozen=True)
+class Job:
+    """Runs as `function(out, **inputs, **params)`, with an `Artifact` for each input job."""
+
+    rule: str
+    key: str
+    function: str  # "module:name"
+    label: str  # the config key that it serves, which starts its error messages
+    inputs: dict[str, str | list[str] | None]  # paths of other jobs' outputs, under the store
+    params: dict[str, Any]
+    files: dict[str, str] = field(default_factory=dict)  # users' files that it reads: digests
+    partly_read: list[str] = field(default_factory=list)
+
+    @property
+    def output(self) -> str:
+        return f"{self.rule}/{self.key}.npz"
+
+    def input_paths(self) -> Iterator[str]:
+        for paths in self.inputs.values():
+            yield from [paths] if isinstance(paths, str) else paths or []
+
+
+class Plan:
+    """The jobs of one config. Adding the same work twice gives the same job."""
+
+    def __init__(self, store: Path) -> None:
+        self.store = store
+        self.jobs: dict[str, Job] = {}
+        self.files = FileDigests(store / "cache" / "files.json")
+        self.code = CodeDigests(store / "cache" / "code.json")
+
+    def add(
+        self,
+        rule: str,
+        function: str,
+        *,
+        label: str,
+        inputs: Inputs | None = None,
+        params: Mapping[str, Any] | None = None,
+        files: Sequence[str | Path] = (),
+        views: Mapping[str, object] | None = None,
+    ) -> Job:
+        """Plan a call of `function`, given as "module:name" within `scorenorm.stages`.
+
+        `params` must be JSON. `files` are all the users' files that the job reads.
+        `views` maps an input's name to the part of it that the job depends on, which then
+        stands in the key for the input's own key.
+        """
+        function = f"scorenorm.stages.{function}"
+        paths = {name: _outputs(jobs) for name, jobs in (inputs or {}).items()}
+        settings = dict(params or {})
+        digests = {str(path): self.files.digest(Path(path)) for path in files}
+        code = self.code.digest(function.partition(":")[0])
+        key = digest_of([function, code, paths | dict(views or {}), settings, digests])
+        job = Job(rule, key, function, label, paths, settings, digests, sorted(views or ()))
+        return self.jobs.setdefault(job.output, job)
+
+
+def _outputs(jobs: Job | Sequence[Job] | None) -> str | list[str] | None:
+    if jobs is None:
+        return None
+    return jobs.output if isinstance(jobs, Job) else [job.output for job in jobs]

@@ -1,0 +1,1 @@
+"""Who is used for what: enrolment, tests, trials, world and cohort."""

@@ -1,0 +1,73 @@
+"""Stretches of speech with a role, and how they are stored."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from scorenorm.corpora.manifest import PhoneLabel, Utterance
+from scorenorm.store.artifact import Artifact, ArtifactWriter
+
+ROLES = ("world", "cohort", "enrol", "test")
+
+
+class Piece(NamedTuple):
+    """An utterance or a part of it, in seconds from the start of the file."""
+
+    utterance: Utterance
+    start: float
+    end: float
+
+
+class Segment(NamedTuple):
+    """The speech behind one test, one model or one world speaker's share."""
+
+    id: str
+    pieces: tuple[Piece, ...]
+
+    @classmethod
+    def of(cls, name: str, utterances: Iterable[Utterance]) -> "Segment":
+        return cls(name, tuple(Piece(whole, whole.start, whole.end) for whole in utterances))
+
+    @property
+    def speaker(self) -> str:
+        return self.pieces[0].utterance.speaker
+
+    @property
+    def gender(self) -> str:
+        return self.pieces[0].utterance.gender
+
+    @property
+    def seconds(self) -> float:
+        return sum(piece.end - piece.start for piece in self.pieces)
+
+    @property
+    def condition(self) -> str:
+        """The condition that covers most of the segment."""
+        seconds: dict[str, float] = {}
+        for utterance, start, end in self.pieces:
+            seconds[utterance.condition] = seconds.get(utterance.condition, 0) + end - start
+        return max(seconds, key=seconds.__getitem__)
+
+
+def utterance_from_json(fields: list[Any]) -> Utterance:
+    utterance = Utterance(*fields)
+    if not utterance.phones:
+        return utterance._replace(phones=())
+    return utterance._replace(phones=tuple(PhoneLabel(*label) for label in utterance.phones))
+
+
+def load_utterances(manifest: Artifact) -> list[Utterance]:
+    return [utterance_from_json(fields) for fields in manifest.json("utterances")]
+
+
+def save_segments(out: ArtifactWriter, role: str, segments: Sequence[Segment]) -> None:
+    out.json(f"segments/{role}", segments)
+
+
+def load_segments(artifact: Artifact, role: str) -> list[Segment]:
+    """The segments of one role in their stored order; none if the artifact lacks the role."""
+    if f"segments/{role}" not in artifact:
+        return []
+    return [
+        Segment(name, tuple(Piece(utterance_from_json(row), *span) for row, *span in pieces))
+        for name, pieces in artifact.json(f"segments/{role}")
+    ]

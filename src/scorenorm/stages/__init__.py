@@ -1,0 +1,1 @@
+"""One function a job: read the inputs, call the library, store the result."""

@@ -1,0 +1,11 @@
+"""What a reader of the results must be told: warnings, and everything that was left out."""
+
+from typing import Literal, NamedTuple
+
+
+class Note(NamedTuple):
+    """A job's notes pass on to the jobs that read its output, and end in the report."""
+
+    kind: Literal["warning", "file", "utterance", "speaker"]
+    name: str  # what was left out; blank for a warning
+    reason: str

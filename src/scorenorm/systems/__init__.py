@@ -1,0 +1,1 @@
+"""The raw-score interface, and the systems that fill it."""

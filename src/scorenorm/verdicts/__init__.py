@@ -1,0 +1,1 @@
+"""From normalised scores to tables, comparisons, claims and a recommendation."""
