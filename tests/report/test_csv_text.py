@@ -1,0 +1,38 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scorenorm.report.csv_text import cell_text, csv_bytes
+
+
+def read(content):
+    return list(csv.reader(io.StringIO(content.decode(), newline="")))
+
+
+def test_numbers_ordinary_ids_and_blanks_are_untouched():
+    rows = [["id10270/x-6/1.wav", -1.5, None], ["O'Neil", "-2e-3", "说话人"], ["'tis", 7, "a,b"]]
+    assert csv_bytes(["a", "b", "c"], rows).decode() == (
+        "a,b,c\nid10270/x-6/1.wav,-1.5,\nO'Neil,-2e-3,说话人\n'tis,7,\"a,b\"\n"
+    )
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+A1", "-1+1", "@SUM(A1)", "\t=1", " =1", "-inf"])
+def test_formulas_become_text_in_header_and_body(text):
+    assert read(csv_bytes([text], [[text]])) == [["'" + text]] * 2
+
+
+def test_a_carriage_return_starts_no_new_row():
+    assert len(read(csv_bytes(["a"], [["x\r=1+1"]]))) == 2
+
+
+def test_every_row_of_a_long_generator_is_written():
+    rows = read(csv_bytes(["n"], ([n] for n in range(10_000))))
+    assert rows[1:] == [[str(n)] for n in range(10_000)]
+
+
+@given(st.lists(st.text("'=+-@ \n\",1.ea", max_size=6), min_size=2, max_size=20))
+def test_cell_text_undoes_the_guard(cells):
+    assert [cell_text(cell) for cell in read(csv_bytes(cells, []))[0]] == cells
