@@ -1,0 +1,199 @@
+"""Audio files as float32 samples, whatever their extension says."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from scorenorm.errors import ScorenormError, warn
+from scorenorm.formats.containers import Header, inspect_header, require_whole_data_chunk
+
+Samples = NDArray[np.float32]
+
+# What libsndfile reports for a stream whose header holds no length.
+UNKNOWN_FRAMES = 2**62
+# Playlists are not among them: FFmpeg would open whatever those name.
+DEMUXERS = "aac,aiff,amr,asf,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
+# Lossy codecs pad both ends, so their headers promise a little more than they deliver.
+PADDING_SECONDS = 0.3
+
+
+class AudioInfo(NamedTuple):
+    rate: int
+    seconds: float
+    channels: int
+
+
+def read_audio(
+    path: str | Path,
+    rate: int | None = None,
+    *,
+    channel: int = 0,
+    start: float = 0.0,
+    end: float | None = None,
+) -> Samples:
+    """Mono float32 samples with full scale 1, at `rate` or else at the file's own rate.
+
+    `channel` counts from 1; 0 mixes all channels down. `start` and `end` are in seconds.
+    """
+    samples, native_rate = decode_audio(path)
+    with _named(path):
+        mono = excerpt(samples, native_rate, rate=rate, channel=channel, start=start, end=end)
+    if channel == 0 and samples.shape[1] > 1:
+        warn(
+            f"{path}: {samples.shape[1]} channels were mixed down. If they hold different "
+            "speakers, choose one with `channel`."
+        )
+    return mono
+
+
+def decode_audio(path: str | Path) -> tuple[Samples, int]:
+    """The whole file as (frames, channels), and its rate."""
+    with _named(path):
+        header = inspect_header(path)
+        with _libsndfile(path, header) as sound:
+            if sound is None:
+                samples, rate = _decode_with_ffmpeg(path, header)
+            else:
+                rate = sound.samplerate
+                samples = sound.read(sound.frames, dtype="float32", always_2d=True)
+                _require_length(len(samples), sound.frames, rate)
+        _require_length(len(samples), header.frames, rate)
+        if not np.isfinite(samples).all():
+            seconds = np.isfinite(samples).all(axis=1).argmin() / rate
+            raise ScorenormError(
+                f"a sample at {seconds:.3f} s is NaN or infinite. Write the file again."
+            )
+    return samples[: header.frames or None], rate
+
+
+def probe_audio(path: str | Path, *, decode: bool = False) -> AudioInfo:
+    """Rate, length and channels, from the header if it is exact. `decode` reads every sample."""
+    if not decode:
+        with _named(path):
+            header = inspect_header(path)
+            if header.needs_ffmpeg and header.frames and header.rate:
+                return AudioInfo(header.rate, header.frames / header.rate, header.channels)
+            with _libsndfile(path, header) as sound:
+                if sound is not None:
+                    _require_length(sound.frames, header.frames, sound.samplerate)
+                    seconds = (header.frames or sound.frames) / sound.samplerate
+                    return AudioInfo(sound.samplerate, seconds, sound.channels)
+    samples, rate = decode_audio(path)
+    return AudioInfo(rate, len(samples) / rate, samples.shape[1])
+
+
+def excerpt(
+    samples: Samples,
+    native_rate: int,
+    *,
+    rate: int | None = None,
+    channel: int = 0,
+    start: float = 0.0,
+    end: float | None = None,
+) -> Samples:
+    """Cut, pick a channel and resample what `decode_audio` gave. `end` may lie past the end.
+
+    It mixes channels down in silence: the caller, who knows the file's name, warns.
+    """
+    frames, channels = samples.shape
+    seconds = frames / native_rate
+    end = math.inf if end is None else end
+    if not 0 <= channel <= channels:
+        raise ScorenormError(
+            f"channel {channel} asked for, but the audio has {channels}. Channels count from 1."
+        )
+    if not 0 <= start < min(end, seconds):
+        raise ScorenormError(
+            f"there is no audio from {start:g} s to {end:g} s: it lasts {seconds:g} s."
+        )
+    if rate is not None and rate <= 0:
+        raise ScorenormError(f"the sample rate must be positive, not {rate}.")
+    cut = samples[round(start * native_rate) : round(min(end, seconds) * native_rate)]
+    mono = cut.mean(axis=1) if channel == 0 and channels > 1 else cut[:, max(channel - 1, 0)]
+    mono = np.ascontiguousarray(mono)
+    return mono if rate in (None, native_rate) else soxr.resample(mono, native_rate, rate)
+
+
+@contextmanager
+def _named(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except ScorenormError as error:
+        raise ScorenormError(f"{path}: {error}") from None
+    except OSError as error:
+        raise ScorenormError(f"{path}: cannot be read ({error.strerror}).") from None
+    except soundfile.LibsndfileError as error:
+        cause = error.error_string.removeprefix("Error : ").rstrip(".")
+        raise ScorenormError(f"{path}: truncated or damaged ({cause}). Copy it again.") from None
+
+
+@contextmanager
+def _libsndfile(path: str | Path, header: Header) -> Iterator[soundfile.SoundFile | None]:
+    """The open file, or None if libsndfile cannot read it or does not know its exact length."""
+    if header.needs_ffmpeg:
+        yield None
+        return
+    # Given a descriptor, soundfile cannot draw conclusions from the extension.
+    with open(path, "rb", buffering=0) as file:
+        try:
+            sound = soundfile.SoundFile(os.dup(file.fileno()))
+        except soundfile.LibsndfileError:
+            yield None
+            return
+        with sound:
+            require_whole_data_chunk(sound.extra_info)
+            yield sound if 0 < sound.frames < UNKNOWN_FRAMES else None
+
+
+def _decode_with_ffmpeg(path: str | Path, header: Header) -> tuple[Samples, int]:
+    import av
+
+    blocks: list[Samples] = []
+    with open(path, "rb") as file:
+        try:
+            container = av.open(
+                file, "r", options={"format_whitelist": DEMUXERS}, metadata_errors="ignore"
+            )
+        except (av.FFmpegError, OSError):
+            raise ScorenormError(
+                "not audio, or truncated before its header ends. Copy it again, or convert it "
+                "to WAV, FLAC, Ogg, Opus, MP3, m4a or SPHERE."
+            ) from None
+        with container:
+            if not container.streams.audio:
+                raise ScorenormError("holds no audio track. Remove it from the corpus.")
+            stream = container.streams.audio[0]
+            to_float = av.AudioResampler(format="flt")
+            rate = stream.rate
+            try:
+                for frame in container.decode(stream):
+                    rate = frame.rate
+                    for block in to_float.resample(frame):
+                        interleaved = block.to_ndarray().astype(np.float32, copy=False)
+                        blocks.append(interleaved.reshape(block.samples, -1))
+            except (av.FFmpegError, ValueError) as error:
+                cause = getattr(error, "strerror", "its format changes midway")
+                raise ScorenormError(f"truncated or damaged ({cause}). Copy it again.") from None
+            promised = float((stream.duration or 0) * (stream.time_base or 0))
+    if not blocks:
+        raise ScorenormError("holds no samples. Copy it again, or remove it from the corpus.")
+    samples = np.concatenate(blocks)
+    if header.timed and len(samples) < (promised - PADDING_SECONDS) * rate:
+        _require_length(len(samples), round(promised * rate), rate)
+    return samples, rate
+
+
+def _require_length(frames: int, promised: int, rate: int) -> None:
+    if frames < promised:
+        raise ScorenormError(
+            f"truncated: it holds {frames / rate:.3f} s of the {promised / rate:.3f} s that its "
+            "header promises. Copy it again."
+        )

@@ -1,0 +1,88 @@
+"""What an audio container promises. Decoders read a truncated file without a word."""
+
+import os
+import re
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from scorenorm.errors import ScorenormError
+
+HEAD_BYTES = 4096
+LONGEST_OGG_PAGE = 27 + 255 + 255 * 255
+
+
+class Header(NamedTuple):
+    needs_ffmpeg: bool = False
+    timed: bool = False  # the duration that FFmpeg reports is stored, not estimated
+    # Only SPHERE's header is parsed for these.
+    frames: int = 0
+    rate: int = 0
+    channels: int = 1
+
+
+def inspect_header(path: str | Path) -> Header:
+    """Tell the container by its first bytes, and refuse what is plainly unreadable."""
+    with open(path, "rb") as file:
+        head = file.read(HEAD_BYTES)
+        if not head:
+            raise ScorenormError("the file is empty. Copy it again.")
+        if head.startswith(b"NIST_1A"):
+            return _sphere(head)
+        if head.startswith(b"OggS"):
+            _require_whole_ogg_page(file)
+        if head.startswith(b"ID3") and len(head) > 10:
+            file.seek(10 + sum(byte << 7 * (3 - place) for place, byte in enumerate(head[6:10])))
+            head = file.read(HEAD_BYTES).lstrip(b"\0")
+    if head[:1] == b"\xff" and head[1:2] >= b"\xe0":
+        # libsndfile stops an MP3 at its estimated length, which is wrong at a variable bit rate.
+        return Header(needs_ffmpeg=True, timed=bool(re.search(b"Xing|Info|VBRI", head[:64])))
+    return Header(timed=head[4:8] == b"ftyp")
+
+
+def require_whole_data_chunk(libsndfile_log: str) -> None:
+    """libsndfile shortens the data chunk of a cut WAV, AIFF or AU, and says so only in its log."""
+    pattern = r"^ *(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)"
+    for promised, present in re.findall(pattern, libsndfile_log, re.MULTILINE):
+        if int(present) < int(promised) and not _is_placeholder(int(promised)):
+            raise ScorenormError(
+                f"truncated: it holds {int(present):,} of the {int(promised):,} bytes that its "
+                "header promises. Copy it again."
+            )
+
+
+def _is_placeholder(size: int) -> bool:
+    """Programs that write to a pipe cannot know the size, and put one near 2 or 4 GiB."""
+    return any(abs(size - limit) <= 2**16 for limit in (2**31, 2**32))
+
+
+def _sphere(head: bytes) -> Header:
+    text, end, _ = head.decode("latin-1").partition("end_head")
+    if not end:
+        raise ScorenormError("truncated or damaged: its SPHERE header has no end. Copy it again.")
+    fields = dict(re.findall(r"^(\w+) +-\w+ +(\S+)", text, re.MULTILINE))
+    coding = fields.get("sample_coding", "pcm").lower()
+    compressed = "embedded" in coding
+    if compressed and not coding.startswith("pcm,embedded-shorten"):
+        raise ScorenormError(
+            f"SPHERE coded as `{coding}` cannot be decoded here. Convert it first with the LDC's "
+            "sph2pipe: `sph2pipe -p -f wav IN OUT`."
+        )
+    frames, rate, channels = (
+        int(digits[0]) if (digits := re.match(r"\d+", fields.get(name, ""))) else 0
+        for name in ("sample_count", "sample_rate", "channel_count")
+    )
+    return Header(needs_ffmpeg=compressed, frames=frames, rate=rate, channels=channels or 1)
+
+
+def _require_whole_ogg_page(file: BinaryIO) -> None:
+    """Ogg stores no length. Recorders often omit the end-of-stream flag, so that proves nothing."""
+    file.seek(max(0, file.seek(0, os.SEEK_END) - LONGEST_OGG_PAGE))
+    tail = file.read()
+    for match in re.finditer(b"OggS\0", tail):
+        page = tail[match.start() :]
+        if len(page) > 27:
+            size = 27 + page[26] + sum(page[27 : 27 + page[26]])
+            ends_stream = page[5] & 4
+            if size == len(page) or (ends_stream and size < len(page)):
+                return
+    raise ScorenormError("truncated: it ends in the middle of an Ogg page. Copy it again.")

@@ -1,0 +1,223 @@
+"""Text files and tables as people and spreadsheets save them. Standard library only."""
+
+import csv
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from scorenorm.errors import ScorenormError
+
+WHITESPACE = " "
+SEPARATORS = ("\t", ",", ";", "|", WHITESPACE)
+TITLE_LINES = 30
+TIMES = ("start", "end", "duration")
+BLANKS = frozenset({"", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "unknown"})
+GENDERS = {
+    **dict.fromkeys(["f", "female", "w", "woman", "women", "adult_female"], "f"),
+    **dict.fromkeys(["m", "male", "man", "men", "adult_male"], "m"),
+    **dict.fromkeys(["female_feminine", "feminine"], "f"),
+    **dict.fromkeys(["male_masculine", "masculine"], "m"),
+    **dict.fromkeys([*BLANKS, "u", "x", "o", "other", "child", "nonbinary", "non_binary"], ""),
+}
+# Other names of the columns that several tables share, the likeliest first.
+SYNONYMS: Mapping[str, Sequence[str]] = {
+    "id": ("utterance id", "utt id", "utterance", "utt", "segment id", "key"),
+    "speaker": ("speaker id", "spk id", "spk", "spkr", "speaker name", "talker", "client id"),
+    "gender": ("sex",),
+    "session": ("session id", "sess"),
+    "condition": ("cond",),
+    "duration": ("dur", "seconds", "length"),
+}
+
+
+def numbered_lines(path: Path, *, encoding: str = "utf-8-sig") -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, stripped, with its number counted from 1."""
+    for number, line in enumerate(_lines(path, encoding), 1):
+        if stripped := line.strip():
+            yield number, stripped
+
+
+def parse_gender(spelling: str, place: str) -> str:
+    """Give "f", "m", or "" for neither. `place` starts the message if the word is no gender."""
+    word = re.sub(r"(?<=\w)[- ](?=\w)", "_", spelling.strip().lower())
+    if word not in GENDERS:
+        raise ScorenormError(
+            f"{place}: {spelling!r} is no gender. Write f or m, or leave it blank."
+        )
+    return GENDERS[word]
+
+
+def parse_seconds(spelling: str, place: str) -> float:
+    """A time given in seconds, as m:ss or as h:mm:ss, with a decimal point or comma."""
+    text = spelling.strip().replace(",", ".")
+    try:
+        parts = [float(part) for part in text.removesuffix("s").split(":")]
+    except ValueError:
+        parts = []
+    if (
+        not 1 <= len(parts) <= 3
+        or not all(0 <= part < math.inf for part in parts)
+        or any(part >= 60 for part in parts[1:])
+        or (text.startswith("-") and any(parts))
+    ):
+        raise ScorenormError(
+            f"{place}: {spelling!r} is no time. Write seconds from 0, such as 83.5, or 0:01:23.5."
+        )
+    return sum(part * 60**power for power, part in enumerate(reversed(parts)))
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, str]  # by column; stripped, and blank where the table lacks the column
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    separator: str
+    columns: dict[str, str]  # the wanted columns that it has, with the header's spelling
+    ignored: list[str]  # the header's other names
+    rows: list[Row]
+
+    def place(self, row: Row) -> str:
+        return f"{self.path}, line {row.line}"
+
+    def seconds(self, column: str) -> list[float | None]:
+        """A column of times, None where blank. It is read whole: one cell cannot explain 1,250."""
+        heading = self.columns.get(column, "").lower()
+        unit = 1000 if re.search(r"(\b|_)(ms|msec|milliseconds)\b", heading) else 1
+        times = [row.cells[name] for row in self.rows for name in self.columns if name in TIMES]
+        decimal_commas = any(re.fullmatch(r"[\d:]*,\d+", t) and not _grouped(t) for t in times)
+        values: list[float | None] = []
+        for row in self.rows:
+            cell, place = row.cells[column], f"{self.place(row)}, `{column}`"
+            if _grouped(cell) and not decimal_commas:
+                raise ScorenormError(
+                    f"{place}: the comma in {cell!r} may mark decimals or thousands. Write "
+                    f"{cell.replace(',', '.')} or {cell.replace(',', '')}."
+                )
+            values.append(None if cell.lower() in BLANKS else parse_seconds(cell, place) / unit)
+        return values
+
+
+def read_table(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    synonyms: Mapping[str, Sequence[str]] = SYNONYMS,
+) -> Table:
+    """Read the table under the first line that names all `required` columns.
+
+    Case, spaces, underscores and a unit after a name do not count. Titles above the header,
+    empty rows, repeats of the header and other columns are skipped.
+    """
+    lines = list(_lines(path, "utf-8-sig"))
+    names = {column: (column, *synonyms.get(column, ())) for column in (*required, *optional)}
+    top, separator, header, places = _find_header(path, lines, names, required)
+    rows = []
+    for number, cells in _records(path, lines, top + 1, separator):
+        if not any(cells) or cells == header:
+            continue
+        if cells[0].startswith("#") and not any(cells[1:]):
+            continue
+        # Without a separator to hold its place, a missing cell shifts those after it.
+        if any(cells[len(header) :]) or (separator == WHITESPACE and len(cells) < len(header)):
+            raise ScorenormError(
+                f"{path}, line {number}: {len(cells)} cells, but the header has {len(header)}. "
+                f"Give each column one cell, and put quotes round a cell that holds {separator!r}."
+            )
+        cells += [""] * (len(header) - len(cells))
+        rows.append(Row(number, {c: cells[places[c]] if c in places else "" for c in names}))
+    columns = {column: header[index] for column, index in places.items()}
+    ignored = [name for name in header if name and name not in columns.values()]
+    return Table(path, separator, columns, ignored, rows)
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    not_text = f'{path}: not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
+    try:
+        with open(path, encoding=encoding) as file:
+            for line in file:
+                if "\0" in line:
+                    raise ScorenormError(not_text)
+                yield line
+    except UnicodeDecodeError:
+        raise ScorenormError(not_text) from None
+    except OSError as error:
+        raise ScorenormError(f"{path}: cannot be read ({error.strerror}).") from None
+
+
+def _grouped(cell: str) -> bool:
+    return re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell) is not None
+
+
+def _plain(name: str) -> str:
+    unit = r"\s*[(\[].*|[\s_](s|secs?|seconds|ms|msec|milliseconds)$"
+    return re.sub(r"[\W_]", "", re.sub(unit, "", name.lower()))
+
+
+def _find_header(
+    path: Path, lines: list[str], names: Mapping[str, Sequence[str]], required: Sequence[str]
+) -> tuple[int, str, list[str], dict[str, int]]:
+    """The header's index, the separator, the header's cells and where each column is."""
+    filled = [index for index, line in enumerate(lines) if line.strip(' \t\n,;"')][:TITLE_LINES]
+    if not filled:
+        raise ScorenormError(f"{path}: the table is empty.")
+    declared = re.fullmatch(r'"?sep=(.)"?\W*', lines[filled[0]], re.IGNORECASE)
+    nearest: tuple[int, list[str]] = (filled[0], list(required))
+    for index in filled:
+        for separator in (declared[1],) if declared else SEPARATORS:
+            try:
+                _, header = next(_records(path, [lines[index]], 0, separator))
+            except ScorenormError:
+                continue
+            plain = [_plain(name) for name in header]
+            places = {}
+            for column, spellings in names.items():
+                if found := [name for name in map(_plain, spellings) if name in plain]:
+                    places[column] = plain.index(found[0])
+            missing = [column for column in required if column not in places]
+            if not missing:
+                for column, place in places.items():
+                    if plain.count(plain[place]) > 1:
+                        raise ScorenormError(
+                            f"{path}, line {index + 1}: two columns are named `{column}`. "
+                            "Rename or remove one."
+                        )
+                return index, separator, header, places
+            if len(missing) < len(nearest[1]):
+                nearest = (index, missing)
+    index, missing = nearest
+    raise ScorenormError(
+        f"{path}, line {index + 1}: no column named `{'` or `'.join(missing)}` in "
+        f"{lines[index].strip()[:100]!r}. The table needs a header that names "
+        f"`{'` and `'.join(required)}`."
+    )
+
+
+def _records(
+    path: Path, lines: list[str], first: int, separator: str
+) -> Iterator[tuple[int, list[str]]]:
+    """The stripped cells of each record from index `first` on, with the line where it starts."""
+    number = first + 1
+    try:
+        if separator == WHITESPACE:
+            for number, line in enumerate(lines[first:], first + 1):
+                yield number, [a or b for a, b in re.findall(r'"([^"]*)"|(\S+)', line)]
+            return
+        # Spaces after a closing quote are harmless; a quote that never closes swallows rows.
+        padding = re.compile(f'(?<=") +(?={re.escape(separator)}|$)')
+        tidy = (padding.sub("", line) if '" ' in line else line for line in lines[first:])
+        reader = csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=True)
+        for cells in reader:
+            yield number, [cell.strip() for cell in cells]
+            number = first + reader.line_num + 1
+    except csv.Error:
+        raise ScorenormError(
+            f"{path}, line {number}: a quote opens a cell and does not close it. Put quotes round "
+            "the whole cell and double those inside it."
+        ) from None
