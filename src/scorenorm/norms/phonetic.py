@@ -1,0 +1,122 @@
+"""The scores of a text-prompted system, and T-norm by utterance, phone and state.
+
+Equations are those of Toledano et al., "Phoneme and Sub-Phoneme T-Normalization for
+Text-Dependent Speaker Recognition".
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from scorenorm.arrays import Matrix, Vector
+from scorenorm.errors import ScorenormError
+from scorenorm.store.artifact import Artifact
+from scorenorm.systems.decisions import Decisions
+from scorenorm.systems.states import STATES_PER_PHONE, StateScores, trials_by_test
+
+Level = Literal["all_frames", "utterance", "phone", "state"]
+
+_PLAIN: dict[str, Level] = {
+    "none_all_frames": "all_frames",
+    "none": "utterance",
+    "none_phone": "phone",
+    "none_state": "state",
+}
+_NORMALISED: dict[str, Level] = {
+    "tnorm": "utterance",
+    "tnorm_phone": "phone",
+    "tnorm_state": "state",
+}
+
+FLOOR = 0.1  # of the median deviation over the utterance's units
+ROUNDING = 1e-4  # a smaller spread of log-likelihoods is float32's, not the cohort's
+
+
+class PhoneProfile(NamedTuple):
+    phones: list[str]
+    claimed: Vector  # (phones,)
+    cohort: Matrix  # (members, phones)
+
+
+def unit_scores(states: StateScores, level: Level) -> tuple[Matrix, Matrix]:
+    """Each speaker model's score (eq. 14) and weight (eq. 13) in each unit, as (models, units).
+
+    A score is the mean over the model's own frames of the unit, less the speaker-independent
+    model's over its own. A weight is the mean of the two frame counts, scaled to sum to 1.
+    """
+    sums, frames = (_pooled(values, level) for values in states)
+    means = sums / frames
+    weights = frames[1:] + frames[0]
+    return means[1:] - means[0], weights / weights.sum(axis=1, keepdims=True)
+
+
+def plain_scores(states: StateScores, level: Level) -> Vector:
+    """Each speaker model's score without normalisation: eq. 9, 10 or 12, by `level`."""
+    scores, weights = unit_scores(states, level)
+    return (scores * weights).sum(axis=1)
+
+
+def tnorm_scores(
+    states: StateScores, level: Level, *, members: int, sizes: Sequence[int]
+) -> Matrix:
+    """Standardise each unit's score by the first cohort models', then average (eq. 11 and 12).
+
+    The first `members` speaker models are the cohort. Returns (sizes, the other models).
+    """
+    scores, weights = unit_scores(states, level)
+    cohort, claimed, weights = scores[:members], scores[members:], weights[members:]
+    counts = np.asarray(sizes)
+    offsets = cohort - cohort[0]  # keeps the variance's subtraction accurate
+    mean, square = (
+        np.cumsum(offsets**power, axis=0)[counts - 1] / counts[:, None] for power in (1, 2)
+    )
+    scale = 1 / _floored(np.sqrt(np.maximum(square - mean**2, 0)))
+    return scale @ (weights * (claimed - cohort[0])).T - (scale * mean) @ weights.T
+
+
+def phonetic_scores(
+    raw: Artifact, method: str, sizes: Sequence[int]
+) -> Iterator[tuple[int | None, Vector]]:
+    """One method's scores over the decisions, for each cohort size or for the size None."""
+    members, tests = raw.json("cohort_size"), Decisions.load(raw).test
+    plain = method in _PLAIN
+    if not plain and (wrong := [size for size in sizes if not 2 <= size <= members]):
+        raise ScorenormError(
+            f"`{method}` was asked for a cohort of {wrong[0]}, but it needs at least 2 and there "
+            f"are {members} cohort models. Change `cohort_sizes` or `cohort_speakers`."
+        )
+    labels: Sequence[int | None] = [None] if plain else sizes
+    scores = np.empty((len(labels), len(tests)))
+    for test, trials in trials_by_test(tests):
+        states = StateScores.load(raw, test)
+        scores[:, trials] = (
+            plain_scores(states, _PLAIN[method])[members:]
+            if plain
+            else tnorm_scores(states, _NORMALISED[method], members=members, sizes=sizes)
+        )
+    return zip(labels, scores, strict=True)
+
+
+def phone_profile(raw: Artifact, trial: int) -> PhoneProfile:
+    """The per-phone scores of one decision, beside the cohort's on the same utterance."""
+    members, tests = raw.json("cohort_size"), Decisions.load(raw).test
+    test = int(tests[trial])
+    scores, _ = unit_scores(StateScores.load(raw, test), "phone")
+    row = members + np.count_nonzero(tests[:trial] == test)
+    return PhoneProfile(raw.json("phones")[test].split(), scores[row], scores[:members])
+
+
+def _pooled(values: Matrix, level: Level) -> Matrix:
+    speech = values if level == "all_frames" else values[:, :-1]
+    width = {"phone": STATES_PER_PHONE, "state": 1}.get(level, speech.shape[1])
+    return speech.reshape(len(speech), -1, width).sum(axis=2)
+
+
+def _floored(deviations: Matrix) -> Matrix:
+    """Floor each row by the median of its units that have a spread; if none has, scale by 1."""
+    spread = np.count_nonzero(deviations > ROUNDING, axis=1)[:, None]
+    falling = -np.sort(-deviations, axis=1)
+    middle = np.take_along_axis(falling, np.hstack([(spread - 1) // 2, spread // 2]), axis=1)
+    floor = FLOOR * middle.mean(axis=1, keepdims=True)
+    return np.where(spread > 0, np.maximum(deviations, floor), 1.0)
