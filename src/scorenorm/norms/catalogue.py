@@ -1,0 +1,69 @@
+"""The methods of each task. The planner reads this, so it imports no numerical library."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from scorenorm.systems.needs import Need
+
+Pool = Literal["watchlist", "cohort"]
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    needs: frozenset[Need]
+    # Its name in `norms.sweeps`, or a plug-in's "module:function". None in the prompted task,
+    # where `norms.phonetic` computes all.
+    function: str | None
+    sized: bool = False
+    min_size: int = 1  # 2 where it takes a deviation
+    pool: Pool | None = None  # what K counts; None if there is no K
+
+
+def _unsized(name: str, *needs: Need, function: str | None = None) -> Method:
+    return Method(name, frozenset(needs), function or name)
+
+
+def _by_name(*methods: Method) -> dict[str, Method]:
+    return {method.name: method for method in methods}
+
+
+_E, _X = Need.MODEL_COHORT, Need.TEST_COHORT
+_RIVALS, _STATES = frozenset({Need.WATCHLIST}), frozenset({Need.STATES})
+
+_IN_BOTH = (
+    _unsized("none"),
+    _unsized("wmn", Need.WORLD),
+    _unsized("znorm", _E),
+    _unsized("hnorm", _E, Need.CONDITIONS),
+    _unsized("snorm", _E, _X),
+    _unsized("ztnorm", _E, _X, Need.COHORT_COHORT),
+    _unsized("tznorm", _E, _X, Need.COHORT_COHORT),
+    Method("asnorm1", frozenset({_E, _X}), "asnorm1", True, 2, "cohort"),
+    Method("asnorm2", frozenset({_E, _X}), "asnorm2", True, 2, "cohort"),
+)
+
+METHODS: dict[str, dict[str, Method]] = {
+    "open_set": _by_name(
+        *_IN_BOTH,
+        _unsized("tnorm", Need.WATCHLIST, function="watchlist_tnorm"),
+        Method("cn", _RIVALS | {Need.CLOSENESS}, "watchlist_cn", True, 1, "watchlist"),
+        Method("ucn", _RIVALS, "watchlist_ucn", True, 1, "watchlist"),
+    ),
+    "verification": _by_name(
+        *_IN_BOTH,
+        _unsized("tnorm", _X),
+        Method("cn", frozenset({_E, _X}), "cn", True, 1, "cohort"),
+        Method("ucn", frozenset({_X}), "ucn", True, 1, "cohort"),
+    ),
+    "prompted": _by_name(
+        *(
+            Method(name, _STATES, None)
+            for name in ("none", "none_all_frames", "none_phone", "none_state")
+        ),
+        *(
+            Method(name, _STATES | {_X}, None, True, 2, "cohort")
+            for name in ("tnorm", "tnorm_phone", "tnorm_state")
+        ),
+    ),
+}
