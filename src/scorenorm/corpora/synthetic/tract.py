@@ -11,7 +11,7 @@ RATE = 16000
 STEP = 80  # samples between updates of the resonators
 _BANDWIDTHS = (70.0, 100.0, 150.0, 220.0, 300.0, 400.0, 500.0, 600.0)
 _FORMANTS = len(_BANDWIDTHS)
-_TONGUE_SPEED, _SOURCE_SPEED = 0.3, 0.65  # share of the way to a target that one step covers
+_TONGUE_SPEED, _SOURCE_SPEED = 0.22, 0.65  # share of the way to a target that one step covers
 _ANTICIPATION = 3  # steps by which the tongue leaves early for the next gesture
 
 
@@ -39,11 +39,12 @@ def articulate(
     """
     samples = np.empty(len(pitch) * STEP)
     now = targets[0].copy()
-    a1, a2 = np.empty(_FORMANTS), np.empty(_FORMANTS)
+    gains, a1, a2 = np.empty(_FORMANTS), np.empty(_FORMANTS), np.empty(_FORMANTS)
     y1, y2 = np.zeros(_FORMANTS), np.zeros(_FORMANTS)
     for k in range(3, _FORMANTS):
-        # Evenly up to the Nyquist frequency, which keeps the envelope level as a tube's is.
-        a1[k], a2[k] = _poles(f4 + (k - 3) * (RATE / 2 - f4) / 4.5, _BANDWIDTHS[k])
+        # Spaced as in a tube. One that a short tract pushes towards half the rate fades away.
+        hz = f4 * (2 * k + 1) / 7
+        a1[k], a2[k] = _poles(min(hz, RATE / 2), _BANDWIDTHS[k] * math.exp(max(0, hz - 7500) / 300))
     state = np.uint64(seed)
     phase = carried = flow = tilted = hiss1 = hiss2 = 0.0
     step = 0
@@ -55,11 +56,10 @@ def articulate(
             for k in range(3, len(now)):
                 now[k] += _SOURCE_SPEED * (targets[row, k] - now[k])
             hiss_hz, voicing, aspiration, hiss, damping = now[3], now[4], now[5], now[6], now[7]
-            gain = 1.0
+            for k in range(3):
+                a1[k], a2[k] = _poles(now[k], _BANDWIDTHS[k] * damping)
             for k in range(_FORMANTS):
-                if k < 3:
-                    a1[k], a2[k] = _poles(now[k], _BANDWIDTHS[k] * damping)
-                gain *= 1 - a1[k] - a2[k]
+                gains[k] = 1 - a1[k] - a2[k]
             h1, h2 = _poles(hiss_hz, 0.3 * hiss_hz)
             advance = pitch[step] / RATE
             for at in range(step * STEP, (step + 1) * STEP):
@@ -73,9 +73,10 @@ def articulate(
                 state, noise = _white(state)
                 flow = 0.95 * flow + pulse
                 tilted = tilt * tilted + (1 - tilt) * flow
-                value = gain * (voicing * tilted + 0.05 * aspiration * noise)
-                for k in range(_FORMANTS):
-                    value += a1[k] * y1[k] + a2[k] * y2[k]
+                value = voicing * tilted + 0.05 * aspiration * noise
+                # Highest first: the high resonators would amplify a low one's step into a click.
+                for k in range(_FORMANTS - 1, -1, -1):
+                    value = gains[k] * value + a1[k] * y1[k] + a2[k] * y2[k]
                     y2[k], y1[k] = y1[k], value
                 rushing = 0.05 * hiss * noise + h1 * hiss1 + h2 * hiss2
                 samples[at] = value + rushing - hiss2
