@@ -1,0 +1,190 @@
+"""The records of an experiment's conclusion. None stands for blank.
+
+The artifact of `conclude` holds one JSON member for each key of `Conclusion`. A record's keys
+are in column order, as `Record.__annotations__` lists them. A `note` says why a cell is blank or
+needs care. Intervals are 95 %.
+
+`metric` names the column of eer.csv that the `objective` setting optimises: `eer_pct`, `min_dcf`
+or `miss_at_fa_pct`. Figures beside it are in that column's unit, and lower is better.
+"""
+
+from typing import Literal, TypedDict
+
+from scorenorm.metrics.columns import Summary
+
+Verdict = Literal["holds", "contradicted", "undecided"]
+
+
+class SystemKey(TypedDict):
+    experiment: str
+    system: str
+    variant: str
+
+
+class RunKey(SystemKey):
+    repeat: int
+
+
+class RowKey(RunKey):
+    method: str
+    cohort_size: int | None
+
+
+class EerRow(RowKey, Summary):
+    """A `fused` that could not be fitted has a blank row, and its artifact has no sizes."""
+
+    synthetic: bool
+
+
+class Comparison(RowKey):
+    """A row less its reference, within one run: negative means that the row is better."""
+
+    against: Literal["none", "best"]
+    reference_method: str
+    reference_cohort_size: int | None
+    metric: str
+    value: float | None
+    reference_value: float | None
+    difference: float | None
+    difference_low: float | None  # against the best: simultaneous over all pairs of rows
+    difference_high: float | None
+    relative_gain_pct: float | None  # positive means that the row is better
+    real: bool | None  # the interval excludes zero
+    close: bool | None  # None if the interval is neither inside nor outside ±10 %
+    note: str
+    synthetic: bool
+
+
+class Claim(SystemKey):
+    """One row for each system and variant that can test the claim, on the mean of the repeats.
+
+    A claim that nothing can test has one row, with a blank system and `tested` false. A claim
+    that compares systems or variants leaves blank what differs and names it in the evidence.
+    """
+
+    paper: Literal["A", "B"]
+    claim: str  # a fixed name, such as "cn_worse_at_small_k"
+    statement: str  # the claim as a sentence
+    verdict: Verdict
+    tested: bool
+    evidence: str  # sentences with the figures, or what the experiment lacks
+    difference: float | None  # in percentage points, as the evidence words it
+    difference_low: float | None
+    difference_high: float | None
+    synthetic: bool
+
+
+class Best(RowKey):
+    """A method at its best size on the test trials, beside the size that other speakers choose.
+
+    For a method with one size or none, the two figures are equal.
+    """
+
+    metric: str
+    value: float | None
+    low: float | None
+    high: float | None
+    eer_pct: float | None
+    held_out_cohort_size: int | None  # with folds, the size that most of them choose
+    held_out_value: float | None
+    held_out_low: float | None
+    held_out_high: float | None
+    held_out_eer_pct: float | None
+    chosen_on: str  # "folds", or the experiment named by `tune_on`
+    note: str
+    synthetic: bool
+
+
+class Repeats(SystemKey):
+    """A row over the repeats. The table is empty if there is one repeat."""
+
+    method: str
+    cohort_size: int | None
+    repeats: int  # those with a figure
+    eer_mean_pct: float | None
+    eer_std_pct: float | None  # divides by repeats - 1
+    eer_min_pct: float | None
+    eer_max_pct: float | None
+    osie_mean_pct: float | None
+    metric: str
+    mean: float | None
+    std: float | None
+    synthetic: bool
+
+
+class Calibration(RowKey):
+    """One row a method. Its size, calibration and threshold all come from other speakers."""
+
+    cllr: float | None
+    min_cllr: float | None
+    actual_dcf: float | None
+    min_dcf: float | None
+    wanted_fa_pct: float
+    threshold: float | None  # on the method's own scale; with folds, their median at this size
+    actual_fa_pct: float | None
+    actual_fr_pct: float | None
+    chosen_on: str
+    note: str
+    synthetic: bool
+
+
+class Group(RowKey):
+    """A method at its best size, on the trials whose test is of one gender or condition."""
+
+    by: Literal["gender", "condition"]
+    group: str
+    eer_pct: float | None
+    eer_low_pct: float | None
+    eer_high_pct: float | None
+    osie_pct: float | None
+    fr_at_fa1_pct: float | None
+    min_dcf: float | None
+    n_target: int
+    n_nontarget: int
+    note: str
+    synthetic: bool
+
+
+class Watchlist(RowKey):
+    """Open set: errors with fewer speakers enrolled, for methods that need no outside cohort."""
+
+    enrolled: int
+    osie_pct: float | None
+    eer_pct: float | None
+    dir_at_fpr1_pct: float | None
+    synthetic: bool
+
+
+class Recommendation(SystemKey):
+    """The best row of a system and variant, on the mean of its repeats."""
+
+    method: str | None  # None if no row has a figure
+    cohort_size: int | None
+    metric: str
+    value: float | None
+    low: float | None
+    high: float | None
+    held_out_value: float | None  # with the size chosen on other speakers
+    baseline_value: float | None  # of `none`
+    gain: float | None  # baseline_value - value
+    gain_low: float | None  # simultaneous, so it allows for picking the best of many rows
+    gain_high: float | None
+    relative_gain_pct: float | None
+    real: bool | None  # the gain's interval excludes zero; None without an interval
+    ties: list[str]  # other methods that are not really worse, best first; may hold `none`
+    tied_sizes: list[int]  # the method's sizes that are not really worse, its own included
+    repeats: int
+    note: str
+    synthetic: bool
+
+
+class Conclusion(TypedDict):
+    eer: list[EerRow]
+    comparisons: list[Comparison]
+    claims: list[Claim]
+    best: list[Best]
+    repeats: list[Repeats]
+    calibration: list[Calibration]
+    groups: list[Group]
+    watchlist: list[Watchlist]
+    recommendation: list[Recommendation]
