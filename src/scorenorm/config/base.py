@@ -1,9 +1,10 @@
 """What all sections of the config share."""
 
 import os
+import re
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 
 class Section(BaseModel):
@@ -33,6 +34,14 @@ def _file(path: str) -> str:
     return path
 
 
+def as_list(given: object) -> object:
+    """Take `a, b` or a lone value where `[a, b]` is expected."""
+    if isinstance(given, str):
+        return [word for word in re.split(r"\s*[,;]\s*", given.strip()) if word]
+    return [given] if isinstance(given, int | float) else given
+
+
+Words = Annotated[list[str], BeforeValidator(as_list)]
 ExistingPath = Annotated[str, AfterValidator(_existing)]
 ExistingFile = Annotated[ExistingPath, AfterValidator(_file)]
 Count = Annotated[int, Field(ge=1)]

@@ -1,0 +1,105 @@
+"""Complete a reader's manifest with what only the audio files can tell."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from scorenorm.corpora.manifest import Manifest, Utterance
+from scorenorm.corpora.readers import read_corpus
+from scorenorm.errors import ScorenormError
+from scorenorm.progress import progress
+from scorenorm.seeds import derive_seed, shuffled
+from scorenorm.store.digests import FileCache, file_digest
+from scorenorm.store.notes import Note
+
+# Transcripts often run a little past the end of their audio.
+OVERRUN_SECONDS = 0.5
+SHOWN_FAULTS = 5
+
+
+def survey(
+    folders: Sequence[str],
+    cache: FileCache,
+    *,
+    format: str,
+    subsets: Sequence[str],
+    audio: str | None,
+    files_per_speaker: int | None,
+    skip_unreadable: bool,
+    degrade: Sequence[str],
+    seed: int,
+) -> Manifest:
+    """Read the corpus in `folders`, and give each row its digest, rate, end and degradation."""
+    parts = [
+        read_corpus(format, Path(folder), subsets=subsets, audio=Path(audio) if audio else None)
+        for folder in folders
+    ]
+    rows = sorted(row for part in parts for row in part.utterances)
+    if files_per_speaker is not None:
+        rows = _first_files(rows, files_per_speaker, seed)
+    # Only decoding finds every fault, and a file to skip must be known before the protocol.
+    describe = partial(_describe, decode=skip_unreadable)
+    paths = dict.fromkeys(row.path for row in rows)
+    files = {path: cache.value(path, describe) for path in progress(paths, "reading audio files")}
+
+    kept, faults = [], {}
+    for row in rows:
+        file = files[row.path]
+        if "fault" in file:
+            faults[row.path] = Note("file", row.path, file["fault"])
+        elif fault := _misfit(row, file["seconds"], file["channels"]):
+            faults[row.id] = Note("utterance", row.id, fault)
+        else:
+            end = min(row.end, file["seconds"])
+            kept.append(row._replace(end=end, digest=file["digest"], rate=file["rate"]))
+    if faults and not (skip_unreadable and kept):
+        raise ScorenormError(_refusal(list(faults.values()), skip_unreadable))
+    if degrade:
+        kept = [_degraded(row, degrade, seed) for row in kept]
+    return Manifest(kept, [note for part in parts for note in part.left_out] + [*faults.values()])
+
+
+def _describe(path: Path, *, decode: bool) -> dict[str, Any]:
+    from scorenorm.formats.audio import probe_audio
+
+    try:
+        return probe_audio(path, decode=decode)._asdict() | {"digest": file_digest(path)}
+    except ScorenormError as error:
+        return {"fault": str(error)}
+
+
+def _misfit(row: Utterance, seconds: float, channels: int) -> str | None:
+    if row.channel > channels:
+        return f"{row.path}: {row.id!r} is on channel {row.channel}, but the file has {channels}."
+    latest = row.start if row.end == float("inf") else row.end - OVERRUN_SECONDS
+    if max(row.start, latest) >= seconds:
+        return (
+            f"{row.path}: {row.id!r} reaches past the file's end at {seconds:.2f} s. The file may "
+            "be cut short, or the times may not be in seconds."
+        )
+    return None
+
+
+def _refusal(faults: list[Note], skip_unreadable: bool) -> str:
+    lines = [fault.reason for fault in faults[:SHOWN_FAULTS]]
+    if len(faults) > SHOWN_FAULTS:
+        lines.append(f"... and {len(faults) - SHOWN_FAULTS:,} more.")
+    if skip_unreadable:
+        return "\n  ".join(["none of the audio can be used.", *lines])
+    remedy = "Mend or remove it, or set `skip_unreadable: true` on the corpus to leave it out."
+    return "\n  ".join([f"some audio cannot be used. {remedy}", *lines])
+
+
+def _first_files(rows: list[Utterance], count: int, seed: int) -> list[Utterance]:
+    files: dict[str, dict[str, str]] = {}
+    for row in rows:
+        files.setdefault(row.speaker, {}).setdefault(row.path, row.id)
+    chosen = {speaker: set(shuffled(ids.values(), seed)[:count]) for speaker, ids in files.items()}
+    return [row for row in rows if files[row.speaker][row.path] in chosen[row.speaker]]
+
+
+def _degraded(row: Utterance, conditions: Sequence[str], seed: int) -> Utterance:
+    condition = conditions[derive_seed(seed, "degrade", row.speaker, row.session) % len(conditions)]
+    degradation = "" if condition == "clean" else f"{condition}@{seed}"
+    return row._replace(condition=condition, degradation=degradation)
