@@ -1,0 +1,162 @@
+"""Kaldi's archives of vectors: binary or text, whole or through an scp."""
+
+import mmap
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Matrix
+from scorenorm.errors import ScorenormError
+from scorenorm.formats.text import naming_failures
+from scorenorm.formats.vector_files import find_ark, read_scp
+
+_KEY = re.compile(rb"(?:\xef\xbb\xbf)?\s*([^\s\0]{1,4096})[ \t]")
+_BINARY = re.compile(rb"\0B([FD])(?:V |M \x04(.{4}))\x04(.{4})", re.DOTALL)
+_TEXT = re.compile(rb"\s*\[([^\[\]]*)\]")
+_END = re.compile(rb"\s*\Z")
+_ROWS_AT_ONCE = 256  # the copy in between stays in the cache
+
+
+class _Run(NamedTuple):
+    """Vectors of one type and length, and where their bytes start."""
+
+    data: mmap.mmap | bytes
+    starts: Indices
+    dtype: np.dtype[np.floating]
+    dimension: int
+
+    @property
+    def width(self) -> int:
+        return self.dimension * self.dtype.itemsize
+
+    def copy_to(self, values: Matrix, rows: Indices) -> None:
+        windows = _windows(self.data, self.width)
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            part = slice(first, first + _ROWS_AT_ONCE)
+            values[rows[part]] = windows[self.starts[part]].view(self.dtype)
+
+
+def read_ark(path: Path) -> tuple[list[str], Matrix]:
+    data = _mapped(path)
+    ids: list[str] = []
+    runs = []
+    position = 0
+    while not _END.match(data, position):
+        if not (key := _KEY.match(data, position)):
+            after = f"after {ids[-1]!r}, the file is cut off or damaged" if ids else "not an ark"
+            raise ScorenormError(f"{path}: {after}. Give a whole .ark, .scp, .npz or .npy file.")
+        keys = [key[1]]
+        run, position = _entry(data, key.end(), f"{path}, {key[1].decode(errors='replace')!r}")
+        if run.data is data:
+            # One pass of a pattern takes all the following entries with the same header.
+            header = b" " + data[key.end() : run.starts[0]]
+            entry = rb"([^\s\0]{1,4096})%s.{%d}|.+" % (re.escape(header), run.width)
+            keys += filter(None, re.compile(entry, re.DOTALL).findall(data, position))
+            steps = np.fromiter(map(len, keys), np.int64) + len(header) + run.width
+            run = run._replace(starts=run.starts[0] + steps.cumsum() - steps[0])
+            position = int(run.starts[-1]) + run.width
+        runs.append((run, np.arange(len(ids), len(ids) + len(keys))))
+        with naming_failures(path):
+            ids += map(bytes.decode, keys)
+    return ids, _stacked(iter(runs), ids, path)
+
+
+def read_through_scp(path: Path) -> tuple[list[str], Matrix]:
+    ids, arks, offset_list = read_scp(path)
+    offsets = np.array(offset_list, np.int64)
+    rows_of: dict[str, list[int]] = {}
+    for row, ark in enumerate(arks):
+        rows_of.setdefault(ark, []).append(row)
+
+    def runs() -> Iterator[tuple[_Run, Indices]]:
+        for written, row_list in rows_of.items():
+            ark = find_ark(written, path)
+            data, rows = _mapped(ark), np.array(row_list)
+            # An ark of the same name may hold other vectors at the very same offsets.
+            for row in row_list[:: len(rows) // 100 + 1] if ark != Path(written) else ():
+                key, end = f"{ids[row]} ".encode(), offset_list[row]
+                if end and data[max(end - len(key), 0) : end] != key:
+                    raise ScorenormError(
+                        f"{path}: {written} is missing, and {ark} does not hold {ids[row]!r} "
+                        "where the scp says. Correct the paths in the scp, or give the ark itself."
+                    )
+            first, _ = _entry(data, offset_list[rows[0]], f"{ark}, {ids[rows[0]]!r}")
+            if first.data is data:
+                header = np.frombuffer(data[offsets[rows[0]] : first.starts[0]], np.uint8)
+                alike = offsets[rows] + len(header) + first.width <= len(data)
+                alike[alike] = (_windows(data, len(header))[offsets[rows[alike]]] == header).all(1)
+                yield first._replace(starts=offsets[rows[alike]] + len(header)), rows[alike]
+                rows = rows[~alike]
+            for row in rows.tolist():
+                yield _entry(data, offset_list[row], f"{ark}, {ids[row]!r}")[0], np.array([row])
+
+    return ids, _stacked(runs(), ids, path)
+
+
+def read_lone_vector(path: Path) -> Matrix:
+    """A file such as `mean.vec`, or an ark, as rows."""
+    data = _mapped(path)
+    if not (_BINARY.match(data) or _TEXT.match(data)):
+        return read_ark(path)[1]
+    return _stacked(iter([(_entry(data, 0, str(path))[0], np.array([0]))]), [""], path)
+
+
+def _mapped(path: Path) -> mmap.mmap | bytes:
+    with naming_failures(path), path.open("rb") as file:
+        if not path.stat().st_size:  # empty, or a named pipe
+            return file.read()
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _windows(data: mmap.mmap | bytes, width: int) -> np.typing.NDArray[np.uint8]:
+    """Row i is the `width` bytes from byte i on."""
+    return np.ndarray((len(data) - width + 1, width), np.uint8, data, strides=(1, 1))
+
+
+def _entry(data: mmap.mmap | bytes, position: int, place: str) -> tuple[_Run, int]:
+    """The vector at `position`, and where it ends."""
+    if found := _BINARY.match(data, position):
+        rows = int.from_bytes(found[2] or b"\1", "little")
+        dtype = np.dtype("<f4" if found[1] == b"F" else "<f8")
+        run = _Run(data, np.array([found.end()]), dtype, int.from_bytes(found[3], "little"))
+        end = found.end() + run.width
+    elif found := _TEXT.match(data, position):
+        rows, end = found[1].strip().count(b"\n") + 1, found.end()
+        try:
+            values = np.array(found[1].split(), np.float32)
+        except ValueError as error:
+            raise ScorenormError(f"{place}: {error}. Write the vectors again.") from error
+        run = _Run(values.tobytes(), np.array([0]), values.dtype, len(values))
+    else:
+        raise ScorenormError(
+            f"{place}: expected a Kaldi vector, binary or as `[ 0.1 0.2 ]`, at byte {position:,}. "
+            "The file is cut off or holds something else; compressed and pickled entries are "
+            "never loaded. Write plain vectors, as Kaldi's copy-vector does."
+        )
+    if rows != 1 or not run.dimension:
+        found_instead = f"a matrix of {rows:,} rows" if rows != 1 else "empty"
+        raise ScorenormError(f"{place}: this entry is {found_instead}. Give one vector an id.")
+    if end > len(data):
+        raise ScorenormError(f"{place}: the file is cut off in this vector. Write it again.")
+    return run, end
+
+
+def _stacked(runs: Iterator[tuple[_Run, Indices]], ids: list[str], path: Path) -> Matrix:
+    values = np.empty((0, 0), np.float32)
+    for run, rows in runs:
+        if not len(values):
+            values = np.empty((len(ids), run.dimension), np.float32)
+        require_dimension(run.dimension, values, ids[rows[0]], ids[0], path)
+        run.copy_to(values, rows)
+    return values
+
+
+def require_dimension(dimension: int, values: Matrix, name: str, first: str, path: Path) -> None:
+    if dimension != values.shape[1]:
+        raise ScorenormError(
+            f"{path}: {name!r} has {dimension} dimensions, but {first!r} has {values.shape[1]}. "
+            "Extract all vectors with one model."
+        )

@@ -1,0 +1,195 @@
+"""Which column of a trial list or score file is which."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+from scorenorm.errors import ScorenormError, likely_meant
+from scorenorm.formats.rows import cells_of, is_comment
+
+LABELS = {
+    **dict.fromkeys(("target", "tgt", "true", "1", "1.0"), 1),
+    **dict.fromkeys(("nontarget", "non-target", "imp", "impostor", "false", "0", "0.0"), 0),
+    "misidentified": -1,
+}
+LABEL_ADVICE = "Write target, tgt, true or 1, and nontarget, non-target, imp, false or 0."
+_NAMES = {
+    "model": r"(model|enroll?(ment)?)(id|utt|utterance|file|path|wav)?",
+    "test": r"(test|segment|probe)(id|utt|utterance|file|path|wav|segment)?",
+    "score": r"scores?|llr|similarity|cosine",
+    "label": r"labels?|target(type)?|istarget|key|truth|same(speaker)?",
+    "side": r"side",
+}
+_NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+_SEPARATORS = ("\t", ";", ",", "|", None)
+_SAMPLE_LINES = 200
+_WIDEST = 100
+
+
+class Layout(NamedTuple):
+    separator: str | None
+    width: int
+    skipped_lines: int  # the header and all above it
+    roles: dict[str, int]
+    decimal_comma: bool
+
+
+def parse_columns(columns: str) -> list[str | None]:
+    """The roles in a `columns` option such as "label,model,test,-"; None for a skipped one."""
+    roles: list[str | None] = []
+    for word in columns.replace(",", " ").split():
+        role = _role_named(word)
+        if role is None and word not in ("-", "_", "skip"):
+            raise ScorenormError(
+                f"`columns`: `{word}` is not a role. {likely_meant(word, [*_NAMES, 'skip'])}"
+            )
+        if role and role in roles:
+            raise ScorenormError(f"`columns`: `{role}` is named twice. Use `skip` for one.")
+        roles.append(role)
+    if ("model" in roles) != ("test" in roles) or not any(roles):
+        raise ScorenormError("`columns`: name both `model` and `test`, as in model,test,score.")
+    return roles
+
+
+def find_layout(text: str, name: str, *, columns: str | None, scored: bool, option: str) -> Layout:
+    """Settle the roles by `columns`, else by the header, else by the values in `text`."""
+    lines = text.split("\n")
+    sample = [line for line in lines if line.strip() and not is_comment(line)][:_SAMPLE_LINES]
+    separator = max(_SEPARATORS, key=lambda separator: _fitness(sample, separator))
+    skipped, header = _header(lines, separator)
+    rows = [cells_of(line, separator) for line in lines[skipped:] if not is_comment(line)]
+    if not (rows := list(filter(None, rows))):
+        raise ScorenormError(
+            f"{name}: it holds no {'scores' if scored else 'trials'}. "
+            "Check the step that should have written it."
+        )
+    width = len(header) if header and separator else _usual_width(rows)
+    if width > _WIDEST:
+        raise ScorenormError(f"{name}: {width:,} columns. Give one trial a line, not a matrix.")
+    values = [[row[i] for row in rows if len(row) > i] for i in range(width)]
+    place = f"{name}, line {lines.index(_first_row(lines[skipped:], separator)) + 1}"
+    if columns is not None:
+        named = parse_columns(columns)
+        if len(named) > width:
+            raise ScorenormError(
+                f"{place}: `{option}` names {len(named)} columns, but the file has {width}."
+            )
+        roles = {role: column for column, role in enumerate(named) if role}
+    else:
+        named = [_role_named(cell) for cell in header] if len(header) == width else []
+        known = {role: i for i, role in enumerate(named) if role and named.count(role) == 1}
+        readings = _readings(list(map(_kind, values)), known, scored)
+        if len(readings) != 1:
+            raise _unclear(place, rows[0], readings, scored, option)
+        roles = readings[0]
+    scores = "".join(values[roles["score"]]) if "score" in roles else ""
+    return Layout(separator, width, skipped, roles, scores.count(",") > scores.count("."))
+
+
+def _first_row(lines: list[str], separator: str | None) -> str:
+    return next(line for line in lines if cells_of(line, separator) and not is_comment(line))
+
+
+def _role_named(cell: str) -> str | None:
+    word = re.sub(r"[\s_#-]", "", cell.lower())
+    return next((role for role, names in _NAMES.items() if re.fullmatch(names, word)), None)
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    counts = Counter(map(len, rows))
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def _fitness(lines: list[str], separator: str | None) -> tuple[bool, int]:
+    """Ids may hold spaces or commas, so a good separator is one that sets a value apart."""
+    rows = [cells for line in lines if (cells := cells_of(line, separator))]
+    width = _usual_width(rows)
+    columns = zip(*(row for row in rows if len(row) == width), strict=True)
+    return width > 1 and any(_kind(column) != "text" for column in columns), min(width, 3)
+
+
+def _header(lines: list[str], separator: str | None) -> tuple[int, list[str]]:
+    """The header's line number and cells. Only a title or comments may stand above it."""
+    for number, line in enumerate(lines[:_SAMPLE_LINES], 1):
+        cells = cells_of(line.lstrip("# "), separator)
+        roles = {_role_named(cell) for cell in cells} - {None}
+        values = [cell for cell in cells if _NUMBER.fullmatch(cell) or cell.lower() in LABELS]
+        plain = not values and not is_comment(line) and roles & {"score", "label"}
+        if (len(roles) >= 2 or plain) and not any(map(_NUMBER.fullmatch, cells)):
+            below = [row for line in lines[number:][:9] if (row := cells_of(line, separator))]
+            if not below or 0 <= len(cells) - len(below[0]) <= (_WIDEST if separator else 0):
+                return number, cells
+        elif values and not is_comment(line) and len(cells) > 1 and number > 5:
+            break
+    return 0, []
+
+
+def _kind(cells: Sequence[str]) -> str:
+    """What most cells are, so that a stray value is later reported with its line."""
+    counts = Counter(cell.lower() for cell in cells)
+    numbers = [cell for cell in counts if _NUMBER.fullmatch(cell)]
+    labels = [cell for cell in counts if cell in LABELS]
+    if 2 * sum(counts[cell] for cell in labels) >= len(cells) and set(labels) - set(numbers):
+        return "label"
+    if 2 * sum(counts[cell] for cell in numbers) < len(cells) or not cells:
+        return "side" if counts.keys() <= {"a", "b"} else "text"
+    if all(cell in LABELS for cell in numbers):
+        return "binary"
+    return "integer" if all(cell.lstrip("+-").isdigit() for cell in numbers) else "real"
+
+
+def _readings(kinds: list[str], known: dict[str, int], scored: bool) -> list[dict[str, int]]:
+    """Every way to give roles to the columns that the header leaves open."""
+    free = [column for column in range(len(kinds)) if column not in known.values()]
+
+    def of(*wanted: str) -> list[int]:
+        return [column for column in free if kinds[column] in wanted]
+
+    if {"model", "test", "score" if scored else "label"} <= known.keys():
+        if "label" not in known and len(of("label")) == 1:
+            return [known | {"label": of("label")[0]}]
+        return [known]
+    if not known and len(kinds) == 8 and kinds[2:] in ([*_WESPEAKER], ["real", "binary", *_FOUR]):
+        return [{"model": 0, "test": 1, "score": 2, "label": 3}]
+    if not known and len(kinds) > 3 and kinds[2] == "side" and "side" not in kinds[:2]:
+        return _readings(kinds, {"side": 2}, scored)
+    scores: Sequence[int | None] = [None]
+    labels: Sequence[int | None] = [None]
+    if scored and "score" not in known:
+        scores = of("real") or of("integer", "binary")
+    if "label" not in known:
+        labels = of("label") or [*of("binary"), None]
+    open_ids = [role for role in ("model", "test") if role not in known]
+    readings = []
+    for score, label in product(scores, labels):
+        ids = [i for i in of("text", "side", "integer", "binary") if i not in (score, label)]
+        if len(ids) > len(open_ids) == len(of("text")) and "label" in known:
+            ids = of("text")  # the rest are row numbers and the like
+        roles = known | {r: i for r, i in (("score", score), ("label", label)) if i is not None}
+        bare = scored and not ids and len(open_ids) == 2  # compute-eer's `score label`
+        if (score is None or score != label) and (bare or len(ids) == len(open_ids)):
+            readings.append(roles | dict(zip(open_ids, ids, strict=False)))
+    return readings
+
+
+_FOUR = ["real"] * 4
+_WESPEAKER = ["real", "label", *_FOUR]
+
+
+def _unclear(
+    place: str, row: list[str], readings: list[dict[str, int]], scored: bool, option: str
+) -> ScorenormError:
+    def spelled(roles: dict[str, int]) -> str:
+        role_of = {column: role for role, column in roles.items()}
+        return ",".join(role_of.get(column, "skip") for column in range(max(role_of) + 1))
+
+    wanted = "two ids and a score" if scored else "two ids and a label"
+    examples = " or ".join(map(spelled, readings[:3]))
+    cause = "can be read in several ways" if readings else f"are not plainly {wanted}"
+    return ScorenormError(
+        f"{place}: the columns of {' '.join(row)[:100]!r} {cause}. Name their roles with the "
+        f"`{option}` option, such as {examples or 'model,test,' + ('score' if scored else 'label')}"
+        f", with `skip` for any other.{'' if readings or scored else ' Labels: ' + LABEL_ADVICE}"
+    )

@@ -1,0 +1,50 @@
+"""Joining files by id."""
+
+import re
+from collections.abc import Sequence
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+
+from scorenorm.arrays import Indices
+from scorenorm.errors import ScorenormError, a_few
+
+
+def positions(wanted_ids: Sequence[str], available_ids: Sequence[str]) -> Indices:
+    """Where each wanted id stands among the available ones; -1 if nowhere."""
+    index = dict(zip(available_ids, range(len(available_ids)), strict=True))
+    return np.fromiter(map(index.get, wanted_ids, repeat(-1)), np.int32, len(wanted_ids))
+
+
+def locate(
+    wanted_ids: Sequence[str], available_ids: Sequence[str], *, what: str, path: str | Path
+) -> Indices:
+    """As `positions`, but a missing id fails with "`path`: no `what` for 3 of 9 ids"."""
+    found = positions(wanted_ids, available_ids)
+    if (found >= 0).all():
+        return found
+    missing = list(dict.fromkeys(wanted_ids[row] for row in np.flatnonzero(found < 0)))
+    advice = "Add them, or remove the trials that use them."
+    if twin := _twin(missing[0], set(available_ids).difference(wanted_ids)):
+        advice = f"It has {twin!r} where {missing[0]!r} is wanted. Spell the ids alike."
+    elif len(available_ids) and (found < 0).all():
+        advice = (
+            f"Its ids look like {available_ids[0]!r}, not like {missing[0]!r}. "
+            "Check that it is the right file, and spell the ids alike."
+        )
+    raise ScorenormError(
+        f"{path}: no {what} for {len(missing):,} of {len(set(wanted_ids)):,} ids: "
+        f"{a_few(missing)}. {advice}"
+    )
+
+
+def _twin(name: str, others: set[str]) -> str | None:
+    """An id that differs only in case, punctuation, leading zeros or an audio extension."""
+    wanted = _bare(name)
+    return min((other for other in others if _bare(other) == wanted), default=None)
+
+
+def _bare(name: str) -> list[str]:
+    stem = re.sub(r"\.(wav|flac|sph|m4a|mp3|ogg|opus)$", "", name.lower())
+    return [part.lstrip("0") for part in re.split(r"[\W_]+", stem)]

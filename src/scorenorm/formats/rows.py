@@ -1,0 +1,98 @@
+"""Lists of millions of lines, as blocks of columns."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TextIO
+
+from scorenorm.errors import ScorenormError, warn
+
+BLOCK_CHARACTERS = 1 << 17  # a block's cells stay in the cache
+LONGEST_LINE = 100_000
+_LINE_END = "\0"
+
+
+class Block(NamedTuple):
+    lines: Sequence[int]
+    columns: list[list[str]]
+    open_ended: bool  # the file stops in its last row, with no line break
+
+
+def text_blocks(file: TextIO, name: str) -> Iterator[str]:
+    """Runs of whole lines."""
+    while text := file.read(BLOCK_CHARACTERS):
+        rest = file.readline(LONGEST_LINE)
+        if len(rest) == LONGEST_LINE:
+            raise ScorenormError(
+                f"{name}: a line has over {LONGEST_LINE:,} characters. Give one trial a line."
+            )
+        yield text + rest
+
+
+def cells_of(line: str, separator: str | None) -> list[str]:
+    """A line's cells, less empty ones at its end. No separator means white space."""
+    if '"' in line:
+        line = line if separator else " ".join(line.split())
+        reader = csv.reader(
+            [line[:LONGEST_LINE]], delimiter=separator or " ", skipinitialspace=True
+        )
+        cells = [cell.strip() for cell in next(reader)]
+    else:
+        cells = [cell.strip() for cell in line.split(separator)]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip().startswith("#")
+
+
+def split_block(
+    text: str, first_line: int, separator: str | None, width: int, needed: Sequence[int], name: str
+) -> Block:
+    """Rows of `width` cells, with the `needed` ones filled. Blank lines and comments drop out."""
+    if _LINE_END in text:
+        line = first_line + text.count("\n", 0, text.index(_LINE_END))
+        raise ScorenormError(
+            f"{name}, line {line}: zero bytes, as a crashed program leaves. Write the file again."
+        )
+    if columns := _regular_columns(text, separator, width):
+        return Block(range(first_line, first_line + len(columns[0])), columns, False)
+    numbers, rows = [], []
+    lines = text.split("\n")
+    for number, line in enumerate(lines, first_line):
+        if not (cells := cells_of(line, separator)):
+            continue
+        if is_comment(line):
+            if len(cells) == width and cells[0].strip("#"):
+                warn(f"{name}: rows that start with # are comments, and were left out.")
+            continue
+        # Only a separator can leave a cell empty, which is harmless where it is not needed.
+        if len(cells) > width or len(cells) <= (max(needed) if separator else width - 1):
+            raise ScorenormError(
+                f"{name}, line {number}: expected {width} columns, but found {len(cells)} in "
+                f"{line[:100]!r}. If the file is cut off, write it again; else mend the line."
+            )
+        if not all(cells[column] for column in needed):
+            raise ScorenormError(
+                f"{name}, line {number}: a value is missing in {line[:100]!r}. Fill it in."
+            )
+        numbers.append(number)
+        rows.append(cells + [""] * (width - len(cells)))
+    open_ended = numbers[-1:] == [first_line + len(lines) - 1]
+    return Block(numbers, [list(column) for column in zip(*rows, strict=True)], open_ended)
+
+
+def _regular_columns(text: str, separator: str | None, width: int) -> list[list[str]] | None:
+    """All cells by one `split`, if every line has `width` plain ones."""
+    if '"' in text or "#" in text or not text.endswith("\n"):
+        return None
+    count = text.count("\n")
+    if separator:
+        if text.count(separator) != count * (width - 1) or " " in text:
+            return None
+        text = text.replace(separator, " ")
+    cells = text.replace("\n", f" {_LINE_END} ").split()
+    if len(cells) != count * (width + 1) or cells[width :: width + 1].count(_LINE_END) != count:
+        return None
+    return [cells[column :: width + 1] for column in range(width)]
