@@ -1,11 +1,15 @@
 """Finding a corpus's files, whatever their letter case and audio extension."""
 
 import os
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError, a_few, likely_meant
+from scorenorm.store.notes import Note
 
 # Where one recording comes in several, the first is taken: lossless before lossy.
 AUDIO_EXTENSIONS = (
@@ -84,3 +88,67 @@ def choose_subsets(path: Path, wanted: Sequence[str], present: Collection[str]) 
 def require_audio(missing: Collection[str], place: object, remedy: str) -> None:
     if missing:
         raise ScorenormError(f"{place}: no audio file for {a_few(missing)}. {remedy}")
+
+
+def locate(names: Iterable[str], bases: Sequence[Path]) -> tuple[dict[str, str], list[Note]]:
+    """The files that a list names, each under the first of `bases` that has it.
+
+    The list may come from another machine: separators, letter case and audio extension may
+    differ, and an absolute path may survive only in its last parts.
+    """
+    listings: dict[str, dict[str, list[str]]] = {}
+
+    def listing(folder: str) -> dict[str, list[str]]:
+        if folder not in listings:
+            listings[folder] = {}
+            for entry in os.listdir(folder) if os.access(f"{folder}/.", os.R_OK) else ():
+                listings[folder].setdefault(loose(entry), []).append(entry)
+        return listings[folder]
+
+    def find(base: str, parts: Sequence[str]) -> str | None:
+        for part in parts:
+            entries = listing(base).get(loose(part), [])
+            if part not in (".", "..", *entries):
+                alike = [entry for entry in entries if entry.lower() == part.lower()] or entries
+                if len(alike) != 1:
+                    return None
+                part = alike[0]
+            base = os.path.join(base, part)
+        return base if os.path.isfile(base) else None
+
+    found: dict[str, str] = {}
+    moved: dict[str, str] = {}
+    folders = [str(base) for base in bases]
+    for name in dict.fromkeys(names):
+        exact = (os.path.join(folder, name) for folder in folders)
+        if file := next(filter(os.path.isfile, exact), None):
+            found[name] = file
+            continue
+        parts = [part for part in re.split(r"[/\\]", os.path.expanduser(name)) if part]
+        if re.match(r"[/\\~]|[A-Za-z]:", name):
+            tails = (find(base, parts[cut:]) for cut in range(len(parts)) for base in folders)
+            if file := find("/", parts):
+                found[name] = file
+            elif file := next(filter(None, tails), None):
+                moved[name] = file
+        elif file := next(filter(None, (find(base, parts) for base in folders)), None):
+            found[name] = file
+    # A tail as short as `1.wav` may fit several names, and then stands for none of them.
+    claims = Counter(moved.values())
+    moved = {name: file for name, file in moved.items() if claims[file] == 1}
+    notes = [
+        Note(
+            "warning",
+            "",
+            f"{len(moved):,} listed paths do not exist, and were matched by their "
+            f"last parts: {file} stands for {name}.",
+        )
+        for name, file in list(moved.items())[:1]
+    ]
+    return found | moved, notes
+
+
+def loose(name: str) -> str:
+    """A file's name without what varies between copies: case, accent coding, audio extension."""
+    stem, extension = split_name(name)
+    return unicodedata.normalize("NFC", stem if extension in RANKS else name).lower()

@@ -4,13 +4,14 @@ Readers run at every planning, so they open no audio and import nothing heavy.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.corpora.manifest import Manifest, Utterance
 from scorenorm.errors import ScorenormError, a_few, likely_meant
+from scorenorm.store.notes import Note
 
 ROLES = ("world", "cohort", "enrol", "test")
 
@@ -61,14 +62,16 @@ def read_corpus(
             f"{reader.layout}."
         ) from None
     if not manifest.utterances:
-        example = "".join(f" Left out: {n.name}, {n.reason}." for n in manifest.left_out[:1])
+        dropped = [note for note in manifest.left_out if note.name]
+        example = "".join(f" Left out: {n.name} ({n.reason})." for n in dropped[:1])
         raise ScorenormError(
             f"{path}: no speech found in the {format} layout.{example} `path` should be "
             f"{reader.layout}."
         )
     utterances = sorted(manifest.utterances)
     _validate(path, utterances)
-    return Manifest(_spread_genders(path, utterances), sorted(manifest.left_out))
+    notes = sorted({*manifest.left_out, *_near_namesakes(path, utterances)})
+    return Manifest(_spread_genders(path, utterances), notes)
 
 
 def _validate(path: Path, utterances: list[Utterance]) -> None:
@@ -107,3 +110,12 @@ def _spread_genders(path: Path, utterances: list[Utterance]) -> list[Utterance]:
         else row
         for row in utterances
     ]
+
+
+def _near_namesakes(path: Path, utterances: list[Utterance]) -> Iterator[Note]:
+    """One person under two names would be scored as their own impostor."""
+    spellings: dict[str, str] = {}
+    for speaker in sorted({row.speaker for row in utterances}):
+        if (other := spellings.setdefault(speaker.lower(), speaker)) != speaker:
+            advice = "count as two speakers. If they are one, spell the name one way."
+            yield Note("warning", "", f"{path}: {other!r} and {speaker!r} {advice}")

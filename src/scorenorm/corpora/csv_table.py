@@ -1,0 +1,120 @@
+"""A user's own table, with one row an utterance."""
+
+import math
+import re
+from difflib import get_close_matches
+from pathlib import Path
+
+from scorenorm.corpora.channels import number_channels
+from scorenorm.corpora.files import locate, require_audio
+from scorenorm.corpora.manifest import Manifest, Utterance
+from scorenorm.corpora.overlap import without_overlap
+from scorenorm.errors import ScorenormError
+from scorenorm.formats.table import BLANKS, SYNONYMS, Table, parse_gender, read_table
+from scorenorm.store.notes import Note
+
+REQUIRED = ("path", "speaker")
+OPTIONAL = (
+    *("id", "gender", "session", "channel", "start", "end", "duration"),
+    *("text", "condition", "role"),
+)
+COLUMN_SYNONYMS = {
+    **SYNONYMS,
+    "path": (
+        *("file path", "audio path", "wav path", "audio filepath", "audio file", "wav file"),
+        *("file", "file name", "wav", "audio"),
+    ),
+    "channel": ("side", "chan"),
+    "start": ("start time", "begin", "begin time", "onset"),
+    "end": ("end time", "stop", "stop time"),
+    "text": ("transcript", "transcription", "sentence", "prompt", "words"),
+}
+ROLE_SPELLINGS = {
+    **dict.fromkeys(["enrol", "enroll", "enrolment", "enrollment", "train", "training"], "enrol"),
+    **dict.fromkeys(["test", "testing", "verify", "verification", "probe", "eval"], "test"),
+    **dict.fromkeys(["world", "background", "ubm"], "world"),
+    "cohort": "cohort",
+    **dict.fromkeys(BLANKS - {"unknown"}, ""),
+}
+DURATION_SLACK_SECONDS = 1.0
+
+
+def read(path: Path) -> Manifest:
+    table = read_table(path, REQUIRED, OPTIONAL, synonyms=COLUMN_SYNONYMS)
+    for row in table.rows:
+        if blank := [column for column in REQUIRED if not row.cells[column]]:
+            raise ScorenormError(
+                f"{table.place(row)}: `{blank[0]}` is blank. Fill it in, or remove the row."
+            )
+    files, notes = locate((row.cells["path"] for row in table.rows), [path.parent])
+    if lost := [row for row in table.rows if row.cells["path"] not in files]:
+        names = dict.fromkeys(row.cells["path"] for row in lost)
+        require_audio(names, table.place(lost[0]), "Paths start at the table's folder.")
+    first_rows = {row.cells["channel"]: row for row in reversed(table.rows)}
+    channels = number_channels({word: table.place(row) for word, row in first_rows.items()})
+
+    utterances = []
+    for row, (start, end) in zip(table.rows, _spans(table), strict=True):
+        cells, place = row.cells, table.place(row)
+        name = cells["path"].replace("\\", "/").removeprefix("./")
+        channel = channels[cells["channel"]]
+        side = f"-{channel}" if channel > 1 else ""
+        times = "" if (start, end) == (0, math.inf) else f"-{round(start * 1000):08d}"
+        if (role := ROLE_SPELLINGS.get(cells["role"].lower())) is None:
+            raise ScorenormError(
+                f"{place}: {cells['role']!r} is no role. Write enrol, test, world or cohort, or "
+                "leave it blank. An unknown speaker is one with `test` rows only."
+            )
+        utterances.append(
+            Utterance(
+                id=cells["id"] or name + side + times,
+                speaker=cells["speaker"],
+                session=cells["session"] or name,
+                path=files[cells["path"]],
+                gender=parse_gender(cells["gender"], place),
+                channel=channel,
+                start=start,
+                end=end,
+                text=" ".join(cells["text"].split()),
+                condition=cells["condition"],
+                role=role,
+            )
+        )
+    manifest = without_overlap(utterances, trim=False)
+    manifest.left_out += notes + _misspelt_columns(table)
+    return manifest
+
+
+def _spans(table: Table) -> list[tuple[float, float]]:
+    # Without a start, a duration only describes the file.
+    durations = table.seconds("duration") if "start" in table.columns else [None] * len(table.rows)
+    spans = []
+    for row, start, end, duration in zip(
+        table.rows, table.seconds("start"), table.seconds("end"), durations, strict=True
+    ):
+        start = start or 0.0
+        if end is None:
+            end = math.inf if duration is None else round(start + duration, 6)
+        if end <= start:
+            raise ScorenormError(
+                f"{table.place(row)}: it ends at {end:g} s, not after its start at {start:g} s. "
+                "Correct the times; if the column holds lengths, name it `duration`."
+            )
+        if duration is not None and end - start > duration + DURATION_SLACK_SECONDS:
+            raise ScorenormError(
+                f"{table.place(row)}: {start:g} to {end:g} is longer than the duration of "
+                f"{duration:g} s. Give `start` and `end` in seconds, not in samples."
+            )
+        spans.append((start, end))
+    return spans
+
+
+def _misspelt_columns(table: Table) -> list[Note]:
+    """A `sesion` column that is ignored in silence would put one session on both sides."""
+    absent = [column for column in OPTIONAL if column not in (*table.columns, "id", "duration")]
+    return [
+        Note("warning", "", f"{table.path}: column {name!r} is ignored. Did you mean `{meant}`?")
+        for name in table.ignored
+        for meant in get_close_matches(name.lower(), absent, n=1, cutoff=0.75)
+        or [word for word in re.split(r"[\W_]", name.lower()) if word in absent][:1]
+    ]

@@ -1,0 +1,127 @@
+"""What STM, RTTM and Hub-4 share: timed turns in long recordings, each of which is a session."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from scorenorm.corpora.channels import number_channels
+from scorenorm.corpora.files import File, loose, recordings, require_audio, walk
+from scorenorm.corpora.manifest import Manifest, Utterance
+from scorenorm.corpora.overlap import without_overlap
+from scorenorm.errors import ScorenormError, a_few
+from scorenorm.store.notes import Note
+
+FOCUS_CONDITIONS = {
+    "f0": "clean",
+    "f1": "spontaneous",
+    "f2": "telephone",
+    "f3": "music",
+    "f4": "degraded",
+    "f5": "non-native",
+    "fx": "other",
+}
+NAMELESS = ("<na>", "unknown", "unidentified", "?")
+NUMBERED = re.compile(r"(?:speaker|spkr|spk)?[_-]?(\d{1,2})|([a-z])", re.IGNORECASE)
+
+
+class Turn(NamedTuple):
+    place: str
+    recording: str
+    speaker: str  # blank for a stretch that is marked as overlapped
+    start: float
+    end: float
+    channel: str = ""
+    gender: str = ""
+    text: str = ""
+    condition: str = ""
+
+
+def annotation_files(path: Path, extension: str) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return [Path(file.path) for file in walk(path) if file.extension == extension]
+
+
+def manifest_of(turns: Sequence[Turn], path: Path, audio: Path | None) -> Manifest:
+    """Find the recordings, cut out overlapped speech, and name each row by its time."""
+    folder = audio or (path if path.is_dir() else path.parent)
+    files = _find_recordings(dict.fromkeys(turn.recording for turn in turns), folder, path)
+    channels = number_channels({turn.channel: turn.place for turn in reversed(turns)})
+    restarts = _numbering_restarts(turns)
+    rows, notes = [], []
+    for turn in turns:
+        file = files[turn.recording]
+        session = "/".join((*re.split(r"[/\\]", turn.recording)[:-1], file.stem))
+        speaker = f"{session}/{turn.speaker}" if restarts and turn.speaker else turn.speaker
+        row = Utterance(
+            "", speaker, session, file.path, turn.gender, channels[turn.channel],
+            turn.start, round(turn.end, 6), turn.text, turn.condition,
+        )  # fmt: skip
+        if turn.speaker.lower() in NAMELESS:
+            notes.append(Note("utterance", _name(row), "its speaker is unknown"))
+            row = row._replace(speaker="")
+        if row.start < row.end:
+            rows.append(row._replace(id=_name(row)))
+        elif row.speaker:
+            notes.append(Note("utterance", _name(row), "it has no length"))
+    if restarts:
+        reason = (
+            f"{path}: every recording numbers its speakers afresh, so they count as different "
+            "people. Give those who recur a name of their own."
+        )
+        notes.append(Note("warning", "", reason))
+    clean = without_overlap(rows, trim=True)
+    named = [row._replace(id=_name(row)) for row in clean.utterances]
+    return Manifest(named, notes + clean.left_out)
+
+
+def _name(row: Utterance) -> str:
+    side = f"-{row.channel}" if row.channel > 1 else ""
+    return f"{row.session}{side}-{round(row.start * 1000):08d}-{round(row.end * 1000):08d}"
+
+
+def _numbering_restarts(turns: Sequence[Turn]) -> bool:
+    """A diariser calls the first voice of every file SPEAKER_00, whoever it is."""
+    numbers = defaultdict(set)
+    for recording, speaker in {(turn.recording, turn.speaker) for turn in turns}:
+        if match := NUMBERED.fullmatch(speaker):
+            numbers[recording].add(int(match[1]) if match[1] else ord(speaker.lower()) - ord("a"))
+        elif speaker and speaker.lower() not in NAMELESS:
+            return False
+    return len(numbers) > 1 and any(
+        all(used == set(range(first, first + len(used))) for used in numbers.values())
+        for first in (0, 1)
+    )
+
+
+def _find_recordings(names: Collection[str], folder: Path, place: Path) -> dict[str, File]:
+    def key(name: str) -> str:
+        # Hub-4 pads names to eight letters with `_`, and not alike in audio and transcripts.
+        return loose(name).rstrip("_")
+
+    found: dict[str, File] = {}
+    # The folder may be someone's home: go down only for what is not at the top.
+    for depth in (0, 1, 100):
+        by_name = defaultdict(list)
+        for file in recordings(walk(folder, depth=depth)):
+            by_name[key(file.name)].append(file)
+        for name in [name for name in names if name not in found]:
+            *above, last = re.split(r"[/\\]", name)
+            files = by_name[key(last)]
+            files = [file for file in files if loose(file.name) == loose(last)] or files
+            if above:
+                files = [file for file in files if file.folders[-1:] == (above[-1],)] or files
+            if len(files) > 1:
+                raise ScorenormError(
+                    f"{place}: recording {name!r} could be {a_few([f.path for f in files])}. "
+                    "Set `audio` to a folder that holds only one of them."
+                )
+            if files:
+                found[name] = files[0]
+        if len(found) == len(names):
+            break
+    missing = [name for name in names if name not in found]
+    require_audio(missing, place, f"Set `audio` to the recordings' folder; {folder} was searched.")
+    return found
