@@ -20,8 +20,8 @@ class Method:
     pool: Pool | None = None  # what K counts; None if there is no K
 
 
-def _unsized(name: str, *needs: Need, function: str | None = None) -> Method:
-    return Method(name, frozenset(needs), function or name)
+def _standardising(name: str, *needs: Need, function: str | None = None) -> Method:
+    return Method(name, frozenset(needs), function or name, min_size=2)
 
 
 def _by_name(*methods: Method) -> dict[str, Method]:
@@ -32,13 +32,13 @@ _E, _X = Need.MODEL_COHORT, Need.TEST_COHORT
 _RIVALS, _STATES = frozenset({Need.WATCHLIST}), frozenset({Need.STATES})
 
 _IN_BOTH = (
-    _unsized("none"),
-    _unsized("wmn", Need.WORLD),
-    _unsized("znorm", _E),
-    _unsized("hnorm", _E, Need.CONDITIONS),
-    _unsized("snorm", _E, _X),
-    _unsized("ztnorm", _E, _X, Need.COHORT_COHORT),
-    _unsized("tznorm", _E, _X, Need.COHORT_COHORT),
+    Method("none", frozenset(), "none"),
+    Method("wmn", frozenset({Need.WORLD}), "wmn"),
+    _standardising("znorm", _E),
+    _standardising("hnorm", _E, Need.CONDITIONS),
+    _standardising("snorm", _E, _X),
+    _standardising("ztnorm", _E, _X, Need.COHORT_COHORT),
+    _standardising("tznorm", _E, _X, Need.COHORT_COHORT),
     Method("asnorm1", frozenset({_E, _X}), "asnorm1", True, 2, "cohort"),
     Method("asnorm2", frozenset({_E, _X}), "asnorm2", True, 2, "cohort"),
 )
@@ -46,13 +46,13 @@ _IN_BOTH = (
 METHODS: dict[str, dict[str, Method]] = {
     "open_set": _by_name(
         *_IN_BOTH,
-        _unsized("tnorm", Need.WATCHLIST, function="watchlist_tnorm"),
+        _standardising("tnorm", Need.WATCHLIST, function="watchlist_tnorm"),
         Method("cn", _RIVALS | {Need.CLOSENESS}, "watchlist_cn", True, 1, "watchlist"),
         Method("ucn", _RIVALS, "watchlist_ucn", True, 1, "watchlist"),
     ),
     "verification": _by_name(
         *_IN_BOTH,
-        _unsized("tnorm", _X),
+        _standardising("tnorm", _X),
         Method("cn", frozenset({_E, _X}), "cn", True, 1, "cohort"),
         Method("ucn", frozenset({_X}), "ucn", True, 1, "cohort"),
     ),

@@ -1,0 +1,66 @@
+"""Run a method, built in or plugged in, on a system's raw scores."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from scorenorm.arrays import Vector
+from scorenorm.errors import ScorenormError
+from scorenorm.norms import sweeps
+from scorenorm.norms.catalogue import METHODS, Method
+from scorenorm.norms.plugin import blaming, describe, imported, is_plugin
+from scorenorm.norms.sizes import resolve_sizes
+from scorenorm.systems.needs import Need
+from scorenorm.systems.raw import RawScores
+
+BySize = Iterator[tuple[int | None, Vector]]
+
+
+def apply_method(raw: RawScores, task: str, name: str, sizes: Sequence[int] | str) -> BySize:
+    """The scores at each cohort size, or at the size None. `sizes` is a list, "log" or "all"."""
+    if is_plugin(name):
+        yield from _apply_plugin(raw, name, sizes)
+        return
+    method = METHODS[task][name]
+    function = getattr(sweeps, str(method.function))
+    if method.sized:
+        resolved = _sizes(raw, method, sizes)
+        yield from zip(resolved, function(raw, resolved), strict=True)
+        return
+    if method.min_size > 1 and (members := _members(raw, method)) < method.min_size:
+        raise ScorenormError(
+            f"`{name}` takes a deviation, which needs at least {method.min_size} models to "
+            f"compare with, not {members}. Use more speakers."
+        )
+    yield None, function(raw)
+
+
+def _members(raw: RawScores, method: Method) -> int:
+    if method.pool == "watchlist" or Need.WATCHLIST in method.needs:
+        return 0 if raw.watchlist is None else raw.watchlist.shape[1] - method.sized
+    return 0 if raw.cohort is None else raw.cohort.size
+
+
+def _sizes(raw: RawScores, method: Method, sizes: Sequence[int] | str) -> list[int]:
+    decisions = len(raw.decisions.score)
+    return resolve_sizes(method, sizes, available=_members(raw, method), decisions=decisions)
+
+
+def _apply_plugin(raw: RawScores, name: str, sizes: Sequence[int] | str) -> BySize:
+    # What one size's call changed in place would reach the next size's.
+    for values in (*vars(raw).values(), *vars(raw.decisions).values()):
+        if isinstance(values, np.ndarray):
+            values.flags.writeable = False
+    with imported(name) as function:
+        method = describe(name, function)
+        for size in _sizes(raw, method, sizes) if method.sized else [None]:
+            with blaming(name):
+                returned = function(raw) if size is None else function(raw, size=size)
+                scores = np.asarray(returned)
+            if scores.shape != raw.decisions.score.shape or scores.dtype.kind not in "fiu":
+                found = f"{scores.dtype} of shape {scores.shape}"
+                raise ScorenormError(
+                    f"method `{name}` returned {'None' if returned is None else found}. It must "
+                    f"return one number a decision, of shape {raw.decisions.score.shape}."
+                )
+            yield size, scores

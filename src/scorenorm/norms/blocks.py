@@ -1,0 +1,96 @@
+"""Cohort statistics for every decision, from a few rows of side scores at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Matrix
+from scorenorm.errors import ScorenormError
+from scorenorm.norms.moments import leading_moments, top_members
+from scorenorm.progress import progress
+
+BLOCK = 2**22  # scores asked for at once: enough rows for a matrix product to reach full speed
+LEAST_ROWS = 64
+PIECE = 2**16  # scores reduced at once, which stay in the processor's cache
+HELD_MOMENTS = 2**24  # means that are held at once, over cohort sizes; and as many deviations
+HELD_RANKS = 2**26  # bytes of chosen members that are held at once
+MAX_LOOKUPS = 200_000_000_000  # about an hour's work
+
+
+@dataclass(frozen=True)
+class Side:
+    """The models' or the tests' scores against the cohort."""
+
+    scores: Callable[[Indices], Matrix]  # rows -> (rows, members)
+    members: int
+    rows: Indices  # those that some decision uses
+    at: Indices  # each decision's place in `rows`
+
+    @classmethod
+    def of(cls, scores: Callable[[Indices], Matrix], members: int, rows: Indices) -> "Side":
+        """`rows` holds each decision's row."""
+        used = np.bincount(rows) > 0
+        return cls(scores, members, np.flatnonzero(used), (np.cumsum(used) - 1)[rows])
+
+    def pieces(self) -> Iterator[tuple[slice, Matrix]]:
+        """The scores of all `rows`, in order, each piece with its place among them."""
+        step = max(LEAST_ROWS, BLOCK // self.members)
+        for rows in progress(spans(len(self.rows), step), "cohort scores"):
+            block = self.scores(self.rows[rows])
+            for piece in spans(len(block), PIECE // self.members):
+                yield slice(rows.start + piece.start, rows.start + piece.stop), block[piece]
+
+    def reduce(self, statistic: Callable[[Matrix], Matrix]) -> Matrix:
+        """A statistic of each of `rows`, which run along the last axis of its result."""
+        result = None
+        for place, piece in self.pieces():
+            values = statistic(piece)
+            if result is None:
+                result = np.empty((*values.shape[:-1], len(self.rows)))
+            result[..., place] = values
+        assert result is not None, "a protocol has at least one decision"
+        return result
+
+
+def spans(count: int, step: int) -> list[slice]:
+    step = max(1, step)
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
+
+
+def batches(sizes: Sequence[int], count: int) -> list[Sequence[int]]:
+    """Groups of sizes whose moments over `count` rows fit in memory together."""
+    return [sizes[span] for span in spans(len(sizes), HELD_MOMENTS // count)]
+
+
+def require_crossable(decisions: int, size: int) -> None:
+    if decisions * size > MAX_LOOKUPS:
+        raise ScorenormError(
+            f"`asnorm2` and `cn` look up K cohort scores for each trial, and {decisions:,} trials "
+            f"at K = {size:,} would take hours. Keep K to {MAX_LOOKUPS // decisions:,} or less, "
+            "or use `asnorm1` or `ucn`, which work once a vector."
+        )
+
+
+def crossed_moments(scored: Side, *, by: Side, sizes: Sequence[int]) -> Matrix:
+    """For each decision, the moments of S[top(B)], as (2, sizes, decisions).
+
+    The choices of as many rows of `by` as fit are held, while the rows of `scored` that meet
+    them pass by. So at worst a row is computed once a decision, and memory stays level.
+    """
+    result = np.empty((2, len(sizes), len(by.at)))
+    size, member = sizes[-1], np.min_scalar_type(by.members)
+    for held in progress(spans(len(by.rows), HELD_RANKS // (size * member.itemsize)), "cohorts"):
+        chosen = np.empty((held.stop - held.start, size), dtype=member)
+        for place, piece in Side.of(by.scores, by.members, by.rows[held]).pieces():
+            chosen[place] = top_members(piece, size)
+        decisions = np.flatnonzero((by.at >= held.start) & (by.at < held.stop))
+        decisions = decisions[np.argsort(scored.at[decisions], kind="stable")]
+        met = Side.of(scored.scores, scored.members, scored.rows[scored.at[decisions]])
+        for place, piece in met.pieces():
+            first, last = np.searchsorted(met.at, [place.start, place.stop])
+            rows, here = met.at[first:last] - place.start, decisions[first:last]
+            for span in spans(len(here), PIECE // size):
+                cells = chosen[by.at[here[span]] - held.start] + rows[span, None] * by.members
+                result[..., here[span]] = leading_moments(piece.take(cells), sizes)
+    return result

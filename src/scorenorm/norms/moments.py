@@ -1,0 +1,76 @@
+"""The statistics behind every method. The last axis runs over the cohort's members."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Mask, Matrix, Vector
+
+FLOOR = 0.01  # of the median deviation
+
+
+def standardise(scores: Matrix, moments: Matrix) -> Matrix:
+    """z(s; S), given the mean and the deviation of S."""
+    mean, deviation = moments
+    return (scores - mean) / floored(deviation)
+
+
+def floored(deviations: Vector) -> Vector:
+    """Keep deviations above a share of their median. If none has a spread, nothing is scaled."""
+    spread = deviations > 0
+    if not spread.any():
+        return np.ones_like(deviations)
+    if deviations.min() >= FLOOR * deviations.max():
+        return deviations
+    return np.maximum(deviations, FLOOR * np.median(deviations[spread]))
+
+
+def moments_of(scores: Matrix) -> Matrix:
+    """The mean and the deviation of each row, as (2, rows)."""
+    return leading_moments(scores, [scores.shape[-1]])[:, 0]
+
+
+def leading_moments(scores: Matrix, sizes: Sequence[int]) -> Matrix:
+    """The same of each row's first K scores for each K of the rising `sizes`: (2, sizes, rows)."""
+    # Measured from one of the scores, the variance keeps its digits and equal scores give 0.
+    offsets = scores[..., : sizes[-1]].astype(np.float64)
+    origin = offsets[..., :1].copy()
+    offsets -= origin
+    starts = [0, *sizes[:-1]]
+    mean = np.add.reduceat(offsets, starts, axis=-1).cumsum(axis=-1) / sizes
+    offsets *= offsets
+    square = np.add.reduceat(offsets, starts, axis=-1).cumsum(axis=-1) / sizes
+    return np.moveaxis(np.stack([origin + mean, np.sqrt(np.maximum(square - mean**2, 0))]), -1, 1)
+
+
+def top_moments(scores: Matrix, sizes: Sequence[int]) -> Matrix:
+    """As `leading_moments`, of each row's K highest. Reorders `scores`."""
+    lowest = scores.shape[-1] - sizes[-1]
+    if lowest:
+        scores.partition(lowest, axis=-1)
+    highest = scores[..., lowest:]
+    if len(sizes) > 1:
+        highest.sort(axis=-1)
+    return leading_moments(highest[..., ::-1], sizes)
+
+
+def moments_among(scores: Matrix, chosen: Mask) -> Matrix:
+    """As `moments_of`, over each row's `chosen` members."""
+    origin = np.take_along_axis(scores, chosen.argmax(axis=-1, keepdims=True), axis=-1)
+    offsets = scores.astype(np.float64) - origin
+    mean = origin[..., 0] + offsets.mean(axis=-1, where=chosen)
+    return np.stack([mean, offsets.std(axis=-1, where=chosen)])
+
+
+def top_members(scores: Matrix, size: int) -> Indices:
+    """Each row's `size` highest members, best first. Of equal scores the earlier member leads."""
+    if scores.dtype != np.float32:
+        return np.argsort(-scores, axis=-1, kind="stable")[..., :size]
+    # A score's bits above its member's number make one integer, which sorts ten times faster.
+    bits = (0 - scores).view(np.int32)  # unlike -scores, this leaves no negative zero
+    bits ^= (bits >> 31) & 0x7FFFFFFF
+    keys = bits.astype(np.int64)
+    keys <<= 32
+    keys |= np.arange(scores.shape[-1])
+    keys.partition(size - 1, axis=-1)
+    return np.sort(keys[..., :size], axis=-1) & 0xFFFFFFFF

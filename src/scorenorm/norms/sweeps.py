@@ -1,0 +1,171 @@
+"""The methods of `formulas` over a system's raw scores, in blocks and at all sizes at once.
+
+A method without a cohort size returns its scores. One with a size yields them for each of the
+rising `sizes`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.errors import ScorenormError
+from scorenorm.norms.blocks import Side, batches, crossed_moments, require_crossable
+from scorenorm.norms.formulas import require_other_speakers, without_peers
+from scorenorm.norms.moments import floored, moments_among, moments_of, standardise, top_moments
+from scorenorm.systems.cosine import CosineCohort
+from scorenorm.systems.raw import Cohort, RawScores, StoredCohort
+
+
+def none(raw: RawScores) -> Vector:
+    return raw.decisions.score
+
+
+def wmn(raw: RawScores) -> Vector:
+    return raw.relative_scores
+
+
+def znorm(raw: RawScores) -> Vector:
+    return _z(raw.relative_scores, _models(raw))
+
+
+def tnorm(raw: RawScores) -> Vector:
+    return _z(raw.relative_scores, _tests(raw))
+
+
+def snorm(raw: RawScores) -> Vector:
+    return next(asnorm1(raw, [_cohort(raw).size]))
+
+
+def ztnorm(raw: RawScores) -> Vector:
+    return _z(znorm(raw), _standardised(_tests(raw), raw, _cohort(raw).of_member_models))
+
+
+def tznorm(raw: RawScores) -> Vector:
+    return _z(tnorm(raw), _standardised(_models(raw), raw, _cohort(raw).of_member_tests))
+
+
+def hnorm(raw: RawScores) -> Vector:
+    if raw.conditions is None:
+        raise ScorenormError(
+            "`hnorm` needs the conditions of the tests and of the cohort, and they are not known. "
+            "Add a `condition` column to the tables that describe them, or drop `hnorm`."
+        )
+    members, tests = raw.conditions.of_members, raw.conditions.of_tests[raw.decisions.test]
+    peers = np.bincount(members[members >= 0], minlength=len(raw.conditions.names))
+    tests = np.where(without_peers(np.where(tests >= 0, peers[tests], 0)), -1, tests)
+    conditions, condition_at = np.unique(tests, return_inverse=True)
+    groups = [(members == condition) | (condition < 0) for condition in conditions]
+    models = _models(raw)
+    moments = models.reduce(lambda e: np.stack([moments_of(e[:, g]) for g in groups], axis=1))
+    return standardise(raw.relative_scores, moments[:, condition_at, models.at])
+
+
+def asnorm1(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
+    scores, both = raw.relative_scores, _models_then_tests(raw)
+    models, tests = np.split(both.at, 2)
+    for batch in batches(sizes, len(both.rows)):
+        for moments in both.reduce(partial(top_moments, sizes=batch)).swapaxes(0, 1):
+            yield _symmetric(scores, moments.take(models, axis=1), moments.take(tests, axis=1))
+
+
+def asnorm2(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
+    scores, models, tests = raw.relative_scores, _models(raw), _tests(raw)
+    require_crossable(len(scores), sizes[-1])
+    for batch in batches(sizes, len(scores)):
+        e = crossed_moments(models, by=tests, sizes=batch)
+        x = crossed_moments(tests, by=models, sizes=batch)
+        for index in range(len(batch)):
+            yield _symmetric(scores, e[:, index], x[:, index])
+        del e, x  # before the next batch is computed
+
+
+def cn(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
+    scores, models, tests = raw.relative_scores, _models(raw), _tests(raw)
+    require_crossable(len(scores), sizes[-1])
+    for batch in batches(sizes, len(scores)):
+        yield from (scores - mean for mean in crossed_moments(tests, by=models, sizes=batch)[0])
+
+
+def ucn(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
+    scores, tests = raw.relative_scores, _tests(raw)
+    for batch in batches(sizes, len(tests.rows)):
+        means = tests.reduce(partial(top_moments, sizes=batch))[0]
+        yield from (scores - mean[tests.at] for mean in means)
+
+
+def watchlist_tnorm(raw: RawScores) -> Vector:
+    assert raw.watchlist is not None
+    watchlist = Side.of(raw.watchlist.__getitem__, raw.watchlist.shape[1], raw.decisions.test)
+    return _z(raw.decisions.score, watchlist)
+
+
+def watchlist_cn(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
+    return cn(_rivals_as_cohort(raw), sizes)
+
+
+def watchlist_ucn(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
+    return ucn(_rivals_as_cohort(raw), sizes)
+
+
+def _rivals_as_cohort(raw: RawScores) -> RawScores:
+    """In an open set the cohort is the enrolled models but the winner, and E their closeness."""
+    assert raw.watchlist is not None
+    models = np.arange(raw.watchlist.shape[1])
+    x = _without(raw.watchlist, raw.decisions.model)
+    e = x[:0] if raw.closeness is None else _without(raw.closeness, models)
+    return RawScores(raw.decisions, cohort=StoredCohort(e, x, None, models[1:]))
+
+
+def _without(scores: Matrix, columns: Indices) -> Matrix:
+    return scores[np.arange(scores.shape[1]) != columns[:, None]].reshape(len(scores), -1)
+
+
+def _cohort(raw: RawScores) -> Cohort:
+    assert raw.cohort is not None, "the config check refuses methods that need one"
+    return raw.cohort
+
+
+def _models(raw: RawScores) -> Side:
+    return Side.of(_cohort(raw).of_models, _cohort(raw).size, raw.decisions.model)
+
+
+def _tests(raw: RawScores) -> Side:
+    return Side.of(_cohort(raw).of_tests, _cohort(raw).size, raw.decisions.test)
+
+
+def _models_then_tests(raw: RawScores) -> Side:
+    """Both sides as one, in which a vector that is a model and a test is scored once."""
+    cohort, models, tests = _cohort(raw), raw.decisions.model, raw.decisions.test
+    if isinstance(cohort, CosineCohort):
+        rows = np.concatenate([cohort.model_rows[models], cohort.test_rows[tests]])
+        return Side.of(cohort.of_vectors, cohort.size, rows)
+
+    def scores(rows: Indices) -> Matrix:
+        of_models, of_tests = np.split(rows, [np.searchsorted(rows, cohort.model_count)])
+        return np.vstack(
+            [cohort.of_models(of_models), cohort.of_tests(of_tests - cohort.model_count)]
+        )
+
+    return Side.of(scores, cohort.size, np.concatenate([models, tests + cohort.model_count]))
+
+
+def _z(scores: Vector, side: Side) -> Vector:
+    return standardise(scores, side.reduce(moments_of).take(side.at, axis=1))
+
+
+def _symmetric(scores: Vector, of_models: Matrix, of_tests: Matrix) -> Vector:
+    return (standardise(scores, of_models) + standardise(scores, of_tests)) / 2
+
+
+def _standardised(side: Side, raw: RawScores, of_members: Callable[[Indices], Matrix]) -> Side:
+    """`side` with each member standardised by its own scores against the other speakers."""
+    speakers = _cohort(raw).speakers
+    require_other_speakers(speakers)
+    moments = np.empty((2, side.members))
+    for place, piece in Side.of(of_members, side.members, np.arange(side.members)).pieces():
+        moments[:, place] = moments_among(piece, speakers[place, None] != speakers)
+    mean, deviation = moments[0], floored(moments[1])
+    return replace(side, scores=lambda rows: (side.scores(rows) - mean) / deviation)
