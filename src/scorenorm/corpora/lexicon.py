@@ -17,6 +17,7 @@ PHONES = (
     *("P", "R", "S", "SH", "T", "TH", "UH", "UW", "V", "W", "Y", "Z", "ZH"),
 )
 SILENCE = "SIL"
+STATES_PER_PHONE = 3  # so a phone lasts at least three frames
 
 _UNDER_TWENTY = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),

@@ -10,10 +10,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from scorenorm.arrays import Matrix, Vector
+from scorenorm.corpora.lexicon import STATES_PER_PHONE
 from scorenorm.errors import ScorenormError
 from scorenorm.store.artifact import Artifact
 from scorenorm.systems.decisions import Decisions
-from scorenorm.systems.states import STATES_PER_PHONE, StateScores, trials_by_test
+from scorenorm.systems.states import StateScores, trials_by_test
 
 Level = Literal["all_frames", "utterance", "phone", "state"]
 

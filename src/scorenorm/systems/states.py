@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Matrix
+from scorenorm.arrays import Indices, Mask, Matrix
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-
-STATES_PER_PHONE = 3
 
 
 class StateScores(NamedTuple):
@@ -20,6 +18,13 @@ class StateScores(NamedTuple):
 
     sums: Matrix
     frames: Matrix
+
+    @classmethod
+    def of(cls, sums: Matrix, frames: Matrix, speech: Mask) -> "StateScores":
+        """From (models, positions) arrays, in which each pause still has its own positions."""
+        return cls(
+            *(np.column_stack([v[:, speech], v[:, ~speech].sum(axis=1)]) for v in (sums, frames))
+        )
 
     def save(self, out: ArtifactWriter, test: int) -> None:
         """After row 0 come the cohort in its order, and the test's trials in theirs."""

@@ -1,0 +1,1 @@
+"""Phone HMMs: training, adaptation to a speaker, and alignment with a known text."""

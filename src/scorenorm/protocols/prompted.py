@@ -1,0 +1,240 @@
+"""The text-prompted protocol of Toledano et al.: enrolment, cohort and trials."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from scorenorm.corpora.manifest import Utterance
+from scorenorm.errors import ScorenormError, warn
+from scorenorm.protocols.segments import Segment
+from scorenorm.protocols.trials import Side, Trials
+from scorenorm.seeds import derive_seed, shuffled
+from scorenorm.store.notes import Note
+
+MOST_SPEAKERS = 1000  # their trials grow with the square
+
+
+@dataclass(frozen=True)
+class Prompted:
+    enrol_utterances: int = 6
+    cohort_speakers: int = 0
+    cohort_models: int = 1
+    same_session: bool = False
+    speakers: int | None = None
+    half: int | None = None
+
+
+class Draw(NamedTuple):
+    enrol: list[Segment]
+    test: list[Segment]
+    cohort: list[Segment]
+    trials: Trials
+
+
+class _Speaker:
+    """One speaker's usable utterances. Roles in the manifest override the sessions' sizes."""
+
+    def __init__(self, rows: list[Utterance], settings: Prompted) -> None:
+        self.name, self.gender = rows[0].speaker, rows[0].gender
+        self.cohort_only = any(row.role == "cohort" for row in rows)
+        self._wanted = settings.enrol_utterances
+        fixed = [row for row in rows if row.role == "enrol"]
+        self.sessions = _sessions(fixed or [row for row in rows if row.role != "test"])
+        if not fixed:
+            self.sessions.sort(key=lambda session: -len(session))
+        self._enrollable = self.sessions if fixed else self.sessions[:1]
+        used = {row.session for session in self._enrollable for row in session}
+        rest = [row for row in rows if row.role != "enrol"]
+        self.testable = [row for row in rest if row.role == "test" or row.session not in used]
+        self.shares_session = not self.testable and settings.same_session
+        if self.shares_session:
+            self.testable = rest
+        self._spare = len(self.testable) - (
+            self._wanted if self.shares_session and not fixed else 0
+        )
+
+    def why_not_enrolled(self) -> str | None:
+        if sum(map(len, self._enrollable)) < self._wanted:
+            return f"there are fewer than {self._wanted} usable utterances to enrol on"
+        return None
+
+    def why_not_tested(self) -> str | None:
+        if self._spare > 0:
+            return None
+        return (
+            "nothing is left to test on"
+            if self.shares_session
+            else "there is no other session to test on"
+        )
+
+    def enrolment(self, *draw: object) -> Segment:
+        """A seeded draw that fills up session by session, so larger ones hold the smaller."""
+        rows = {row.id: row for session in self._enrollable for row in session}
+        order = [
+            name
+            for session in self._enrollable
+            for name in shuffled((row.id for row in session), *draw)
+        ]
+        return Segment.of(self.name, (rows[name] for name in order[: self._wanted]))
+
+    def session_models(self) -> list[Segment]:
+        """A model from the first utterances of each session that has enough."""
+        return [
+            Segment.of(f"{self.name}/{session[0].session}", session[: self._wanted])
+            for session in self.sessions
+            if len(session) >= self._wanted
+        ]
+
+
+def draw(
+    utterances: Iterable[Utterance],
+    settings: Prompted,
+    notes: list[Note],
+    *,
+    seed: int,
+    repeat: int,
+) -> Draw:
+    """The cohort and the halves depend on the seed alone; enrolment and impostors on the repeat."""
+    rows = defaultdict(list)
+    for row in _distinct(sorted(utterances, key=lambda row: _natural(row.id)), notes):
+        rows[row.speaker].append(row)
+    everyone = _alternating([_Speaker(own, settings) for own in rows.values()], seed, "speakers")
+    able, reasons = [], Counter[str]()
+    for speaker in everyone:
+        if why := speaker.why_not_enrolled() or (
+            not speaker.cohort_only and speaker.why_not_tested()
+        ):
+            notes.append(Note("speaker", speaker.name, why))
+            reasons[why] += 1
+        else:
+            able.append(speaker)
+
+    cohort = _cohort(able, settings, reasons, seed)
+    aside = {model.speaker for model in cohort}
+    rest = [s for s in everyone if s.name not in aside and not s.cohort_only]
+    if settings.half:
+        rest = sorted(rest, key=lambda speaker: speaker.gender)[settings.half - 1 :: 2]
+    chosen = _alternating(set(rest) & set(able), seed, "speakers")[: settings.speakers]
+    if len(chosen) < (wanted := settings.speakers or 2):
+        raise ScorenormError(
+            f"{wanted} speakers are needed for trials, but {len(chosen)} can fill the protocol "
+            f"beside a cohort of {len(aside)}. {_remedy(reasons)}"
+        )
+    if len(chosen) > MOST_SPEAKERS:
+        raise ScorenormError(
+            f"{len(chosen):,} speakers would give {len(chosen) * (len(chosen) - 1):,} impostor "
+            f"trials. Set `speakers` to {MOST_SPEAKERS} or fewer."
+        )
+    chosen.sort(key=lambda speaker: _natural(speaker.name))
+    if shared := sum(speaker.shares_session for speaker in chosen):
+        warn(
+            f"`same_session`: {shared} of {len(chosen)} speakers are tested on the session that "
+            "they enrolled on, so these error rates are optimistic."
+        )
+    enrol = [speaker.enrolment(seed, repeat, "enrol") for speaker in chosen]
+    tests, trials = _trials(chosen, enrol, seed, repeat)
+    return Draw(enrol, tests, cohort, trials)
+
+
+def _cohort(
+    able: list[_Speaker], settings: Prompted, reasons: Counter[str], seed: int
+) -> list[Segment]:
+    """Every speaker's first model comes before any second one, so small sizes stay diverse."""
+    each, wanted = settings.cohort_models, settings.cohort_speakers
+    candidates = [speaker for speaker in able if speaker.cohort_only] or able
+    models = [
+        [speaker.enrolment(seed, "cohort")] if each == 1 else speaker.session_models()[:each]
+        for speaker in _alternating(candidates, seed, "speakers")
+    ]
+    full = {own[0].speaker: own for own in models if len(own) == each}
+    if len(full) < wanted:
+        raise ScorenormError(
+            f"{wanted} cohort speakers asked for, but {len(full)} can fill the protocol"
+            + (f" with {each} sessions to enrol on (`cohort_models`)" if each > 1 else "")
+            + f". {_remedy(reasons)}"
+        )
+    members = _alternating([s for s in candidates if s.name in full], seed, "speakers")[:wanted]
+    return [full[member.name][turn] for turn in range(each) for member in members]
+
+
+def _trials(
+    speakers: Sequence[_Speaker], enrol: Sequence[Segment], seed: int, repeat: int
+) -> tuple[list[Segment], Trials]:
+    """Every test against its own model, and each model against one test of every other speaker."""
+    enrolled = {piece.utterance.id for model in enrol for piece in model.pieces}
+    rows = [row for speaker in speakers for row in speaker.testable if row.id not in enrolled]
+    index = {row.id: at for at, row in enumerate(rows)}
+
+    def impostor(model: _Speaker, other: _Speaker) -> int:
+        # Drawing again only where enrolment took the utterance keeps a sweep's trials paired.
+        draws = (derive_seed(seed, repeat, model.name, other.name, turn) for turn in count())
+        names = (other.testable[number % len(other.testable)].id for number in draws)
+        return next(index[name] for name in names if name in index)
+
+    pairs = []
+    for at, speaker in enumerate(speakers):
+        pairs += [(at, index[row.id], 1) for row in speaker.testable if row.id in index]
+        pairs += [(at, impostor(speaker, other), 0) for other in speakers if other is not speaker]
+    model, test, target = np.array(pairs).T
+    tests = [Segment.of(row.id, [row]) for row in rows]
+    return tests, Trials(Side.of(enrol), Side.of(tests), model, test, target.astype(bool))
+
+
+def _distinct(rows: list[Utterance], notes: list[Note]) -> list[Utterance]:
+    """Keep the first of rows that share audio; none, if it is filed under several speakers."""
+    by_file = defaultdict(list)
+    for row in rows:
+        by_file[row.digest or row.path].append(row)
+    repeated = {}
+    for sharing in by_file.values():
+        running: list[Utterance] = []
+        for row in sorted(sharing, key=lambda row: row.start):
+            running = [earlier for earlier in running if earlier.end > row.start + 1e-3]
+            heard = [e for e in running if e.channel == row.channel or not e.channel * row.channel]
+            twin = next(
+                (e for e in heard if e.speaker == row.speaker or e.sound == row.sound), None
+            )
+            if twin is None:
+                running.append(row)
+                continue
+            repeated[row.id] = twin.id
+            if twin.speaker != row.speaker:
+                repeated[twin.id] = row.id
+    notes += [
+        Note("utterance", name, f"it shares audio with {twin}") for name, twin in repeated.items()
+    ]
+    return [row for row in rows if row.id not in repeated]
+
+
+def _sessions(rows: Iterable[Utterance]) -> list[list[Utterance]]:
+    sessions = defaultdict(list)
+    for row in rows:
+        sessions[row.session].append(row)
+    return [sessions[name] for name in sorted(sessions, key=_natural)]
+
+
+def _alternating(speakers: Iterable[_Speaker], *draw: object) -> list[_Speaker]:
+    """A seeded order that takes the genders in turn."""
+    named, genders = {speaker.name: speaker for speaker in speakers}, defaultdict(list)
+    for name in shuffled(named, *draw):
+        genders[named[name].gender].append(named[name])
+    turns = zip_longest(*(genders[gender] for gender in sorted(genders, key=lambda g: g or "~")))
+    return [speaker for turn in turns for speaker in turn if speaker]
+
+
+def _natural(name: str) -> tuple[str, str]:
+    """Sorts session 2 before session 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name
+
+
+def _remedy(reasons: Counter[str]) -> str:
+    causes = "".join(f"For {number}, {why}. " for why, number in reasons.most_common())
+    return (
+        f"{causes}Lower `enrol_utterances` or `cohort_speakers`, "
+        "or for a corpus of one session a speaker set `same_session: true`."
+    )

@@ -1,0 +1,44 @@
+"""Which utterances can be aligned with their text."""
+
+from collections.abc import Iterable
+
+from scorenorm.corpora.lexicon import STATES_PER_PHONE, Lexicon, Pronunciation, UnknownWords
+from scorenorm.corpora.manifest import Utterance
+from scorenorm.store.notes import Note
+
+HOP_SECONDS, WINDOW_SECONDS = 0.010, 0.025
+# An alignment's time and memory grow with the square of the length.
+MOST_SECONDS, MOST_PHONES = 60, 1000
+
+
+def pronounce_all(
+    utterances: Iterable[Utterance], lexicon: Lexicon, notes: list[Note]
+) -> dict[str, Pronunciation]:
+    """The words of each usable utterance, by id. The others get a note."""
+    usable = {}
+    for utterance in utterances:
+        try:
+            words = lexicon.pronounce(utterance.text)
+        except UnknownWords as error:
+            reason: str | None = str(error)
+        else:
+            reason = why_unalignable(words, utterance.seconds)
+        if reason:
+            notes.append(Note("utterance", utterance.id, reason))
+        else:
+            usable[utterance.id] = words
+    return usable
+
+
+def why_unalignable(words: Pronunciation, seconds: float) -> str | None:
+    phones = sum(map(len, words))
+    least = WINDOW_SECONDS + phones * STATES_PER_PHONE * HOP_SECONDS
+    if not phones:
+        return "it has no transcript"
+    if seconds < least:
+        return (
+            f"{seconds:.2f} s is too short for its text, whose {phones} phones need {least:.2f} s"
+        )
+    if seconds > MOST_SECONDS or phones > MOST_PHONES:
+        return f"it is longer than {MOST_SECONDS} s or {MOST_PHONES} phones; cut it into sentences"
+    return None

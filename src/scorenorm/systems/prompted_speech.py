@@ -1,0 +1,27 @@
+"""A prompted protocol's utterances, as frames with their sentence models."""
+
+from scorenorm.errors import ScorenormError
+from scorenorm.features.store import FeatureStore
+from scorenorm.models.hmm.sentence import Sentence
+from scorenorm.models.hmm.statistics import Spoken
+from scorenorm.protocols.segments import Segment
+from scorenorm.store.artifact import Artifact
+
+
+class PromptedSpeech:
+    def __init__(self, protocol: Artifact, features: list[Artifact]) -> None:
+        self._store = FeatureStore(features)
+        self._words = protocol.json("pronunciations")
+
+    def of(self, segment: Segment) -> list[Spoken]:
+        speech = []
+        for row, _, _ in segment.pieces:
+            frames, sentence = self._store.utterance(row), Sentence.of(self._words[row.text])
+            if len(frames) < sentence.least_frames:
+                # Leaving it out here would give this system other trials than its rivals.
+                raise ScorenormError(
+                    f"utterance {row.id!r} has {len(frames)} frames, but its text has "
+                    f"{sentence.least_frames} states. Lower `features.hop_ms` or `window_ms`."
+                )
+            speech.append(Spoken(frames, sentence))
+        return speech
