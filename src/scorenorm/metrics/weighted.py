@@ -1,0 +1,173 @@
+"""Error rates under many weightings of the same trials, in one walk down their sorted scores.
+
+A weighting gives each speaker a count, and a trial weighs the product of two counts. Weightings
+lie on the fast axis, so each trial costs a few vector instructions for all of them.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from scorenorm.arrays import Indices, Mask, Matrix, Vector
+from scorenorm.metrics.roc import Roc, false_alarm_weight
+
+Counts = NDArray[np.uint8]  # (speakers, weightings)
+EER, MIN_DCF, FR_AT_FA1, MISS_AT_FA = range(4)  # the rows of all figures
+_RUN = 30_000  # this many products of two counts fit in 32 bits
+
+
+class Scored:
+    """One row's scores. Its figures are fractions, in the order of the constants above."""
+
+    def __init__(
+        self, scores: Vector, targets: Indices, nontargets: Indices, prior: float, rate: float
+    ) -> None:
+        self.roc = roc = Roc(scores[targets], scores[nontargets])
+        self.prior, self.rates = prior, np.array([0.01, rate])
+        self.figures = np.array([roc.eer(), roc.min_dcf(prior), *map(roc.miss_rate_at, self.rates)])
+        self._scores = scores
+        self._ranked: dict[bool, tuple[Indices, Vector]] = {}
+
+    def ranked(self, *, whole: bool) -> tuple[Indices, Vector]:
+        """Trials and scores by falling score: all, or as far down as most weightings need."""
+        if whole not in self._ranked:
+            needed = max(self.figures[EER], 1 / false_alarm_weight(self.prior), *self.rates)
+            depth = int((2 * needed + 0.02) * len(self.roc.nontargets)) + 1000
+            partly = not whole and depth < len(self.roc.nontargets)
+            floor = self.roc.nontargets[-depth] if partly else -np.inf
+            kept = np.flatnonzero(self._scores >= floor)
+            order = kept[self._scores[kept].argsort()[::-1]]
+            self._ranked[whole] = order, self._scores[order]
+        return self._ranked[whole]
+
+
+class Weightings:
+    """Trial t weighs `counts[first[t]] * counts[second[t]]`; -1 stands for a count of 1."""
+
+    def __init__(
+        self, counts: Counts, first: Indices, second: Indices, target: Mask, nontarget: Mask
+    ) -> None:
+        speakers, self.size = counts.shape
+        self._counts = np.zeros((speakers + 2, self.size), np.uint8)
+        self._counts[:speakers], self._counts[-1] = counts, 1
+        # Packed, so that putting a trial in rank order touches one cache line.
+        self._trials = np.empty((len(first), 3), np.int32)
+        self._trials[:, 0] = np.where(target | nontarget, first, speakers)  # others weigh nothing
+        self._trials[:, 1], self._trials[:, 2] = second, target
+        self.totals = _totals(self._counts, self._trials)  # non-targets', then targets'
+
+    def figures(self, scored: Scored) -> Matrix:
+        """(figures, weightings); NaN where a weighting leaves a class empty."""
+        figures = np.empty((4, self.size))
+        weight = false_alarm_weight(scored.prior)
+        for whole in (False, True):
+            order, scores = scored.ranked(whole=whole)
+            trials = self._trials.take(order, axis=0)
+            if _walk(self._counts, trials, scores, self.totals, weight, scored.rates, figures):
+                break
+        figures[MIN_DCF] /= min(1, weight)
+        figures[:, (self.totals == 0).any(axis=0)] = np.nan
+        return figures
+
+
+@numba.njit(cache=True)
+def _add_weights(counts: Counts, trials: Indices, sums: Matrix, run: NDArray[Any]) -> None:
+    """Add the trials' weights to their class's row of `sums`. `run` is zero before and after."""
+    for start in range(0, len(trials), _RUN):
+        for t in range(start, min(start + _RUN, len(trials))):
+            first, second, into = counts[trials[t, 0]], counts[trials[t, 1]], run[trials[t, 2]]
+            for w in range(len(into)):
+                into[w] += np.uint16(first[w]) * np.uint16(second[w])
+        for label in range(2):
+            total, part = sums[label], run[label]
+            for w in range(len(part)):
+                total[w] += part[w]
+                part[w] = 0
+
+
+@numba.njit(cache=True)
+def _totals(counts: Counts, trials: Indices) -> Matrix:
+    sums = np.zeros((2, counts.shape[1]))
+    _add_weights(counts, trials, sums, np.zeros(sums.shape, np.int32))
+    return sums
+
+
+@numba.njit(cache=True)
+def _next_corner(trials: Indices, scores: Vector, start: int) -> int:
+    """The end of the straight stretch of the ROC that begins at `start`."""
+    end = start + 1
+    while end < len(scores) and trials[end, 2] == trials[start, 2]:
+        end += 1
+    if end == len(scores) or scores[end] != scores[end - 1]:
+        return end
+    tie = scores[end]  # shared by both classes, so a stretch of its own
+    if scores[start] != tie:
+        while scores[end - 1] == tie:
+            end -= 1
+    else:
+        while end < len(scores) and scores[end] == tie:
+            end += 1
+    return end
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _walk(
+    counts: Counts,
+    trials: Indices,
+    scores: Vector,
+    totals: Matrix,
+    weight: float,
+    rates: Vector,
+    figures: Matrix,
+) -> bool:
+    """Lower the threshold until no weighting's figures can change; False if the trials run out."""
+    size = counts.shape[1]
+    accepted, run = np.zeros((2, size)), np.zeros((2, size), np.int32)
+    false_alarms, hits = accepted[0], accepted[1]
+    nontargets, targets = totals[0], totals[1]
+    per_nontarget, per_target = 1 / nontargets, 1 / targets
+    miss, false_alarm = np.ones(size), np.zeros(size)
+    # The last operating point before the crossing, and the first one after it.
+    miss_before, false_alarm_before = np.ones(size), np.zeros(size)
+    miss_after, false_alarm_after = np.full(size, -1.0), np.full(size, np.inf)
+    figures[:] = 1
+    cost = figures[MIN_DCF]
+    start, unsettled = 0, True
+    costing, within_rate = True, np.ones(len(rates), np.bool_)
+    while start < len(scores) and unsettled:
+        end = _next_corner(trials, scores, start)
+        _add_weights(counts, trials[start:end], accepted, run)
+        start = end
+        for w in range(size):  # a weighting with an empty class gets NaN, which settles it
+            miss[w] = (targets[w] - hits[w]) * per_target[w]
+            false_alarm[w] = false_alarms[w] * per_nontarget[w]
+        crossed = before = 0
+        for w in range(size):
+            before += miss[w] > false_alarm[w]
+            crossed += miss[w] <= false_alarm[w]
+        for w in range(size):
+            if miss[w] > false_alarm[w]:
+                miss_before[w], false_alarm_before[w] = miss[w], false_alarm[w]
+        if crossed:
+            for w in range(size):
+                if (miss[w] <= false_alarm[w]) & (miss_after[w] < 0):
+                    miss_after[w], false_alarm_after[w] = miss[w], false_alarm[w]
+        if costing:
+            improvable = 0
+            for w in range(size):
+                cost[w] = min(cost[w], miss[w] + weight * false_alarm[w])
+                improvable += weight * false_alarm[w] < cost[w]
+            costing = improvable > 0
+        for r in range(len(rates)):
+            if within_rate[r]:
+                misses, rate, within = figures[FR_AT_FA1 + r], rates[r] * (1 + 1e-12), 0
+                for w in range(size):
+                    within += false_alarm[w] <= rate
+                    misses[w] = miss[w] if false_alarm[w] <= rate else misses[w]
+                within_rate[r] = within > 0
+        unsettled = before > 0 or costing or within_rate.any()
+    gap_before, gap_after = miss_before - false_alarm_before, false_alarm_after - miss_after
+    figures[EER] = miss_after + (miss_before - miss_after) * gap_after / (gap_before + gap_after)
+    return not unsettled
