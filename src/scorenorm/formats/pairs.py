@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from scorenorm.formats.columns import LABEL_ADVICE, LABELS, Layout, find_layout
 from scorenorm.formats.rows import Block, split_block, text_blocks
 from scorenorm.formats.text import name_of, open_text
 
-Arrays = dict[str, NDArray[np.number]]
+Arrays = dict[str, NDArray[Any]]
 
 
 class PairFile:

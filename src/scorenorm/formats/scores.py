@@ -1,0 +1,171 @@
+"""Score files from any toolkit."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.errors import ScorenormError, a_few
+from scorenorm.formats.ids import locate, positions
+from scorenorm.formats.pairs import PairFile, pair_keys, require_one_label_a_pair
+
+MOST_CELLS = 250_000_000
+# Toolkits that score in batches may round one pair's score differently in two places.
+_RELATIVE_SLACK, _ABSOLUTE_SLACK = 1e-5, 2e-5
+
+
+class ScoreList(NamedTuple):
+    """The arrays follow the file's lines. Without ids, `model` and `test` are empty."""
+
+    name: str
+    model_ids: list[str]
+    test_ids: list[str]
+    model: Indices
+    test: Indices
+    score: Vector
+    label: Indices | None  # 1 target, 0 non-target, -1 misidentified
+
+    def of_pairs(
+        self, model_ids: Sequence[str], test_ids: Sequence[str], model: Indices, test: Indices
+    ) -> Vector:
+        """The scores of the given pairs, joined by id."""
+        if not self.model_ids:
+            raise ScorenormError(
+                f"{self.name}: it has no ids to join the trials by. Write `model test score`."
+            )
+        if (
+            (positions(model_ids, self.model_ids) < 0).any()
+            and (positions(model_ids, self.test_ids) >= 0).all()
+            and (positions(test_ids, self.model_ids) >= 0).all()
+        ):
+            raise ScorenormError(
+                f"{self.name}: models and tests are the other way round than in the trials. "
+                "Say so with the `columns` option, such as test,model,score."
+            )
+        wanted = pair_keys(
+            locate(model_ids, self.model_ids, what="score", path=self.name)[model],
+            locate(test_ids, self.test_ids, what="score", path=self.name)[test],
+        )
+        keys = pair_keys(self.model, self.test)
+        if np.array_equal(keys, wanted):
+            return self.score
+        order = keys.argsort()
+        keys.sort()
+        rows = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+        if len(missing := np.flatnonzero(keys[rows] != wanted)):
+            pairs = [f"{model_ids[model[row]]} {test_ids[test[row]]}" for row in missing[:3]]
+            raise _missing(self.name, len(missing), len(wanted), pairs)
+        return self.score[order[rows]]
+
+
+class ScoreTable(NamedTuple):
+    """Every id of a file's first column against every id of its second."""
+
+    name: str
+    row_ids: list[str]
+    column_ids: list[str]
+    values: Matrix  # float32; NaN where the file has no line
+
+    def transposed(self) -> "ScoreTable":
+        return ScoreTable(self.name, self.column_ids, self.row_ids, self.values.T)
+
+    def part(self, row_ids: Sequence[str], column_ids: Sequence[str]) -> Matrix:
+        rows = locate(row_ids, self.row_ids, what="score", path=self.name)
+        columns = locate(column_ids, self.column_ids, what="score", path=self.name)
+        return self._whole(self.values[np.ix_(rows, columns)], row_ids, column_ids)
+
+    def square(self, ids: Sequence[str], groups: Indices) -> Matrix:
+        """`ids` against themselves. One order of a pair will do, and none within a group."""
+        locate(ids, [*self.row_ids, *self.column_ids], what="score", path=self.name)
+        rows, columns = positions(ids, self.row_ids), positions(ids, self.column_ids)
+        values = self.values[np.ix_(rows, columns)]
+        values[rows < 0] = values[:, columns < 0] = np.nan
+        values = np.where(np.isnan(values), values.T, values)
+        values[np.isnan(values) & (groups[:, None] == groups)] = np.nanmax(self.values)
+        return self._whole(values, ids, ids)
+
+    def _whole(self, values: Matrix, row_ids: Sequence[str], column_ids: Sequence[str]) -> Matrix:
+        if count := int(np.count_nonzero(absent := np.isnan(values))):
+            rows = np.flatnonzero(absent.any(axis=1))[:3]
+            pairs = [f"{row_ids[row]} {column_ids[absent[row].argmax()]}" for row in rows]
+            raise _missing(self.name, count, values.size, pairs)
+        return values
+
+
+def read_scores(
+    path: str | Path, *, columns: str | None = None, option: str = "columns"
+) -> ScoreList:
+    """`path` may be "-". A repeated pair is kept, and must repeat its score and label."""
+    file = PairFile(path, columns=columns, scored=True, option=option)
+    arrays = file.whole()
+    model, test = (arrays.get(role, np.empty(0, np.int32)) for role in ("model", "test"))
+    score, label = arrays["score"], arrays.get("label")
+    keys = pair_keys(model, test)
+    keys.sort()
+    if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
+        keys = pair_keys(model, test)
+        rows = np.flatnonzero(repeated.take(repeated.searchsorted(keys), mode="clip") == keys)
+        rows = rows[keys[rows].argsort(kind="stable")]
+        again = np.flatnonzero(keys[rows[1:]] == keys[rows[:-1]])
+        first, second = rows[again], rows[again + 1]
+        _require_same(file, model[first], test[first], score[first], score[second])
+        if label is not None:
+            require_one_label_a_pair(file, model[rows], test[rows], label[rows])
+    return ScoreList(file.name, list(file.models), list(file.tests), model, test, score, label)
+
+
+def read_score_table(
+    path: str | Path, *, columns: str | None = None, option: str = "columns"
+) -> ScoreTable:
+    """Stream a file of all pairs into a matrix: memory follows the pairs, not the text."""
+    file = PairFile(path, columns=columns, scored=True, option=option)
+    values = np.empty((0, 0), np.float32)
+    for block in file.blocks():
+        if "model" not in block:
+            raise ScorenormError(f"{file.name}: it has no ids. Write `id id score`.")
+        model, test, score = block["model"], block["test"], block["score"]
+        values = _with_room(values, len(file.models), len(file.tests), file.name)
+        if np.abs(score).max() > np.finfo(np.float32).max:
+            raise ScorenormError(f"{file.name}: it has scores beyond 3e38. Rescale them.")
+        before = values[model, test]
+        values[model, test] = score
+        _require_same(
+            file, model, test, np.where(np.isnan(before), values[model, test], before), score
+        )
+    values = values[: len(file.models), : len(file.tests)]
+    return ScoreTable(file.name, list(file.models), list(file.tests), values)
+
+
+def _with_room(values: Matrix, rows: int, columns: int, name: str) -> Matrix:
+    if rows * columns > MOST_CELLS:
+        raise ScorenormError(
+            f"{name}: {rows:,} by {columns:,} ids make over {MOST_CELLS:,} pairs. Check that it "
+            "is the right file; if so, use a smaller cohort, or the `embeddings` system."
+        )
+    if rows <= values.shape[0] and columns <= values.shape[1]:
+        return values
+    sizes = zip(values.shape, (rows, columns), strict=True)
+    shape = [held if needed <= held else max(needed, held * 5 // 4) for held, needed in sizes]
+    grown = np.full(shape, np.nan, np.float32)
+    grown[: values.shape[0], : values.shape[1]] = values
+    return grown
+
+
+def _require_same(
+    file: PairFile, model: Indices, test: Indices, one: Vector, other: Vector
+) -> None:
+    if len(rows := np.flatnonzero(~np.isclose(one, other, _RELATIVE_SLACK, _ABSOLUTE_SLACK))):
+        row = rows[0]
+        raise ScorenormError(
+            f"{file.name}: {file.pair(model[row], test[row])} has two scores, {one[row]:g} and "
+            f"{other[row]:g}. Keep one; two runs may have written to the same file."
+        )
+
+
+def _missing(name: str, count: int, wanted: int, pairs: list[str]) -> ScorenormError:
+    return ScorenormError(
+        f"{name}: no score for {count:,} of {wanted:,} pairs, such as {a_few(pairs)}. "
+        "Score them all; the file may be cut off."
+    )

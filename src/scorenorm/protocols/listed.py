@@ -1,0 +1,220 @@
+"""A user's ready trial list as a protocol."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Mask
+from scorenorm.corpora.manifest import Utterance
+from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.formats.ids import locate, positions
+from scorenorm.formats.pairs import pair_keys
+from scorenorm.formats.speakers import Speech, read_enrolment, read_speakers
+from scorenorm.formats.trials import TrialList
+from scorenorm.protocols.segments import Segment
+from scorenorm.protocols.trials import Side, Trials
+
+Enrolment = dict[str, list[str]]
+
+
+def enrolment_of(listed: TrialList, path: str | None) -> Enrolment:
+    """The utterances of each listed model; empty without a map."""
+    if path is None:
+        return {}
+    enrolment = read_enrolment(path)
+    locate(listed.model_ids, list(enrolment), what="enrolment", path=path)
+    return {model: enrolment[model] for model in listed.model_ids}
+
+
+def sides_from_labels(
+    listed: TrialList, target: Mask, enrolment: Enrolment, speakers: str | None
+) -> tuple[Side, Side]:
+    """Models and tests with the speakers that a file names, or else that the targets imply."""
+    if speakers is None:
+        known_models, known_tests = _joined_by_targets(listed, target, enrolment)
+    else:
+        known = read_speakers(speakers)
+        genders = {speech.speaker: speech.gender for speech in known.values()}
+        # Kaldi's recipes name a model after its speaker.
+        known = {name: Speech(name, gender) for name, gender in genders.items()} | known
+        parts = [
+            utterances
+            if (utterances := enrolment.get(model, [model]))[0] in known or model not in known
+            else [model]
+            for model in listed.model_ids
+        ]
+        wanted = [*listed.test_ids, *(name for names in parts for name in names)]
+        locate(wanted, list(known)[::-1], what="speaker", path=speakers)
+        known_tests = [known[test] for test in listed.test_ids]
+        known_models = [
+            _together(model, [known[name] for name in names])
+            for model, names in zip(listed.model_ids, parts, strict=True)
+        ]
+    return _side(listed.model_ids, known_models, enrolment), _side(listed.test_ids, known_tests, {})
+
+
+def segments_from_corpus(
+    listed: TrialList, enrolment: Enrolment, utterances: Sequence[Utterance]
+) -> tuple[list[Segment], list[Segment]]:
+    """The speech of the models and of the tests. Ids may add their file's extension."""
+    by_id = {u.id + os.path.splitext(u.path)[1]: u for u in utterances}
+    by_id |= {utterance.id: utterance for utterance in utterances}
+    behind = {model: enrolment.get(model, [model]) for model in listed.model_ids}
+    wanted = [*listed.test_ids, *(name for names in behind.values() for name in names)]
+    locate(wanted, list(by_id), what="audio", path="the corpus")
+    models = [Segment.of(model, map(by_id.__getitem__, names)) for model, names in behind.items()]
+    for model in models:
+        _together(model.id, [Speech(piece.utterance.speaker) for piece in model.pieces])
+    tests = [Segment.of(test, [by_id[test]]) for test in listed.test_ids]
+    sounds = [[piece.utterance.sound for piece in model.pieces] for model in models]
+    _refuse_reuse(listed, sounds, [test.pieces[0].utterance.sound for test in tests])
+    return models, tests
+
+
+def sides_from_segments(
+    models: Sequence[Segment], tests: Sequence[Segment], enrolment: Enrolment
+) -> tuple[Side, Side]:
+    # Vectors go by the list's spelling of an id, not the corpus's.
+    return replace(Side.of(models), utterances=enrolment), replace(Side.of(tests), utterances={})
+
+
+def require_both_kinds(target: Mask, name: str) -> None:
+    if target.all() or not target.any():
+        kind = "non-target" if target.any() else "target"
+        raise ScorenormError(
+            f"{name}: there is no {kind} trial among {len(target):,}. An error rate needs both "
+            "kinds: check the labels, and that the file is whole."
+        )
+
+
+def checked_trials(
+    listed: TrialList, target: Mask, models: Side, tests: Side, *, name: str, open_set: bool
+) -> Trials:
+    require_labels_fit_speakers(listed, target, models, tests, name)
+    if models.utterances:
+        _refuse_reuse(listed, [models.utterances[model] for model in models.ids], tests.ids)
+    elif (itself := _against_itself(listed)).any():
+        warn(
+            f"{name}: {_some(listed, itself)} test an id against itself, which flatters the rates."
+        )
+    keys = np.sort(pair_keys(listed.model, listed.test))
+    repeats = int(np.count_nonzero(keys[1:] == keys[:-1]))
+    if not open_set:
+        if repeats:
+            warn(f"{name}: {repeats:,} lines repeat an earlier trial. Each counts, as in Kaldi.")
+        return Trials(models, tests, listed.model, listed.test, target)
+    _require_open_set(listed, target, len(keys) - repeats, name)
+    pairs = np.unique(np.stack([listed.model[target], listed.test[target]]), axis=1)
+    return Trials(models, tests, pairs[0], pairs[1], np.ones(pairs.shape[1], bool), open_set=True)
+
+
+def require_labels_fit_speakers(
+    listed: TrialList, target: Mask, models: Side, tests: Side, name: str
+) -> None:
+    of_models = positions(models.speakers, tests.speakers)
+    same = of_models[listed.model] == positions(tests.speakers, tests.speakers)[listed.test]
+    if (wrong := target & ~same).any():
+        raise ScorenormError(
+            f"{name}: {_some(listed, wrong)} are targets between two speakers. Check that the "
+            "speaker labels belong to this list, and that 1 means target."
+        )
+    if (wrong := same & ~target).any():
+        warn(
+            f"{name}: {_some(listed, wrong)} are non-targets within one speaker. That is right "
+            "for a wrong pass phrase; otherwise check the labels."
+        )
+
+
+def _require_open_set(listed: TrialList, target: Mask, distinct: int, name: str) -> None:
+    models, tests = len(listed.model_ids), len(listed.test_ids)
+    if distinct < models * tests:
+        pairs = np.unique(listed.test.astype(np.int64) * models + listed.model)
+        gap = int(np.count_nonzero(pairs == np.arange(len(pairs))))
+        example = f"{listed.model_ids[gap % models]} {listed.test_ids[gap // models]}"
+        raise ScorenormError(
+            f"{name}: an open set pairs every model with every test, but {models * tests - distinct:,} "
+            f"of {models:,} by {tests:,} pairs are missing, such as {example!r}. Add them, or "
+            "use the verification task."
+        )
+    if len(np.unique(listed.test[target])) == tests:
+        raise ScorenormError(
+            f"{name}: every test has a target model, so no speaker is unknown. Add tests of "
+            "speakers who are not enrolled, or use the verification task."
+        )
+    if models < 2:
+        raise ScorenormError(f"{name}: an open set needs two models. Use the verification task.")
+
+
+def _refuse_reuse(listed: TrialList, of_models: list[list[str]], of_tests: list[str]) -> None:
+    """The arguments name each model's and test's audio."""
+    owners = np.repeat(np.arange(len(of_models)), [len(names) for names in of_models])
+    sounds = positions([name for names in of_models for name in names], of_tests)
+    enrolled = pair_keys(owners[sounds >= 0], sounds[sounds >= 0])
+    tried = pair_keys(listed.model, positions(of_tests, of_tests)[listed.test])
+    if (reused := np.isin(tried, enrolled, kind="sort")).any():
+        raise ScorenormError(
+            f"{_some(listed, reused)} test a model on audio that it was enrolled on. "
+            "Remove these trials, or that audio from the enrolment."
+        )
+
+
+def _against_itself(listed: TrialList) -> Mask:
+    return positions(listed.model_ids, listed.test_ids)[listed.model] == listed.test
+
+
+def _joined_by_targets(
+    listed: TrialList, target: Mask, enrolment: Mapping[str, list[str]]
+) -> tuple[list[Speech], list[Speech]]:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    names, count = [*listed.model_ids, *listed.test_ids], len(listed.model_ids)
+    links: list[tuple[Indices, Indices]] = [(listed.model[target], listed.test[target])]
+    # An id on both sides is one utterance, unless models and tests are simply numbered apart.
+    if enrolment or target[_against_itself(listed)].all():
+        behind = [enrolment.get(model, [model]) for model in listed.model_ids]
+        owners = np.repeat(np.arange(count), [len(utterances) for utterances in behind])
+        tests = positions([name for utterances in behind for name in utterances], listed.test_ids)
+        links.append((owners[tests >= 0], tests[tests >= 0]))
+    model, test = np.concatenate(links, axis=1)
+    graph = coo_array((np.ones(len(model), bool), (model, test + count)), (len(names),) * 2)
+    total, groups = connected_components(graph, directed=False)
+    warn(
+        f"No speaker labels were given, so the {total:,} groups that target trials join stand in "
+        "for speakers. If a speaker is split over groups, intervals are too narrow and folds "
+        "leak. Give an utt2spk file as `speakers`."
+    )
+    # Named after their first id, so that the order of the lines changes no draw.
+    labels: dict[int, Speech] = {}
+    for node in sorted(range(len(names)), key=names.__getitem__):
+        if groups[node] not in labels:
+            side = "model" if node < count else "test"
+            labels[groups[node]] = Speech(f"group of {side} {names[node]}")
+    known = [labels[group] for group in groups.tolist()]
+    return known[:count], known[count:]
+
+
+def _together(model: str, parts: list[Speech]) -> Speech:
+    if len(parts) == 1:
+        return parts[0]
+    if len(speakers := dict.fromkeys(part.speaker for part in parts)) > 1:
+        raise ScorenormError(
+            f"model {model!r} is enrolled on several speakers: {a_few(speakers)}. "
+            "Correct the enrolment map or the speaker labels."
+        )
+    [(condition, _)] = Counter(part.condition for part in parts).most_common(1)
+    return parts[0]._replace(condition=condition, seconds=sum(part.seconds for part in parts))
+
+
+def _side(ids: list[str], known: list[Speech], enrolment: Enrolment) -> Side:
+    speakers, genders, conditions, seconds = map(list, zip(*known, strict=True))
+    return Side(ids, speakers, genders, conditions, seconds, enrolment)
+
+
+def _some(listed: TrialList, chosen: Mask) -> str:
+    row = int(chosen.argmax())
+    pair = f"{listed.model_ids[listed.model[row]]} {listed.test_ids[listed.test[row]]}"
+    return f"{np.count_nonzero(chosen):,} of the trials, such as {pair!r},"

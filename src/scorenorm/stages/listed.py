@@ -1,0 +1,40 @@
+"""The protocol of an experiment with a ready trial list."""
+
+from scorenorm.errors import warn
+from scorenorm.formats.trials import read_trials
+from scorenorm.protocols.listed import (
+    checked_trials,
+    enrolment_of,
+    require_both_kinds,
+    segments_from_corpus,
+    sides_from_labels,
+    sides_from_segments,
+)
+from scorenorm.protocols.segments import load_utterances, save_segments
+from scorenorm.store.artifact import Artifact, ArtifactWriter
+
+
+def list_trials(
+    out: ArtifactWriter,
+    *,
+    manifest: Artifact | None,
+    trials: str,
+    columns: str | None,
+    speakers: str | None,
+    enrolment: str | None,
+    open_set: bool,
+) -> None:
+    listed = read_trials(trials, columns=columns, option="trial_columns")
+    assert listed.target is not None
+    require_both_kinds(listed.target, trials)
+    enrolled = enrolment_of(listed, enrolment)
+    if manifest is None:
+        sides = sides_from_labels(listed, listed.target, enrolled, speakers)
+    else:
+        if speakers is not None:
+            warn(f"{speakers} is not used: the corpus names the speakers.")
+        models, tests = segments_from_corpus(listed, enrolled, load_utterances(manifest))
+        save_segments(out, "enrol", models)
+        save_segments(out, "test", tests)
+        sides = sides_from_segments(models, tests, enrolled)
+    checked_trials(listed, listed.target, *sides, name=trials, open_set=open_set).save(out)
