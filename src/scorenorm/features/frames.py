@@ -1,0 +1,80 @@
+"""What both kinds of cepstra share: framing, deltas and silence."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scorenorm.arrays import Mask, Matrix, Vector
+from scorenorm.errors import ScorenormError
+
+POWER_FLOOR = 1e-20  # far under the quietest 24-bit signal, so only digital silence meets it
+SILENT_DB = -199.0
+DELTA_ORDERS = {"lpcc": 1, "mfcc": 2}
+
+
+class Statics(NamedTuple):
+    """What is worth caching: all else depends on the segment that a frame ends up in."""
+
+    cepstra: Matrix  # (frames, coefficients)
+    energy_db: Vector  # (frames,) after pre-emphasis and the window
+
+
+def sample_count(milliseconds: float, rate: int) -> int:
+    return max(1, round(milliseconds * rate / 1000))
+
+
+def framed(
+    samples: ArrayLike, rate: int, *, window_ms: float, hop_ms: float, preemphasis: float
+) -> tuple[Vector, Vector, int]:
+    """The pre-emphasised signal, the Hamming window, and the hop in samples."""
+    signal = np.array(samples, dtype=np.float64)
+    if signal.ndim != 1:
+        raise ScorenormError(f"Samples must be one mono channel, but have shape {signal.shape}.")
+    if not np.isfinite(signal).all():
+        raise ScorenormError("The samples hold NaN or infinity. Repair or leave out this audio.")
+    if not min(rate, window_ms, hop_ms) > 0:
+        raise ScorenormError(
+            f"The rate ({rate}), window_ms ({window_ms}) and hop_ms ({hop_ms}) must be positive."
+        )
+    signal[1:] -= preemphasis * signal[:-1]
+    return signal, np.hamming(sample_count(window_ms, rate)), sample_count(hop_ms, rate)
+
+
+def decibels(power: Vector) -> Vector:
+    return (10 * np.log10(np.maximum(power, POWER_FLOOR))).astype(np.float32)
+
+
+def with_deltas(cepstra: Matrix, orders: int) -> Matrix:
+    """Append deltas, and deltas of those, by regression over ±2 frames. The ends repeat."""
+    columns = [cepstra]
+    for _ in range(orders):
+        last = columns[-1]
+        padded = np.concatenate([last[:1], last[:1], last, last[-1:], last[-1:]])
+        columns.append((padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10)
+    return np.hstack(columns)
+
+
+def loud_enough(energy_db: Vector, silence_db: float) -> Mask:
+    """Frames within `silence_db` of the 95th percentile. Digital silence stays only if all is."""
+    audible = energy_db > SILENT_DB
+    if not audible.any():
+        return ~audible
+    return audible & (energy_db >= np.percentile(energy_db, 95) - silence_db)
+
+
+def assemble(
+    pieces: list[Statics], kind: str, *, subtract_mean: bool, silence_db: float | None
+) -> Matrix:
+    """Join pieces of one recording session into finished frames."""
+    frames = np.concatenate([with_deltas(piece.cepstra, DELTA_ORDERS[kind]) for piece in pieces])
+    if silence_db is not None:
+        energy_db = np.concatenate([piece.energy_db for piece in pieces])
+        frames = frames[loud_enough(energy_db, silence_db)]
+    if len(frames):
+        statics = frames[:, : pieces[0].cepstra.shape[1]]
+        if subtract_mean:
+            statics -= statics.mean(axis=0, dtype=np.float64).astype(frames.dtype)
+        elif kind == "mfcc":
+            statics[:, 0] -= statics[:, 0].max()
+    return frames

@@ -1,0 +1,114 @@
+"""Cepstra of linear prediction, the features of Sivakumaran et al."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from scorenorm.arrays import Matrix, Vector
+from scorenorm.errors import ScorenormError
+from scorenorm.features.frames import POWER_FLOOR, Statics, assemble, decibels, framed
+
+NOISE_FLOOR = 1e-9  # of a frame's power: keeps the recursion stable on a pure tone
+
+
+def lpcc(
+    samples: ArrayLike,
+    rate: int,
+    *,
+    coefficients: int = 20,
+    window_ms: float = 30,
+    hop_ms: float = 15,
+    preemphasis: float = 0.97,
+    subtract_mean: bool = True,
+    silence_db: float | None = 30,
+) -> Matrix:
+    """LPC cepstra and their deltas: float32, (frames, 2 * coefficients).
+
+    Frames `silence_db` under the 95th percentile of energy are dropped; None keeps them all.
+    Audio shorter than one window has no frames.
+
+    >>> lpcc(np.zeros(16000), 16000).shape
+    (65, 40)
+    """
+    statics = static_lpcc(samples, rate, coefficients, window_ms, hop_ms, preemphasis)
+    return assemble([statics], "lpcc", subtract_mean=subtract_mean, silence_db=silence_db)
+
+
+def static_lpcc(
+    samples: ArrayLike,
+    rate: int,
+    coefficients: int,
+    window_ms: float,
+    hop_ms: float,
+    preemphasis: float,
+) -> Statics:
+    """c1 to cN of an all-pole model of order N, fitted by the autocorrelation method."""
+    signal, window, hop = framed(
+        samples, rate, window_ms=window_ms, hop_ms=hop_ms, preemphasis=preemphasis
+    )
+    if not 0 < coefficients < len(window):
+        raise ScorenormError(
+            f"{coefficients} coefficients do not fit a window of {len(window)} samples. Give the "
+            "rate in Hz, and lower `coefficients` or raise `window_ms`."
+        )
+    count = max(0, 1 + (len(signal) - len(window)) // hop)
+    cepstra = np.empty((count, coefficients), dtype=np.float32)
+    power = np.empty(count)
+    for first in range(0, count, 256):
+        block = slice(first, first + 256)
+        lags = np.empty((coefficients + 1, len(power[block])))
+        _autocorrelate(signal[first * hop :], window, hop, lags)
+        power[block] = lags[0] / len(window)
+        predictor, block_cepstra = np.zeros((2, *lags.shape))
+        _solve(lags, predictor, block_cepstra)
+        cepstra[block] = block_cepstra[1:].T
+    return Statics(cepstra, decibels(power))
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _autocorrelate(signal: Vector, window: Vector, hop: int, lags: Matrix) -> None:
+    """Fill `lags`, which is (order + 1, frames)."""
+    length = len(window)
+    # Zeros after the frame give every lag the same loop, in whole vectors.
+    span = (length + 31) // 32 * 32
+    frame = np.zeros(span + len(lags))
+    for index in range(lags.shape[1]):
+        source = signal[index * hop :]
+        for n in range(length):
+            frame[n] = source[n] * window[n]
+        for lag in range(len(lags)):
+            shifted = frame[lag:]
+            total = 0.0
+            for n in range(span):
+                total += frame[n] * shifted[n]
+            lags[lag, index] = total
+
+
+@njit(cache=True, error_model="numpy")
+def _solve(lags: Matrix, predictor: Matrix, cepstra: Matrix) -> None:
+    """Levinson-Durbin, then the cepstral recursion. Frames run innermost, to fill vectors."""
+    count = lags.shape[1]
+    error = np.empty(count)
+    for f in range(count):
+        error[f] = lags[0, f] * (1 + NOISE_FLOOR) + POWER_FLOOR
+    previous = cepstra  # borrowed until the predictor is known
+    for order in range(1, len(lags)):
+        reflection = predictor[order]
+        for f in range(count):
+            reflection[f] = lags[order, f]
+        for k in range(1, order):
+            for f in range(count):
+                previous[k, f] = predictor[k, f]
+                reflection[f] -= predictor[k, f] * lags[order - k, f]
+        for f in range(count):
+            reflection[f] /= error[f]
+            error[f] *= 1 - reflection[f] * reflection[f]
+        for k in range(1, order):
+            for f in range(count):
+                predictor[k, f] -= reflection[f] * previous[order - k, f]
+    for n in range(1, len(lags)):
+        for f in range(count):
+            cepstra[n, f] = predictor[n, f]
+        for k in range(1, n):
+            for f in range(count):
+                cepstra[n, f] += k / n * cepstra[k, f] * predictor[n - k, f]

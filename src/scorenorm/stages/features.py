@@ -1,0 +1,60 @@
+"""Decode one shard of a corpus and store the cepstra of its rows."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scorenorm.corpora.manifest import Utterance
+from scorenorm.corpora.shards import shard_of
+from scorenorm.errors import ScorenormError
+from scorenorm.features.degrade import degrade
+from scorenorm.features.frames import Statics, sample_count
+from scorenorm.features.lpcc import static_lpcc
+from scorenorm.features.mfcc import static_mfcc
+from scorenorm.features.store import save_statics
+from scorenorm.formats.audio import Samples, decode_audio, excerpt
+from scorenorm.progress import progress
+from scorenorm.protocols.segments import load_utterances
+from scorenorm.seeds import derive_seed
+from scorenorm.store.artifact import Artifact, ArtifactWriter
+from scorenorm.store.digests import file_digest
+
+EXTRACTORS = {"lpcc": static_lpcc, "mfcc": static_mfcc}
+
+
+def extract_features(
+    out: ArtifactWriter,
+    *,
+    manifest: Artifact,
+    shard: int,
+    shards: int,
+    settings: dict[str, Any],
+    rate: int,
+) -> None:
+    out.json("settings", settings)
+    out.json("rate", rate)
+    by_sound = {u.sound: u for u in load_utterances(manifest) if shard_of(u.path, shards) == shard}
+    files: dict[str, list[Utterance]] = {}
+    for _, row in sorted(by_sound.items()):
+        files.setdefault(row.path, []).append(row)
+    for path, rows in progress(files.items(), "features of files"):
+        audio, native_rate = decode_audio(path)
+        if file_digest(Path(path)) != rows[0].digest:
+            raise ScorenormError(f"{path} changed during the run. Run again.")
+        for row in rows:
+            samples = excerpt(
+                audio, native_rate, rate=rate, channel=row.channel, start=row.start, end=row.end
+            )
+            save_statics(out, row, _statics(samples, rate, row, settings))
+
+
+def _statics(samples: Samples, rate: int, row: Utterance, settings: dict[str, Any]) -> Statics:
+    # Every row gets a frame, so that every trial gets a score; systems name those too short.
+    if (missing := sample_count(settings["window_ms"], rate) - len(samples)) > 0:
+        samples = np.pad(samples, (0, missing))
+    if row.degradation:
+        recipe = row.degradation.partition("@")[0]
+        samples = degrade(samples, rate, recipe, seed=derive_seed(row.sound))
+    options = [settings[key] for key in ("coefficients", "window_ms", "hop_ms", "preemphasis")]
+    return EXTRACTORS[settings["type"]](samples, rate, *options)
