@@ -23,7 +23,7 @@ def read(path: Path) -> Manifest:
         if len(parts) > 3 or speaker.lower() in NOT_SPEAKERS:
             raise ScorenormError(
                 f"{file.path}: expected speaker/session/file or speaker/file under {path}. Set "
-                f"`path` to the folder of speakers (perhaps {path / speaker}), or use `format: csv`."
+                f"`path` to the speakers' folder (perhaps {path / speaker}), or use `format: csv`."
             )
         manifest.utterances.append(Utterance("/".join(parts), speaker, session, file.path))
     if twins := sum(file.extension in RANKS for file in files) - len(audio):

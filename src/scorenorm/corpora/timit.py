@@ -28,8 +28,18 @@ RELEASES = {
 FOLDED = {
     **{label: label.upper() for label in UNCHANGED.split()},
     **{closure: stops[0].upper() for closure, stops in RELEASES.items()},
-    **{"ax": "AH", "ax-h": "AH", "axr": "ER", "ix": "IH", "ux": "UW", "hv": "HH", "dx": "T"},
-    **{"el": "L", "em": "M", "en": "N", "nx": "N", "eng": "NG"},
+    "ax": "AH",
+    "ax-h": "AH",
+    "axr": "ER",
+    "ix": "IH",
+    "ux": "UW",
+    "hv": "HH",
+    "dx": "T",
+    "el": "L",
+    "em": "M",
+    "en": "N",
+    "nx": "N",
+    "eng": "NG",
     **dict.fromkeys(["h#", "pau", "epi", "sil", "q"], "SIL"),
 }
 
