@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorenorm.corpora.manifest import Utterance
+from scorenorm.corpora.overlap import ROUNDING_SECONDS
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.protocols.segments import Segment
 from scorenorm.protocols.trials import Side, Trials
@@ -194,7 +195,7 @@ def _distinct(rows: list[Utterance], notes: list[Note]) -> list[Utterance]:
     for sharing in by_file.values():
         running: list[Utterance] = []
         for row in sorted(sharing, key=lambda row: row.start):
-            running = [earlier for earlier in running if earlier.end > row.start + 1e-3]
+            running = [e for e in running if e.end > row.start + ROUNDING_SECONDS]
             heard = [e for e in running if e.channel == row.channel or not e.channel * row.channel]
             twin = next(
                 (e for e in heard if e.speaker == row.speaker or e.sound == row.sound), None

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numba import njit
+from numpy import float32 as f32
 
 from scorenorm.arrays import Indices, Matrix
 from scorenorm.errors import ScorenormError
@@ -34,8 +35,8 @@ class Bank:
                 "Lower `gaussians` or `protocol.speakers`."
             )
         self._centre = prior.means.mean(axis=(0, 1))  # float32 cannot afford a large offset
-        self._terms = np.empty((states, count, gaussians, width), dtype=np.float32)
-        self._shared = None if own_variances else (-0.5 / prior.variances).astype(np.float32)
+        self._terms = np.empty((states, count, gaussians, width), dtype=f32)
+        self._shared = None if own_variances else (-0.5 / prior.variances).astype(f32)
         self._stay = np.empty((count, states))
 
     @classmethod
@@ -64,7 +65,7 @@ class Bank:
                 f"{length} frames are too few for a text of {sentence.least_frames} states."
             )
         padded = -(-length // LANES) * LANES
-        powers = np.zeros((1 + 2 * dimensions, padded), dtype=np.float32)
+        powers = np.zeros((1 + 2 * dimensions, padded), dtype=f32)
         powers[0] = 1
         powers[1 : 1 + dimensions, :length] = (frames - self._centre).T
         np.square(powers[1 : 1 + dimensions], out=powers[1 + dimensions :])
@@ -90,9 +91,9 @@ class Bank:
 
     def _emissions(self, powers: Matrix, states: Indices, group: Indices) -> Matrix:
         (gaussians, width), padded = self._terms.shape[2:], powers.shape[1]
-        densities = np.empty((len(group) * gaussians, padded), dtype=np.float32)
-        shared = np.zeros((gaussians, padded), dtype=np.float32)
-        peaks, totals = np.empty((2, len(group), len(states), padded), dtype=np.float32)
+        densities = np.empty((len(group) * gaussians, padded), dtype=f32)
+        shared = np.zeros((gaussians, padded), dtype=f32)
+        peaks, totals = np.empty((2, len(group), len(states), padded), dtype=f32)
         for row, state in enumerate(states.tolist()):
             terms = self._terms[state].take(group, axis=0).reshape(-1, width)
             np.matmul(terms, powers[:width], out=densities)
@@ -107,7 +108,6 @@ class Bank:
 def _mix(densities: Matrix, shared: Matrix, row: int, peaks: Matrix, totals: Matrix) -> None:
     """Each model's largest log density a frame, and the sum of its densities relative to that."""
     gaussians, length = shared.shape
-    one, half, sixth, floor = np.float32(1), np.float32(1 / 2), np.float32(1 / 6), np.float32(-18)
     for model in range(len(peaks)):
         peak, total = peaks[model, row], totals[model, row]
         own, common = densities[model * gaussians], shared[0]
@@ -120,9 +120,9 @@ def _mix(densities: Matrix, shared: Matrix, row: int, peaks: Matrix, totals: Mat
         for gaussian in range(gaussians):
             own, common = densities[model * gaussians + gaussian], shared[gaussian]
             for t in range(length):
-                # exp(x) as a cubic in x / 32, squared five times: within 1e-5, and it vectorises.
-                x = max(own[t] + common[t] - peak[t], floor) * np.float32(1 / 32)
-                power = one + x * (one + x * (half + x * sixth))
+                # exp(x) as a quartic in x / 32, squared five times: within 1e-5, and it vectorises.
+                x = max(own[t] + common[t] - peak[t], f32(-18)) * f32(1 / 32)
+                power = f32(1) + x * (f32(1) + x * (f32(1 / 2) + x * (f32(1 / 6) + x / f32(24))))
                 for _ in range(5):
                     power *= power
                 total[t] += power

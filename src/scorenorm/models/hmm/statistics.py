@@ -90,7 +90,8 @@ def _accumulate(
             densities[gaussian] = np.exp(below) if below > -12 else 0
         scale = shares[index] / densities.sum()
         for gaussian in range(gaussians):
-            if (share := densities[gaussian] * scale) > 0:
+            share = densities[gaussian] * scale
+            if share > 0:
                 counts[state, gaussian] += share
                 for d in range(dimensions):
                     offset = frames[t, d] - means[state, gaussian, d]

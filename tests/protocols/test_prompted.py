@@ -1,0 +1,153 @@
+from collections import Counter
+
+import pytest
+
+from scorenorm.corpora.lexicon import Lexicon
+from scorenorm.corpora.manifest import Utterance
+from scorenorm.errors import ScorenormError, ScorenormWarning
+from scorenorm.protocols.prompted import Prompted, draw
+from scorenorm.protocols.prompts import pronounce_all
+
+
+def rows_of(speaker, sessions, role="", gender="m"):
+    return [
+        Utterance(name, speaker, str(session), name, gender, end=3, role=role, digest=name)
+        for session, size in sessions.items()
+        for name in (f"{role}/{speaker}/{session}/{number}" for number in range(size))
+    ]
+
+
+def yoho(speakers):
+    parts = {"enrol": dict.fromkeys(range(1, 5), 24), "test": dict.fromkeys(range(1, 11), 4)}
+    return [
+        row
+        for number in range(speakers)
+        for role, sessions in parts.items()
+        for row in rows_of(str(101 + number), sessions, role, "m" if number % 4 else "f")
+    ]
+
+
+def readers(speakers, sessions):
+    return [r for n in range(speakers) for r in rows_of(f"s{n}", sessions, gender="fm"[n % 2])]
+
+
+def drawn(rows, notes=None, seed=0, repeat=0, **settings):
+    return draw(
+        rows, Prompted(**settings), [] if notes is None else notes, seed=seed, repeat=repeat
+    )
+
+
+def ids(segment):
+    return {piece.utterance.id for piece in segment.pieces}
+
+
+def sessions(segment):
+    return {piece.utterance.session for piece in segment.pieces}
+
+
+def pairs(result):
+    trials = result.trials
+    both = zip(trials.model, trials.test, strict=True)
+    return {(trials.models.ids[model], trials.tests.ids[test]) for model, test in both}
+
+
+@pytest.mark.parametrize(("cohort", "counts"), [(0, (5520, 18906)), (20, (4720, 13806))])
+def test_yoho_gives_the_papers_trials(cohort, counts):
+    result = drawn(yoho(138), cohort_speakers=cohort)
+    trials = result.trials
+    assert (trials.target.sum(), (~trials.target).sum()) == counts
+    met = Counter(
+        (trials.models.speakers[model], trials.tests.speakers[test], target)
+        for model, test, target in zip(trials.model, trials.test, trials.target, strict=True)
+    )
+    assert {(a == b, bool(target), n) for (a, b, target), n in met.items()} == {
+        (True, True, 40),
+        (False, False, 1),
+    }
+    assert [model.gender for model in result.cohort] == ["f", "m"] * (cohort // 2)
+    assert not {model.speaker for model in result.cohort} & set(trials.tests.speakers)
+
+
+def test_more_enrolment_keeps_the_trials_and_holds_the_less():
+    few, session, every = (
+        drawn(yoho(8), enrol_utterances=n, cohort_speakers=2) for n in (6, 24, 96)
+    )
+    assert pairs(few) == pairs(session) == pairs(every)
+    assert ids(few.enrol[0]) < ids(session.enrol[0]) < ids(every.enrol[0])
+    assert [len(ids(result.enrol[0])) for result in (few, session, every)] == [6, 24, 96]
+    assert all(sessions(model) == {"1"} for model in few.enrol + session.enrol + few.cohort)
+
+
+def test_four_cohort_models_come_from_four_sessions():
+    cohort = drawn(yoho(8), cohort_speakers=4, cohort_models=4).cohort
+    assert [sessions(model) for model in cohort] == [{n} for n in "1234" for _ in range(4)]
+    assert [model.gender for model in cohort] == ["f", "m"] * 8
+    assert len({model.id for model in cohort}) == 16
+    assert ids(cohort[0]) == {f"enrol/{cohort[0].speaker}/1/{n}" for n in range(6)}
+
+
+def test_repeats_keep_the_cohort_and_row_order_changes_nothing():
+    rows = readers(10, {"a": 4, "b": 12})
+    first, second = (drawn(rows, repeat=repeat, cohort_speakers=4) for repeat in (0, 1))
+    assert first.cohort == second.cohort
+    assert first.enrol != second.enrol and pairs(first) != pairs(second)
+    assert drawn(rows[::-1], cohort_speakers=4)[:3] == first[:3]
+    assert all(sessions(model) == {"b"} for model in first.enrol)
+    assert all(sessions(test) == {"a"} for test in first.test)
+
+
+def test_one_session_needs_same_session_which_warns():
+    rows = readers(6, {"a": 12})
+    with pytest.raises(ScorenormError, match=r"For 6, there is no other session.*same_session"):
+        drawn(rows)
+    with pytest.warns(ScorenormWarning, match="optimistic"):
+        less, more = (drawn(rows, same_session=True, enrol_utterances=n) for n in (3, 6))
+    tests = {test.id for test in more.test}
+    assert len(tests) == 36 and not any(ids(model) & tests for model in more.enrol)
+    assert {pair for pair in pairs(less) if pair[1] in tests} <= pairs(more)
+
+
+def test_halves_share_the_cohort_and_no_other_speaker():
+    rows = readers(16, {"a": 2, "b": 6})
+    one, two = (drawn(rows, cohort_speakers=4, half=half, repeat=half) for half in (1, 2))
+    assert one.cohort == two.cohort
+    assert len({model.speaker for model in one.enrol + two.enrol + one.cohort}) == 16
+    assert Counter(model.gender for model in one.enrol) == {"f": 3, "m": 3}
+    assert len(drawn(rows, speakers=5).enrol) == 5
+
+
+def test_the_manifest_may_fix_the_cohort():
+    rows = (
+        readers(3, {"a": 2, "b": 6})
+        + rows_of("x", {1: 6}, "cohort")
+        + rows_of("y", {1: 6}, "cohort")
+    )
+    assert {model.speaker for model in drawn(rows, cohort_speakers=2).cohort} == {"x", "y"}
+    with pytest.raises(ScorenormError, match="3 cohort speakers asked for, but 2"):
+        drawn(rows, cohort_speakers=3)
+
+
+def test_short_speakers_and_shared_audio_are_left_out_by_name():
+    rows = readers(3, {"a": 3, "b": 7}) + rows_of("brief", {1: 5, 2: 5})
+    rows += [
+        rows[3]._replace(id="copy", session="a"),
+        rows[4]._replace(id="overlap", session="a", start=2, end=5),
+        rows[5]._replace(id="sequel", session="a", start=3, end=6),
+        rows[0]._replace(id="stolen", speaker="s1"),
+    ]
+    notes = []
+    tests = {test.id for test in drawn(rows, notes).test}
+    gone = {"copy", "overlap", "stolen", rows[0].id}
+    assert {note.name for note in notes} == {"brief", *gone}
+    assert "sequel" in tests and not gone & tests
+
+
+def test_utterances_that_cannot_be_aligned_are_left_out_by_name():
+    texts = {"fine": ("go", 1), "odd": ("go zzyzxq", 1), "brief": ("62-31-53", 0.03)}
+    texts |= {"blank": ("", 1), "endless": ("go", 600)}
+    rows = [Utterance(name, "s", "1", name, text=t, end=end) for name, (t, end) in texts.items()]
+    notes = []
+    assert pronounce_all(rows, Lexicon(), notes) == {"fine": [("G", "OW")]}
+    for note, cause in zip(notes, ["zzyzxq", "too short", "no transcript", "longer"], strict=True):
+        assert cause in note.reason
+    assert [note.name for note in notes] == list(texts)[1:]
