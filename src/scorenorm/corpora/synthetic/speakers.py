@@ -33,7 +33,7 @@ class Speaker:
 
     @property
     def id(self) -> str:
-        return f"{corpus_tag(self.corpus)}_{self.number:03d}"
+        return f"{corpus_tag(self.corpus)}v{self.number:03d}"
 
     @property
     def gender(self) -> str:
