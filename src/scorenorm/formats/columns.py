@@ -151,8 +151,8 @@ def _readings(kinds: list[str], known: dict[str, int], scored: bool) -> list[dic
         if "label" not in known and len(of("label")) == 1:
             return [known | {"label": of("label")[0]}]
         return [known]
-    if not known and len(kinds) == 8 and kinds[2:] in ([*_WESPEAKER], ["real", "binary", *_FOUR]):
-        return [{"model": 0, "test": 1, "score": 2, "label": 3}]
+    if not known and len(kinds) == 8 and kinds[2] == "real" and kinds[3] in ("label", "binary"):
+        return [{"model": 0, "test": 1, "score": 2, "label": 3}]  # WeSpeaker's, after AS-norm
     if not known and len(kinds) > 3 and kinds[2] == "side" and "side" not in kinds[:2]:
         return _readings(kinds, {"side": 2}, scored)
     scores: Sequence[int | None] = [None]
@@ -172,10 +172,6 @@ def _readings(kinds: list[str], known: dict[str, int], scored: bool) -> list[dic
         if (score is None or score != label) and (bare or len(ids) == len(open_ids)):
             readings.append(roles | dict(zip(open_ids, ids, strict=False)))
     return readings
-
-
-_FOUR = ["real"] * 4
-_WESPEAKER = ["real", "label", *_FOUR]
 
 
 def _unclear(

@@ -27,10 +27,10 @@ class ScoreList(NamedTuple):
     score: Vector
     label: Indices | None  # 1 target, 0 non-target, -1 misidentified
 
-    def of_pairs(
+    def rows_of(
         self, model_ids: Sequence[str], test_ids: Sequence[str], model: Indices, test: Indices
-    ) -> Vector:
-        """The scores of the given pairs, joined by id."""
+    ) -> Indices:
+        """Where the given pairs stand, joined by id."""
         if not self.model_ids:
             raise ScorenormError(
                 f"{self.name}: it has no ids to join the trials by. Write `model test score`."
@@ -50,14 +50,14 @@ class ScoreList(NamedTuple):
         )
         keys = pair_keys(self.model, self.test)
         if np.array_equal(keys, wanted):
-            return self.score
+            return np.arange(len(keys))
         order = keys.argsort()
         keys.sort()
         rows = keys.searchsorted(wanted).clip(max=len(keys) - 1)
         if len(missing := np.flatnonzero(keys[rows] != wanted)):
             pairs = [f"{model_ids[model[row]]} {test_ids[test[row]]}" for row in missing[:3]]
             raise _missing(self.name, len(missing), len(wanted), pairs)
-        return self.score[order[rows]]
+        return order[rows]
 
 
 class ScoreTable(NamedTuple):

@@ -135,9 +135,9 @@ def _require_open_set(listed: TrialList, target: Mask, distinct: int, name: str)
         gap = int(np.count_nonzero(pairs == np.arange(len(pairs))))
         example = f"{listed.model_ids[gap % models]} {listed.test_ids[gap // models]}"
         raise ScorenormError(
-            f"{name}: an open set pairs every model with every test, but {models * tests - distinct:,} "
-            f"of {models:,} by {tests:,} pairs are missing, such as {example!r}. Add them, or "
-            "use the verification task."
+            f"{name}: an open set pairs each of the {models:,} models with each of the {tests:,} "
+            f"tests, but it lacks {models * tests - distinct:,} of these pairs, such as "
+            f"{example!r}. Add them, or use the verification task."
         )
     if len(np.unique(listed.test[target])) == tests:
         raise ScorenormError(

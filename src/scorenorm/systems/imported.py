@@ -16,9 +16,10 @@ def decide(trials: Trials, scores: ScoreList) -> tuple[Decisions, Matrix | None]
     """The decisions, and in an open set the watchlist."""
     ids = trials.models.ids, trials.tests.ids
     if not trials.open_set:
-        return Decisions.of_trials(trials, scores.of_pairs(*ids, trials.model, trials.test)), None
+        rows = scores.rows_of(*ids, trials.model, trials.test)
+        return Decisions.of_trials(trials, scores.score[rows]), None
     test, model = np.indices((len(trials.tests), len(trials.models)), np.int32)
-    watchlist = scores.of_pairs(*ids, model.ravel(), test.ravel()).reshape(test.shape)
+    watchlist = scores.score[scores.rows_of(*ids, model.ravel(), test.ravel())].reshape(test.shape)
     return Decisions.of_winners(trials, watchlist), watchlist
 
 

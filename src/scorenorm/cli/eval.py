@@ -1,0 +1,86 @@
+"""`scorenorm eval`: the figures of one score file."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from scorenorm.errors import ScorenormError
+
+_ROLES = "Column roles in order, such as model,test,score,label; `skip` leaves one out."
+
+
+def evaluate(
+    scores: Annotated[str, typer.Argument(help="A score file, or - for standard input.")],
+    key: Annotated[
+        str | None, typer.Option(metavar="TRIALS", help="A trial list with labels, joined by id.")
+    ] = None,
+    speakers: Annotated[
+        str | None, typer.Option(metavar="UTT2SPK", help="Speaker labels, for the intervals.")
+    ] = None,
+    enrolment: Annotated[
+        str | None, typer.Option(metavar="MAP", help="Lines of `model utterance utterance ...`.")
+    ] = None,
+    columns: Annotated[str | None, typer.Option(metavar="ROLES", help=_ROLES)] = None,
+    key_columns: Annotated[
+        str | None, typer.Option(metavar="ROLES", help="The same for --key.")
+    ] = None,
+    open_set: Annotated[
+        bool,
+        typer.Option(
+            "--open-set", help="Each row is a test's winner. Any `misidentified` label implies it."
+        ),
+    ] = False,
+    target_prior: Annotated[float, typer.Option(help="The prior in minDCF.")] = 0.01,
+    false_alarm_rate: Annotated[float, typer.Option(help="The rate in miss_at_fa_pct.")] = 0.01,
+    draws: Annotated[
+        int, typer.Option(min=0, max=100_000, help="Bootstrap draws; 0 for no interval.")
+    ] = 1000,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the draws.")] = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    eer_only: Annotated[
+        bool, typer.Option("--eer-only", help="Print only the EER in percent, like compute-eer.")
+    ] = False,
+) -> None:
+    """Print the EER, minDCF and other figures of one score file, as named in eer.csv.
+
+    Reads Kaldi, WeSpeaker, SpeechBrain and NIST layouts, and what `scorenorm export` prints.
+    """
+    for option, value in ("--target-prior", target_prior), ("--false-alarm-rate", false_alarm_rate):
+        if not 0 < value < 1:
+            raise ScorenormError(
+                f"{option}: {value:g} is not between 0 and 1. For 1 %, write 0.01."
+            )
+    if as_json and eer_only:
+        raise ScorenormError("--json and --eer-only both set the output. Keep one.")
+    if scores == key == "-":
+        raise ScorenormError("Only one of the scores and --key can be standard input.")
+
+    from scorenorm.metrics.score_file import labelled_scores, speakers_of
+    from scorenorm.metrics.summary import summarise
+
+    labelled = labelled_scores(scores, key, columns=columns, key_columns=key_columns)
+    open_set = open_set or bool((labelled.label < 0).any())
+    wants_interval = draws > 0 and not eer_only
+    row = summarise(
+        labelled.score,
+        labelled.label,
+        speakers=speakers_of(labelled, speakers, enrolment, open_set) if wants_interval else None,
+        open_set=open_set,
+        target_prior=target_prior,
+        false_alarm_rate=false_alarm_rate,
+        draws=draws,
+        seed=seed,
+    )
+    if row["eer_pct"] is None:
+        raise ScorenormError(f"{labelled.name}: {row['note']}")
+    if not draws:
+        row["note"] = "No interval: --draws is 0."
+    if eer_only:
+        print(f"{row['eer_pct']:.4g}")
+    elif as_json:
+        print(json.dumps(row))
+    else:
+        for name, figure in row.items():
+            if figure not in (None, ""):
+                print(f"{name:<21}{f'{figure:.4f}' if isinstance(figure, float) else figure}")

@@ -1,0 +1,71 @@
+"""One user's score file as the labels and speakers that the metrics take."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Vector
+from scorenorm.errors import ScorenormError, warn
+from scorenorm.formats.pairs import pair_keys
+from scorenorm.formats.scores import read_scores
+from scorenorm.formats.trials import TrialList, read_trials
+from scorenorm.metrics.bootstrap import TrialSpeakers
+from scorenorm.protocols.listed import (
+    enrolment_of,
+    require_both_kinds,
+    require_labels_fit_speakers,
+    sides_from_labels,
+)
+from scorenorm.systems.decisions import NONTARGET, TARGET
+
+
+class Labelled(NamedTuple):
+    name: str
+    trials: TrialList  # without ids for compute-eer's `score label`
+    score: Vector
+    label: Indices
+
+
+def labelled_scores(
+    path: str, key: str | None, *, columns: str | None, key_columns: str | None
+) -> Labelled:
+    """The key's trials if there is one, else the score file's own."""
+    scores = read_scores(path, columns=columns, option="--columns")
+    if key is None:
+        if scores.label is None:
+            raise ScorenormError(
+                f"{scores.name}: no column says which trials are targets. Add `--key TRIALS`, or "
+                "name the label column with `--columns`."
+            )
+        require_both_kinds(scores.label != NONTARGET, scores.name)
+        trials = TrialList(scores.model_ids, scores.test_ids, scores.model, scores.test, None)
+        return Labelled(scores.name, trials, scores.score, scores.label)
+    trials = read_trials(key, columns=key_columns, option="--key-columns")
+    assert trials.target is not None
+    require_both_kinds(trials.target, key)
+    rows = scores.rows_of(trials.model_ids, trials.test_ids, trials.model, trials.test)
+    label = trials.target.astype(np.int8)
+    if scores.label is not None and (differ := np.count_nonzero(scores.label[rows] != label)):
+        warn(f"{scores.name}: {differ:,} labels differ from those in {key}, which are used.")
+    keys = pair_keys(scores.model, scores.test)
+    if len(keys) > len(rows) and (extra := np.isin(keys, keys[rows], invert=True).sum()):
+        warn(f"{scores.name}: {extra:,} scores are not in {key}, and are left out.")
+    return Labelled(scores.name, trials, scores.score[rows], label)
+
+
+def speakers_of(
+    labelled: Labelled, speakers: str | None, enrolment: str | None, open_set: bool
+) -> TrialSpeakers | None:
+    """None where nothing tells which trials share a speaker."""
+    trials, target = labelled.trials, labelled.label == TARGET
+    if not trials.model_ids and speakers is not None:
+        raise ScorenormError(
+            f"{labelled.name}: it has no ids to look up in {speakers}. "
+            "Write `model test score label`, or leave `--speakers` out."
+        )
+    # No target trial joins an unknown speaker's tests, so groups would be single tests.
+    if not trials.model_ids or (open_set and speakers is None):
+        return None
+    models, tests = sides_from_labels(trials, target, enrolment_of(trials, enrolment), speakers)
+    require_labels_fit_speakers(trials, target, models, tests, labelled.name)
+    return TrialSpeakers.of_sides(models.speakers, tests.speakers, trials.model, trials.test)
