@@ -19,9 +19,9 @@ class Condition(NamedTuple):
     band_hz: tuple[float, float] | None = None
 
 
-CLEAN = Condition(snr_db=(30, 40), colour_db=2)
-TELEPHONE = Condition(snr_db=(28, 36), colour_db=3, band_hz=(300, 3400))
-DEGRADED = Condition(snr_db=(18, 24), colour_db=4)
+CLEAN = Condition(snr_db=(36, 44), colour_db=2)
+TELEPHONE = Condition(snr_db=(34, 42), colour_db=3, band_hz=(300, 3400))
+DEGRADED = Condition(snr_db=(26, 32), colour_db=4)
 
 
 @dataclass(frozen=True)

@@ -23,11 +23,11 @@ class Spread(NamedTuple):
     tempo: float
 
 
-BETWEEN_SPEAKERS = Spread(pitch=0.12, tract=0.03, formant=0.02, phone=0.035, source=0.3, tempo=0.07)
+BETWEEN_SPEAKERS = Spread(pitch=0.14, tract=0.04, formant=0.04, phone=0.08, source=0.3, tempo=0.08)
 BETWEEN_SESSIONS = Spread(
-    pitch=0.05, tract=0.008, formant=0.008, phone=0.015, source=0.1, tempo=0.04
+    pitch=0.03, tract=0.005, formant=0.005, phone=0.01, source=0.1, tempo=0.04
 )
-BETWEEN_TOKENS = 0.04  # each formant, each time that a phone is said
+BETWEEN_TOKENS = 0.02  # each formant, each time that a phone is said
 _PITCH_AND_SCALE = {"f": (205.0, 1.14), "m": (118.0, 1.0)}
 _PAUSE_CHANCE = 0.12
 
