@@ -1,6 +1,5 @@
 """Decode one shard of a corpus and store the cepstra of its rows."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -40,7 +39,7 @@ def extract_features(
         files.setdefault(row.path, []).append(row)
     for path, rows in progress(files.items(), "features of files"):
         audio, native_rate = decode_audio(path)
-        if file_digest(Path(path)) != rows[0].digest:
+        if file_digest(path) != rows[0].digest:
             raise ScorenormError(f"{path} changed during the run. Run again.")
         for row in rows:
             samples = excerpt(

@@ -1,0 +1,62 @@
+"""Speaker models whose means are adapted from a world model (Reynolds, Quatieri and Dunn, 2000)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Matrix
+from scorenorm.models.gmm import Gmm, Speech, cost_table, padded_rows, precision_for
+from scorenorm.models.gmm_kernels import add_adapted_scores, find_best
+from scorenorm.models.gmm_training import expect
+
+
+def map_offsets(world: Gmm, frames: Matrix, *, relevance: float) -> Matrix:
+    """The adapted means less the world's: n / (n + relevance) of the way to the frames' mean."""
+    moments = expect(world, frames)
+    return (moments.linear / (moments.counts[:, None] + relevance)).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Shortlisted(Speech):
+    """Speech with each frame's best world components. `frames` ends in a 1 and padding."""
+
+    best: Indices
+    costs: Matrix
+
+
+def shortlist(world: Gmm, speech: Speech, size: int) -> Shortlisted:
+    dtype = precision_for(world, world.means)
+    frames = np.ascontiguousarray(speech.frames, dtype=dtype)
+    best = np.zeros((len(frames), min(size, len(world.weights))), dtype=np.int32)
+    costs = np.full(best.shape, np.inf, dtype=dtype)
+    find_best(frames, cost_table(world, dtype), best, costs)
+    rows = padded_rows(frames, dtype, spare=1)
+    rows[:, frames.shape[1]] = 1
+    return Shortlisted(rows, speech.bounds, best, costs)
+
+
+class MapBank:
+    """Adapted models. Moving a mean changes a component's cost by a term linear in the frame."""
+
+    def __init__(self, world: Gmm, offsets: Sequence[Matrix]) -> None:
+        dtype, dimensions = precision_for(world, world.means), world.means.shape[1]
+        shape = padded_rows(world.means, dtype, spare=1).shape
+        self._slopes = np.zeros((len(offsets), *shape), dtype=dtype)
+        precisions = 1 / (world.variances * np.log(2))
+        for slopes, offset in zip(self._slopes, offsets, strict=True):
+            pull = offset * precisions
+            slopes[:, :dimensions] = -pull
+            slopes[:, dimensions] = np.einsum("md,md->m", pull, world.means + offset / 2)
+
+    def score(
+        self, speech: Speech, segment: int | None = None, models: Indices | None = None
+    ) -> Matrix:
+        """As `GmmBank.score`, over each frame's shortlist."""
+        assert isinstance(speech, Shortlisted)
+        span, owners, counts = speech.span(segment)
+        chosen = np.arange(len(self._slopes)) if models is None else models.astype(np.intp)
+        sums = np.zeros((len(counts), len(chosen)))
+        rows, best, costs = speech.frames[span], speech.best[span], speech.costs[span]
+        add_adapted_scores(rows, best, costs, owners, self._slopes, chosen, sums)
+        return sums / counts[:, None]
