@@ -58,6 +58,7 @@ def read(path: Path) -> Manifest:
         cells, place = row.cells, table.place(row)
         name = cells["path"].replace("\\", "/").removeprefix("./")
         channel = channels[cells["channel"]]
+        condition = cells["condition"].lower().rstrip(".")
         side = f"-{channel}" if channel > 1 else ""
         times = "" if (start, end) == (0, math.inf) else f"-{round(start * 1000):08d}"
         if (role := ROLE_SPELLINGS.get(cells["role"].lower())) is None:
@@ -76,7 +77,7 @@ def read(path: Path) -> Manifest:
                 start=start,
                 end=end,
                 text=" ".join(cells["text"].split()),
-                condition=cells["condition"],
+                condition="" if condition in BLANKS else condition,
                 role=role,
             )
         )
@@ -92,6 +93,10 @@ def _spans(table: Table) -> list[tuple[float, float]]:
     for row, start, end, duration in zip(
         table.rows, table.seconds("start"), table.seconds("end"), durations, strict=True
     ):
+        if start is None and end is not None and "start" in table.columns:
+            raise ScorenormError(
+                f"{table.place(row)}: `start` is blank, but `end` is not. Fill it in."
+            )
         start = start or 0.0
         if end is None:
             end = math.inf if duration is None else round(start + duration, 6)

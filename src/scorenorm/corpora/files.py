@@ -120,7 +120,7 @@ def locate(names: Iterable[str], bases: Sequence[Path]) -> tuple[dict[str, str],
     moved: dict[str, str] = {}
     folders = [str(base) for base in bases]
     for name in dict.fromkeys(names):
-        exact = (os.path.join(folder, name) for folder in folders)
+        exact = (os.path.join(folder, name.removeprefix("./")) for folder in folders)
         if file := next(filter(os.path.isfile, exact), None):
             found[name] = file
             continue

@@ -108,7 +108,7 @@ def _turns(show: str, tags: list[Tag], speakers: dict[str, Tag]) -> Iterator[Tur
             inside = False
         elif tag.name == "overlap" and tag.attributes:
             yield Turn(tag.place, show, "", *tag.span())
-        if inside and tag.name != "comment":
+        if inside:
             spoken[-1][1].append(tag.text)
     if inside:
         raise ScorenormError(f"{spoken[-1][0].place}: the file ends in this turn. Copy it again.")

@@ -10,8 +10,8 @@ from scorenorm.errors import ScorenormError
 FILE = r"(?P<file>[^-\0][^\0]*|-)\0"
 RATE = r"(?P<rate>[\d.]+k?)"
 SOX_OPTION = (
-    r"(?:-[qVRDGsL]\d?|--no-dither|-[tbe][^\0]+|(?:-t|--type)\0(?!raw|[usa][blw1-9]\b)\w+"
-    r"|(?:-b|--bits|-e|--encoding)\0[\w-]+|(?:-c|--channels)\0?1)\0"
+    r"(?:-[qVRDGsL]\d?|--no-dither|-twav|-b\d+|(?:-t|--type)\0(?!raw|[usa][blw1-9]\b)\w+"
+    r"|(?:-b|--bits)\0\d+|(?:-e|--encoding)\0(?:signed|float)[\w-]*|(?:-c|--channels)\0?1)\0"
 )
 FFMPEG_OPTION = (
     r"(?:-y|-vn|-nostdin|-hide_banner|-nostats|(?:-v|-loglevel|-f|-threads|-ab)\0\w+"

@@ -7,26 +7,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from scorenorm.corpora.manifest import Manifest, Utterance
 from scorenorm.errors import ScorenormError, a_few, likely_meant
 from scorenorm.store.notes import Note
-
-if TYPE_CHECKING:
-    # Only the reader in use is loaded, but a job's key must cover each, and follows imports.
-    from scorenorm.corpora import (  # noqa: F401
-        an4,
-        csv_table,
-        folders,
-        hub4,
-        kaldi,
-        librispeech,
-        rttm,
-        stm,
-        timit,
-        yoho,
-    )
 
 ROLES = ("world", "cohort", "enrol", "test")
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scorenorm.corpora.channels import number_channels
 from scorenorm.corpora.files import File, loose, recordings, require_audio, walk
 from scorenorm.corpora.manifest import Manifest, Utterance
-from scorenorm.corpora.overlap import without_overlap
+from scorenorm.corpora.overlap import ROUNDING_SECONDS, SHORTEST_REMAINDER_SECONDS, without_overlap
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.store.notes import Note
 
@@ -72,9 +72,27 @@ def manifest_of(turns: Sequence[Turn], path: Path, audio: Path | None) -> Manife
             "people. Give those who recur a name of their own."
         )
         notes.append(Note("warning", "", reason))
-    clean = without_overlap(rows, trim=True)
+    clean = without_overlap(_once_each(rows, notes), trim=True)
     named = [row._replace(id=_name(row)) for row in clean.utterances]
     return Manifest(named, notes + clean.left_out)
+
+
+def _once_each(rows: list[Utterance], notes: list[Note]) -> list[Utterance]:
+    """Start each turn after the same speaker's earlier ones, so that no audio counts twice."""
+    kept = []
+    reached: dict[tuple[str, int, str], float] = {}
+    for row in sorted(rows, key=lambda row: (row.start, -row.end)):
+        voice = (row.path, row.channel, row.speaker)
+        until = reached.get(voice, -1.0)
+        reached[voice] = max(until, row.end)
+        if row.end <= until or (row.speaker and row.start < until - ROUNDING_SECONDS):
+            if row.speaker:
+                notes.append(Note("utterance", row.id, "repeats audio of the speaker's last turn"))
+            if row.end - until < SHORTEST_REMAINDER_SECONDS:
+                continue
+            row = row._replace(start=until, text="")
+        kept.append(row)
+    return kept
 
 
 def _name(row: Utterance) -> str:

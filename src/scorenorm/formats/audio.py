@@ -19,6 +19,7 @@ Samples = NDArray[np.float32]
 
 # What libsndfile reports for a stream whose header holds no length.
 UNKNOWN_FRAMES = 2**62
+MOST_SAMPLES = 2**31
 # Playlists are not among them: FFmpeg would open whatever those name.
 DEMUXERS = "aac,aiff,amr,asf,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
 # Lossy codecs pad both ends, so their headers promise a little more than they deliver.
@@ -63,6 +64,11 @@ def decode_audio(path: str | Path) -> tuple[Samples, int]:
                 samples, rate = _decode_with_ffmpeg(path, header)
             else:
                 rate = sound.samplerate
+                if sound.frames * sound.channels > MOST_SAMPLES:
+                    raise ScorenormError(
+                        f"its header promises {sound.frames / rate / 3600:,.0f} hours, which is "
+                        f"over the limit of {MOST_SAMPLES:,} samples. Split the file."
+                    )
                 samples = sound.read(sound.frames, dtype="float32", always_2d=True)
                 _require_length(len(samples), sound.frames, rate)
         _require_length(len(samples), header.frames, rate)
@@ -84,6 +90,8 @@ def probe_audio(path: str | Path, *, decode: bool = False) -> AudioInfo:
             with _libsndfile(path, header) as sound:
                 if sound is not None:
                     _require_length(sound.frames, header.frames, sound.samplerate)
+                    if sound.format == "FLAC":
+                        sound.seek(sound.frames - 1)  # fails if the last block is cut off
                     seconds = (header.frames or sound.frames) / sound.samplerate
                     return AudioInfo(sound.samplerate, seconds, sound.channels)
     samples, rate = decode_audio(path)
@@ -169,7 +177,7 @@ def _decode_with_ffmpeg(path: str | Path, header: Header) -> tuple[Samples, int]
             ) from None
         with container:
             if not container.streams.audio:
-                raise ScorenormError("holds no audio track. Remove it from the corpus.")
+                raise ScorenormError("holds no audio track. Copy it again, or remove it.")
             stream = container.streams.audio[0]
             to_float = av.AudioResampler(format="flt")
             rate = stream.rate

@@ -40,8 +40,8 @@ def inspect_header(path: str | Path) -> Header:
 
 
 def require_whole_data_chunk(libsndfile_log: str) -> None:
-    """libsndfile shortens the data chunk of a cut WAV, AIFF or AU, and says so only in its log."""
-    pattern = r"^ *(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)"
+    """libsndfile shortens a cut WAV, RF64, W64, AIFF or AU, and says so only in its log."""
+    pattern = r"^ *(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)"
     for promised, present in re.findall(pattern, libsndfile_log, re.MULTILINE):
         if int(present) < int(promised) and not _is_placeholder(int(promised)):
             raise ScorenormError(

@@ -52,7 +52,11 @@ def parse_gender(spelling: str, place: str) -> str:
 
 def parse_seconds(spelling: str, place: str) -> float:
     """A time given in seconds, as m:ss or as h:mm:ss, with a decimal point or comma."""
-    text = spelling.strip().replace(",", ".")
+    text = spelling.strip()
+    # Thousands are beyond doubt where another mark sets off the decimals.
+    if match := re.fullmatch(r"\d{1,3}([,.'\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", text):
+        text = text.replace(match[1], "")
+    text = text.replace(",", ".")
     try:
         parts = [float(part) for part in text.removesuffix("s").split(":")]
     except ValueError:
@@ -90,14 +94,15 @@ class Table:
         heading = self.columns.get(column, "").lower()
         unit = 1000 if re.search(r"(\b|_)(ms|msec|milliseconds)\b", heading) else 1
         times = [row.cells[name] for row in self.rows for name in self.columns if name in TIMES]
-        decimal_commas = any(re.fullmatch(r"[\d:]*,\d+", t) and not _grouped(t) for t in times)
+        decimal_commas = any(re.search(r",\d+$", time) and not _grouped(time) for time in times)
+        doubtful = "." if decimal_commas else ","
         values: list[float | None] = []
         for row in self.rows:
             cell, place = row.cells[column], f"{self.place(row)}, `{column}`"
-            if _grouped(cell) and not decimal_commas:
+            if doubtful in cell and _grouped(cell):
                 raise ScorenormError(
-                    f"{place}: the comma in {cell!r} may mark decimals or thousands. Write "
-                    f"{cell.replace(',', '.')} or {cell.replace(',', '')}."
+                    f"{place}: the `{doubtful}` in {cell!r} may mark decimals or thousands. Write "
+                    f"{cell}0 or {cell.replace(doubtful, '')}."
                 )
             values.append(None if cell.lower() in BLANKS else parse_seconds(cell, place) / unit)
         return values
@@ -152,7 +157,7 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
 
 
 def _grouped(cell: str) -> bool:
-    return re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell) is not None
+    return re.fullmatch(r"[1-9]\d{0,2}[,.]\d{3}", cell) is not None
 
 
 def _plain(name: str) -> str:
@@ -210,8 +215,8 @@ def _records(
                 yield number, [a or b for a, b in re.findall(r'"([^"]*)"|(\S+)', line)]
             return
         # Spaces after a closing quote are harmless; a quote that never closes swallows rows.
-        padding = re.compile(f'(?<=") +(?={re.escape(separator)}|$)')
-        tidy = (padding.sub("", line) if '" ' in line else line for line in lines[first:])
+        padding = re.compile(f'("(?:[^"]|"")*+") +(?={re.escape(separator)}|$)|("(?:[^"]|"")*+")')
+        tidy = (padding.sub(r"\1\2", line) if '" ' in line else line for line in lines[first:])
         reader = csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=True)
         for cells in reader:
             yield number, [cell.strip() for cell in cells]

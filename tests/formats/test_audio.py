@@ -1,0 +1,193 @@
+import io
+import struct
+
+import av
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scorenorm.errors import ScorenormError, ScorenormWarning
+from scorenorm.formats.audio import decode_audio, excerpt, probe_audio, read_audio
+
+RATE = 16000
+
+
+def tone(hertz=440, seconds=3, rate=RATE):
+    return (0.5 * np.sin(2 * np.pi * hertz * np.arange(seconds * rate) / rate)).astype(np.float32)
+
+
+def by_libsndfile(container, subtype=None, samples=None):
+    file = io.BytesIO()
+    soundfile.write(file, tone() if samples is None else samples, RATE, subtype, format=container)
+    return file.getvalue()
+
+
+def by_ffmpeg(path, container, codec, options=None, layout="mono", samples=None):
+    with av.open(str(path), "w", format=container, options=options) as output:
+        stream = output.add_stream(codec, rate=RATE, layout=layout)
+        planes = np.atleast_2d(tone() if samples is None else samples)
+        frame = av.AudioFrame.from_ndarray(planes, format="fltp", layout=layout)
+        frame.rate, frame.pts = RATE, 0
+        output.mux(stream.encode(frame) + stream.encode(None))
+    return path.read_bytes()
+
+
+LOSSLESS = ["wav", "wav24", "float", "rf64", "w64", "aiff", "au", "flac", "sphere"]
+LOSSY = ["vorbis", "opus", "mp3", "m4a"]
+
+
+@pytest.fixture(scope="module")
+def coded(tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("audio") / "coded"
+    return {
+        **{name: by_libsndfile(name) for name in ("wav", "rf64", "w64", "aiff", "au", "flac")},
+        "wav24": by_libsndfile("WAVEX", "PCM_24"),
+        "float": by_libsndfile("WAV", "FLOAT"),
+        "sphere": by_libsndfile("NIST"),
+        "vorbis": by_libsndfile("OGG", "VORBIS"),
+        "opus": by_libsndfile("OGG", "OPUS"),
+        "mp3": by_libsndfile("MP3"),
+        "m4a": by_ffmpeg(scratch, "mp4", "aac", {"movflags": "faststart"}),
+    }
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="a b:é.wav"):
+        (tmp_path / name).write_bytes(content)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize("kind", LOSSLESS + LOSSY)
+@pytest.mark.parametrize("name", ["a b:é.wav", "x.raw", "x.mp3"])
+def test_containers_are_told_by_content(coded, file, kind, name):
+    path = file(coded[kind], name)
+    samples = read_audio(path)
+    assert samples.dtype == np.float32
+    error = np.abs(samples[: 3 * RATE] - tone())
+    assert error.max() < 1e-4 if kind in LOSSLESS else error.mean() < 0.02
+    assert probe_audio(path) == probe_audio(path, decode=True) == (RATE, len(samples) / RATE, 1)
+
+
+@pytest.mark.parametrize("kind", LOSSLESS + LOSSY)
+@pytest.mark.parametrize("share", [0, 0.002, 0.5, 0.8])
+def test_a_truncated_file_is_named(coded, file, kind, share):
+    path = file(coded[kind][: int(share * len(coded[kind]))])
+    with pytest.raises(ScorenormError, match=r"é\.wav: .*(truncated|empty|holds no)"):
+        read_audio(path)
+
+
+@pytest.mark.parametrize("kind", ["wav", "sphere", "opus", "flac"])
+def test_the_probe_finds_truncation_without_decoding_everything(coded, file, kind):
+    with pytest.raises(ScorenormError, match="truncated"):
+        probe_audio(file(coded[kind][:-100]))
+
+
+def test_decoding_finds_damage_in_the_middle(coded, file):
+    middle = len(coded["flac"]) // 2
+    path = file(coded["flac"][:middle] + bytes(500) + coded["flac"][middle + 500 :])
+    with pytest.raises(ScorenormError, match=r"truncated|damaged"):
+        probe_audio(path, decode=True)
+
+
+@pytest.mark.parametrize("size", [0, 0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF])
+def test_a_streamed_wav_is_ordinary(coded, file, size):
+    wav = bytearray(coded["wav"])
+    wav[4:8], wav[40:44] = struct.pack("<I", min(size + 36, 2**32 - 1)), struct.pack("<I", size)
+    assert probe_audio(file(wav)).seconds == 3
+    np.testing.assert_allclose(read_audio(file(wav)), tone(), atol=1e-4)
+
+
+def test_a_streamed_flac_is_ordinary(coded, file):
+    flac = bytearray(coded["flac"])
+    flac[22:26] = bytes(4)  # STREAMINFO's sample count
+    assert probe_audio(file(flac)).seconds == 3
+    np.testing.assert_allclose(read_audio(file(flac)), tone(), atol=1e-4)
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_read(coded, file):
+    with pytest.raises(ScorenormError, match=r"75 hours.* Split"):
+        read_audio(file(coded["flac"][:22] + b"\xff" * 4 + coded["flac"][26:]))
+
+
+def test_an_mp3_without_a_length_is_read_to_its_end(tmp_path):
+    by_ffmpeg(tmp_path / "a", "mp3", "libmp3lame", {"write_xing": "0"})
+    assert 3 <= probe_audio(tmp_path / "a").seconds < 3.2
+
+
+def test_ffmpeg_keeps_the_channels_apart(tmp_path):
+    by_ffmpeg(tmp_path / "a", "mp4", "alac", None, "stereo", np.stack([tone(), tone(1000)]))
+    np.testing.assert_allclose(read_audio(tmp_path / "a", channel=2), tone(1000), atol=1e-4)
+
+
+def test_channels_count_from_one_and_mixing_warns(file):
+    path = file(by_libsndfile("WAV", "FLOAT", np.stack([tone(), tone(1000)], axis=1)))
+    np.testing.assert_array_equal(read_audio(path, channel=2), tone(1000))
+    with pytest.warns(ScorenormWarning, match="2 channels were mixed"):
+        np.testing.assert_allclose(read_audio(path), (tone() + tone(1000)) / 2, atol=1e-7)
+    with pytest.raises(ScorenormError, match=r"wav: channel 3 .* has 2"):
+        read_audio(path, channel=3)
+
+
+def test_an_excerpt_is_resampled(coded, file):
+    samples = read_audio(file(coded["float"]), 8000, start=0.51, end=2)
+    np.testing.assert_allclose(samples[99:-99], tone(rate=8000)[4080:16000][99:-99], atol=1e-3)
+
+
+@given(st.floats(0.001, 2.99))
+def test_adjacent_excerpts_share_and_lose_no_sample(cut):
+    samples = tone()[:, None]
+    halves = excerpt(samples, RATE, end=cut), excerpt(samples, RATE, start=cut, end=9)
+    np.testing.assert_array_equal(np.concatenate(halves), tone())
+
+
+@pytest.mark.parametrize(("start", "end"), [(3, None), (-1, 1), (2, 1), (float("nan"), None)])
+def test_an_excerpt_outside_the_file_is_refused(coded, file, start, end):
+    with pytest.raises(ScorenormError, match="lasts 3 s"):
+        read_audio(file(coded["wav"]), start=start, end=end)
+
+
+def test_a_nan_is_located(file):
+    samples = tone()
+    samples[RATE] = np.nan
+    with pytest.raises(ScorenormError, match=r"1\.000 s is NaN"):
+        read_audio(file(by_libsndfile("WAV", "FLOAT", samples)))
+
+
+def test_mu_law_shorten_names_sph2pipe(file):
+    header = b"NIST_1A\n   1024\nsample_coding -s27 ulaw,embedded-shorten-v2.00\nend_head\n"
+    with pytest.raises(ScorenormError, match="sph2pipe"):
+        probe_audio(file(header.ljust(1024) + b"ajkg"))
+
+
+def test_what_is_not_audio_is_named(coded, file, tmp_path):
+    file(coded["wav"], "real.wav")
+    for content in (b"<html>Not found</html>", b"ffconcat version 1.0\nfile real.wav\n"):
+        with pytest.raises(ScorenormError, match="not audio"):
+            read_audio(file(content))
+    with pytest.raises(ScorenormError, match="No such file"):
+        read_audio(tmp_path / "absent.wav")
+
+
+@given(kind=st.sampled_from(LOSSLESS + LOSSY), at=st.integers(0, 200), junk=st.binary(max_size=4))
+def test_a_garbled_header_never_crashes(coded, tmp_path_factory, kind, at, junk):
+    path = tmp_path_factory.getbasetemp() / "garbled"
+    path.write_bytes(coded[kind][:at] + junk + coded[kind][at + len(junk) :])
+    try:
+        assert np.isfinite(decode_audio(path)[0]).all()
+    except ScorenormError as error:
+        assert str(path) in str(error)
+
+
+@pytest.mark.parametrize("name", ["shorten_v1.wav", "shorten_v2.sph", "big_endian.WAV", "ulaw.sph"])
+def test_real_sphere_matches_its_reference(real_data, file, name):
+    path = real_data / "sphere" / name
+    reference, _ = soundfile.read(real_data / "sphere/reference.wav", dtype="float32")
+    np.testing.assert_allclose(read_audio(path), reference, atol=0.004 * ("ulaw" in name), rtol=0)
+    assert probe_audio(path) == (8000, 2.3, 1)
+    with pytest.raises(ScorenormError, match="truncated"):
+        read_audio(file(path.read_bytes()[:-900]))
