@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scorenorm.report.csv_text import cell_text, csv_bytes
+from scorenorm.formats.csv_text import cell_text, csv_bytes
 
 
 def read(content):
