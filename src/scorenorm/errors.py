@@ -1,5 +1,6 @@
 """The one exception and the one warning that are meant for users."""
 
+import errno
 import warnings
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
@@ -16,6 +17,18 @@ class ScorenormWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, ScorenormWarning, stacklevel=3)
+
+
+def in_words(error: Exception) -> str:
+    """The message for a failure that is the input's or the machine's fault."""
+    if isinstance(error, MemoryError):
+        return "out of memory. Give the job more, or raise `shards`."
+    if not isinstance(error, OSError):
+        return str(error)
+    place = f"{error.filename}: " if error.filename else ""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    remedy = "Free some space" if full else "Check the path and its permissions"
+    return f"{place}{error.strerror or error}. {remedy}, then run the same command again."
 
 
 def a_few(names: Collection[object], *, shown: int = 3) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scorenorm.store.code import CodeDigests
-from scorenorm.store.digests import FileDigests, digest_of
+from scorenorm.store.digests import FileCache, FileDigests, digest_of
 
 Inputs = Mapping[str, "Job | Sequence[Job] | None"]
 
@@ -28,9 +28,10 @@ class Job:
     def output(self) -> str:
         return f"{self.rule}/{self.key}.npz"
 
-    def input_paths(self) -> Iterator[str]:
-        for paths in self.inputs.values():
-            yield from [paths] if isinstance(paths, str) else paths or []
+    def input_paths(self, skip: Sequence[str] = ()) -> Iterator[str]:
+        for name, paths in self.inputs.items():
+            if name not in skip:
+                yield from [paths] if isinstance(paths, str) else paths or []
 
 
 class Plan:
@@ -41,6 +42,20 @@ class Plan:
         self.jobs: dict[str, Job] = {}
         self.files = FileDigests(store / "cache" / "files.json")
         self.code = CodeDigests(store / "cache" / "code.json")
+        self._caches: dict[str, FileCache] = {"files": self.files, "code": self.code}
+
+    def file_cache(self, name: str, edition: str) -> FileCache:
+        if name not in self._caches:
+            self._caches[name] = FileCache(self.store / name, edition)
+        return self._caches[name]
+
+    def save_caches(self) -> None:
+        for cache in self._caches.values():
+            cache.save()
+
+    def folder_of(self, job: Job) -> Path:
+        """Where a job that makes a corpus puts its files."""
+        return (self.store / job.output).with_suffix("")
 
     def add(
         self,
@@ -52,19 +67,21 @@ class Plan:
         params: Mapping[str, Any] | None = None,
         files: Sequence[str | Path] = (),
         views: Mapping[str, object] | None = None,
+        unkeyed: Sequence[str] = (),
     ) -> Job:
         """Plan a call of `function`, given as "module:name" within `scorenorm.stages`.
 
         `params` must be JSON. `files` are all the users' files that the job reads.
         `views` maps an input's name to the part of it that the job depends on, which then
-        stands in the key for the input's own key.
+        stands in the key for the input's own key. `unkeyed` params cannot change the output.
         """
         function = f"scorenorm.stages.{function}"
         paths = {name: _outputs(jobs) for name, jobs in (inputs or {}).items()}
         settings = dict(params or {})
         digests = {str(path): self.files.digest(Path(path)) for path in files}
         code = self.code.digest(function.partition(":")[0])
-        key = digest_of([function, code, paths | dict(views or {}), settings, digests])
+        keyed = {name: value for name, value in settings.items() if name not in unkeyed}
+        key = digest_of([function, code, paths | dict(views or {}), keyed, digests])
         job = Job(rule, key, function, label, paths, settings, digests, sorted(views or ()))
         return self.jobs.setdefault(job.output, job)
 

@@ -1,0 +1,40 @@
+"""Compare score normalisations. docs/architecture.md explains how the jobs are planned."""
+
+from snakemake.utils import min_version
+
+from scorenorm.workflow.session import Session
+
+min_version("9.27")
+
+# There is no `configfile:` line, since Snakemake would merge a user's config into the demo.
+session = Session(config, workflow.configfiles, main=workflow.is_main_process)
+
+
+include: "rules/common.smk"
+include: "rules/corpus.smk"
+include: "rules/protocol.smk"
+include: "rules/features.smk"
+include: "rules/models.smk"
+include: "rules/scores.smk"
+include: "rules/verdicts.smk"
+include: "rules/report.smk"
+include: "rules/publish.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        session.targets(),
+        reported_files(),
+
+
+onstart:
+    session.start()
+
+
+onsuccess:
+    print(session.closing_words())
+
+
+onerror:
+    print(session.closing_words(), file=sys.stderr)

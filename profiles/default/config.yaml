@@ -1,0 +1,8 @@
+# Content keys decide what runs, so Snakemake's own triggers would only repeat work.
+rerun-triggers: [mtime]
+# A job renames its output into place, so an output that exists is complete.
+ignore-incomplete: true
+# The workflow's own lock, unlike Snakemake's, does not outlive a killed run.
+nolock: true
+# Every job takes one thread, which leaves the default solver nothing to optimise.
+scheduler: greedy

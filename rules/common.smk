@@ -1,0 +1,52 @@
+"""How every rule finds its inputs and its command in the plan."""
+
+import shlex
+import sys
+
+from scorenorm.workflow.bundled import PACKAGE
+from scorenorm.workflow.captions import caption_files
+from scorenorm.workflow.session import MAIN_FILES
+
+RESULTS = str(session.results).replace("{", "{{").replace("}", "}}")
+STORE = f"{RESULTS}/store"
+LOGS = f"{RESULTS}/logs"
+
+
+wildcard_constraints:
+    key="[0-9a-f]+",
+
+
+def planned_inputs(stage):
+    """A key already covers its inputs, so their times must not count."""
+    forced = workflow.dag_settings and (
+        workflow.dag_settings.forceall or stage in workflow.dag_settings.forcerun
+    )
+    return ancient(
+        lambda wildcards: session.inputs(f"{stage}/{wildcards.key}.npz", forced=forced)
+    )
+
+
+def planned_label(stage):
+    return lambda wildcards: session.jobs[f"{stage}/{wildcards.key}.npz"].label
+
+
+def adapter(script):
+    """The start of a job's command. `script:` would fail on a Python whose path holds a space."""
+    methods = {method.name for method in workflow.deployment_settings.deployment_method}
+    python = "python" if "CONDA" in methods else sys.executable
+    path = f"{workflow.basedir}/workflow_scripts/{script}"
+    command = shlex.join([python, path, str(PACKAGE.parent), str(session.results)])
+    return lambda wildcards: command
+
+
+def growing(first):
+    """A resource that doubles with each retry."""
+    return lambda wildcards, attempt: first * 2 ** (attempt - 1)
+
+
+def reported_files():
+    """What `snakemake --report` shows: the published files, once they are up to date."""
+    return [
+        report(file.path, caption=file.caption, category=file.category)
+        for file in caption_files(session.results, session.current)
+    ]

@@ -1,0 +1,80 @@
+"""Plan a whole config: all its jobs, and what is published under fixed names."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from scorenorm.config.check import Config
+from scorenorm.config.problems import under
+from scorenorm.plan.corpus import PlannedCorpus, plan_corpus
+from scorenorm.plan.experiment import plan_experiment, plan_listings
+from scorenorm.plan.jobs import Job, Plan
+from scorenorm.plan.protocol import Draw
+from scorenorm.plan.report import plan_plots, plan_report
+from scorenorm.plan.run import PlannedExperiment
+from scorenorm.plan.verdicts import Verdicts, plan_verdicts
+from scorenorm.store.code import LIBRARIES, library_version
+
+
+@dataclass(frozen=True)
+class Workflow:
+    plan: Plan
+    corpora: dict[str, PlannedCorpus]
+    draws: dict[str, list[Draw]]  # by experiment
+    listings: dict[str, Job]  # by the path that each publishes
+    results: list[Job]  # they hold the tables, the page and the plots
+    scores: list[dict[str, Any]]  # where `export` finds each method's scores
+
+
+def plan_workflow(config: Config) -> Workflow:
+    plan = Plan(config.results / "store")
+    try:
+        return _plan(plan, config)
+    finally:
+        plan.save_caches()
+
+
+def _plan(plan: Plan, config: Config) -> Workflow:
+    settings = [checked.settings for checked in config.experiments.values()]
+    corpora = {}
+    for name in sorted({name for each in settings for name in (each.corpus, each.world) if name}):
+        with under("corpora", name):
+            corpora[name] = plan_corpus(plan, name, config)
+    experiments, draws, listings = {}, {}, {}
+    for name in config.experiments:
+        experiments[name], draws[name] = plan_experiment(plan, name, config, corpora)
+        listings |= plan_listings(plan, experiments[name], draws[name])
+
+    concluded, scores = [], []
+    for name, experiment in experiments.items():
+        tuning = experiments.get(experiment.settings.tune_on or "")
+        with under("experiments", name):
+            verdicts = plan_verdicts(plan, experiment, tuning, seed=config.seed)
+        concluded.append((experiment, verdicts, plan_plots(plan, experiment, verdicts)))
+        scores += _score_index(experiment, verdicts)
+    report = plan_report(plan, concluded, _provenance(plan, config, corpora))
+    plots = [job for _, _, jobs in concluded for job in jobs]
+    return Workflow(plan, corpora, draws, listings, [report, *plots], scores)
+
+
+def _score_index(experiment: PlannedExperiment, verdicts: Verdicts) -> list[dict[str, Any]]:
+    return [
+        {
+            "experiment": experiment.name,
+            "system": run.system,
+            "variant": run.variant,
+            "repeat": run.repeat,
+            "protocol": run.protocol.output,
+            "raw": run.raw.output,
+            "methods": {method: job.output for method, job in normalised.items()},
+        }
+        for run, normalised in zip(experiment.runs, verdicts.normalised, strict=True)
+    ]
+
+
+def _provenance(plan: Plan, config: Config, corpora: dict[str, PlannedCorpus]) -> dict[str, Any]:
+    data = {f"corpus {name}": corpus.view(transcripts=True) for name, corpus in corpora.items()}
+    for job in plan.jobs.values():
+        data |= job.files
+    libraries = ["scorenorm", "snakemake", *LIBRARIES.values()]
+    versions = {name: library_version(name) for name in libraries}
+    return {"config": config.resolved(), "versions": versions, "data": data}

@@ -1,0 +1,212 @@
+"""Enrolled speakers, unknown speakers and their tests, for open set and verification."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.protocols.segments import Piece, Segment
+from scorenorm.protocols.speech import (
+    TOLERANCE,
+    balanced_order,
+    by_speaker,
+    cut,
+    first_seconds,
+    in_turn,
+    overlapping,
+    seconds_of,
+    sessions_of,
+)
+from scorenorm.protocols.trials import Side, Trials
+from scorenorm.store.notes import Note
+
+MOST_TRIALS = 100_000_000
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """None stands for as many, or as much, as there is."""
+
+    open_set: bool
+    enrolled: int | None = None
+    unknown: int | None = None
+    enrol_seconds: float | None = None
+    test_seconds: float | None = None
+    segment_seconds: float | None = None
+
+
+class Drawn(NamedTuple):
+    models: list[Segment]
+    tests: list[Segment]
+    speakers: list[str]  # does not depend on `segment_seconds`
+    left_out: list[Note]
+
+
+Speech = dict[str, list[Piece]]
+
+
+def draw_speakers(pieces: Sequence[Piece], wanted: Wanted, *seed: object) -> Drawn:
+    """Enrol on a speaker's longest session and test on the others."""
+    speech = by_speaker(pieces)
+    enrolment, later = {}, {}
+    for speaker, own in speech.items():
+        longest, *others = sessions_of(own)
+        rest = [piece for session in others for piece in session]
+        if _has(longest, wanted.enrol_seconds) and _has(rest, wanted.test_seconds):
+            enrolment[speaker], later[speaker] = longest, rest
+    testable = {speaker: own for speaker, own in speech.items() if _has(own, wanted.test_seconds)}
+
+    count = wanted.enrolled or _default_enrolled(len(enrolment), len(testable), wanted)
+    if count > len(enrolment):
+        raise ScorenormError(
+            f"{count} enrolled speakers {'asked for' if wanted.enrolled else 'are needed'}, but "
+            f"only {len(enrolment)} of {len(speech)} have {_amount(wanted.enrol_seconds)} in one "
+            f"session and {_amount(wanted.test_seconds)} in others. Lower `enrolled`, "
+            "`enrol_seconds` or `test_seconds`, or add sessions."
+        )
+    enrolled = balanced_order(enrolment, *seed, "enrolled")[:count]
+    unknown = _draw_unknown(testable, enrolled, wanted, *seed)
+    tests = {s: later[s] for s in enrolled} | {s: speech[s] for s in unknown}
+    drawn = _assemble({s: enrolment[s] for s in enrolled}, tests, wanted, fixed=False)
+    for speaker in sorted(speech.keys() - tests.keys()):
+        able = speaker in (testable if wanted.open_set or wanted.unknown else enrolment)
+        reason = "not drawn" if able else "too little speech or too few sessions for the protocol"
+        drawn.left_out.append(Note("speaker", speaker, reason))
+    return drawn
+
+
+def follow_roles(
+    enrol: Sequence[Piece], test: Sequence[Piece], wanted: Wanted, *seed: object
+) -> Drawn:
+    """Keep a given split. Seconds are then caps, and counts draw from within it."""
+    enrolment, tests = by_speaker(enrol), by_speaker(test)
+    if len(enrolment) < (wanted.enrolled or 2):
+        raise ScorenormError(
+            f"{wanted.enrolled or 2} enrolled speakers are needed, but the role `enrol` is given "
+            f"to {len(enrolment)}. Give it to more, or lower `enrolled`."
+        )
+    enrolled = balanced_order(enrolment, *seed, "enrolled")[: wanted.enrolled]
+    if wanted.unknown is None and not wanted.open_set:
+        unknown = sorted(tests.keys() - enrolment.keys())
+    else:
+        unknown = _draw_unknown(tests, enrolled, wanted, *seed)
+    chosen = {speaker: tests[speaker] for speaker in enrolled + unknown if speaker in tests}
+    sessions = {(p.utterance.speaker, p.utterance.session) for s in enrolled for p in enrolment[s]}
+    if same := sorted(
+        speaker
+        for speaker, own in chosen.items()
+        if any((speaker, piece.utterance.session) in sessions for piece in own)
+    ):
+        warn(
+            f"The roles test {a_few(same)} on a session that they enrol on, so the figures are "
+            "optimistic."
+        )
+    drawn = _assemble({s: enrolment[s] for s in enrolled}, chosen, wanted, fixed=True)
+    unused = sorted((enrolment.keys() | tests.keys()) - set(drawn.speakers))
+    drawn.left_out.extend(Note("speaker", speaker, "not drawn") for speaker in unused)
+    return drawn
+
+
+def all_pairs(models: Sequence[Segment], tests: Sequence[Segment], *, open_set: bool) -> Trials:
+    """Every model against every test."""
+    if len(models) * len(tests) > MOST_TRIALS:
+        raise ScorenormError(
+            f"{len(models):,} models by {len(tests):,} tests is over the limit of "
+            f"{MOST_TRIALS:,} trials. Lower `enrolled` or `test_seconds`, or give a `trials` list."
+        )
+    model_of = {model.speaker: index for index, model in enumerate(models)}
+    truth = np.array([model_of.get(test.speaker, -1) for test in tests], dtype=np.int32)
+    if not (truth >= 0).any() or (open_set and (truth >= 0).all()):
+        raise ScorenormError(
+            f"no {'unknown' if (truth >= 0).any() else 'enrolled'} speaker has a test. Give them "
+            "test speech, or lower `segment_seconds`."
+        )
+    if open_set:
+        test = np.flatnonzero(truth >= 0).astype(np.int32)
+        model = truth[test]
+    else:
+        model = np.repeat(np.arange(len(models), dtype=np.int32), len(tests))
+        test = np.tile(np.arange(len(tests), dtype=np.int32), len(models))
+    return Trials(Side.of(models), Side.of(tests), model, test, truth[test] == model, open_set)
+
+
+def _has(pieces: Sequence[Piece], seconds: float | None) -> bool:
+    return bool(pieces) and seconds_of(pieces) >= (seconds or 0) - TOLERANCE
+
+
+def _amount(seconds: float | None) -> str:
+    return "speech" if seconds is None else f"{seconds:g} s"
+
+
+def _default_enrolled(enrollable: int, testable: int, wanted: Wanted) -> int:
+    unknown = wanted.unknown or (testable // 2 if wanted.open_set else 0)
+    return max(2, min(enrollable, testable - unknown))
+
+
+def _draw_unknown(
+    testable: Speech, enrolled: Collection[str], wanted: Wanted, *seed: object
+) -> list[str]:
+    if not (wanted.open_set or wanted.unknown):
+        return []
+    others = {speaker: testable[speaker] for speaker in testable.keys() - set(enrolled)}
+    if len(others) < (wanted.unknown or 1):
+        raise ScorenormError(
+            f"{wanted.unknown or 'some'} unknown speakers are needed, but beside the "
+            f"{len(enrolled)} enrolled only {len(others)} have {_amount(wanted.test_seconds)} to "
+            "test on. Lower `unknown`, `enrolled` or `test_seconds`."
+        )
+    return balanced_order(others, *seed, "unknown")[: wanted.unknown]
+
+
+def _assemble(
+    enrolment: Speech, speech: Mapping[str, list[Piece]], wanted: Wanted, *, fixed: bool
+) -> Drawn:
+    models = [
+        Segment(speaker, tuple(first_seconds(enrolment[speaker], wanted.enrol_seconds)))
+        for speaker in sorted(enrolment)
+    ]
+    heard = overlapping(
+        (piece for own in speech.values() for piece in own),
+        (piece for model in models for piece in model.pieces),
+    )
+    if heard and fixed:
+        tested, enrolled = next(iter(heard.items()))
+        raise ScorenormError(
+            f"{len(heard):,} tests share audio with enrolment: {tested.utterance.id!r} with "
+            f"{enrolled.utterance.id!r}, for one. Give each stretch of audio one role."
+        )
+    notes = [Note("utterance", p.utterance.id, "shares audio with enrolment") for p in heard]
+    tests = []
+    for speaker in sorted(speech):
+        own = _tests([piece for piece in speech[speaker] if piece not in heard], wanted)
+        if not own:
+            notes.append(Note("speaker", speaker, "not tested: no session fills a segment"))
+        tests += own
+    return Drawn(models, tests, sorted(enrolment.keys() | speech.keys()), notes)
+
+
+def _tests(pieces: Sequence[Piece], wanted: Wanted) -> list[Segment]:
+    """One speaker's tests, taken from each session in turn until there are enough."""
+    length = wanted.segment_seconds
+    queues = [
+        cut(session, length) if length else ([piece] for piece in session)
+        for session in sessions_of(pieces)
+    ]
+    stretches = []
+    left = wanted.test_seconds or float("inf")
+    for stretch in in_turn(queues):
+        if left < (length - TOLERANCE if length else TOLERANCE):
+            break
+        stretches.append(stretch)
+        left -= length or seconds_of(stretch)
+    return sorted(Segment(_test_id(stretch, length), tuple(stretch)) for stretch in stretches)
+
+
+def _test_id(stretch: Sequence[Piece], length: float | None) -> str:
+    """A segment is named by its first utterance and the second at which it starts there."""
+    utterance, start, _ = stretch[0]
+    if length is None and start == utterance.start:
+        return utterance.id
+    return f"{utterance.id}@{start - utterance.start:.2f}"

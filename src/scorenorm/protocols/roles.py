@@ -1,0 +1,80 @@
+"""Roles that are given, not drawn: by the manifest, or by an earlier protocol.csv."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from scorenorm.corpora.manifest import Utterance
+from scorenorm.errors import ScorenormError, a_few, likely_meant
+from scorenorm.formats.csv_text import cell_text
+from scorenorm.formats.table import parse_seconds, read_table
+from scorenorm.protocols.segments import ROLES, Piece
+from scorenorm.protocols.speech import TOLERANCE, whole
+
+ByRole = dict[str, list[Piece]]
+
+
+class Split(NamedTuple):
+    path: str
+    variant: str
+    repeat: int
+
+
+def manifest_roles(utterances: Sequence[Utterance]) -> ByRole:
+    """Rows without a role are under the blank key."""
+    roles: ByRole = {}
+    for piece in whole(utterances):
+        roles.setdefault(piece.utterance.role, []).append(piece)
+    return roles
+
+
+def split_roles(split: Split, utterances: Sequence[Utterance], roles: Sequence[str]) -> ByRole:
+    """The pieces that a protocol.csv gives one of `roles`, found by their utterances' ids."""
+    columns = ("role", "utterance", "start", "end")
+    table = read_table(Path(split.path), columns, ("variant", "repeat"), synonyms={})
+    rows = table.rows
+    for column, wanted in (("variant", split.variant), ("repeat", str(split.repeat))):
+        present = {row.cells[column] for row in rows}
+        if wanted in present:
+            rows = [row for row in rows if row.cells[column] == wanted]
+        elif len(present) > 1:
+            raise ScorenormError(
+                f"{split.path}: the column `{column}` has {a_few(sorted(present))}, but not "
+                f"{wanted!r}. Keep the rows of one of them."
+            )
+    known = {row.id: row for row in utterances}
+    given: ByRole = {}
+    for line, cells in rows:
+        place, role = f"{split.path}:{line}", cells["role"].lower()
+        if role not in ROLES:
+            raise ScorenormError(f"{place}: {role!r} is no role. {likely_meant(role, ROLES)}")
+        if role not in roles:
+            continue
+        name = cell_text(cells["utterance"])
+        start, end = (parse_seconds(cells[column], place) for column in ("start", "end"))
+        row = known.get(name)
+        if row is None or not row.start - TOLERANCE <= start < end <= row.end + TOLERANCE:
+            raise ScorenormError(
+                f"{place}: the corpus has no utterance {name!r} that covers {start:g} to {end:g} "
+                "s. Use the corpus that this file came from, or remove `split`."
+            )
+        start, end = (_snapped(time, row) for time in (start, end))
+        given.setdefault(role, []).append(Piece(row, start, end))
+    return {role: _joined(pieces) for role, pieces in given.items()}
+
+
+def _snapped(time: float, row: Utterance) -> float:
+    """Undo the table's rounding at an utterance's ends."""
+    return next((edge for edge in (row.start, row.end) if abs(time - edge) <= TOLERANCE), time)
+
+
+def _joined(pieces: Sequence[Piece]) -> list[Piece]:
+    """Mend the cuts between tests, so that another `segment_seconds` can cut afresh."""
+    joined: list[Piece] = []
+    for piece in sorted(pieces):
+        last = joined[-1] if joined else None
+        if last and last.utterance == piece.utterance and piece.start <= last.end + TOLERANCE:
+            joined[-1] = last._replace(end=max(last.end, piece.end))
+        else:
+            joined.append(piece)
+    return joined

@@ -1,0 +1,100 @@
+"""Ways to group, measure and cut pieces of speech."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, zip_longest
+from typing import TypeVar
+
+from scorenorm.corpora.manifest import Utterance
+from scorenorm.corpora.overlap import same_channel
+from scorenorm.protocols.segments import Piece
+from scorenorm.seeds import shuffled
+from scorenorm.store.notes import Note
+
+# Sums of times fall a rounding error short, and protocol.csv holds six decimals.
+TOLERANCE = 1e-3
+
+Item = TypeVar("Item")
+
+
+def whole(utterances: Iterable[Utterance]) -> list[Piece]:
+    return [Piece(row, row.start, row.end) for row in utterances]
+
+
+def seconds_of(pieces: Iterable[Piece]) -> float:
+    return sum(piece.end - piece.start for piece in pieces)
+
+
+def _grouped(pieces: Iterable[Piece], key: Callable[[Utterance], str]) -> dict[str, list[Piece]]:
+    groups: dict[str, list[Piece]] = {}
+    for piece in pieces:
+        groups.setdefault(key(piece.utterance), []).append(piece)
+    return dict(sorted(groups.items()))
+
+
+def by_speaker(pieces: Iterable[Piece]) -> dict[str, list[Piece]]:
+    return _grouped(pieces, lambda row: row.speaker)
+
+
+def sessions_of(pieces: Iterable[Piece]) -> list[list[Piece]]:
+    """One speaker's pieces by session, the longest session first."""
+    return sorted(_grouped(pieces, lambda row: row.session).values(), key=seconds_of, reverse=True)
+
+
+def cut(pieces: Iterable[Piece], seconds: float) -> Iterator[list[Piece]]:
+    """Consecutive stretches of `seconds`, which may join pieces. The remainder is dropped."""
+    stretch: list[Piece] = []
+    missing = seconds
+    for utterance, start, end in pieces:
+        while end - start > TOLERANCE:
+            stop = end if end - start < missing + TOLERANCE else round(start + missing, 6)
+            stretch.append(Piece(utterance, start, stop))
+            missing -= stop - start
+            start = stop
+            if missing <= TOLERANCE:
+                yield stretch
+                stretch, missing = [], seconds
+
+
+def first_seconds(pieces: Sequence[Piece], seconds: float | None) -> list[Piece]:
+    """The first `seconds`, or everything if that is less."""
+    return list(pieces) if seconds is None else next(cut(pieces, seconds), list(pieces))
+
+
+def in_turn(queues: Iterable[Iterable[Item]]) -> Iterator[Item]:
+    """One from each queue, round after round."""
+    return (item for item in chain.from_iterable(zip_longest(*queues)) if item is not None)
+
+
+def balanced_order(speech: Mapping[str, Sequence[Piece]], *seed: object) -> list[str]:
+    """A seeded order of speakers, every start of which is as gender-balanced as it can be."""
+    by_gender: dict[str, list[str]] = {}
+    for speaker in shuffled(speech, *seed):
+        by_gender.setdefault(speech[speaker][0].utterance.gender, []).append(speaker)
+    return list(in_turn(by_gender.values()))
+
+
+def overlapping(pieces: Iterable[Piece], others: Iterable[Piece]) -> dict[Piece, Piece]:
+    """Those of `pieces` that share audio with one of `others`, each with that other."""
+    in_file = _grouped(others, lambda row: row.digest)
+    return {
+        piece: other
+        for piece in pieces
+        for other in in_file.get(piece.utterance.digest, ())
+        if min(piece.end, other.end) - max(piece.start, other.start) > TOLERANCE
+        and same_channel(piece.utterance, other.utterance)
+    }
+
+
+def without_copies(utterances: Sequence[Utterance]) -> tuple[list[Utterance], list[Note]]:
+    """Keep the first of rows with the same audio; none of them if they disagree on the speaker."""
+    copies: dict[str, list[Utterance]] = {}
+    for row in utterances:
+        copies.setdefault(row._replace(degradation="").sound, []).append(row)
+    kept, notes = [], []
+    for first, *others in copies.values():
+        if all(other.speaker == first.speaker for other in others):
+            kept.append(first)
+        else:
+            notes.append(Note("utterance", first.id, "the same audio is given to another speaker"))
+        notes += [Note("utterance", row.id, f"the same audio as {first.id}") for row in others]
+    return kept, notes

@@ -1,0 +1,32 @@
+"""The running plan on disk, one job a line, so that no job or cluster node plans again."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from scorenorm.errors import ScorenormError
+from scorenorm.store.atomic import atomic
+
+
+def write_plan(results: Path, entries: Mapping[str, Mapping[str, Any]]) -> None:
+    with atomic(_path(results)) as temporary, temporary.open("w") as file:
+        file.writelines(json.dumps([name, entry]) + "\n" for name, entry in entries.items())
+
+
+def read_plan(results: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    with _path(results).open() as file:
+        yield from map(json.loads, file)
+
+
+def read_entry(results: Path, name: str) -> dict[str, Any]:
+    start = f"[{json.dumps(name)},"
+    with _path(results).open() as file:
+        for line in file:
+            if line.startswith(start):
+                return json.loads(line)[1]
+    raise ScorenormError(f"{name} belongs to an earlier run: the current plan does not have it.")
+
+
+def _path(results: Path) -> Path:
+    return results / "store" / "plan.jsonl"

@@ -1,0 +1,61 @@
+"""Run one planned job."""
+
+import warnings
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from scorenorm.errors import ScorenormError, ScorenormWarning
+from scorenorm.plan.jobs import Job, Plan
+from scorenorm.progress import log
+from scorenorm.store.artifact import Artifact, write_artifact
+from scorenorm.store.digests import FileDigests
+from scorenorm.store.notes import Note
+from scorenorm.workflow.job_log import logged
+from scorenorm.workflow.plan_file import read_entry
+
+
+def run_job(job: Job, store: Path) -> None:
+    """The output appears whole, with its inputs' notes, or not at all."""
+    opened = {path: Artifact(store / path) for path in job.input_paths()}
+    inputs: dict[str, Any] = {
+        name: [opened[path] for path in paths]
+        if isinstance(paths, list)
+        else opened.get(paths or "")
+        for name, paths in job.inputs.items()
+    }
+    with write_artifact(store / job.output) as out:
+        # Notes of an input that the key covers only in part could go stale here.
+        for path in dict.fromkeys(job.input_paths(skip=job.partly_read)):
+            out.notes += opened[path].notes
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", ScorenormWarning)
+            resolve_name(job.function)(out, **inputs, **job.params)
+        for category, message in dict.fromkeys((w.category, str(w.message)) for w in caught):
+            log.warning("%s: warning: %s", job.label, message)
+            if category is ScorenormWarning:
+                out.notes.append(Note("warning", "", message))
+        digests = FileDigests(store / "cache" / "files.json")
+        for path, planned in job.files.items():
+            if digests.digest(path) != planned:
+                raise ScorenormError(f"{path} changed during the run. Run the same command again.")
+
+
+def run_with_inputs(plan: Plan, job: Job) -> Artifact:
+    """Without Snakemake: run what is missing of `job` and of the jobs that it reads."""
+    if not (plan.store / job.output).exists():
+        for path in job.input_paths():
+            run_with_inputs(plan, plan.jobs[path])
+        try:
+            run_job(job, plan.store)
+        except ScorenormError as error:
+            raise ScorenormError(f"{job.label}: {error}") from error
+    return Artifact(plan.store / job.output)
+
+
+def run_planned_job(results: str, output: str, log_file: str) -> None:
+    """The workflow's entry. `output` is a path under the store."""
+    job = Job(**read_entry(Path(results), output))
+    with logged(job.label, log_file):
+        log.debug("%s: %s %s", job.label, job.function, job.params)
+        run_job(job, Path(results) / "store")

@@ -1,0 +1,129 @@
+"""The plan as the rules see it."""
+
+import logging
+import os
+import sys
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from scorenorm.errors import ScorenormError, in_words
+from scorenorm.plan.jobs import Job
+from scorenorm.progress import log
+from scorenorm.store.digests import digest_of
+from scorenorm.store.published import RESULTS, Record, read_records
+from scorenorm.workflow.lock import run_lock
+from scorenorm.workflow.plan_file import read_plan, write_plan
+from scorenorm.workflow.publish import Publication
+
+MAIN_FILES = (RESULTS, "comparisons.csv", "claims.csv", "report.html")
+
+
+class Session:
+    """One start of Snakemake. Only the main process plans; a cluster job reads its plan."""
+
+    def __init__(self, given: Mapping[str, Any], files: Sequence[Any], *, main: bool) -> None:
+        self.jobs: dict[str, Job] = {}
+        self.publications: dict[str, Publication] = {}
+        self.current: dict[str, Record] = {}  # the publications that stand as planned
+        with _ending_cleanly():
+            if main:
+                self._plan(given, [Path(os.path.relpath(file)) for file in files])
+            else:
+                self.results = Path(os.path.expanduser(str(given.get("results") or "results")))
+                entries = read_plan(self.results)
+                self.jobs = {name: Job(**entry) for name, entry in entries if "rule" in entry}
+
+    def _plan(self, given: Mapping[str, Any], files: list[Path]) -> None:
+        from scorenorm.workflow.loading import load
+
+        log.addHandler(logging.StreamHandler())
+        log.setLevel(logging.INFO)
+        log.propagate = False
+        config, workflow = load(given, files)
+        self.results, self.jobs = config.results, workflow.plan.jobs
+        for name, job in workflow.listings.items():
+            self.publications[name] = Publication(name, [job.output], [], None)
+        sources = [job.output for job in workflow.results]
+        planned = [*self.publications, RESULTS]
+        self.publications[RESULTS] = Publication(RESULTS, sources, workflow.scores, planned)
+        for name, record in read_records(self.results).items():
+            publication = self.publications.get(name)
+            if (
+                publication
+                and record.key == publication.key
+                and all(os.path.exists(self.stored(path)) for path in publication.inputs)
+                and all(
+                    (self.results / path).is_file()
+                    and workflow.plan.files.digest(self.results / path) == digest
+                    for path, digest in record.files.items()
+                )
+            ):
+                self.current[name] = record
+        workflow.plan.save_caches()
+
+    def stored(self, output: str) -> str:
+        return f"{self.results}/store/{output}"
+
+    def targets(self) -> list[str]:
+        listings = [name for name in self.publications if name != RESULTS]
+        return [f"{self.results}/{name}" for name in (*MAIN_FILES, *listings)]
+
+    def inputs(self, output: str, *, forced: bool) -> list[str]:
+        """A finished job claims no missing input, or Snakemake would run it again after that."""
+        paths = [self.stored(path) for path in dict.fromkeys(self.jobs[output].input_paths())]
+        if not forced and os.path.exists(self.stored(output)):
+            return [path for path in paths if os.path.exists(path)]
+        return paths
+
+    def published_from(self, name: str) -> list[str]:
+        if name not in self.publications:
+            listed = ", ".join(self.targets())
+            sys.exit(f"error: this config has no {self.results}/{name}. It makes: {listed}.")
+        return [self.stored(path) for path in self.publications[name].inputs]
+
+    def republishing_trigger(self, name: str) -> list[str]:
+        """A file newer than a publication's fixed names, if they are not what is planned.
+
+        Snakemake compares only times, and the right sources may be older than wrong results.
+        """
+        published = self.results / name
+        if name in self.current or not published.exists():
+            return []
+        trigger = Path(self.stored(f"cache/republish-{digest_of(name)}"))
+        with _ending_cleanly():
+            trigger.parent.mkdir(parents=True, exist_ok=True)
+            trigger.write_text(uuid.uuid4().hex)  # or Snakemake would know its checksum
+            others = [self.results / other for other in MAIN_FILES if name == RESULTS]
+            later = 1 + max(path.stat().st_mtime for path in (published, *others) if path.exists())
+            os.utime(trigger, (later, later))
+        return [str(trigger)]
+
+    def start(self) -> None:
+        entries = {name: vars(job) for name, job in self.jobs.items()}
+        entries |= {name: each._asdict() for name, each in self.publications.items()}
+        with _ending_cleanly():
+            self._lock = run_lock(self.results)
+            write_plan(self.results, entries)
+
+    def closing_words(self) -> str:
+        record = read_records(self.results).get(RESULTS)
+        if record is None:
+            return ""
+        if record.key != self.publications[RESULTS].key:
+            return f"The tables and report in {self.results} are from an earlier config or data."
+        return (
+            f"\n{record.summary.rstrip()}\n\n"
+            f"Report: {self.results / 'report.html'}\nTable:  {self.results / RESULTS}\n"
+        )
+
+
+@contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """Snakemake would print a traceback around any exception but SystemExit."""
+    try:
+        yield
+    except (ScorenormError, OSError) as error:
+        sys.exit(f"error: {in_words(error)}")

@@ -1,0 +1,31 @@
+"""Run a config's jobs in this process, without Snakemake."""
+
+import csv
+
+from scorenorm.config.check import check_config
+from scorenorm.plan.workflow import plan_workflow
+from scorenorm.store.published import RESULTS
+from scorenorm.workflow.publish import Publication, publish
+from scorenorm.workflow.runner import run_with_inputs
+
+
+def run_config(config, until=None):
+    """Publish the results; or run only the jobs of the rule `until`, and return their artifacts."""
+    checked = check_config(config)
+    workflow = plan_workflow(checked)
+    plan = workflow.plan
+    if until:
+        jobs = [job for job in plan.jobs.values() if job.rule == until]
+        return [run_with_inputs(plan, job) for job in jobs]
+    for job in plan.jobs.values():
+        run_with_inputs(plan, job)
+    for name, job in workflow.listings.items():
+        publish(Publication(name, [job.output], [], None), checked.results)
+    sources = [job.output for job in workflow.results]
+    publish(Publication(RESULTS, sources, workflow.scores, None), checked.results)
+    return checked.results
+
+
+def read_rows(path):
+    with open(path, encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
