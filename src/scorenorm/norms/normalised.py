@@ -9,15 +9,18 @@ from scorenorm.errors import ScorenormError
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 
+def require_finite(scores: Vector, method: str) -> None:
+    if bad := np.count_nonzero(~np.isfinite(scores)):
+        raise ScorenormError(f"method `{method}` gave {bad:,} scores that are not finite.")
+
+
 def save_normalised(
     out: ArtifactWriter, method: str, by_size: Iterable[tuple[int | None, Vector]]
 ) -> None:
     """The size is None for a method that has none. Only one vector is held at a time."""
     sizes = []
     for size, scores in by_size:
-        if not np.isfinite(scores).all():
-            bad = np.count_nonzero(~np.isfinite(scores))
-            raise ScorenormError(f"method `{method}` gave {bad:,} scores that are not finite.")
+        require_finite(scores, method)
         out.array(f"scores/{size}", np.asarray(scores, dtype=np.float64))
         sizes.append(size)
     out.json("method", method)

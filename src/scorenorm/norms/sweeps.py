@@ -54,8 +54,9 @@ def hnorm(raw: RawScores) -> Vector:
             "Add a `condition` column to the tables that describe them, or drop `hnorm`."
         )
     members, tests = raw.conditions.of_members, raw.conditions.of_tests[raw.decisions.test]
-    peers = np.bincount(members[members >= 0], minlength=len(raw.conditions.names))
-    tests = np.where(without_peers(np.where(tests >= 0, peers[tests], 0)), -1, tests)
+    # One count more than there are conditions, so that an unknown one, -1, finds no peer.
+    peers = np.bincount(members[members >= 0], minlength=len(raw.conditions.names) + 1)
+    tests = np.where(without_peers(peers[tests]), -1, tests)
     conditions, condition_at = np.unique(tests, return_inverse=True)
     groups = [(members == condition) | (condition < 0) for condition in conditions]
     models = _models(raw)

@@ -1,0 +1,126 @@
+"""From a file's vectors to one unit vector for each model, test or cohort member."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.errors import ScorenormError, a_few
+from scorenorm.formats.ids import locate
+from scorenorm.formats.vectors import read_vectors
+from scorenorm.seeds import derive_seed, shuffled
+
+Behind = Mapping[str, Sequence[str]]  # the utterances of an id, where that is not just the id
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Models, tests or cohort members, each made of one or more of a file's vectors."""
+
+    ids: list[str]
+    rows: Indices  # in the file, one group after another
+    counts: Indices
+
+    @property
+    def starts(self) -> Indices:
+        return np.cumsum(self.counts) - self.counts
+
+    @property
+    def owners(self) -> Indices:
+        """The group of each of `rows`."""
+        return np.repeat(np.arange(len(self.ids)), self.counts)
+
+
+class VectorFile:
+    def __init__(self, path: str, ids: str | None = None) -> None:
+        self.path = path
+        self.ids, self.values = read_vectors(path, ids=ids)
+
+    def groups(self, ids: list[str], behind: Behind) -> Groups:
+        wanted, counts = ids, np.ones(len(ids), dtype=np.intp)
+        if behind:
+            lists = [behind.get(name, [name]) for name in ids]
+            wanted, counts = list(chain.from_iterable(lists)), np.array(list(map(len, lists)))
+        return Groups(ids, locate(wanted, self.ids, what="vector", path=self.path), counts)
+
+    def each(self) -> Groups:
+        return Groups(self.ids, np.arange(len(self.ids)), np.ones(len(self.ids), dtype=np.intp))
+
+    def by_speaker(self, speakers: Sequence[str]) -> Groups:
+        """`speakers` has one for each of the file's vectors."""
+        rows = defaultdict(list)
+        for row, speaker in enumerate(speakers):
+            rows[speaker].append(row)
+        counts = np.array(list(map(len, rows.values())))
+        return Groups(list(rows), np.concatenate(list(rows.values())), counts)
+
+    @cached_property
+    def fingerprints(self) -> Indices:
+        """A number for each vector, equal for equal vectors."""
+        weights = np.array([derive_seed(axis) | 1 for axis in range(self.values.shape[1])])
+        return np.einsum("ij,j->i", self.values.view(np.int32), weights)
+
+    def require_dimension(self, dimension: int, other: str) -> None:
+        if dimension != self.values.shape[1]:
+            raise ScorenormError(
+                f"{other}: {dimension} dimensions, but the vectors in {self.path} have "
+                f"{self.values.shape[1]}. Extract both with the same model."
+            )
+
+    def require_nonzero(self, *used: Groups) -> None:
+        zero = np.flatnonzero(np.vecdot(self.values, self.values) == 0)
+        if len(zero := zero[np.isin(zero, np.concatenate([groups.rows for groups in used]))]):
+            raise ScorenormError(
+                f"{self.path}: the vector of {a_few([self.ids[row] for row in zero])} is zero, "
+                "and so has no cosine. Extract it again, or remove it and any trials that use it."
+            )
+
+
+def unit_vectors(
+    file: VectorFile, sides: Sequence[Groups], mean: Vector | None
+) -> tuple[Matrix, list[Indices]]:
+    """Each group's plain mean, less `mean`, at length 1; and each side's rows among them.
+
+    Where the sides use every vector alone, the result overwrites the file's values.
+    """
+    count, means, rows = len(file.ids), [], []
+    for groups in sides:
+        starts = groups.starts
+        rows.append(groups.rows[starts])
+        for group in np.flatnonzero(groups.counts > 1):
+            rows[-1][group] = count + len(means)
+            own = groups.rows[starts[group] : starts[group] + groups.counts[group]]
+            means.append(file.values[own].mean(axis=0, dtype=np.float64).astype(np.float32))
+    used = np.bincount(np.concatenate(rows), minlength=count) > 0
+    vectors = file.values if used[:count].all() else file.values[used[:count]]
+    vectors = np.vstack([vectors, *means]) if means else vectors
+    rows = [(np.cumsum(used) - 1)[side] for side in rows]
+    if mean is not None:
+        vectors -= mean
+    lengths = np.sqrt(np.vecdot(vectors, vectors))
+    for groups, side in zip(sides, rows, strict=True):
+        if len(flat := np.flatnonzero((lengths[side] == 0) | np.isinf(lengths[side]))):
+            raise ScorenormError(
+                f"{file.path}: after averaging and subtracting the mean, the vector of "
+                f"{a_few([groups.ids[row] for row in flat])} has length zero or overflows, and so "
+                "has no cosine. Check these vectors, and that the mean is over many."
+            )
+    vectors /= lengths[:, None]
+    return vectors, rows
+
+
+def sample_of(members: Groups, size: int, seed: int) -> Groups:
+    """A seeded draw, in the cohort's own order. A larger one holds every smaller one."""
+    if size > len(members.ids):
+        raise ScorenormError(
+            f"`cohort_sample` is {size:,}, but the cohort has only {len(members.ids):,} members. "
+            "Lower it, or remove it."
+        )
+    drawn = set(shuffled(members.ids, seed, "cohort_sample")[:size])
+    kept = np.array([name in drawn for name in members.ids])
+    ids = [name for name in members.ids if name in drawn]
+    return Groups(ids, members.rows[kept[members.owners]], members.counts[kept])
