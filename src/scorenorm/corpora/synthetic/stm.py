@@ -54,7 +54,7 @@ def _turns(speaker: Speaker, number: int, seconds: float) -> Iterator[_Turn]:
     label, words = f"<o,{condition},{_GENDERS[speaker.gender]}>", everyday_words(rng)
     while seconds > 0:
         # About three words fill a second: the last turn is cut to overshoot little.
-        said = list(islice(words, min(rng.integers(8, 25), 3 + int(3 * seconds))))
+        said = list(islice(words, min(int(rng.integers(8, 25)), 3 + int(3 * seconds))))
         samples = session.record(said).samples
         seconds -= len(samples) / RATE
         yield _Turn(speaker.id, f"{label} {' '.join(said)}", samples)
