@@ -7,7 +7,7 @@ from scorenorm.config.check_experiment import AnyProtocol
 from scorenorm.config.experiment import Experiment
 from scorenorm.config.prompted import PromptedProtocol
 from scorenorm.config.protocol import SpeakerProtocol
-from scorenorm.corpora.overlap import shared_speakers
+from scorenorm.corpora.shared_speakers import shared_speakers
 from scorenorm.plan.corpus import PlannedCorpus
 from scorenorm.plan.jobs import Job, Plan
 

@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 from typing import TypeVar
 
 from scorenorm.corpora.manifest import Utterance
-from scorenorm.corpora.overlap import same_channel
+from scorenorm.corpora.shared_speakers import same_channel
 from scorenorm.protocols.segments import Piece
 from scorenorm.seeds import shuffled
 from scorenorm.store.notes import Note
