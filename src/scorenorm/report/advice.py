@@ -1,0 +1,114 @@
+"""The recommendation in plain words, for the page and for the terminal."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from scorenorm.report.findings import Findings, RunOutline, mean
+from scorenorm.report.words import (
+    listed,
+    method_at,
+    number,
+    span,
+    system_name,
+    with_unit,
+)
+from scorenorm.verdicts.tables import Recommendation
+
+
+class Advice(NamedTuple):
+    system: str
+    headline: str
+    certain: bool  # the gain over raw scores is real
+    sentences: list[str]
+
+
+def advise(findings: Findings, run: RunOutline) -> Advice:
+    best = findings.recommendation(run)
+    method, size, metric = best["method"], best["cohort_size"], best["metric"]
+    if method is None:
+        return Advice(system_name(run), "No method has a figure", False, [best["note"]])
+    figure = f"{findings.metric_name}: {with_unit(best['value'], metric)}"
+    if best["low"] is not None:
+        figure += f" (95 % interval {span(best['low'], best['high'], metric)})"
+    if best["repeats"] > 1:
+        figure += f", the mean of {best['repeats']} repeats"
+    sentences = [f"{figure}.", _gain(best), _ties(best, len(run["methods"]))]
+    sizes = [k for name, k in findings.by_row(run) if name == method and k is not None]
+    if len(sizes) > 1:
+        sentences.append(_sizes(best, sizes))
+    if (osie := mean(findings.by_row(run)[method, size], "osie_pct")) is not None:
+        sentences.append(
+            f"Besides, {number(osie)} % of enrolled speakers' tests go to the wrong speaker "
+            "(OSIE), whatever the method."
+        )
+    sentences.append(best["note"])
+    return Advice(system_name(run), _headline(best), bool(best["real"]), [*filter(None, sentences)])
+
+
+def summary(experiments: Sequence[Findings]) -> str:
+    """Aligned lines with the best method of each featured run."""
+    rows = [("experiment", "system", "best method", "error", "95 % interval", "none", "ties with")]
+    for findings in experiments:
+        name = findings.name + (" (synthetic)" if findings.outline["synthetic"] else "")
+        for run in findings.featured:
+            best, metric = findings.recommendation(run), findings.metric
+            cells = (
+                name,
+                system_name(run),
+                method_at(best["method"] or "", best["cohort_size"]),
+                f"{findings.metric_name} {with_unit(best['value'], metric)}",
+                span(best["low"], best["high"], metric),
+                with_unit(best["baseline_value"], metric),
+                ", ".join(best["ties"]),
+            )
+            rows.append(tuple(c if c.isprintable() else repr(c) for c in cells))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
+
+
+def _headline(best: Recommendation) -> str:
+    choice = method_at(best["method"] or "", best["cohort_size"])
+    if best["method"] == "none":
+        return "Keep the raw scores: no method does better here"
+    if best["real"]:
+        return f"Use {choice}"
+    if best["real"] is None:
+        return f"{choice} does best, but its gain could not be tested"
+    return f"{choice} does best, but is not shown to beat raw scores"
+
+
+def _gain(best: Recommendation) -> str:
+    metric = best["metric"]
+    if best["method"] == "none" or best["gain"] is None:
+        return ""
+    details = []
+    if best["gain_low"] is not None:
+        details.append(f"interval {span(best['gain_low'], best['gain_high'], metric)}")
+    if best["relative_gain_pct"] is not None:
+        details.append(f"{best['relative_gain_pct']:.0f} % relative")
+    gain = number(best["gain"], metric) + (" points" if metric.endswith("_pct") else "")
+    bracket = f" ({'; '.join(details)})" if details else ""
+    ending = {True: ", which is real", False: ", which may be chance", None: ""}[best["real"]]
+    baseline = with_unit(best["baseline_value"], metric)
+    return f"Raw scores give {baseline}, so the gain is {gain}{bracket}{ending}."
+
+
+def _ties(best: Recommendation, methods: int) -> str:
+    if best["ties"]:
+        return f"It ties with {listed(best['ties'])}: these speakers cannot tell them apart."
+    return "Every other method is really worse." if methods > 1 and best["low"] is not None else ""
+
+
+def _sizes(best: Recommendation, sizes: list[int]) -> str:
+    sentences = []
+    if len(best["tied_sizes"]) > 1:
+        stretches = []
+        for tied, group in groupby(sorted(sizes), key=best["tied_sizes"].__contains__):
+            words = [str(size) for size in group] if tied else []
+            stretches += [f"{words[0]} to {words[-1]}"] if len(words) > 2 else words
+        sentences.append(f"Of the sizes tried, K = {listed(stretches)} are not shown to differ.")
+    if best["held_out_value"] is not None:
+        honest = with_unit(best["held_out_value"], best["metric"])
+        sentences.append(f"With K chosen on other speakers, expect {honest}.")
+    return " ".join(sentences)

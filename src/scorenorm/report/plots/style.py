@@ -1,0 +1,70 @@
+"""One colour a method throughout, from the colour-blind-safe sets of Okabe and Ito, and of Tol.
+
+There are more methods than such colours, so relatives share one and differ in dash and marker.
+"""
+
+from collections.abc import Iterable
+from itertools import cycle
+from typing import Any
+
+BLACK, GREY, BLUE, SKY, GREEN = "#000000", "#777777", "#0072B2", "#56B4E9", "#009E73"
+ORANGE, VERMILION, PINK, INDIGO = "#E69F00", "#D55E00", "#CC79A7", "#332288"
+WINE, OLIVE = "#882255", "#999933"
+DASHES = SOLID, DASHED, DOTTED, DASH_DOT = "-", "--", ":", "-."
+
+RC: dict[str, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e3e3e3",
+    "grid.linewidth": 0.6,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "legend.handlelength": 2.6,
+    "text.parse_math": False,  # a name such as $x_1$ stays text
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+
+_LOOKS = {
+    "none": (BLACK, SOLID, "o"),
+    "none_all_frames": (GREY, DOTTED, "v"),
+    "none_phone": (GREY, DASHED, "s"),
+    "none_state": (GREY, DASH_DOT, "D"),
+    "wmn": (GREEN, SOLID, "s"),
+    "cn": (ORANGE, SOLID, "^"),
+    "ucn": (BLUE, SOLID, "o"),
+    "tnorm": (VERMILION, SOLID, "D"),
+    "tnorm_phone": (SKY, SOLID, "s"),
+    "tnorm_state": (INDIGO, SOLID, "^"),
+    "znorm": (SKY, DASHED, "v"),
+    "hnorm": (SKY, DOTTED, "P"),
+    "snorm": (PINK, SOLID, "X"),
+    "ztnorm": (OLIVE, DASHED, "<"),
+    "tznorm": (OLIVE, DOTTED, ">"),
+    "asnorm1": (INDIGO, DASHED, "s"),
+    "asnorm2": (INDIGO, DOTTED, "d"),
+    "fused": (WINE, DASH_DOT, "*"),
+}
+_FOR_PLUGINS = (GREEN, ORANGE, BLUE, VERMILION, PINK, OLIVE, SKY, INDIGO)
+
+
+class Palette:
+    """Keywords for `Axes.plot`, by method. Plug-ins take the spare looks in order of name."""
+
+    def __init__(self, methods: Iterable[str]) -> None:
+        plugins = zip(sorted(set(methods) - _LOOKS.keys()), cycle(_FOR_PLUGINS))
+        self._looks = _LOOKS | {name: (colour, DASH_DOT, "h") for name, colour in plugins}
+
+    def line(self, method: str) -> dict[str, Any]:
+        colour, dash, _ = self._looks[method]
+        return {"color": colour, "linestyle": dash}
+
+    def point(self, method: str) -> dict[str, Any]:
+        colour, _, marker = self._looks[method]
+        return {"color": colour, "marker": marker}

@@ -1,0 +1,51 @@
+"""Numbers and names as a reader sees them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+BLANK = "–"
+SYNTHETIC = "Synthetic speech: these figures say nothing about real voices."
+TASKS = {
+    "open_set": "open-set identification",
+    "verification": "verification",
+    "prompted": "text-prompted verification",
+}
+ADAPTATIONS = {"mllr": "MLLR", "baum_welch": "Baum-Welch", "map": "MAP", "mllr_map": "MLLR + MAP"}
+
+
+def number(value: float | None, column: str = "eer_pct") -> str:
+    """A figure of `column`: two decimals for a percentage, else three."""
+    if value is None:
+        return BLANK
+    return f"{value:z.{2 if column.endswith('_pct') else 3}f}"
+
+
+def with_unit(value: float | None, column: str) -> str:
+    return number(value, column) + (" %" if column.endswith("_pct") and value is not None else "")
+
+
+def heading(name: str, column: str) -> str:
+    """The name of a column or an axis, with its unit."""
+    return f"{name} (%)" if column.endswith("_pct") else name
+
+
+def span(low: float | None, high: float | None, column: str = "eer_pct") -> str:
+    if low is None or high is None:
+        return BLANK
+    return f"{number(low, column)} to {number(high, column)}"
+
+
+def method_at(method: str, size: int | None) -> str:
+    return method if size is None else f"{method}, K = {size}"
+
+
+def system_name(record: Mapping[str, Any]) -> str:
+    return f"{record['system']} ({record['variant']})" if record["variant"] else record["system"]
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
