@@ -119,6 +119,13 @@ def test_an_mp3_without_a_length_is_read_to_its_end(tmp_path):
     assert 3 <= probe_audio(tmp_path / "a").seconds < 3.2
 
 
+def test_a_truncated_webm_is_named(file, tmp_path):
+    webm = by_ffmpeg(tmp_path / "a", "webm", "libopus")
+    assert probe_audio(file(webm)).seconds == 3
+    with pytest.raises(ScorenormError, match="truncated"):
+        probe_audio(file(webm[: len(webm) // 2]))
+
+
 def test_ffmpeg_keeps_the_channels_apart(tmp_path):
     by_ffmpeg(tmp_path / "a", "mp4", "alac", None, "stereo", np.stack([tone(), tone(1000)]))
     np.testing.assert_allclose(read_audio(tmp_path / "a", channel=2), tone(1000), atol=1e-4)

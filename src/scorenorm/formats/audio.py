@@ -191,6 +191,8 @@ def _decode_with_ffmpeg(path: str | Path, header: Header) -> tuple[Samples, int]
                 cause = getattr(error, "strerror", "its format changes midway")
                 raise ScorenormError(f"truncated or damaged ({cause}). Copy it again.") from None
             promised = float((stream.duration or 0) * (stream.time_base or 0))
+            if not promised and len(container.streams) == 1:
+                promised = (container.duration or 0) / av.time_base
     if not blocks:
         raise ScorenormError("holds no samples. Copy it again, or remove it from the corpus.")
     samples = np.concatenate(blocks)

@@ -7,7 +7,8 @@ from typing import BinaryIO, NamedTuple
 
 from scorenorm.errors import ScorenormError
 
-HEAD_BYTES = 4096
+HEAD_BYTES = 8192
+MATROSKA = b"\x1a\x45\xdf\xa3"
 LONGEST_OGG_PAGE = 27 + 255 + 255 * 255
 
 
@@ -36,7 +37,7 @@ def inspect_header(path: str | Path) -> Header:
     if head[:1] == b"\xff" and head[1:2] >= b"\xe0":
         # libsndfile stops an MP3 at its estimated length, which is wrong at a variable bit rate.
         return Header(needs_ffmpeg=True, timed=bool(re.search(b"Xing|Info|VBRI", head[:64])))
-    return Header(timed=head[4:8] == b"ftyp")
+    return Header(timed=head[4:8] == b"ftyp" or head.startswith(MATROSKA))
 
 
 def require_whole_data_chunk(libsndfile_log: str) -> None:
