@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from scorenorm.config.base import Count, Positive
+from scorenorm.config.base import Positive
 from scorenorm.config.features import Features
 from scorenorm.config.system import Surroundings, System
 from scorenorm.errors import ScorenormError
