@@ -21,3 +21,11 @@ def progress(items: Collection[Item], label: str) -> Iterator[Item]:
             log.info("%s: %d of %d, about %.0f s left", label, done, len(items), left)
             last_line = now
         yield item
+
+
+def show_progress() -> None:
+    """Send progress and warnings to standard error."""
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.INFO)
+    log.handlers, log.propagate = [terminal], False
+    log.setLevel(logging.DEBUG)

@@ -8,16 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from scorenorm.errors import ScorenormError, in_words
-from scorenorm.progress import log
+from scorenorm.progress import log, show_progress
 
 
 @contextmanager
 def logged(label: str, log_file: str) -> Iterator[None]:
-    terminal = logging.StreamHandler()
-    terminal.setLevel(logging.INFO)
-    log.setLevel(logging.DEBUG)
-    log.addHandler(terminal)
-    log.propagate = logging.raiseExceptions = False  # on a full disk, the log fails first
+    show_progress()
+    logging.raiseExceptions = False  # on a full disk, the log fails first
     started = time.monotonic()
     try:
         log.addHandler(logging.FileHandler(log_file, "w", encoding="utf-8"))

@@ -1,6 +1,5 @@
 """The plan as the rules see it."""
 
-import logging
 import os
 import sys
 import uuid
@@ -11,7 +10,7 @@ from typing import Any
 
 from scorenorm.errors import ScorenormError, in_words
 from scorenorm.plan.jobs import Job
-from scorenorm.progress import log
+from scorenorm.progress import show_progress
 from scorenorm.store.digests import digest_of
 from scorenorm.store.published import RESULTS, Record, read_records
 from scorenorm.workflow.lock import run_lock
@@ -39,9 +38,7 @@ class Session:
     def _plan(self, given: Mapping[str, Any], files: list[Path]) -> None:
         from scorenorm.workflow.loading import load
 
-        log.addHandler(logging.StreamHandler())
-        log.setLevel(logging.INFO)
-        log.propagate = False
+        show_progress()
         config, workflow = load(given, files)
         self.results, self.jobs = config.results, workflow.plan.jobs
         for name, job in workflow.listings.items():

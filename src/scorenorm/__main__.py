@@ -1,0 +1,3 @@
+from scorenorm.cli.main import main
+
+main()

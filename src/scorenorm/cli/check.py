@@ -1,0 +1,27 @@
+"""scorenorm check"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scorenorm.cli.options import Results, Seed, load_file
+
+
+def check(
+    config: Annotated[Path, typer.Argument(help="A config file.")],
+    results: Results = None,
+    seed: Seed = None,
+) -> None:
+    """Try a config before a long run. It trains and downloads nothing.
+
+    It prints each corpus's speakers and hours, what is left out, whether each protocol can be
+    filled, and the trial counts. It also joins vectors and imported scores to their trials.
+    """
+    from scorenorm.workflow.preview import Preview
+
+    preview = Preview(*load_file(config, results, seed))
+    for line in preview.lines():
+        print(line, flush=True)
+    if preview.faults:
+        raise typer.Exit(1)

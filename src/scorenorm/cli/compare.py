@@ -1,0 +1,69 @@
+"""scorenorm compare"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from scorenorm.cli.run import launch
+
+
+def _file(description: str) -> Any:
+    return typer.Option(help=description, exists=True, dir_okay=False, metavar="FILE")
+
+
+def compare(
+    vectors: Annotated[Path, _file("The evaluation's vectors: .ark, .scp, .npz or .npy.")],
+    cohort: Annotated[Path, _file("Other speakers' vectors.")],
+    trials: Annotated[Path, _file("The trial list, with labels.")],
+    speakers: Annotated[Path | None, _file("utt2spk of the trials, for sound intervals.")] = None,
+    mean: Annotated[Path | None, _file("A vector to subtract first, such as mean_vec.npy.")] = None,
+    enrolment: Annotated[Path | None, _file("Lines of `model utterance utterance ...`.")] = None,
+    cohort_speakers: Annotated[Path | None, _file("utt2spk, to average the cohort by.")] = None,
+    columns: Annotated[str | None, typer.Option(help="The trials' columns, if unclear.")] = None,
+    methods: Annotated[str | None, typer.Option(help="Such as none,snorm. [default: all]")] = None,
+    cohort_sizes: Annotated[str, typer.Option(help="Such as 100,300; or log, or all.")] = "log",
+    results: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("results"),
+    cores: Annotated[str, typer.Option(help="How many to use.")] = "all",
+) -> None:
+    """Compare every normalisation on your embeddings, with no config.
+
+    It writes RESULTS/report.html and RESULTS/eer.csv, and keeps the config that it made as
+    RESULTS/store/compare.yaml, from which you can go on.
+
+    \b
+      scorenorm compare --vectors xvector.scp --cohort cohort.ark --trials trials --speakers utt2spk
+    """
+    import yaml
+
+    from scorenorm.config.check import check_config
+    from scorenorm.store.atomic import atomic
+    from scorenorm.workflow.lock import run_lock
+
+    system = _given(
+        type="embeddings",
+        vectors=vectors,
+        cohort=cohort,
+        mean=mean,
+        cohort_speakers=cohort_speakers,
+    )
+    experiment: dict[str, Any] = _given(
+        task="verification",
+        trials=trials,
+        trial_columns=columns,
+        speakers=speakers,
+        enrolment=enrolment,
+        methods=methods,
+        cohort_sizes=cohort_sizes,
+    )
+    experiment["systems"] = {"embeddings": system}
+    config = {"results": str(results), "experiments": {"compare": experiment}}
+    experiment["methods"] = check_config(config).experiments["compare"].settings.methods
+    path = results / "store" / "compare.yaml"
+    with run_lock(results), atomic(path) as temporary:
+        temporary.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
+    launch(["--configfile", str(path), "--cores", cores, "--quiet", "rules", "host", "reason"])
+
+
+def _given(**settings: object) -> dict[str, str]:
+    return {key: str(value) for key, value in settings.items() if value is not None}

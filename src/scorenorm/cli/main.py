@@ -1,0 +1,68 @@
+"""The table of commands, and the one place where their errors become messages."""
+
+import os
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from scorenorm.cli.check import check
+from scorenorm.cli.clean import clean
+from scorenorm.cli.compare import compare
+from scorenorm.cli.eval import evaluate
+from scorenorm.cli.export import export
+from scorenorm.cli.init import init
+from scorenorm.cli.norm import normalise
+from scorenorm.cli.run import run
+from scorenorm.errors import ScorenormError, in_words
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(init)
+app.command()(check)
+app.command(
+    context_settings={
+        "allow_extra_args": True,
+        "ignore_unknown_options": True,
+        "allow_interspersed_args": False,
+        "help_option_names": ["--help"],
+    }
+)(run)
+app.command()(compare)
+app.command()(export)
+app.command("eval")(evaluate)
+app.command("norm")(normalise)
+app.command()(clean)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("scorenorm"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Which score normalisation, at which cohort size, and is the difference real?"""
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    try:
+        app(prog_name="scorenorm")
+    except BrokenPipeError:
+        os._exit(1)  # the reader, such as `head`, has had enough
+    except (ScorenormError, OSError, MemoryError) as error:
+        sys.exit(f"error: {in_words(error)}")

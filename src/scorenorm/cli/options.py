@@ -1,0 +1,24 @@
+"""What the commands that read a config have in common."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from scorenorm.config.check import Config
+    from scorenorm.plan.workflow import Workflow
+
+Results = Annotated[Path | None, typer.Option(help="In place of the config's `results`.")]
+Seed = Annotated[int | None, typer.Option(help="In place of the config's `seed`.")]
+
+
+def load_file(path: Path, results: Path | None, seed: int | None) -> "tuple[Config, Workflow]":
+    from scorenorm.config.files import read_config_file
+    from scorenorm.progress import show_progress
+    from scorenorm.workflow.loading import load
+
+    show_progress()
+    overrides = {"results": results and str(results), "seed": seed}
+    given = read_config_file(path) | {k: v for k, v in overrides.items() if v is not None}
+    return load(given, [path])

@@ -1,0 +1,121 @@
+"""What a config would run on, found by running only its cheap jobs."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from scorenorm.config.check import Config
+from scorenorm.errors import ScorenormError, a_few
+from scorenorm.plan.corpus import PlannedCorpus
+from scorenorm.plan.jobs import Job
+from scorenorm.plan.protocol import Draw
+from scorenorm.plan.workflow import Workflow
+from scorenorm.protocols.segments import ROLES, load_segments, load_utterances
+from scorenorm.protocols.trials import Trials
+from scorenorm.store.artifact import Artifact
+from scorenorm.store.notes import Note
+from scorenorm.workflow.runner import run_with_inputs
+
+CHEAP_RULES = {"synthesise", "manifest", "protocol", "gather"}
+
+
+class Preview:
+    def __init__(self, config: Config, workflow: Workflow) -> None:
+        self._config, self._workflow, self._plan = config, workflow, workflow.plan
+        self.faults = 0
+
+    def lines(self) -> Iterator[str]:
+        for name, corpus in self._workflow.corpora.items():
+            yield f"corpus {name}"
+            yield from self._indented(self._corpus(corpus))
+        for name, draws in self._workflow.draws.items():
+            settings = self._config.experiments[name].settings
+            yield f"experiment {name}: {settings.task}, methods {', '.join(settings.methods)}"
+            faults = self.faults
+            for draw in draws:
+                if draw.repeat == 0:
+                    yield from [f"  {draw.variant}"] if draw.variant else []
+                    yield from self._indented(self._draw(draw))
+            if faults == self.faults:
+                yield from self._indented(self._join_scores(name))
+        missing = sum(not (self._plan.store / output).exists() for output in self._plan.jobs)
+        yield (
+            f"Cannot run: mend the {self.faults} error(s) above."
+            if self.faults
+            else f"No faults found. {missing:,} of {len(self._plan.jobs):,} jobs are still to run."
+        )
+
+    def _indented(self, lines: Iterator[str]) -> Iterator[str]:
+        try:
+            yield from (f"    {line}" for line in lines)
+        except ScorenormError as error:
+            self.faults += 1
+            yield f"    error: {error}"
+
+    def _is_cheap(self, job: Job) -> bool:
+        return (self._plan.store / job.output).exists() or (
+            job.rule in CHEAP_RULES
+            and all(self._is_cheap(self._plan.jobs[path]) for path in job.input_paths())
+        )
+
+    def _corpus(self, corpus: PlannedCorpus) -> Iterator[str]:
+        if not self._is_cheap(corpus.manifest):
+            sources = [self._plan.jobs[path] for path in corpus.manifest.input_paths()]
+            size = sum(job.params["megabytes"] for job in sources if not self._is_cheap(job))
+            yield f"the run will download {size:,} MB"
+            return
+        manifest = run_with_inputs(self._plan, corpus.manifest)
+        rows = load_utterances(manifest)
+        genders = Counter({row.speaker: row.gender for row in rows}.values())
+        rates = " and ".join(str(rate) for rate in sorted({row.rate for row in rows}))
+        yield (
+            f"{genders.total():,} speakers ({genders['f']:,} female, {genders['m']:,} male), "
+            f"{len({(row.speaker, row.session) for row in rows}):,} sessions, "
+            f"{len(rows):,} utterances, {sum(row.seconds for row in rows) / 3600:.2f} hours "
+            f"at {rates} Hz" + (", synthetic" if corpus.settings.format == "synthetic" else "")
+        )
+        yield from _left_out(manifest.notes)
+
+    def _draw(self, draw: Draw) -> Iterator[str]:
+        jobs = {job.key: job for job in (draw.protocol, draw.cohort, draw.world) if job}
+        if not all(map(self._is_cheap, jobs.values())):
+            yield "the protocol cannot be checked before the download"
+            return
+        artifacts = [run_with_inputs(self._plan, job) for job in jobs.values()]
+        yield from _speech(artifacts)
+        trials = Trials.load(artifacts[0])
+        targets = int(trials.target.sum())
+        sides = f"{len(trials.models):,} models, {len(trials.tests):,} tests"
+        if trials.open_set:
+            known = len(set(trials.test.tolist()))
+            yield f"{sides}: {known:,} of enrolled speakers, {len(trials.tests) - known:,} of unknown"
+        else:
+            yield f"{sides}: {targets:,} target and {len(trials.target) - targets:,} non-target trials"
+        yield from _left_out([note for artifact in artifacts for note in artifact.notes])
+
+    def _join_scores(self, experiment: str) -> Iterator[str]:
+        for run in self._workflow.scores:
+            job = self._plan.jobs[run["raw"]]
+            if run["experiment"] == experiment and run["repeat"] == 0 and job.files:
+                if self._is_cheap(job):
+                    run_with_inputs(self._plan, job)
+                    yield f"system {run['system']} {run['variant']}".strip() + " scores every trial"
+
+
+def _speech(artifacts: Sequence[Artifact]) -> Iterator[str]:
+    for role in ROLES:
+        if segments := [each for artifact in artifacts for each in load_segments(artifact, role)]:
+            speakers = len({segment.speaker for segment in segments})
+            hours = sum(segment.seconds for segment in segments) / 3600
+            yield f"{role}: {speakers:,} speakers, {hours:.2f} hours"
+
+
+def _left_out(notes: Sequence[Note]) -> Iterator[str]:
+    """One line for each kind of reason: what follows a colon is particular to one name."""
+    groups: dict[tuple[str, str], list[Note]] = {}
+    for note in dict.fromkeys(notes):
+        if note.kind != "warning":
+            reason = "" if note.kind == "file" else note.reason.partition(":")[0]
+            groups.setdefault((note.kind, reason), []).append(note)
+    for (kind, _), group in groups.items():
+        names = a_few([note.name for note in group])
+        yield f"left out, {len(group):,} {kind}(s): {names} ({group[0].reason})"
