@@ -70,7 +70,7 @@ def resample(
         )
     counts = np.zeros((len(speakers.names), draws), np.uint8)
     for stratum in np.flatnonzero(enrolled), np.flatnonzero(impostors & ~enrolled):
-        counts[stratum] = draw_counts([speakers.names[i] for i in stratum], draws, seed)
+        counts[stratum] = draw_counts([speakers.names[i] for i in stratum.tolist()], draws, seed)
     weightings = Weightings(counts, first, second, target, nontarget)
     if (weightings.totals == 0).any(axis=0).mean() > 0.01:
         return (

@@ -167,7 +167,7 @@ def _walk(
                     within += false_alarm[w] <= rate
                     misses[w] = miss[w] if false_alarm[w] <= rate else misses[w]
                 within_rate[r] = within > 0
-        unsettled = before > 0 or costing or within_rate.any()
+        unsettled = before > 0 or costing or bool(within_rate.any())
     gap_before, gap_after = miss_before - false_alarm_before, false_alarm_after - miss_after
     figures[EER] = miss_after + (miss_before - miss_after) * gap_after / (gap_before + gap_after)
     return not unsettled

@@ -1,0 +1,47 @@
+"""The method `fused`: logistic regression over the other methods and the test's duration."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from scorenorm.arrays import Vector
+from scorenorm.verdicts.logistic import fit_llr, thinned
+from scorenorm.verdicts.other_speakers import OtherSpeakers
+from scorenorm.verdicts.scored_run import ScoredRun
+
+SIZES_A_METHOD = 4  # neighbouring sizes say nearly the same
+RIDGE = 1.0
+
+
+def fused_scores(run: ScoredRun, others: OtherSpeakers) -> Vector:
+    """Log-likelihood ratios, each from a fit that saw neither speaker of its trial."""
+    rows = [(name, size) for name in sorted(run.methods) for size in _spread(others.sizes(name))]
+    timed = all(min(each.trials.tests.seconds) > 0 for each in (run, others.source))
+
+    def features(of: ScoredRun) -> Iterator[Vector]:
+        yield from (of.scores(*row) for row in rows)
+        if timed:  # rounded, so that equal segments do not differ by a sample
+            seconds = np.maximum(np.round(of.trials.tests.seconds, 1), 0.1)
+            yield np.log(seconds)[of.decisions.test]
+
+    fits, fit_of_trial = [], np.empty(len(run.decisions.label), np.uint8)
+    for index, split in enumerate(others.splits()):
+        targets, nontargets = thinned(split.targets), thinned(split.nontargets)
+        seen = np.concatenate([targets, nontargets])
+        table = np.column_stack([feature[seen] for feature in features(others.source)])
+        fits.append(fit_llr(table[: len(targets)], table[len(targets) :], ridge=RIDGE))
+        fit_of_trial[split.held_out] = index
+    fused = np.array([fit.offset for fit in fits])[fit_of_trial]
+    by_feature = np.array([fit.weights for fit in fits]).T
+    for feature, weights in zip(features(run), by_feature, strict=True):
+        fused += weights[fit_of_trial] * feature
+    return fused
+
+
+def _spread(sizes: list[int | None]) -> list[int | None]:
+    """A few sizes, evenly spaced on a log scale from the smallest to the largest."""
+    if len(sizes) <= SIZES_A_METHOD:
+        return sizes
+    logs = np.log(np.array(sizes, float))
+    wanted = np.linspace(logs.min(), logs.max(), SIZES_A_METHOD)
+    return [sizes[i] for i in np.unique(np.abs(logs - wanted[:, None]).argmin(axis=1))]

@@ -1,0 +1,32 @@
+"""One run's trials and every method's scores on them, read one row at a time."""
+
+from scorenorm.arrays import Vector
+from scorenorm.metrics.bootstrap import TrialSpeakers
+from scorenorm.norms.normalised import Normalised
+from scorenorm.protocols.trials import Trials
+from scorenorm.store.artifact import Artifact
+from scorenorm.systems.decisions import Decisions
+
+FUSED = "fused"
+
+
+class ScoredRun:
+    def __init__(self, protocol: Artifact, raw: Artifact, *normalised: Artifact) -> None:
+        self.raw = raw
+        self.trials, self.decisions = Trials.load(protocol), Decisions.load(raw)
+        self.speakers = TrialSpeakers.of_sides(
+            self.trials.models.speakers,
+            self.trials.tests.speakers,
+            self.decisions.model,
+            self.decisions.test,
+        )
+        self.methods = {(method := Normalised(each)).method: method for each in normalised}
+        self.unfitted = next(
+            (each.json("unfitted") for each in normalised if "unfitted" in each), ""
+        )
+
+    def scores(self, method: str, size: int | None) -> Vector:
+        """`none` is always at hand, as the baseline."""
+        if method == "none" and method not in self.methods:
+            return self.decisions.score
+        return self.methods[method].scores(size)
