@@ -6,7 +6,7 @@ from pathlib import Path
 
 import soxr
 
-from scorenorm.corpora.synthetic.channel import CLEAN
+from scorenorm.corpora.synthetic.channel import OFFICE
 from scorenorm.corpora.synthetic.speakers import Speaker, write_sphere
 from scorenorm.corpora.synthetic.tract import RATE
 from scorenorm.corpora.synthetic.words import lock_prompts
@@ -34,7 +34,7 @@ def write_yoho(
 
 def _write_part(folder: Path, part: str, speaker: Speaker, sessions: int, utterances: int) -> None:
     for number in range(1, sessions + 1):
-        session = speaker.session(f"{part} {number}", CLEAN)
+        session = speaker.session(f"{part} {number}", OFFICE)
         for name, words in islice(lock_prompts(speaker.rng("script", part, number)), utterances):
             samples = soxr.resample(session.record(words).samples, RATE, _YOHO_RATE)
             path = folder / part / speaker.id / str(number) / f"{name}.wav"
