@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from scorenorm.store.notes import Note
 
+ROLES = ("world", "cohort", "enrol", "test")
+
 
 class PhoneLabel(NamedTuple):
     start: float  # seconds from the start of the file
@@ -25,7 +27,7 @@ class Utterance(NamedTuple):
     end: float = float("inf")  # a reader leaves it infinite for "to the end of the file"
     text: str = ""
     condition: str = ""
-    role: str = ""  # "world", "cohort", "enrol", "test", or left to the protocol
+    role: str = ""  # one of ROLES, or left to the protocol
     phones: tuple[PhoneLabel, ...] = ()
     # Readers leave these alone: the survey fills them in, and makes `end` finite.
     digest: str = ""  # of the file's bytes

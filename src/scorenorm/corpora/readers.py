@@ -9,11 +9,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from scorenorm.corpora.manifest import Manifest, Utterance
+from scorenorm.corpora.manifest import ROLES, Manifest, Utterance
 from scorenorm.errors import ScorenormError, a_few, likely_meant
 from scorenorm.store.notes import Note
-
-ROLES = ("world", "cohort", "enrol", "test")
 
 
 class Reader(NamedTuple):

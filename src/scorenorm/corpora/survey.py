@@ -7,7 +7,7 @@ from typing import Any
 
 from scorenorm.corpora.manifest import Manifest, Utterance
 from scorenorm.corpora.readers import read_corpus
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.progress import progress
 from scorenorm.seeds import derive_seed, shuffled
 from scorenorm.store.digests import FileCache, file_digest
@@ -55,6 +55,13 @@ def survey(
             kept.append(row._replace(end=end, digest=file["digest"], rate=file["rate"]))
     if faults and not (skip_unreadable and kept):
         raise ScorenormError(_refusal(list(faults.values()), skip_unreadable))
+    if mixed := {
+        row.path: None for row in kept if not row.channel and files[row.path]["channels"] > 1
+    }:
+        warn(
+            f"The channels of {a_few(mixed)} are mixed down. If they are the two sides of a call, "
+            "give each row its `channel` in a `csv` manifest."
+        )
     if degrade:
         kept = [_degraded(row, degrade, seed) for row in kept]
     return Manifest(kept, [note for part in parts for note in part.left_out] + [*faults.values()])

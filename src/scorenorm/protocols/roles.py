@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from scorenorm.corpora.manifest import Utterance
+from scorenorm.corpora.manifest import ROLES, Utterance
 from scorenorm.errors import ScorenormError, a_few, likely_meant
 from scorenorm.formats.csv_text import cell_text
 from scorenorm.formats.table import parse_seconds, read_table
-from scorenorm.protocols.segments import ROLES, Piece
+from scorenorm.protocols.segments import Piece
 from scorenorm.protocols.speech import TOLERANCE, whole
 
 ByRole = dict[str, list[Piece]]

@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 from scorenorm.corpora.manifest import PhoneLabel, Utterance
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
-ROLES = ("world", "cohort", "enrol", "test")
-
 
 class Piece(NamedTuple):
     """An utterance or a part of it, in seconds from the start of the file."""

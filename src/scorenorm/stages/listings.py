@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from scorenorm.corpora.manifest import ROLES
 from scorenorm.formats.csv_text import csv_bytes
-from scorenorm.protocols.segments import ROLES, load_segments
+from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 

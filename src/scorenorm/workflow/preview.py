@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from scorenorm.config.check import Config
+from scorenorm.corpora.manifest import ROLES
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.plan.corpus import PlannedCorpus
 from scorenorm.plan.jobs import Job
 from scorenorm.plan.protocol import Draw
 from scorenorm.plan.workflow import Workflow
-from scorenorm.protocols.segments import ROLES, load_segments, load_utterances
+from scorenorm.protocols.segments import load_segments, load_utterances
 from scorenorm.protocols.trials import Trials
 from scorenorm.store.artifact import Artifact
 from scorenorm.store.notes import Note
@@ -87,18 +88,20 @@ class Preview:
         sides = f"{len(trials.models):,} models, {len(trials.tests):,} tests"
         if trials.open_set:
             known = len(set(trials.test.tolist()))
-            yield f"{sides}: {known:,} of enrolled speakers, {len(trials.tests) - known:,} of unknown"
+            unknown = len(trials.tests) - known
+            yield f"{sides}: {known:,} of enrolled speakers, {unknown:,} of unknown ones"
         else:
-            yield f"{sides}: {targets:,} target and {len(trials.target) - targets:,} non-target trials"
+            others = len(trials.target) - targets
+            yield f"{sides}: {targets:,} target and {others:,} non-target trials"
         yield from _left_out([note for artifact in artifacts for note in artifact.notes])
 
     def _join_scores(self, experiment: str) -> Iterator[str]:
         for run in self._workflow.scores:
             job = self._plan.jobs[run["raw"]]
-            if run["experiment"] == experiment and run["repeat"] == 0 and job.files:
-                if self._is_cheap(job):
-                    run_with_inputs(self._plan, job)
-                    yield f"system {run['system']} {run['variant']}".strip() + " scores every trial"
+            first = run["experiment"] == experiment and run["repeat"] == 0
+            if first and job.files and self._is_cheap(job):
+                run_with_inputs(self._plan, job)
+                yield f"system {run['system']} {run['variant']}".strip() + " scores every trial"
 
 
 def _speech(artifacts: Sequence[Artifact]) -> Iterator[str]:
