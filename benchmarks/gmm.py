@@ -3,10 +3,7 @@
 from measure import best_seconds
 
 # isort: split
-import warnings
-
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from scorenorm.models.gmm import Gmm, score_gmms
@@ -63,31 +60,18 @@ def scoring():
 
 
 def em_step():
-    """scikit-learn's `fit` adds a start and a last E step, so its step is a difference of fits."""
     model = random_gmm(1024)
     frames = draw(model, 10_000)
 
-    def sklearn_fit(steps):
-        GaussianMixture(
-            1024,
-            covariance_type="diag",
-            max_iter=steps,
-            tol=0,
-            init_params="random_from_data",
-            weights_init=model.weights,
-            means_init=model.means.astype(np.float32),
-            precisions_init=(1 / model.variances).astype(np.float32),
-        ).fit(frames)
+    def sklearn_step():
+        # Its `fit` would add a start and a last E step.
+        mixture = as_sklearn(model, np.float32)
+        mixture._m_step(frames, mixture._e_step(frames)[1])
 
-    warnings.simplefilter("ignore", ConvergenceWarning)
-    ours, one, two = best_seconds(
-        lambda: fit_gmm(frames, 1024, init=model, iterations=1),
-        lambda: sklearn_fit(1),
-        lambda: sklearn_fit(2),
-        rounds=3,
+    ours, sklearn = best_seconds(
+        lambda: fit_gmm(frames, 1024, init=model, iterations=1), sklearn_step
     )
-    ratio = (two - one) / ours
-    print(f"| One EM step of 1024: speed over scikit-learn's | {ratio:.1f} | at least 12 |")
+    print(f"| EM step of 1024: speed over scikit-learn's | {sklearn / ours:.1f} | at least 12 |")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.errors import ScorenormError
-from scorenorm.models.gmm_kernels import GROUP, ROW, add_scores
+from scorenorm.models.gmm_kernels import GROUP, add_scores
 
 # float32 places a mean this many deviations from zero to 1e-5 of a deviation.
 FLOAT32_REACH = 200
@@ -170,9 +170,9 @@ def cost_table(model: Gmm, dtype: type[np.floating[Any]]) -> Matrix:
     return np.ascontiguousarray(grouped.reshape(-1, dimensions + 1, 2 * GROUP))
 
 
-def padded_rows(values: Matrix, dtype: type[np.floating[Any]], *, spare: int = 0) -> Matrix:
-    """`values` followed by at least `spare` columns of zeros, in whole vectors."""
+def padded_rows(values: Matrix, multiple: int, dtype: type[np.floating[Any]]) -> Matrix:
+    """`values` followed by zeros, up to a multiple of columns."""
     count, dimensions = values.shape
-    rows = np.zeros((count, -(-(dimensions + spare) // ROW) * ROW), dtype=dtype)
+    rows = np.zeros((count, -(-dimensions // multiple) * multiple), dtype=dtype)
     rows[:, :dimensions] = values
     return rows

@@ -310,15 +310,15 @@ def add_moments(
         present = -1 if count == 64 else (1 << count) - 1
         for component in range(len(means)):
             active = at_most(NEGLIGIBLE, load(shares, component * LANES, LANES)) & present
-            for start in range(0, padded if active else 0, ROW):
+            for start in range(0, padded if active else 0, LANES):
                 at = 2 * component * padded + start
-                mean = load(means, component * padded + start, ROW)
-                linear, square = load(moments, at, ROW), load(moments, at + padded, ROW)
+                mean = load(means, component * padded + start, LANES)
+                linear, square = load(moments, at, LANES), load(moments, at + padded, LANES)
                 left, mass = active, 0.0
                 while left:
                     lane, left = trailing_zeros(left), left & (left - 1)
                     posterior = shares[component, lane] * inverse[0, lane]
-                    offset = load(rows, lane * padded + start, ROW) - mean
+                    offset = load(rows, lane * padded + start, LANES) - mean
                     weighted = offset * posterior
                     linear, square = linear + weighted, fma(weighted, offset, square)
                     mass += posterior

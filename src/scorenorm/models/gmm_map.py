@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix
 from scorenorm.models.gmm import Gmm, Speech, cost_table, padded_rows, precision_for
-from scorenorm.models.gmm_kernels import add_adapted_scores, find_best
+from scorenorm.models.gmm_kernels import ROW, add_adapted_scores, find_best
 from scorenorm.models.gmm_training import expect
 
 
@@ -31,9 +32,11 @@ def shortlist(world: Gmm, speech: Speech, size: int) -> Shortlisted:
     best = np.zeros((len(frames), min(size, len(world.weights))), dtype=np.int32)
     costs = np.full(best.shape, np.inf, dtype=dtype)
     find_best(frames, cost_table(world, dtype), best, costs)
-    rows = padded_rows(frames, dtype, spare=1)
-    rows[:, frames.shape[1]] = 1
-    return Shortlisted(rows, speech.bounds, best, costs)
+    return Shortlisted(_affine(frames, dtype), speech.bounds, best, costs)
+
+
+def _affine(points: Matrix, dtype: type[np.floating[Any]]) -> Matrix:
+    return padded_rows(np.column_stack([points, np.ones(len(points), dtype)]), ROW, dtype)
 
 
 class MapBank:
@@ -41,7 +44,7 @@ class MapBank:
 
     def __init__(self, world: Gmm, offsets: Sequence[Matrix]) -> None:
         dtype, dimensions = precision_for(world, world.means), world.means.shape[1]
-        shape = padded_rows(world.means, dtype, spare=1).shape
+        shape = _affine(world.means, dtype).shape
         self._slopes = np.zeros((len(offsets), *shape), dtype=dtype)
         precisions = 1 / (world.variances * np.log(2))
         for slopes, offset in zip(self._slopes, offsets, strict=True):

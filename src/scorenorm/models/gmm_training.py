@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.errors import ScorenormError
 from scorenorm.models.gmm import Gmm, checked_frames, cost_table, padded_rows, precision_for
-from scorenorm.models.gmm_kernels import add_moments
+from scorenorm.models.gmm_kernels import LANES, add_moments
 from scorenorm.progress import progress
 
 FRAMES_PER_GAUSSIAN = 2  # fewer have no variance
@@ -68,7 +68,7 @@ def expect(model: Gmm, frames: Matrix) -> Moments:
     # A sample is enough to see whether the frames lie far from the model.
     extent = np.abs(frames[:: 1 + len(frames) // 256]).max(axis=0)
     dtype = precision_for(model, np.maximum(extent, np.abs(model.means)))
-    table, centres = cost_table(model, dtype), padded_rows(model.means, dtype)
+    table, centres = cost_table(model, dtype), padded_rows(model.means, LANES, dtype)
     counts = np.zeros(components)
     sums = np.zeros((components, 2, centres.shape[1]))
     for first in range(0, len(frames), BLOCK):
