@@ -46,7 +46,5 @@ def growing(first):
 
 def reported_files():
     """What `snakemake --report` shows: the published files, once they are up to date."""
-    return [
-        report(file.path, caption=file.caption, category=file.category)
-        for file in caption_files(session.results, session.current)
-    ]
+    files = caption_files(session.results, session.current)
+    return [report(path, caption=text, category=group) for path, text, group in files]
