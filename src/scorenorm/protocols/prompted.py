@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, zip_longest
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from scorenorm.corpora.manifest import Utterance
 from scorenorm.corpora.overlap import ROUNDING_SECONDS
+from scorenorm.corpora.shared_speakers import same_channel
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.protocols.segments import Segment
+from scorenorm.protocols.speech import in_turn, without_copies
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.seeds import derive_seed, shuffled
 from scorenorm.store.notes import Note
@@ -99,6 +101,7 @@ def draw(
     *,
     seed: int,
     repeat: int,
+    pool: Collection[str] | None = None,
 ) -> Draw:
     """The cohort and the halves depend on the seed alone; enrolment and impostors on the repeat."""
     rows = defaultdict(list)
@@ -112,7 +115,7 @@ def draw(
         ):
             notes.append(Note("speaker", speaker.name, why))
             reasons[why] += 1
-        else:
+        elif pool is None or speaker.name in pool:
             able.append(speaker)
 
     cohort = _cohort(able, settings, reasons, seed)
@@ -187,29 +190,20 @@ def _trials(
 
 
 def _distinct(rows: list[Utterance], notes: list[Note]) -> list[Utterance]:
-    """Keep the first of rows that share audio; none, if it is filed under several speakers."""
-    by_file = defaultdict(list)
-    for row in rows:
-        by_file[row.digest or row.path].append(row)
-    repeated = {}
-    for sharing in by_file.values():
-        running: list[Utterance] = []
-        for row in sorted(sharing, key=lambda row: row.start):
-            running = [e for e in running if e.end > row.start + ROUNDING_SECONDS]
-            heard = [e for e in running if e.channel == row.channel or not e.channel * row.channel]
-            twin = next(
-                (e for e in heard if e.speaker == row.speaker or e.sound == row.sound), None
-            )
-            if twin is None:
-                running.append(row)
-                continue
-            repeated[row.id] = twin.id
-            if twin.speaker != row.speaker:
-                repeated[twin.id] = row.id
-    notes += [
-        Note("utterance", name, f"it shares audio with {twin}") for name, twin in repeated.items()
-    ]
-    return [row for row in rows if row.id not in repeated]
+    """Leave out copies, and rows that overlap an earlier one of their speaker."""
+    rows, copies = without_copies(rows)
+    notes += copies
+    latest: dict[tuple[str, str], list[Utterance]] = {}
+    overlapping = set()
+    for row in sorted(rows, key=lambda row: row.start):
+        key = row.speaker, row.digest
+        running = [e for e in latest.get(key, ()) if e.end > row.start + ROUNDING_SECONDS]
+        if earlier := next((e for e in running if same_channel(e, row)), None):
+            notes.append(Note("utterance", row.id, f"it overlaps {earlier.id}"))
+            overlapping.add(row.id)
+        else:
+            latest[key] = [*running, row]
+    return [row for row in rows if row.id not in overlapping]
 
 
 def _sessions(rows: Iterable[Utterance]) -> list[list[Utterance]]:
@@ -224,8 +218,7 @@ def _alternating(speakers: Iterable[_Speaker], *draw: object) -> list[_Speaker]:
     named, genders = {speaker.name: speaker for speaker in speakers}, defaultdict(list)
     for name in shuffled(named, *draw):
         genders[named[name].gender].append(named[name])
-    turns = zip_longest(*(genders[gender] for gender in sorted(genders, key=lambda g: g or "~")))
-    return [speaker for turn in turns for speaker in turn if speaker]
+    return list(in_turn(genders[gender] for gender in sorted(genders, key=lambda g: g or "~")))
 
 
 def _natural(name: str) -> tuple[str, str]:

@@ -24,9 +24,6 @@ def draw_prompted(
 ) -> None:
     """A `pool` lists the speakers that are left when the world comes from this corpus too."""
     rows = [row for row in load_utterances(manifest) if row.role != "world"]
-    if pool is not None:
-        allowed = set(pool.json("pool"))
-        rows = [row for row in rows if row.speaker in allowed]
     words = pronounce_all(rows, Lexicon(lexicon), out.notes)
     if out.notes and not words:
         raise ScorenormError(
@@ -39,7 +36,8 @@ def draw_prompted(
         out.notes.append(Note("speaker", speaker, "none of the utterances is usable"))
 
     own = {field.name: settings[field.name] for field in fields(Prompted) if field.name in settings}
-    drawn = draw(usable, Prompted(**own), out.notes, seed=seed, repeat=repeat)
+    allowed = None if pool is None else set(pool.json("pool"))
+    drawn = draw(usable, Prompted(**own), out.notes, seed=seed, repeat=repeat, pool=allowed)
     drawn.trials.save(out)
     for role in ("enrol", "test", "cohort"):
         save_segments(out, role, getattr(drawn, role))

@@ -16,7 +16,7 @@ from scorenorm.models.hmm.statistics import Spoken, Statistics, reestimated
 from scorenorm.progress import progress
 
 FLAT_START_FRAMES = 60_000
-FLAT_START_PASSES = 8
+FLAT_START_PASSES = 5
 PASSES = 4  # at each mixture size
 REALIGN_UP_TO = 16  # Gaussians a state; larger mixtures hardly move a boundary
 VARIANCE_FLOOR = 0.01  # of the variance of all frames
