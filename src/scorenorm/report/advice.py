@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from scorenorm.report.findings import Findings, RunOutline, mean
+from scorenorm.report.findings import Findings, RunOutline, mean, of_run
 from scorenorm.report.words import (
     listed,
     method_at,
@@ -33,14 +33,14 @@ def advise(findings: Findings, run: RunOutline) -> Advice:
         figure += f" (95 % interval {span(best['low'], best['high'], metric)})"
     if best["repeats"] > 1:
         figure += f", the mean of {best['repeats']} repeats"
-    sentences = [f"{figure}.", _gain(best), _ties(best, len(run["methods"]))]
+    sentences = [f"{figure}.", _gain(best), _alone(findings, run), _ties(best, len(run["methods"]))]
     sizes = [k for name, k in findings.by_row(run) if name == method and k is not None]
     if len(sizes) > 1:
         sentences.append(_sizes(best, sizes))
     if (osie := mean(findings.by_row(run)[method, size], "osie_pct")) is not None:
         sentences.append(
-            f"Besides, {number(osie)} % of enrolled speakers' tests go to the wrong speaker "
-            "(OSIE), whatever the method."
+            f"Whatever the method, {number(osie)} % of enrolled speakers' tests go to the wrong "
+            "speaker (OSIE)."
         )
     sentences.append(best["note"])
     return Advice(system_name(run), _headline(best), bool(best["real"]), [*filter(None, sentences)])
@@ -48,7 +48,7 @@ def advise(findings: Findings, run: RunOutline) -> Advice:
 
 def summary(experiments: Sequence[Findings]) -> str:
     """Aligned lines with the best method of each featured run."""
-    rows = [("experiment", "system", "best method", "error", "95 % interval", "none", "ties with")]
+    rows = [["experiment", "system", "best method", "error", "95 % interval", "none", "ties with"]]
     for findings in experiments:
         name = findings.name + (" (synthetic)" if findings.outline["synthetic"] else "")
         for run in findings.featured:
@@ -62,7 +62,7 @@ def summary(experiments: Sequence[Findings]) -> str:
                 with_unit(best["baseline_value"], metric),
                 ", ".join(best["ties"]),
             )
-            rows.append(tuple(c if c.isprintable() else repr(c) for c in cells))
+            rows.append([cell if cell.isprintable() else repr(cell) for cell in cells])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
 
@@ -94,6 +94,20 @@ def _gain(best: Recommendation) -> str:
     return f"Raw scores give {baseline}, so the gain is {gain}{bracket}{ending}."
 
 
+def _alone(findings: Findings, run: RunOutline) -> str:
+    """Explains a gain that comparisons.csv calls real, and the recommendation does not."""
+    best = findings.recommendation(run)
+    wanted = best["method"], best["cohort_size"], "none"
+    if best["real"] is False and best["repeats"] == 1:
+        for row in of_run(findings.tables["comparisons"], run):
+            if (row["method"], row["cohort_size"], row["against"]) == wanted and row["real"]:
+                return (
+                    "The gain would count as real had this choice been made beforehand, but it is "
+                    f"the best of {len(findings.by_row(run))} that were tried."
+                )
+    return ""
+
+
 def _ties(best: Recommendation, methods: int) -> str:
     if best["ties"]:
         return f"It ties with {listed(best['ties'])}: these speakers cannot tell them apart."
@@ -108,6 +122,8 @@ def _sizes(best: Recommendation, sizes: list[int]) -> str:
             words = [str(size) for size in group] if tied else []
             stretches += [f"{words[0]} to {words[-1]}"] if len(words) > 2 else words
         sentences.append(f"Of the sizes tried, K = {listed(stretches)} are not shown to differ.")
+    if best["cohort_size"] == max(sizes):
+        sentences.append("The best K is the largest tried.")
     if best["held_out_value"] is not None:
         honest = with_unit(best["held_out_value"], best["metric"])
         sentences.append(f"With K chosen on other speakers, expect {honest}.")

@@ -35,7 +35,7 @@ class ClaimGroup(NamedTuple):
 
     paper: str
     statement: str
-    verdicts: list[tuple[str, int]]
+    verdicts: Sequence[tuple[str, int]]
     rows: list[Claim]
 
 

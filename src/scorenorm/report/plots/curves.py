@@ -25,7 +25,7 @@ TNORMS = {
 _ADAPTATION_COLOURS = dict(zip(ADAPTATIONS, (BLACK, ORANGE, GREEN, PINK), strict=True))
 _OFF_THE_AXES = 7.0  # stands for the infinite probit of a rate of 0 or 1
 # In percent, the rounder first: where two would collide, the later one gives way.
-_TICKS = (1, 10, 0.1, 0.01, 0.001, 40, 20, 5, 2, 0.5, 0.2, 60, 80, 90, 95, 99, 99.9, 0.05, 0.02)
+_TICKS = (1, 10, 0.1, 0.01, 0.001, 40, 20, 5, 2, 0.5, 0.2, 60, 80, 90, 95, 99, 99.9, 0.05, 0.02, 30)
 
 
 class Curve(NamedTuple):
@@ -120,17 +120,19 @@ def dir_of_methods(subject: Subject) -> Drawn:
     sheet = Sheet()
     (panel,) = sheet.panels
     wrong = int(np.count_nonzero(subject.labels == MISIDENTIFIED))
+    floor = 1.0
     for method, row in subject.best.items():
         right, unknown = subject.scores(row)
         false_positive, rate = dir_curve(right, unknown, misidentified=wrong)
         # Below one false positive the curve is level, so it may run on to the axis's end.
         lowest = min(1 / len(unknown), 0.01)
         x, y = thinned(np.log10(np.maximum(false_positive, lowest / 2)), rate, cell=0.002)
+        floor = min(floor, rate[false_positive == 0].max())
         label = method_at(method, row["cohort_size"])
         panel.plot(100 * 10**x, 100 * y, **subject.palette.line(method), **named(label))
     ceiling = 100 * len(right) / (len(right) + wrong)
     panel.axhline(ceiling, color=GREY, linewidth=0.8, linestyle=":", **named("100 % − OSIE"))
-    panel.set(xscale="log", xlim=(100 * lowest, 100), ylim=(0, 101))
+    panel.set(xscale="log", xlim=(70 * lowest, 100), ylim=(max(100 * floor - 5, 0), 101))
     panel.xaxis.set_major_formatter("{x:g}")
     panel.xaxis.set_minor_locator(NullLocator())
     panel.set(xlabel="False positive rate (%)", ylabel="Detection and identification rate (%)")

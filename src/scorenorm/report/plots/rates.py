@@ -17,6 +17,7 @@ from scorenorm.report.words import method_at
 
 Records = Sequence[Mapping[str, Any]]
 _MOST_MARKED = 15  # points on a line
+_MOST_BANDS = 2  # more would blur into one
 
 
 def eer_by_size(subject: Subject) -> Drawn:
@@ -38,7 +39,8 @@ def eer_by_size(subject: Subject) -> Drawn:
         else:
             every = 1 + (len(rows) - 1) // _MOST_MARKED
             panel.plot(sizes, eer, **(line | point), markevery=every, zorder=3, **named(method))
-            panel.fill_between(sizes, low, high, color=point["color"], alpha=0.13, linewidth=0)
+            if len(panel.collections) < _MOST_BANDS:
+                panel.fill_between(sizes, low, high, color=point["color"], alpha=0.15, linewidth=0)
     sizes, low, eer = _columns(subject.rows, "cohort_size", "eer_low_pct", "eer_pct")
     _count_axis(panel, sizes)
     _rate_axis(panel, eer, np.fmin(low, eer))
@@ -48,9 +50,9 @@ def eer_by_size(subject: Subject) -> Drawn:
     aside.tick_params(left=False, labelleft=False)
     sheet.legend(panel)
     caption = (
-        "Bands and bars are 95 % intervals over speakers, where there are enough of them. A level "
-        "line is a method without a cohort size. Methods share their speakers, so overlapping "
-        "bands do not mean a tie: see the paired differences."
+        "A level line is a method without a cohort size. Bars, and bands for the two best curves, "
+        "are 95 % intervals over speakers, where there are enough of them. Methods share their "
+        "speakers, so an overlap does not mean a tie: see the paired differences."
     )
     return Drawn(sheet, caption)
 
@@ -96,8 +98,11 @@ def paired_differences(subject: Subject) -> Drawn:
             panel.hlines(place, low, high, color=point["color"])
             fill = point["color"] if comparison["real"] else "white"
             panel.plot(at, place, "o", color=point["color"], markerfacecolor=fill, markersize=5.5)
+    for panel, place in zip(sheet.panels, (list(best).index("none"), 0), strict=True):
+        panel.plot(0, place, "|", color=BLACK, markersize=9, markeredgewidth=2)
+    titles = "Against none (each alone)", "Against the best (simultaneous)"
     unit = " (points)" if findings.metric.endswith("_pct") else ""
-    for panel, title in zip(sheet.panels, ("Against none", "Against the best"), strict=True):
+    for panel, title in zip(sheet.panels, titles, strict=True):
         panel.axvline(0, color=GREY, linewidth=0.8, zorder=1)
         panel.set(title=title, ylim=(len(best) - 0.4, -0.6), yticks=[])
         panel.xaxis.set_major_locator(MaxNLocator(4, steps=(1, 2, 5, 10)))
@@ -109,8 +114,8 @@ def paired_differences(subject: Subject) -> Drawn:
     sheet.figure.supxlabel(label, y=-0.45 / sheet.figure.get_figheight(), size="medium")
     caption = (
         "Each method at its best cohort size, less the reference, with a paired 95 % interval. A "
-        "filled point is a real difference: its interval excludes zero. Only the intervals against "
-        "the best are simultaneous, and so allow for picking the best of many rows."
+        "filled point's interval excludes zero. The intervals on the left suit a method chosen "
+        "beforehand; those on the right allow for picking the best of many rows."
     )
     return Drawn(sheet, caption)
 
@@ -145,5 +150,5 @@ def _rate_axis(panel: Axes, rates: Vector, lower_bounds: Vector) -> None:
         panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
         panel.yaxis.set_minor_locator(NullLocator())
         panel.yaxis.set_major_formatter("{x:g}")
-    else:
-        panel.set_ylim(bottom=-0.02 * panel.get_ylim()[1])
+    elif np.nanmax(rates) == 0:
+        panel.set_ylim(-0.05, 1)

@@ -90,8 +90,8 @@ def phones_of_an_utterance(subject: Subject) -> Drawn:
     panel.plot(places, claimed, "o-", color=BLUE, zorder=3, **named("True speaker"))
     dots = np.tile(places, len(cohort)), cohort.ravel()
     panel.plot(*dots, ".", color=GREY, markersize=2.5, **named(f"{len(cohort)} cohort models"))
-    band = {"baseline": centre - spread, "fill": True, "color": GREY, "alpha": 0.25, "linewidth": 0}
-    panel.stairs(centre + spread, edges, **band, **named("Their mean ± deviation"))
+    band = {"color": (GREY, 0.25), "linewidth": 0} | named("Their mean ± deviation")
+    panel.stairs(centre + spread, edges, baseline=centre - spread, fill=True, **band)
     panel.set_xticks(places, phones, size=7.5, rotation=90 if len(phones) > 14 else 0)
     panel.grid(False, axis="x")
     panel.set(xlim=edges[[0, -1]], xlabel="Phone", ylabel="Log-likelihood ratio a frame")
@@ -113,5 +113,4 @@ def _edges(samples: Sequence[Vector]) -> Vector:
 
 def _density(panel: Axes, sample: Vector, edges: Vector, colour: str, label: str) -> None:
     density = np.histogram(sample, edges)[0] / (max(len(sample), 1) * np.diff(edges))
-    look = {"edgecolor": colour, "facecolor": (colour, 0.25), "linewidth": 1}
-    panel.stairs(density, edges, fill=True, **look, **named(label))
+    panel.stairs(density, edges, fill=True, ec=colour, fc=(colour, 0.25), lw=1, **named(label))
