@@ -9,9 +9,9 @@ from typing import NamedTuple
 from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.formats.rows import cells_of, is_comment
 
-LABELS = {
-    **dict.fromkeys(("target", "tgt", "true", "1", "1.0"), 1),
-    **dict.fromkeys(("nontarget", "non-target", "imp", "impostor", "false", "0", "0.0"), 0),
+_LABELS = {
+    **dict.fromkeys(("target", "tgt", "true", "1"), 1),
+    **dict.fromkeys(("nontarget", "non-target", "imp", "impostor", "false", "0"), 0),
     "misidentified": -1,
 }
 LABEL_ADVICE = "Write target, tgt, true or 1, and nontarget, non-target, imp, false or 0."
@@ -23,8 +23,10 @@ _NAMES = {
     "side": r"side",
 }
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _SEPARATORS = ("\t", ";", ",", "|", None)
 _SAMPLE_LINES = 200
+_TITLE_LINES = 30
 _WIDEST = 100
 
 
@@ -34,6 +36,16 @@ class Layout(NamedTuple):
     skipped_lines: int  # the header and all above it
     roles: dict[str, int]
     decimal_comma: bool
+
+
+def label_of(cell: str) -> int | None:
+    """1, 0 or -1, as in `Decisions`. numpy and pandas write 1 as 1.0 or 1.000e+00."""
+    return _LABELS.get(re.sub(r"(?<=^[01])\.0+(e\+00)?$", "", cell.lower()))
+
+
+def sided_id(segment: str, side: str) -> str:
+    """In NIST's lists, the two sides of a call share a segment id."""
+    return segment if side.lower() == "a" else f"{segment}:{side.lower()}"
 
 
 def parse_columns(columns: str) -> list[str | None]:
@@ -58,7 +70,9 @@ def find_layout(text: str, name: str, *, columns: str | None, scored: bool, opti
     lines = text.split("\n")
     sample = [line for line in lines if line.strip() and not is_comment(line)][:_SAMPLE_LINES]
     separator = max(_SEPARATORS, key=lambda separator: _fitness(sample, separator))
-    skipped, header = _header(lines, separator)
+    skipped, header = _header(
+        lines, separator, _usual_width([cells_of(x, separator) for x in sample])
+    )
     rows = [cells_of(line, separator) for line in lines[skipped:] if not is_comment(line)]
     if not (rows := list(filter(None, rows))):
         raise ScorenormError(
@@ -84,8 +98,10 @@ def find_layout(text: str, name: str, *, columns: str | None, scored: bool, opti
         if len(readings) != 1:
             raise _unclear(place, rows[0], readings, scored, option)
         roles = readings[0]
-    scores = "".join(values[roles["score"]]) if "score" in roles else ""
-    return Layout(separator, width, skipped, roles, scores.count(",") > scores.count("."))
+    scores = values[roles["score"]] if "score" in roles else []
+    # 1,234 alone might be a thousand.
+    decimal_comma = any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in scores)
+    return Layout(separator, width, skipped, roles, decimal_comma)
 
 
 def _first_row(lines: list[str], separator: str | None) -> str:
@@ -98,7 +114,7 @@ def _role_named(cell: str) -> str | None:
 
 
 def _usual_width(rows: list[list[str]]) -> int:
-    counts = Counter(map(len, rows))
+    counts = Counter(len(row) for row in rows if row)
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
@@ -107,35 +123,43 @@ def _fitness(lines: list[str], separator: str | None) -> tuple[bool, int]:
     rows = [cells for line in lines if (cells := cells_of(line, separator))]
     width = _usual_width(rows)
     columns = zip(*(row for row in rows if len(row) == width), strict=True)
-    return width > 1 and any(_kind(column) != "text" for column in columns), min(width, 3)
+    kinds = set(map(_kind, columns))
+    return width > 1 and bool(kinds - {"text", "side"}), min(width, 3)
 
 
-def _header(lines: list[str], separator: str | None) -> tuple[int, list[str]]:
-    """The header's line number and cells. Only a title or comments may stand above it."""
-    for number, line in enumerate(lines[:_SAMPLE_LINES], 1):
+def _header(lines: list[str], separator: str | None, width: int) -> tuple[int, list[str]]:
+    """The line number and cells of the row above the data that names the most roles."""
+    best, most = (0, list[str]()), 1
+    for number, line in enumerate(lines[:_TITLE_LINES], 1):
         cells = cells_of(line.lstrip("# "), separator)
-        roles = {_role_named(cell) for cell in cells} - {None}
-        values = [cell for cell in cells if _NUMBER.fullmatch(cell) or cell.lower() in LABELS]
-        plain = not values and not is_comment(line) and roles & {"score", "label"}
-        if (len(roles) >= 2 or plain) and not any(map(_NUMBER.fullmatch, cells)):
-            below = [row for line in lines[number:][:9] if (row := cells_of(line, separator))]
-            if not below or 0 <= len(cells) - len(below[0]) <= (_WIDEST if separator else 0):
-                return number, cells
-        elif values and not is_comment(line) and len(cells) > 1 and number > 5:
+        if len(cells) < width or (len(cells) > width and not separator):
+            continue
+        roles = {_role_named(cell) for cell in cells}
+        if is_comment(line) and None in roles:
+            continue
+        roles.discard(None)
+        numbers = any(map(_NUMBER.fullmatch, cells))
+        values = numbers or any(label_of(cell) is not None for cell in cells)
+        # `target` is both a name and a label, so one name is enough only without such doubt.
+        if not numbers and (len(roles) > 1 or (not values and roles & {"score", "label"})):
+            if len(roles) >= most:
+                best, most = (number, cells), len(roles) + 1
+        elif values and not is_comment(line):
             break
-    return 0, []
+    return best
 
 
 def _kind(cells: Sequence[str]) -> str:
     """What most cells are, so that a stray value is later reported with its line."""
     counts = Counter(cell.lower() for cell in cells)
-    numbers = [cell for cell in counts if _NUMBER.fullmatch(cell)]
-    labels = [cell for cell in counts if cell in LABELS]
-    if 2 * sum(counts[cell] for cell in labels) >= len(cells) and set(labels) - set(numbers):
+    numbers = {cell for cell in counts if _NUMBER.fullmatch(cell)}
+    labels = {cell for cell in counts if label_of(cell) is not None}
+    labelled = sum(counts[cell] for cell in labels)
+    if labels - numbers and 2 * labelled >= len(cells):
         return "label"
-    if 2 * sum(counts[cell] for cell in numbers) < len(cells) or not cells:
+    if not numbers or 2 * sum(counts[cell] for cell in numbers) < len(cells):
         return "side" if counts.keys() <= {"a", "b"} else "text"
-    if all(cell in LABELS for cell in numbers):
+    if numbers <= labels or labelled >= 0.9 * len(cells):
         return "binary"
     return "integer" if all(cell.lstrip("+-").isdigit() for cell in numbers) else "real"
 
@@ -165,8 +189,10 @@ def _readings(kinds: list[str], known: dict[str, int], scored: bool) -> list[dic
     readings = []
     for score, label in product(scores, labels):
         ids = [i for i in of("text", "side", "integer", "binary") if i not in (score, label)]
-        if len(ids) > len(open_ids) == len(of("text")) and "label" in known:
+        if len(open_ids) == len(of("text")) and "label" in known:
             ids = of("text")  # the rest are row numbers and the like
+        elif len(open_ids) == len(of("text")) and of("label") and not scored:
+            ids = [i for i in ids if kinds[i] != "binary"]  # scores that happen to be 0 or 1
         roles = known | {r: i for r, i in (("score", score), ("label", label)) if i is not None}
         bare = scored and not ids and len(open_ids) == 2  # compute-eer's `score label`
         if (score is None or score != label) and (bare or len(ids) == len(open_ids)):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Vector
 from scorenorm.errors import ScorenormError, warn
-from scorenorm.formats.columns import LABEL_ADVICE, LABELS, Layout, find_layout
+from scorenorm.formats.columns import LABEL_ADVICE, Layout, find_layout, label_of, sided_id
 from scorenorm.formats.rows import Block, split_block, text_blocks
 from scorenorm.formats.text import name_of, open_text
 
@@ -29,7 +29,7 @@ class PairFile:
         self._columns, self._scored, self._option = columns, scored, option
         self.models: dict[str, int] = defaultdict(count().__next__)
         self.tests: dict[str, int] = defaultdict(count().__next__)
-        self._labels = {word: code for word, code in LABELS.items() if scored or code >= 0}
+        self._labels: dict[str, int] = {}
 
     def blocks(self) -> Iterator[Arrays]:
         with open_text(self.path) as file:
@@ -60,9 +60,8 @@ class PairFile:
 
     def _arrays(self, block: Block, layout: Layout) -> Arrays:
         cells = {role: block.columns[column] for role, column in layout.roles.items()}
-        if "side" in cells:  # NIST: the two sides of a call are two tests
-            sides = zip(cells["test"], map(str.lower, cells["side"]), strict=True)
-            cells["test"] = [test if side == "a" else f"{test}:{side}" for test, side in sides]
+        if "side" in cells and "test" in cells:
+            cells["test"] = list(map(sided_id, cells["test"], cells["side"]))
         arrays: Arrays = {}
         for role, index in (("model", self.models), ("test", self.tests)):
             if role in cells:
@@ -79,12 +78,13 @@ class PairFile:
         with suppress(KeyError):
             return _looked_up(cells, self._labels, np.int8)
         for cell in dict.fromkeys(cells):
-            if cell.lower() not in self._labels:
+            code = label_of(cell)
+            if code is None or (code < 0 and not self._scored):
                 raise ScorenormError(
                     f"{self.name}, line {block.lines[cells.index(cell)]}: {cell[:40]!r} is not "
                     f"a label, or the line is cut off. {LABEL_ADVICE}"
                 )
-            self._labels[cell] = self._labels[cell.lower()]
+            self._labels[cell] = code
         return _looked_up(cells, self._labels, np.int8)
 
     def _scores(self, cells: list[str], block: Block, decimal_comma: bool) -> Vector:
@@ -96,7 +96,7 @@ class PairFile:
             row = int(finite.argmin())
             raise ScorenormError(
                 f"{self.name}, line {block.lines[row]}: the score {cells[row][:40]!r} is not a "
-                "finite number. Score this trial again, or remove it."
+                "plain, finite number. Mend it, or remove the trial."
             )
         return scores
 

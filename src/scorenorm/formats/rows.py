@@ -6,7 +6,7 @@ from typing import NamedTuple, TextIO
 
 from scorenorm.errors import ScorenormError, warn
 
-BLOCK_CHARACTERS = 1 << 17  # a block's cells stay in the cache
+BLOCK_CHARACTERS = 1 << 16  # a block's cells stay in the cache
 LONGEST_LINE = 100_000
 _LINE_END = "\0"
 
@@ -71,7 +71,8 @@ def split_block(
         if len(cells) > width or len(cells) <= (max(needed) if separator else width - 1):
             raise ScorenormError(
                 f"{name}, line {number}: expected {width} columns, but found {len(cells)} in "
-                f"{line[:100]!r}. If the file is cut off, write it again; else mend the line."
+                f"{line[:100]!r}. If the file is cut off, write it again; else mend the line, "
+                "or start it with # to make it a comment."
             )
         if not all(cells[column] for column in needed):
             raise ScorenormError(

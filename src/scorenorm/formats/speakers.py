@@ -1,9 +1,11 @@
 """Who speaks in each utterance, and which utterances make each model."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError
+from scorenorm.formats.columns import sided_id
 from scorenorm.formats.rows import cells_of, is_comment
 from scorenorm.formats.table import SYNONYMS, Table, numbered_lines, parse_gender, read_table
 
@@ -28,7 +30,8 @@ def read_speakers(path: str | Path) -> dict[str, Speech]:
             path, ("id", "speaker"), ("gender", "condition", "duration"), synonyms=_SYNONYMS
         )
     except ScorenormError as no_table:
-        rows = _rows(path)
+        if not (rows := _rows(path)):
+            raise
         if 2 * sum(len(cells) == 2 for _, cells in rows) <= len(rows):
             raise ScorenormError(
                 f"{no_table} Without a header, each line is `utterance speaker`, as in utt2spk."
@@ -47,14 +50,25 @@ def read_speakers(path: str | Path) -> dict[str, Speech]:
 
 def read_enrolment(path: str | Path) -> dict[str, list[str]]:
     """From `model utterance utterance ...`. A model may take several lines, as in NIST's."""
+    rows = [
+        (number, cells)
+        for number, line in numbered_lines(Path(path))
+        if (cells := re.findall(r'[^\s,;"]+', line)) and not is_comment(line)
+    ]
+    if rows and rows[0][1][0].lower() == "modelid":
+        sided = [cell.lower() for cell in rows[0][1][2:3]] == ["side"]
+        rows = [
+            (line, [row[0], sided_id(*row[1:3])] if sided and len(row) > 2 else row[:2])
+            for line, row in rows[1:]
+        ]
     models: dict[str, dict[str, None]] = {}
-    for line, (model, *utterances) in _rows(Path(path)):
-        if not any(utterances):
+    for line, (model, *utterances) in rows:
+        if not utterances:
             raise ScorenormError(
                 f"{path}, line {line}: model {model!r} has no utterance. "
                 "Write `model utterance utterance ...`, as in spk2utt."
             )
-        models.setdefault(model, {}).update(dict.fromkeys(filter(None, utterances)))
+        models.setdefault(model, {}).update(dict.fromkeys(utterances))
     if not models:
         raise ScorenormError(f"{path}: the enrolment map is empty.")
     return {model: list(utterances) for model, utterances in models.items()}
