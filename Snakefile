@@ -1,4 +1,4 @@
-"""Compare score normalisations. docs/architecture.md explains how the jobs are planned."""
+# Compare score normalisations. docs/architecture.md explains how the jobs are planned.
 
 from snakemake.utils import min_version
 

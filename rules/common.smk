@@ -1,4 +1,4 @@
-"""How every rule finds its inputs and its command in the plan."""
+# How every rule finds its inputs and its command in the plan.
 
 import shlex
 import sys
@@ -7,13 +7,14 @@ from scorenorm.workflow.bundled import PACKAGE
 from scorenorm.workflow.captions import caption_files
 from scorenorm.workflow.session import MAIN_FILES
 
-RESULTS = str(session.results).replace("{", "{{").replace("}", "}}")
-STORE = f"{RESULTS}/store"
-LOGS = f"{RESULTS}/logs"
-
 
 wildcard_constraints:
     key="[0-9a-f]+",
+
+
+def in_results(pattern):
+    folder = str(session.results).replace("{", "{{").replace("}", "}}")
+    return f"{folder}/{pattern}"
 
 
 def planned_inputs(stage):
@@ -30,13 +31,16 @@ def planned_label(stage):
     return lambda wildcards: session.jobs[f"{stage}/{wildcards.key}.npz"].label
 
 
+def planned_command(stage):
+    return lambda wildcards: f"{adapter('run_job.py')} {stage}/{wildcards.key}.npz"
+
+
 def adapter(script):
     """The start of a job's command. `script:` would fail on a Python whose path holds a space."""
     methods = {method.name for method in workflow.deployment_settings.deployment_method}
     python = "python" if "CONDA" in methods else sys.executable
     path = f"{workflow.basedir}/workflow_scripts/{script}"
-    command = shlex.join([python, path, str(PACKAGE.parent), str(session.results)])
-    return lambda wildcards: command
+    return shlex.join([python, path, str(PACKAGE.parent), str(session.results)])
 
 
 def growing(first):

@@ -3,9 +3,9 @@ rule synthesise:
     input:
         planned_inputs("synthesise"),
     output:
-        STORE + "/synthesise/{key}.npz",
+        in_results("store/synthesise/{key}.npz"),
     log:
-        LOGS + "/synthesise/{key}.log",
+        in_results("logs/synthesise/{key}.log"),
     conda:
         "../envs/scorenorm.yaml"
     threads: 1
@@ -13,12 +13,12 @@ rule synthesise:
         mem_mb=growing(1000),
         runtime=growing(20),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("synthesise"),
         label=planned_label("synthesise"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"
 
 
 rule download:
@@ -26,9 +26,9 @@ rule download:
     input:
         planned_inputs("download"),
     output:
-        STORE + "/download/{key}.npz",
+        in_results("store/download/{key}.npz"),
     log:
-        LOGS + "/download/{key}.log",
+        in_results("logs/download/{key}.log"),
     localrule: True
     conda:
         "../envs/scorenorm.yaml"
@@ -37,12 +37,12 @@ rule download:
         mem_mb=growing(500),
         runtime=growing(240),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("download"),
         label=planned_label("download"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"
 
 
 rule manifest:
@@ -50,9 +50,9 @@ rule manifest:
     input:
         planned_inputs("manifest"),
     output:
-        STORE + "/manifest/{key}.npz",
+        in_results("store/manifest/{key}.npz"),
     log:
-        LOGS + "/manifest/{key}.log",
+        in_results("logs/manifest/{key}.log"),
     priority: 3
     localrule: True
     conda:
@@ -62,9 +62,9 @@ rule manifest:
         mem_mb=growing(1000),
         runtime=growing(20),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("manifest"),
         label=planned_label("manifest"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"

@@ -3,9 +3,9 @@ rule features:
     input:
         planned_inputs("features"),
     output:
-        STORE + "/features/{key}.npz",
+        in_results("store/features/{key}.npz"),
     log:
-        LOGS + "/features/{key}.log",
+        in_results("logs/features/{key}.log"),
     priority: 2
     conda:
         "../envs/scorenorm.yaml"
@@ -14,9 +14,9 @@ rule features:
         mem_mb=growing(1000),
         runtime=growing(30),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("features"),
         label=planned_label("features"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"

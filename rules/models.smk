@@ -3,9 +3,9 @@ rule world:
     input:
         planned_inputs("world"),
     output:
-        STORE + "/world/{key}.npz",
+        in_results("store/world/{key}.npz"),
     log:
-        LOGS + "/world/{key}.log",
+        in_results("logs/world/{key}.log"),
     priority: 1
     conda:
         "../envs/scorenorm.yaml"
@@ -14,12 +14,12 @@ rule world:
         mem_mb=growing(1500),
         runtime=growing(60),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("world"),
         label=planned_label("world"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"
 
 
 rule models:
@@ -27,9 +27,9 @@ rule models:
     input:
         planned_inputs("models"),
     output:
-        STORE + "/models/{key}.npz",
+        in_results("store/models/{key}.npz"),
     log:
-        LOGS + "/models/{key}.log",
+        in_results("logs/models/{key}.log"),
     conda:
         "../envs/scorenorm.yaml"
     threads: 1
@@ -37,9 +37,9 @@ rule models:
         mem_mb=growing(1500),
         runtime=growing(30),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("models"),
         label=planned_label("models"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"

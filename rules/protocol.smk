@@ -3,9 +3,9 @@ rule protocol:
     input:
         planned_inputs("protocol"),
     output:
-        STORE + "/protocol/{key}.npz",
+        in_results("store/protocol/{key}.npz"),
     log:
-        LOGS + "/protocol/{key}.log",
+        in_results("logs/protocol/{key}.log"),
     priority: 3
     localrule: True
     conda:
@@ -15,9 +15,9 @@ rule protocol:
         mem_mb=growing(1500),
         runtime=growing(20),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("protocol"),
         label=planned_label("protocol"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"

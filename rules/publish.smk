@@ -4,9 +4,9 @@ rule publish:
         ancient(lambda wildcards: session.published_from("eer.csv")),
         lambda wildcards: session.republishing_trigger("eer.csv"),
     output:
-        [f"{RESULTS}/{name}" for name in MAIN_FILES],
+        [in_results(name) for name in MAIN_FILES],
     log:
-        LOGS + "/publish/results.log",
+        in_results("logs/publish/results.log"),
     localrule: True
     conda:
         "../envs/scorenorm.yaml"
@@ -15,7 +15,7 @@ rule publish:
         mem_mb=growing(500),
         runtime=growing(10),
     params:
-        run=adapter("publish.py"),
+        run=lambda wildcards: adapter("publish.py"),
     message:
         "{rule}: tables, page and plots"
     shell:
@@ -28,9 +28,9 @@ rule publish_listing:
         ancient(lambda w: session.published_from(f"{w.experiment}/{w.listing}.csv")),
         lambda w: session.republishing_trigger(f"{w.experiment}/{w.listing}.csv"),
     output:
-        RESULTS + "/{experiment}/{listing}.csv",
+        in_results("{experiment}/{listing}.csv"),
     log:
-        LOGS + "/publish/{experiment}.{listing}.log",
+        in_results("logs/publish/{experiment}.{listing}.log"),
     wildcard_constraints:
         experiment="[^/]+",
         listing="protocol|trials",
@@ -42,7 +42,7 @@ rule publish_listing:
         mem_mb=growing(500),
         runtime=growing(10),
     params:
-        run=adapter("publish.py"),
+        run=lambda wildcards: adapter("publish.py"),
     message:
         "{rule}: {output}"
     shell:

@@ -3,9 +3,9 @@ rule plots:
     input:
         planned_inputs("plots"),
     output:
-        STORE + "/plots/{key}.npz",
+        in_results("store/plots/{key}.npz"),
     log:
-        LOGS + "/plots/{key}.log",
+        in_results("logs/plots/{key}.log"),
     conda:
         "../envs/scorenorm.yaml"
     threads: 1
@@ -13,12 +13,12 @@ rule plots:
         mem_mb=growing(1500),
         runtime=growing(20),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("plots"),
         label=planned_label("plots"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"
 
 
 rule report:
@@ -26,9 +26,9 @@ rule report:
     input:
         planned_inputs("report"),
     output:
-        STORE + "/report/{key}.npz",
+        in_results("store/report/{key}.npz"),
     log:
-        LOGS + "/report/{key}.log",
+        in_results("logs/report/{key}.log"),
     conda:
         "../envs/scorenorm.yaml"
     threads: 1
@@ -36,9 +36,9 @@ rule report:
         mem_mb=growing(1000),
         runtime=growing(20),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("report"),
         label=planned_label("report"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"

@@ -3,9 +3,9 @@ rule scores:
     input:
         planned_inputs("scores"),
     output:
-        STORE + "/scores/{key}.npz",
+        in_results("store/scores/{key}.npz"),
     log:
-        LOGS + "/scores/{key}.log",
+        in_results("logs/scores/{key}.log"),
     conda:
         "../envs/scorenorm.yaml"
     threads: 1
@@ -13,12 +13,12 @@ rule scores:
         mem_mb=growing(1500),
         runtime=growing(60),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("scores"),
         label=planned_label("scores"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"
 
 
 rule gather:
@@ -26,9 +26,9 @@ rule gather:
     input:
         planned_inputs("gather"),
     output:
-        STORE + "/gather/{key}.npz",
+        in_results("store/gather/{key}.npz"),
     log:
-        LOGS + "/gather/{key}.log",
+        in_results("logs/gather/{key}.log"),
     conda:
         "../envs/scorenorm.yaml"
     threads: 1
@@ -36,12 +36,12 @@ rule gather:
         mem_mb=growing(1500),
         runtime=growing(20),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("gather"),
         label=planned_label("gather"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"
 
 
 rule normalise:
@@ -49,9 +49,9 @@ rule normalise:
     input:
         planned_inputs("normalise"),
     output:
-        STORE + "/normalise/{key}.npz",
+        in_results("store/normalise/{key}.npz"),
     log:
-        LOGS + "/normalise/{key}.log",
+        in_results("logs/normalise/{key}.log"),
     conda:
         "../envs/scorenorm.yaml"
     threads: 1
@@ -59,9 +59,9 @@ rule normalise:
         mem_mb=growing(1500),
         runtime=growing(30),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("normalise"),
         label=planned_label("normalise"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"

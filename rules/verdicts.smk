@@ -3,9 +3,9 @@ rule fuse:
     input:
         planned_inputs("fuse"),
     output:
-        STORE + "/fuse/{key}.npz",
+        in_results("store/fuse/{key}.npz"),
     log:
-        LOGS + "/fuse/{key}.log",
+        in_results("logs/fuse/{key}.log"),
     conda:
         "../envs/scorenorm.yaml"
     threads: 1
@@ -13,12 +13,12 @@ rule fuse:
         mem_mb=growing(1500),
         runtime=growing(20),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("fuse"),
         label=planned_label("fuse"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"
 
 
 rule evaluate:
@@ -26,9 +26,9 @@ rule evaluate:
     input:
         planned_inputs("evaluate"),
     output:
-        STORE + "/evaluate/{key}.npz",
+        in_results("store/evaluate/{key}.npz"),
     log:
-        LOGS + "/evaluate/{key}.log",
+        in_results("logs/evaluate/{key}.log"),
     conda:
         "../envs/scorenorm.yaml"
     threads: 1
@@ -36,12 +36,12 @@ rule evaluate:
         mem_mb=growing(1500),
         runtime=growing(30),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("evaluate"),
         label=planned_label("evaluate"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"
 
 
 rule conclude:
@@ -49,9 +49,9 @@ rule conclude:
     input:
         planned_inputs("conclude"),
     output:
-        STORE + "/conclude/{key}.npz",
+        in_results("store/conclude/{key}.npz"),
     log:
-        LOGS + "/conclude/{key}.log",
+        in_results("logs/conclude/{key}.log"),
     conda:
         "../envs/scorenorm.yaml"
     threads: 1
@@ -59,9 +59,9 @@ rule conclude:
         mem_mb=growing(1000),
         runtime=growing(20),
     params:
-        run=adapter("run_job.py"),
+        run=planned_command("conclude"),
         label=planned_label("conclude"),
     message:
         "{rule}: {params.label}"
     shell:
-        "{params.run} {rule}/{wildcards.key}.npz {log:q}"
+        "{params.run} {log:q}"

@@ -6,3 +6,5 @@ ignore-incomplete: true
 nolock: true
 # Every job takes one thread, which leaves the default solver nothing to optimise.
 scheduler: greedy
+# Its reasons are lists of keys, which tell a reader nothing.
+quiet: [reason]
