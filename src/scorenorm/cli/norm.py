@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from scorenorm.formats.trials import TrialList
 
 DEFAULT_SIZE = 300
-LINES_AT_ONCE = 2**14
+LINES_AT_ONCE = 1024
 _OFFERED = {
     name: method
     for name, method in METHODS["verification"].items()
@@ -131,7 +131,7 @@ def _method(name: str) -> Method:
         return _OFFERED[bare]
     advice = likely_meant(name, _OFFERED)
     if bare == "asnorm":
-        advice = "Choose `asnorm1`, as in WeSpeaker and Kaldi, or `asnorm2`."
+        advice = "Choose `asnorm1`, as in WeSpeaker, or `asnorm2`."
     elif bare in METHODS["verification"]:
         advice = f"It needs more than vectors. Choose from: {', '.join(_OFFERED)}."
     raise ScorenormError(f"--method: `{name}` is not a method of this command. {advice}")
@@ -159,13 +159,14 @@ def _lines(listed: "TrialList", scores: "Vector") -> Iterator[str]:
     import numpy as np
 
     gap = "\t" if " " in "".join([*listed.model_ids, *listed.test_ids]) else " "
-    line, columns = f"%s{gap}%s{gap}%.6f", [(listed.model_ids, listed.model)]
-    columns.append((listed.test_ids, listed.test))
-    if listed.target is not None:
-        line += f"{gap}%s"
-        columns.append((["nontarget", "target"], listed.target.astype(np.int8)))
-    cells = [np.array(names, dtype=object)[rows] for names, rows in columns]
-    cells.insert(2, scores)
+    line = gap.join(["%s", "%s", "%.6f"] + ["%s"] * (listed.target is not None)) + "\n"
+    models, tests, labels = (
+        np.array(names, dtype=object)
+        for names in (listed.model_ids, listed.test_ids, ["nontarget", "target"])
+    )
     for start in range(0, len(scores), LINES_AT_ONCE):
-        rows = np.column_stack([column[start : start + LINES_AT_ONCE] for column in cells])
-        yield f"{line}\n" * len(rows) % tuple(rows.ravel())
+        part = slice(start, start + LINES_AT_ONCE)
+        cells = [models[listed.model[part]], tests[listed.test[part]], scores[part]]
+        if listed.target is not None:
+            cells.append(labels.take(listed.target[part]))
+        yield line * len(cells[0]) % tuple(np.column_stack(cells).ravel().tolist())

@@ -33,18 +33,21 @@ class Side:
         used = np.bincount(rows) > 0
         return cls(scores, members, np.flatnonzero(used), (np.cumsum(used) - 1)[rows])
 
-    def pieces(self) -> Iterator[tuple[slice, Matrix]]:
-        """The scores of all `rows`, in order, each piece with its place among them."""
+    def pieces(self, width: int | None = None) -> Iterator[tuple[slice, Matrix]]:
+        """The scores of all `rows`, in order, each piece with its place among them.
+
+        `width` is how many of a row's scores the caller works on, if not all.
+        """
         step = max(LEAST_ROWS, BLOCK // self.members)
         for rows in progress(spans(len(self.rows), step), "cohort scores"):
             block = self.scores(self.rows[rows])
-            for piece in spans(len(block), PIECE // self.members):
+            for piece in spans(len(block), PIECE // (width or self.members)):
                 yield slice(rows.start + piece.start, rows.start + piece.stop), block[piece]
 
-    def reduce(self, statistic: Callable[[Matrix], Matrix]) -> Matrix:
+    def reduce(self, statistic: Callable[[Matrix], Matrix], width: int | None = None) -> Matrix:
         """A statistic of each of `rows`, which run along the last axis of its result."""
         result = None
-        for place, piece in self.pieces():
+        for place, piece in self.pieces(width):
             values = statistic(piece)
             if result is None:
                 result = np.empty((*values.shape[:-1], len(self.rows)))
@@ -87,7 +90,7 @@ def crossed_moments(scored: Side, *, by: Side, sizes: Sequence[int]) -> Matrix:
         decisions = np.flatnonzero((by.at >= held.start) & (by.at < held.stop))
         decisions = decisions[np.argsort(scored.at[decisions], kind="stable")]
         met = Side.of(scored.scores, scored.members, scored.rows[scored.at[decisions]])
-        for place, piece in met.pieces():
+        for place, piece in met.pieces(size):
             first, last = np.searchsorted(met.at, [place.start, place.stop])
             rows, here = met.at[first:last] - place.start, decisions[first:last]
             for span in spans(len(here), PIECE // size):

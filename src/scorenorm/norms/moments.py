@@ -40,13 +40,18 @@ def leading_moments(scores: Matrix, sizes: Sequence[int]) -> Matrix:
     mean = np.add.reduceat(offsets, starts, axis=-1).cumsum(axis=-1) / sizes
     offsets *= offsets
     square = np.add.reduceat(offsets, starts, axis=-1).cumsum(axis=-1) / sizes
-    return np.moveaxis(np.stack([origin + mean, np.sqrt(np.maximum(square - mean**2, 0))]), -1, 1)
+    return np.array([(origin + mean).T, np.sqrt(np.maximum(square - mean**2, 0)).T])
 
 
 def top_moments(scores: Matrix, sizes: Sequence[int]) -> Matrix:
     """As `leading_moments`, of each row's K highest. Reorders `scores`."""
     lowest = scores.shape[-1] - sizes[-1]
-    if lowest:
+    if 2 * lowest > scores.shape[-1]:
+        # As integers, floats partition faster, and in the right order unless they are negative.
+        scores.view(f"i{scores.itemsize}").partition(lowest, axis=-1)
+        redone = np.signbit(scores[:, lowest])
+        scores[redone] = np.partition(scores[redone], lowest, axis=-1)
+    elif lowest:
         scores.partition(lowest, axis=-1)
     highest = scores[..., lowest:]
     if len(sizes) > 1:

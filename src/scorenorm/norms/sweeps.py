@@ -68,7 +68,7 @@ def asnorm1(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
     scores, both = raw.relative_scores, _models_then_tests(raw)
     models, tests = np.split(both.at, 2)
     for batch in batches(sizes, len(both.rows)):
-        for moments in both.reduce(partial(top_moments, sizes=batch)).swapaxes(0, 1):
+        for moments in both.reduce(partial(top_moments, sizes=batch), batch[-1]).swapaxes(0, 1):
             yield _symmetric(scores, moments.take(models, axis=1), moments.take(tests, axis=1))
 
 
@@ -93,7 +93,7 @@ def cn(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
 def ucn(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
     scores, tests = raw.relative_scores, _tests(raw)
     for batch in batches(sizes, len(tests.rows)):
-        means = tests.reduce(partial(top_moments, sizes=batch))[0]
+        means = tests.reduce(partial(top_moments, sizes=batch), batch[-1])[0]
         yield from (scores - mean[tests.at] for mean in means)
 
 

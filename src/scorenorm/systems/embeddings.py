@@ -91,7 +91,8 @@ def embed(
     protocol's own cohort, which serves where the settings name no cohort file.
     """
     file = VectorFile(settings.vectors, settings.vector_ids)
-    sides = [file.groups(side.ids, side.utterances) for side in (models, tests)]
+    enrolled, tested = file.groups(models, tests)
+    sides = enrolled, tested
     file.require_nonzero(*sides)
     mean = None
     if settings.mean is not None:
@@ -119,7 +120,7 @@ def _members(settings: VectorSettings, file: VectorFile, set_aside: Side | None)
     if settings.cohort is None:
         if not set_aside:
             return None
-        groups = file.groups(set_aside.ids, set_aside.utterances)
+        [groups] = file.groups(set_aside)
         return _Members(file, groups, dict(zip(set_aside.ids, set_aside.conditions, strict=True)))
     own = VectorFile(settings.cohort, settings.cohort_ids)
     file.require_dimension(own.values.shape[1], settings.cohort)
@@ -134,8 +135,9 @@ def _members(settings: VectorSettings, file: VectorFile, set_aside: Side | None)
 
 
 def _names(*sides: Side) -> Iterable[str]:
-    for side in sides:
-        yield from chain(side.ids, side.speakers, *side.utterances.values())
+    return chain.from_iterable(
+        names for side in sides for names in (side.ids, side.speakers, *side.utterances.values())
+    )
 
 
 def _check_members(

@@ -1,7 +1,7 @@
 """From a file's vectors to one unit vector for each model, test or cohort member."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -12,9 +12,8 @@ from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.ids import locate
 from scorenorm.formats.vectors import read_vectors
+from scorenorm.protocols.trials import Side
 from scorenorm.seeds import derive_seed, shuffled
-
-Behind = Mapping[str, Sequence[str]]  # the utterances of an id, where that is not just the id
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,20 @@ class VectorFile:
         self.path = path
         self.ids, self.values = read_vectors(path, ids=ids)
 
-    def groups(self, ids: list[str], behind: Behind) -> Groups:
-        wanted, counts = ids, np.ones(len(ids), dtype=np.intp)
-        if behind:
-            lists = [behind.get(name, [name]) for name in ids]
-            wanted, counts = list(chain.from_iterable(lists)), np.array(list(map(len, lists)))
-        return Groups(ids, locate(wanted, self.ids, what="vector", path=self.path), counts)
+    def groups(self, *sides: Side) -> list[Groups]:
+        wanted: list[str] = []
+        counts = []
+        for side in sides:
+            if side.utterances:
+                lists = [side.utterances.get(name, [name]) for name in side.ids]
+                wanted += chain.from_iterable(lists)
+                counts.append(np.array(list(map(len, lists))))
+            else:
+                wanted += side.ids
+                counts.append(np.ones(len(side), dtype=np.intp))
+        rows = locate(wanted, self.ids, what="vector", path=self.path)
+        parts = np.split(rows, np.cumsum([count.sum() for count in counts[:-1]], dtype=int))
+        return list(map(Groups, (side.ids for side in sides), parts, counts))
 
     def each(self) -> Groups:
         return Groups(self.ids, np.arange(len(self.ids)), np.ones(len(self.ids), dtype=np.intp))
@@ -87,7 +94,8 @@ def unit_vectors(
 
     Where the sides use every vector alone, the result overwrites the file's values.
     """
-    count, means, rows = len(file.ids), [], []
+    means: list[Vector] = []
+    count, rows = len(file.ids), []
     for groups in sides:
         starts = groups.starts
         rows.append(groups.rows[starts])
