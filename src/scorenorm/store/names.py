@@ -5,7 +5,7 @@ import re
 from scorenorm.store.digests import digest_of
 
 _TAKEN = {"store", "plots", "logs"}
-_LONGEST = 60
+_LONGEST = 40
 
 
 def file_name(name: str) -> str:

@@ -1,0 +1,66 @@
+"""protocol.csv, as the planned jobs write it and as `split` reads it back."""
+
+import csv
+import io
+
+import pytest
+
+from scorenorm.config.check import check_config
+from scorenorm.plan.workflow import plan_workflow
+from scorenorm.workflow.runner import run_with_inputs
+
+import builders
+
+PROTOCOL = {"enrolled": 3, "unknown": 3, "segment_seconds": 0.7, "cohort_speakers": 2}
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    return builders.csv_corpus(tmp_path_factory.mktemp("corpus"), speakers=12)
+
+
+def listing(table, tmp_path, *, seed=0, repeats=1, corpus=None, **protocol):
+    experiment = {"task": "open_set", "corpus": "c", "world": "c", "repeats": repeats}
+    experiment |= {"protocol": PROTOCOL | protocol, "systems": {"gmm": {"type": "gmm"}}}
+    corpora = {"c": {"format": "csv", "path": str(table)} | (corpus or {})}
+    config = {"results": str(tmp_path), "seed": seed, "corpora": corpora}
+    workflow = plan_workflow(check_config(config | {"experiments": {"e": experiment}}))
+    artifact = run_with_inputs(workflow.plan, workflow.listings["e/protocol.csv"])
+    return artifact.file("files/e/protocol.csv").decode()
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_repeats_redraw_the_watchlist_and_keep_clear_of_a_world_from_the_same_corpus(
+    table, tmp_path
+):
+    listed = rows(listing(table, tmp_path, repeats=4))
+
+    def who(role, repeat):
+        return frozenset(r["speaker"] for r in listed if (r["role"], r["repeat"]) == (role, repeat))
+
+    assert len({who("enrol", repeat) for repeat in "0123"}) > 1
+    for repeat in "0123":
+        assert (who("world", repeat), who("cohort", repeat)) == (
+            who("world", "0"),
+            who("cohort", "0"),
+        )
+        groups = [who(role, repeat) for role in ("world", "cohort", "test")]
+        assert list(map(len, groups)) == [4, 2, 6]
+        assert len(frozenset.union(*groups)) == 12
+
+
+def test_an_earlier_protocol_fixes_the_split_under_any_seed(table, tmp_path):
+    earlier = listing(table, tmp_path)
+    (tmp_path / "earlier.csv").write_text(earlier)
+    assert listing(table, tmp_path, seed=5) != earlier
+    assert listing(table, tmp_path, seed=5, split=str(tmp_path / "earlier.csv")) == earlier
+
+
+def test_a_degraded_condition_holds_for_a_whole_session(table, tmp_path):
+    listed = rows(listing(table, tmp_path, corpus={"degrade": ["telephone", "noise_10dB"]}))
+    assert {row["condition"] for row in listed} == {"telephone", "noise_10db"}
+    sessions = {(row["speaker"], row["session"]) for row in listed}
+    assert len({(r["speaker"], r["session"], r["condition"]) for r in listed}) == len(sessions)

@@ -1,0 +1,67 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scorenorm.errors import ScorenormError
+from scorenorm.store import digests
+from scorenorm.store.artifact import Artifact, write_artifact
+from scorenorm.store.names import file_name
+
+
+def test_numpy_opens_an_artifact_and_damage_is_named(tmp_path):
+    path = tmp_path / "a.npz"
+    with write_artifact(path) as out:
+        out.array("values", np.arange(1000.0))
+    assert np.load(path)["values"].sum() == 499_500
+    content = bytearray(path.read_bytes())
+    content[4000] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(ScorenormError, match="damaged"):
+        Artifact(path).array("values")
+
+
+def test_a_failed_job_leaves_nothing(tmp_path):
+    with pytest.raises(ZeroDivisionError), write_artifact(tmp_path / "a.npz") as out:
+        out.array("values", [1 / 0])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_newer_artifact_is_refused(tmp_path):
+    np.savez(tmp_path / "a.npz")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("scorenorm.store.artifact.FORMAT_VERSION", 2)
+        with write_artifact(tmp_path / "a.npz"):
+            pass
+    with pytest.raises(ScorenormError, match="format 2 by a newer scorenorm"):
+        Artifact(tmp_path / "a.npz")
+
+
+def test_the_cache_spares_a_settled_file_and_sees_an_edit_that_keeps_size_and_time(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(digests, "SETTLING_NS", -(10**12))
+    file, reads = tmp_path / "file", []
+
+    def content():
+        cache = digests.FileCache(tmp_path / "cache.json", "1")
+        value = cache.value(file, lambda path: reads.append(path) or path.read_text())
+        cache.save()
+        return value
+
+    file.write_text("old")
+    assert (content(), content(), len(reads)) == ("old", "old", 1)
+    before = file.stat()
+    while file.stat().st_ctime_ns == before.st_ctime_ns:
+        file.write_text("new")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert content() == "new"
+
+
+@given(st.text(max_size=300), st.text(max_size=300))
+def test_any_name_gives_a_safe_file_name_of_its_own(name, other):
+    assert not set(file_name(name)) & set("/\\. \n\0{}$;'\"")
+    assert 0 < len(file_name(name).encode()) < 200
+    assert (file_name(name) == file_name(other)) == (name == other)
