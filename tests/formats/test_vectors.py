@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.formats.ids import locate
 from scorenorm.formats.vector_files import vector_files
 from scorenorm.formats.vectors import read_mean, read_vectors
@@ -76,6 +76,13 @@ def test_a_moved_scp_finds_its_arks_but_not_strangers_of_the_same_name(tmp_path)
     (new / "001.ark").unlink()
     with pytest.raises(ScorenormError, match="neither there nor beside"):
         vector_files(new / "v.scp")
+
+
+def test_an_scp_with_other_ids_than_its_ark_is_pointed_out(tmp_path):
+    kaldiio.save_ark(f"{tmp_path}/v.ark", {"a": THREE["NA"]})
+    (tmp_path / "v.scp").write_text(f"renamed {tmp_path}/v.ark:2\n")
+    with pytest.warns(ScorenormWarning, match="stale"):
+        assert_holds(read_vectors(tmp_path / "v.scp"), {"renamed": THREE["NA"]})
 
 
 def test_numpy_files(tmp_path):

@@ -1,12 +1,14 @@
 """Imported cosines must give what the `embeddings` system gives from the vectors themselves."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
 
 from scorenorm.errors import ScorenormError
 from scorenorm.systems.raw import RawScores
 
-from running import read_rows, run_config
+from running import run_config
 
 MODELS = [f"s{speaker}-0" for speaker in range(6)]
 TESTS = [f"s{speaker}-{take}" for speaker in range(10) for take in range(1, 5)]
@@ -60,11 +62,13 @@ def test_every_method_agrees_with_the_embeddings_system(config, task):
         "vectors": "eval.npz",
         "cohort": "cohort.npz",
     }
-    figures = {"imported": {}, "own": {}}
-    for row in read_rows(run_config(config) / "eer.csv"):
-        figures[row["system"]][row["method"]] = float(row["min_cllr"])
-    assert len(figures["own"]) == 8
-    assert figures["imported"] == pytest.approx(figures["own"])
+    scores = defaultdict(list)
+    for artifact in run_config(config, until="normalise"):
+        [size] = artifact.json("sizes")
+        scores[artifact.json("method")].append(artifact.array(f"scores/{size}"))
+    assert len(scores) == 8
+    for imported, own in scores.values():
+        np.testing.assert_allclose(imported, own, rtol=1e-3, atol=1e-4)
 
 
 def test_one_side_of_the_cohort_is_enough_for_its_methods(config, tmp_path):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.text import naming_failures
 from scorenorm.formats.vector_files import find_ark, read_scp
 
@@ -75,14 +75,8 @@ def read_through_scp(path: Path) -> tuple[list[str], Matrix]:
         for written, row_list in rows_of.items():
             ark = find_ark(written, path)
             data, rows = _mapped(ark), np.array(row_list)
-            # An ark of the same name may hold other vectors at the very same offsets.
-            for row in row_list[:: len(rows) // 100 + 1] if ark != Path(written) else ():
-                key, end = f"{ids[row]} ".encode(), offset_list[row]
-                if end and data[max(end - len(key), 0) : end] != key:
-                    raise ScorenormError(
-                        f"{path}: {written} is missing, and {ark} does not hold {ids[row]!r} "
-                        "where the scp says. Correct the paths in the scp, or give the ark itself."
-                    )
+            sample = row_list[:: len(rows) // 100 + 1]
+            _check_keys(data, {ids[row]: offset_list[row] for row in sample}, path, written, ark)
             first, _ = _entry(data, offset_list[rows[0]], f"{ark}, {ids[rows[0]]!r}")
             if first.data is data:
                 header = np.frombuffer(data[offsets[rows[0]] : first.starts[0]], np.uint8)
@@ -94,6 +88,22 @@ def read_through_scp(path: Path) -> tuple[list[str], Matrix]:
                 yield _entry(data, offset_list[row], f"{ark}, {ids[row]!r}")[0], np.array([row])
 
     return ids, _stacked(runs(), ids, path)
+
+
+def _check_keys(
+    data: mmap.mmap | bytes, offsets: dict[str, int], scp: Path, written: str, ark: Path
+) -> None:
+    """Another or a rewritten ark has other vectors at the very same offsets."""
+    for name, end in offsets.items():
+        key = f"{name} ".encode()
+        if end and data[max(end - len(key), 0) : end] != key:
+            problem = f"{scp}: {ark} does not hold {name!r} where the scp says."
+            if ark != Path(written):
+                raise ScorenormError(
+                    f"{problem} Correct the path {written} in the scp, or give the ark itself."
+                )
+            warn(f"{problem} Unless you renamed the ids, the scp is stale: give the ark itself.")
+            return
 
 
 def read_lone_vector(path: Path) -> Matrix:

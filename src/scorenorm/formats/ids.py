@@ -24,7 +24,7 @@ def locate(
     found = positions(wanted_ids, available_ids)
     if (found >= 0).all():
         return found
-    missing = list(dict.fromkeys(wanted_ids[row] for row in np.flatnonzero(found < 0)))
+    missing = list(dict.fromkeys(wanted_ids[row] for row in np.flatnonzero(found < 0).tolist()))
     advice = "Add them, or remove the trials that use them."
     if twin := _twin(missing[0], set(available_ids).difference(wanted_ids)):
         advice = f"It has {twin!r} where {missing[0]!r} is wanted. Spell the ids alike."

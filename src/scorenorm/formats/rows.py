@@ -52,9 +52,9 @@ def split_block(
 ) -> Block:
     """Rows of `width` cells, with the `needed` ones filled. Blank lines and comments drop out."""
     if _LINE_END in text:
-        line = first_line + text.count("\n", 0, text.index(_LINE_END))
+        number = first_line + text.count("\n", 0, text.index(_LINE_END))
         raise ScorenormError(
-            f"{name}, line {line}: zero bytes, as a crashed program leaves. Write the file again."
+            f"{name}, line {number}: zero bytes, as a crashed program leaves. Write the file again."
         )
     if columns := _regular_columns(text, separator, width):
         return Block(range(first_line, first_line + len(columns[0])), columns, False)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -149,5 +150,12 @@ def _naming_damage(path: Path) -> Iterator[None]:
     try:
         with naming_failures(path):
             yield
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        SyntaxError,
+        TokenError,
+    ) as error:
         raise ScorenormError(f"{path}: it is cut off or damaged. Write it again.") from error
