@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 import soundfile
 
-from builders import csv_corpus
-from running import run_config
 from scorenorm.config.check import check_config
 from scorenorm.errors import ScorenormError
 from scorenorm.features.store import FeatureStore
@@ -22,6 +20,9 @@ from scorenorm.store.artifact import Artifact
 from scorenorm.systems import gmm_scoring
 from scorenorm.systems.gmm_storage import load_world
 from scorenorm.systems.raw import RawScores
+
+from builders import csv_corpus
+from running import run_config
 
 SYSTEMS = {
     "gmm": {"type": "gmm", "components": 4, "world_components": 9},
@@ -39,15 +40,17 @@ def tables(tmp_path_factory):
     }
 
 
-@pytest.fixture
-def config(tables, tmp_path):
+@pytest.fixture(scope="module")
+def config(tables, tmp_path_factory):
+    results = tmp_path_factory.mktemp("results")
+
     def build(*systems, task="open_set", shards=2, degrade=(), options=None, **experiment):
         protocol = {"enrolled": 3, "unknown": 2, "cohort_speakers": 4}
         settings = {"task": task, "corpus": "main", "world": "others", "protocol": protocol}
         settings |= {"systems": {name: SYSTEMS[name] | (options or {}) for name in systems}}
         settings |= {"methods": ["none"], **experiment}
         return {
-            "results": str(tmp_path / "results"),
+            "results": str(results),
             "shards": shards,
             "corpora": {
                 name: {"format": "csv", "path": str(path), "degrade": list(degrade)}
@@ -122,7 +125,7 @@ def test_shards_batches_and_groups_change_no_bit(config, system, task, monkeypat
     (whole,) = run_config(config(system, task=task, shards=1), until="gather")
     monkeypatch.setattr(gmm_scoring, "GAUSSIANS_A_GROUP", 9)
     monkeypatch.setattr("scorenorm.stages.gmm_scores.BATCH_FRAMES", 150)
-    for shards in (2, 13):
+    for shards in (3, 9):
         (split,) = run_config(config(system, task=task, shards=shards), until="gather")
         assert {name: split.file(name) for name in split.members} == {
             name: whole.file(name) for name in whole.members
