@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import norm, t
 
 from scorenorm.errors import ScorenormError, ScorenormWarning
-from scorenorm.metrics.bootstrap import TrialSpeakers, draw_counts, resample
+from scorenorm.metrics.bootstrap import TrialSpeakers, draw_counts, resample, widening_for
 from scorenorm.metrics.roc import Roc
 from scorenorm.metrics.summary import summarise
 from scorenorm.metrics.weighted import Scored, Weightings
@@ -70,7 +71,7 @@ def test_draws_follow_the_speaker_not_the_position():
 def test_enrolled_and_unknown_speakers_are_drawn_separately():
     test = np.arange(30)
     speakers = TrialSpeakers(NAMES, test % 12, test)
-    weightings = resample(speakers, (test < 12).astype(int), open_set=True, draws=200, seed=0)
+    weightings, _ = resample(speakers, (test < 12).astype(int), open_set=True, draws=200, seed=0)
     assert (weightings.totals.T == [18, 12]).all()
 
 
@@ -83,8 +84,15 @@ def test_the_interval_matches_a_plain_bootstrap_of_speakers():
         weights = count[speakers.of_test] * np.where(labels, 1, count[speakers.of_model])
         plain.append(Roc(*(np.repeat(scores, weights * (labels == c)) for c in (1, 0))).eer())
     row = summarise(scores, labels, speakers=speakers, draws=2000)
-    expected = 100 * np.quantile(plain, [0.025, 0.975])
+    tail = norm.cdf(np.sqrt(20 / 19) * t.ppf(0.025, 19))
+    expected = 100 * np.quantile(plain, [tail, 1 - tail])
     assert [row["eer_low_pct"], row["eer_high_pct"]] == pytest.approx(expected, abs=0.5)
+
+
+@pytest.mark.parametrize("count", [8, 20, 1000])
+def test_widening_follows_students_t(count):
+    expected = np.sqrt(count / (count - 1)) * t.ppf(0.975, count - 1) / norm.ppf(0.975)
+    assert widening_for(count) == pytest.approx(expected, rel=0.005)
 
 
 def test_order_of_trials_and_names_changes_no_figure():

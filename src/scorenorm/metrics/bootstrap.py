@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from statistics import NormalDist
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -13,8 +14,9 @@ from scorenorm.metrics.weighted import Counts, Weightings
 from scorenorm.seeds import derive_seed
 from scorenorm.systems.decisions import NONTARGET, TARGET
 
-FEWEST_SPEAKERS = 8  # behind each class; with fewer, a 95 % interval covers well under 90 %
+FEWEST_SPEAKERS = 10  # behind each class; with fewer, a 95 % interval covers under 90 %
 MOST_COUNTS = 400_000_000  # speakers times draws, a byte each
+_Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,14 @@ class TrialSpeakers:
         return found
 
 
+class Resampled(NamedTuple):
+    weightings: Weightings
+    widening: float  # see `widening_for`
+
+
 def resample(
     speakers: TrialSpeakers, labels: Indices, *, open_set: bool, draws: int, seed: int
-) -> Weightings | str:
+) -> Resampled | str:
     """The weights of the trials in each draw, or the reason why there can be no interval."""
     if not draws:
         return "No interval: `bootstrap_draws` is 0."
@@ -57,12 +64,13 @@ def resample(
     second = np.where(paired, speakers.of_model, -1)
     enrolled = speakers.present(first[~nontarget])
     impostors = speakers.present(first[nontarget], second[paired])
-    for kind, behind in ("target", speakers.present(first[target])), ("non-target", impostors):
-        if behind.sum() < FEWEST_SPEAKERS:
-            return (
-                f"No interval: it needs {FEWEST_SPEAKERS} speakers behind the {kind} trials, "
-                f"and there are {behind.sum()}."
-            )
+    behind = {"target": speakers.present(first[target]).sum(), "non-target": impostors.sum()}
+    scarcer = min(behind, key=behind.__getitem__)
+    if behind[scarcer] < FEWEST_SPEAKERS:
+        return (
+            f"No interval: it needs {FEWEST_SPEAKERS} speakers behind the {scarcer} trials, "
+            f"and there are {behind[scarcer]}."
+        )
     if len(speakers.names) * draws > MOST_COUNTS:
         return (
             f"No interval: {len(speakers.names):,} speakers are too many for {draws:,} draws. "
@@ -76,12 +84,20 @@ def resample(
         return (
             "No interval: too few pairs of speakers meet, so many draws have no non-target trial."
         )
-    return weightings
+    return Resampled(weightings, widening_for(int(behind[scarcer])))
 
 
-def interval(draws: Vector) -> tuple[float, float]:
-    """The central 95 % of the draws that have a figure."""
-    low, high = np.quantile(draws[~np.isnan(draws)], [0.025, 0.975])
+def widening_for(speakers: int) -> float:
+    """How much too narrow plain percentiles are: they lack Student's t and Bessel's correction."""
+    freedom = speakers - 1
+    t_over_z = 1 + (_Z**2 + 1) / (4 * freedom) + (5 * _Z**4 + 16 * _Z**2 + 3) / (96 * freedom**2)
+    return float(np.sqrt(speakers / freedom) * t_over_z)
+
+
+def interval(draws: Vector, widening: float) -> tuple[float, float]:
+    """The 95 % interval: percentiles of the draws, taken further out by `widening`."""
+    tail = NormalDist().cdf(-_Z * widening)
+    low, high = np.quantile(draws[~np.isnan(draws)], [tail, 1 - tail])
     return float(low), float(high)
 
 
@@ -93,7 +109,10 @@ def draw_counts(names: Sequence[str], draws: int, seed: int) -> Counts:
     draws, which pairs variants and repeats.
     """
     keys = np.array([derive_seed(seed, "bootstrap", name) for name in names], np.uint64)
-    return _first_arrivals(keys, draws).T
+    counts, room = np.zeros((draws, len(names)), np.uint8), 8 * len(names) + 400
+    if names:
+        _count_first_arrivals(keys, counts, np.empty(room), np.empty(room, np.int32))
+    return counts.T
 
 
 @numba.njit(cache=True)
@@ -111,13 +130,12 @@ def _uniform(state: np.uint64) -> float:
 
 
 @numba.njit(cache=True)
-def _first_arrivals(keys: NDArray[Any], draws: int) -> Counts:
+def _count_first_arrivals(
+    keys: NDArray[Any], counts: Counts, times: Vector, owners: Indices
+) -> None:
     """Times are kept as exp(-time), so that the next arrival is one product away."""
-    size = len(keys)
-    counts = np.zeros((draws, size), np.uint8)
-    room = 8 * size + 400
-    times, owners = np.empty(room), np.empty(room, np.int32)
-    for draw in range(draws if size else 0):
+    size, room = len(keys), len(times)
+    for draw in range(len(counts)):
         salt = _mix(np.uint64(draw))
         found, horizon = 0, 1.0
         while found < size:
@@ -144,4 +162,3 @@ def _first_arrivals(keys: NDArray[Any], draws: int) -> Counts:
                 early = cutoff
         for arrival in range(found):
             counts[draw, owners[arrival]] += times[arrival] > cutoff
-    return counts

@@ -1,13 +1,15 @@
 """The figures of eer.csv for one set of scores."""
 
+from functools import partial
+
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.errors import warn
-from scorenorm.metrics.bootstrap import TrialSpeakers, interval, resample
+from scorenorm.metrics.bootstrap import Resampled, TrialSpeakers, interval, resample
 from scorenorm.metrics.columns import Summary
 from scorenorm.metrics.detection import warn_if_flipped
-from scorenorm.metrics.weighted import EER, FR_AT_FA1, MIN_DCF, MISS_AT_FA, Scored, Weightings
+from scorenorm.metrics.weighted import EER, FR_AT_FA1, MIN_DCF, MISS_AT_FA, Scored
 from scorenorm.systems.decisions import MISIDENTIFIED, NONTARGET, TARGET
 
 FEWEST_FALSE_ALARMS = 10
@@ -68,7 +70,7 @@ class Judge:
         self.misidentified = int(np.count_nonzero(labels == MISIDENTIFIED))
         self.open_set = open_set or self.misidentified > 0
         self.target_prior, self.false_alarm_rate = target_prior, false_alarm_rate
-        self._resampled: Weightings | str = "No interval: the trials' speakers are not known."
+        self._resampled: Resampled | str = "No interval: the trials' speakers are not known."
         if speakers is not None:
             self._resampled = resample(
                 speakers, labels, open_set=self.open_set, draws=draws, seed=seed
@@ -91,6 +93,10 @@ class Judge:
     def no_interval(self) -> str:
         return self._resampled if isinstance(self._resampled, str) else ""
 
+    @property
+    def widening(self) -> float:
+        return 1.0 if isinstance(self._resampled, str) else self._resampled.widening
+
     def scored(self, scores: Vector) -> Scored:
         return Scored(
             scores, self.targets, self.nontargets, self.target_prior, self.false_alarm_rate
@@ -100,7 +106,7 @@ class Judge:
         """(figures, draws); without columns if there can be no interval."""
         if isinstance(self._resampled, str):
             return np.empty((len(scored.figures), 0))
-        return self._resampled.figures(scored)
+        return self._resampled.weightings.figures(scored)
 
     def blank(self, reason: str) -> Summary:
         enrolled = len(self.targets) + self.misidentified
@@ -126,17 +132,18 @@ class Judge:
             row["dir_at_fpr1_pct"] = identified_pct * (1 - figures[FR_AT_FA1])
             row["dir_at_fpr10_pct"] = identified_pct * (1 - roc.miss_rate_at(0.1))
         if draws.size:
-            row["eer_low_pct"], row["eer_high_pct"] = bounds(100 * draws[EER])
-            row["min_dcf_low"], row["min_dcf_high"] = bounds(draws[MIN_DCF])
-            row["miss_at_fa_low_pct"], row["miss_at_fa_high_pct"] = bounds(100 * draws[MISS_AT_FA])
+            bounded = partial(bounds, widening=self.widening)
+            row["eer_low_pct"], row["eer_high_pct"] = bounded(100 * draws[EER])
+            row["min_dcf_low"], row["min_dcf_high"] = bounded(draws[MIN_DCF])
+            row["miss_at_fa_low_pct"], row["miss_at_fa_high_pct"] = bounded(100 * draws[MISS_AT_FA])
             if None in (row["eer_low_pct"], row["min_dcf_low"], row["miss_at_fa_low_pct"]):
                 row["note"] = f"An interval is blank: {NO_SPREAD}."
         return row
 
 
-def bounds(draws: Vector) -> tuple[float, float] | tuple[None, None]:
+def bounds(draws: Vector, widening: float) -> tuple[float, float] | tuple[None, None]:
     """The interval, unless it has no width, as at an EER of 0: that would be false precision."""
     if not draws.size:
         return None, None
-    low, high = interval(draws)
+    low, high = interval(draws, widening)
     return (low, high) if high - low > 1e-12 else (None, None)

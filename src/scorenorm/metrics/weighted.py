@@ -56,16 +56,19 @@ class Weightings:
         self._trials = np.empty((len(first), 3), np.int32)
         self._trials[:, 0] = np.where(target | nontarget, first, speakers)  # others weigh nothing
         self._trials[:, 1], self._trials[:, 2] = second, target
-        self.totals = _totals(self._counts, self._trials)  # non-targets', then targets'
+        self.totals = np.zeros((2, self.size))  # of the non-targets, then of the targets
+        self._run = np.zeros((2, self.size), np.int32)
+        _add_weights(self._counts, self._trials, self.totals, self._run)
 
     def figures(self, scored: Scored) -> Matrix:
         """(figures, weightings); NaN where a weighting leaves a class empty."""
-        figures = np.empty((4, self.size))
         weight = false_alarm_weight(scored.prior)
         for whole in (False, True):
             order, scores = scored.ranked(whole=whole)
             trials = self._trials.take(order, axis=0)
-            if _walk(self._counts, trials, scores, self.totals, weight, scored.rates, figures):
+            figures, work = np.ones((4, self.size)), np.zeros((7, self.size))
+            given = self._counts, trials, scores, self.totals, weight, scored.rates
+            if _walk(*given, figures, work, self._run):
                 break
         figures[MIN_DCF] /= min(1, weight)
         figures[:, (self.totals == 0).any(axis=0)] = np.nan
@@ -85,13 +88,6 @@ def _add_weights(counts: Counts, trials: Indices, sums: Matrix, run: NDArray[Any
             for w in range(len(part)):
                 total[w] += part[w]
                 part[w] = 0
-
-
-@numba.njit(cache=True)
-def _totals(counts: Counts, trials: Indices) -> Matrix:
-    sums = np.zeros((2, counts.shape[1]))
-    _add_weights(counts, trials, sums, np.zeros(sums.shape, np.int32))
-    return sums
 
 
 @numba.njit(cache=True)
@@ -121,53 +117,48 @@ def _walk(
     weight: float,
     rates: Vector,
     figures: Matrix,
+    work: Matrix,
+    run: NDArray[Any],
 ) -> bool:
-    """Lower the threshold until no weighting's figures can change; False if the trials run out."""
+    """Lower the threshold until no weighting's figures can change; False if the trials run out.
+
+    `figures` starts at 1, `work` and `run` at 0. The caller allocates, as that is slow to compile.
+    """
     size = counts.shape[1]
-    accepted, run = np.zeros((2, size)), np.zeros((2, size), np.int32)
-    false_alarms, hits = accepted[0], accepted[1]
+    accepted, false_alarms, hits = work[:2], work[0], work[1]
+    miss, false_alarm, last_false_alarm = work[2], work[3], work[4]
+    per_nontarget, per_target = work[5], work[6]
     nontargets, targets = totals[0], totals[1]
-    per_nontarget, per_target = 1 / nontargets, 1 / targets
-    miss, false_alarm = np.ones(size), np.zeros(size)
-    # The last operating point before the crossing, and the first one after it.
-    miss_before, false_alarm_before = np.ones(size), np.zeros(size)
-    miss_after, false_alarm_after = np.full(size, -1.0), np.full(size, np.inf)
-    figures[:] = 1
-    cost = figures[MIN_DCF]
-    start, unsettled = 0, True
-    costing, within_rate = True, np.ones(len(rates), np.bool_)
-    while start < len(scores) and unsettled:
+    last_miss, cost = figures[EER], figures[MIN_DCF]
+    for w in range(size):  # a weighting with an empty class gets NaN, which holds up nothing
+        per_nontarget[w], per_target[w] = 1 / nontargets[w], 1 / targets[w]
+    start, uncrossed, open_figures = np.int64(0), size, 1
+    while start < len(scores) and uncrossed + open_figures:
         end = _next_corner(trials, scores, start)
         _add_weights(counts, trials[start:end], accepted, run)
-        start = end
-        for w in range(size):  # a weighting with an empty class gets NaN, which settles it
+        start, left = end, 0
+        for w in range(size):
             miss[w] = (targets[w] - hits[w]) * per_target[w]
             false_alarm[w] = false_alarms[w] * per_nontarget[w]
-        crossed = before = 0
-        for w in range(size):
-            before += miss[w] > false_alarm[w]
-            crossed += miss[w] <= false_alarm[w]
+            left += miss[w] > false_alarm[w]
+        if left < uncrossed:
+            for w in range(size):
+                before, after = last_miss[w] - last_false_alarm[w], false_alarm[w] - miss[w]
+                if before > 0 and after >= 0:  # from now on, the last point is the crossing
+                    crossing = miss[w] + (last_miss[w] - miss[w]) * after / (before + after)
+                    last_miss[w] = last_false_alarm[w] = crossing
+        uncrossed = left
         for w in range(size):
             if miss[w] > false_alarm[w]:
-                miss_before[w], false_alarm_before[w] = miss[w], false_alarm[w]
-        if crossed:
-            for w in range(size):
-                if (miss[w] <= false_alarm[w]) & (miss_after[w] < 0):
-                    miss_after[w], false_alarm_after[w] = miss[w], false_alarm[w]
-        if costing:
-            improvable = 0
+                last_miss[w], last_false_alarm[w] = miss[w], false_alarm[w]
+        if open_figures:
+            open_figures = 0
             for w in range(size):
                 cost[w] = min(cost[w], miss[w] + weight * false_alarm[w])
-                improvable += weight * false_alarm[w] < cost[w]
-            costing = improvable > 0
-        for r in range(len(rates)):
-            if within_rate[r]:
-                misses, rate, within = figures[FR_AT_FA1 + r], rates[r] * (1 + 1e-12), 0
+                open_figures += weight * false_alarm[w] < cost[w]
+            for r in range(len(rates)):
+                misses, rate = figures[FR_AT_FA1 + r], rates[r] * (1 + 1e-12)
                 for w in range(size):
-                    within += false_alarm[w] <= rate
+                    open_figures += false_alarm[w] <= rate
                     misses[w] = miss[w] if false_alarm[w] <= rate else misses[w]
-                within_rate[r] = within > 0
-        unsettled = before > 0 or costing or bool(within_rate.any())
-    gap_before, gap_after = miss_before - false_alarm_before, false_alarm_after - miss_after
-    figures[EER] = miss_after + (miss_before - miss_after) * gap_after / (gap_before + gap_after)
-    return not unsettled
+    return uncrossed + open_figures == 0

@@ -10,18 +10,17 @@ import numpy as np
 
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.metrics.weighted import EER, FR_AT_FA1
-from scorenorm.verdicts.contrast import Estimate, Simultaneous, paired
+from scorenorm.verdicts.contrast import Estimate, Simultaneous, best_against_best, paired
 from scorenorm.verdicts.findings import (
     Finding,
     Test,
     Untestable,
     decided,
+    in_eer,
     in_words,
     is_close,
     is_higher,
     is_lower,
-    of_bests,
-    of_rows,
     on_each,
     rows_of,
 )
@@ -37,15 +36,15 @@ def _normalisation_beats_raw(panel: Panel) -> Finding:
     normalised = [row for row in panel.rows if row.method not in {*_UNNORMALISED, FUSED}]
     if not normalised:
         raise Untestable("a method that normalises")
-    return is_lower(of_bests(panel, normalised, [BASELINE]))
+    return is_lower(in_eer(panel, normalised, [BASELINE]))
 
 
 @on_each
 def _cn_worse_at_small_k(panel: Panel) -> Finding:
-    rows = Row("cn", 1), Row("ucn", 1)
-    if not set(rows) <= set(rows_of(panel, "cn", "ucn")):
+    cn, ucn = Row("cn", 1), Row("ucn", 1)
+    if not {cn, ucn} <= set(rows_of(panel, "cn", "ucn")):
         raise Untestable("the cohort size 1")
-    return is_higher(of_rows(panel, *rows))
+    return is_higher(in_eer(panel, [cn], [ucn]))
 
 
 @on_each
@@ -58,19 +57,19 @@ def _cn_converges(panel: Panel) -> Finding:
         raise Untestable(f"a large cohort size below {models - 1}, where cn and ucn cannot differ")
     if abs(size - large) > models / 10:
         raise Untestable(f"a cohort size near {large}, two thirds of the enrolled models")
-    return is_close(of_rows(panel, Row("cn", size), Row("ucn", size)))
+    return is_close(in_eer(panel, [Row("cn", size)], [Row("ucn", size)]))
 
 
 @on_each
 def _wmn_close_to_ucn(panel: Panel) -> Finding:
     rows_of(panel, "wmn", "ucn")
-    return is_close(of_bests(panel, panel.of("wmn"), panel.of("ucn")))
+    return is_close(in_eer(panel, panel.of("wmn"), panel.of("ucn")))
 
 
 @on_each
 def _tnorm_worse(panel: Panel) -> Finding:
     rows_of(panel, "tnorm", "ucn")
-    return is_higher(of_bests(panel, panel.of("tnorm"), panel.of("ucn")))
+    return is_higher(in_eer(panel, panel.of("tnorm"), panel.of("ucn")))
 
 
 @on_each
@@ -91,7 +90,7 @@ def _best_depends_on_operating_point(panel: Panel) -> Finding:
     leads = []
     for figure, winner, other in zip(points, winners, winners[::-1], strict=True):
         estimates = {row: panel.estimate(row, figure) for row in rows}
-        compare = Simultaneous(estimates.values())
+        compare = Simultaneous(estimates.values(), estimates.values())
         best = min((estimates[row] for row in panel.of(winner)), key=lambda each: each.value)
         rivals = [row for row in rows if row.method != winner] if same else panel.of(other)
         over_rivals = [compare(best, estimates[row]) for row in rivals]
@@ -117,9 +116,7 @@ def _mllr_beats_baum_welch(panels: Sequence[Panel]) -> Iterator[Finding]:
     if not both:
         raise Untestable("systems with `adaptation: mllr` and `adaptation: baum_welch`")
     for variant, by in both.items():
-        mllr, baum_welch = by["mllr"], by["baum_welch"]
-        bests = (min(grid, key=lambda each: each.value) for grid in (mllr, baum_welch))
-        contrast = Simultaneous(mllr + baum_welch)(*bests)
+        contrast = best_against_best(by["mllr"], by["baum_welch"])
         yield replace(is_lower(contrast, "EER of none"), variant=variant)
 
 
@@ -143,20 +140,22 @@ def _more_enrolment_helps(panels: Sequence[Panel]) -> Iterator[Finding]:
 
 @on_each
 def _utterance_tnorm_gains_nothing(panel: Panel) -> Finding:
-    contrast = of_rows(panel, *_with_its_baseline(panel, "tnorm"))
+    row, baseline = _with_its_baseline(panel, "tnorm")
+    contrast = in_eer(panel, [row], [baseline])
     verdict = decided(contrast.close is True or contrast.higher, contrast.lower)
     return replace(is_close(contrast), verdict=verdict)
 
 
 @on_each
 def _phoneme_tnorm_gains(panel: Panel) -> Finding:
-    return is_lower(of_rows(panel, *_with_its_baseline(panel, "tnorm_phone")))
+    row, baseline = _with_its_baseline(panel, "tnorm_phone")
+    return is_lower(in_eer(panel, [row], [baseline]))
 
 
 @on_each
 def _state_tnorm_gains_more(panel: Panel) -> Finding:
     rows_of(panel, "tnorm_state", "tnorm_phone")
-    return is_lower(of_rows(panel, panel.of("tnorm_state")[-1], panel.of("tnorm_phone")[-1]))
+    return is_lower(in_eer(panel, panel.of("tnorm_state")[-1:], panel.of("tnorm_phone")[-1:]))
 
 
 @on_each

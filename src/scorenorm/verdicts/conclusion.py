@@ -54,10 +54,9 @@ def conclusion_of(
 
 
 def _comparisons(panel: Panel, objective: Objective) -> Iterator[Record]:
-    estimates = {row: panel.estimate(row, objective.figure) for row in panel.rows}
-    simultaneous = panel.simultaneous(panel.rows, objective.figure)
-    best = panel.best(objective) if panel.rows else BASELINE
-    for against, reference, compare in ("none", BASELINE, paired), ("best", best, simultaneous):
+    best, to_best = panel.against_best(objective) if panel.rows else (BASELINE, {})
+    to_none = {row: paired(each.first, to_best[BASELINE].first) for row, each in to_best.items()}
+    for against, reference, contrasts in ("none", BASELINE, to_none), ("best", best, to_best):
         for listed in panel.evaluations[0].json("eer"):
             row = Row(listed["method"], listed["cohort_size"])
             record = {
@@ -67,10 +66,10 @@ def _comparisons(panel: Panel, objective: Objective) -> Iterator[Record]:
                 "reference_method": reference.method,
                 "reference_cohort_size": reference.size,
             }
-            if row not in estimates:
+            if row not in contrasts:
                 yield record | {"note": listed["note"]}
             elif row != reference:
-                yield record | _difference(compare(estimates[row], estimates[reference]))
+                yield record | _difference(contrasts[row])
 
 
 def _difference(contrast: Contrast) -> Record:
@@ -118,15 +117,11 @@ def _recommendation(panel: Panel, objective: Objective) -> Record:
     record = {"ties": [], "tied_sizes": [], "repeats": len(panel.evaluations)}
     if not panel.rows:
         return record | {"note": panel.obstacle}
-    estimates = {row: panel.estimate(row, objective.figure) for row in panel.rows}
-    best, compare = panel.best(objective), panel.simultaneous(panel.rows, objective.figure)
-    tied = [
-        row
-        for row in sorted(panel.rows, key=lambda row: estimates[row].value)
-        if not panel.obstacle and not compare(estimates[row], estimates[best]).higher
-    ]
-    gain = compare(estimates[BASELINE], estimates[best])
-    low, high = bounds(estimates[best].draws)
+    best, contrasts = panel.against_best(objective)
+    ranked = sorted(panel.rows, key=lambda row: contrasts[row].difference)
+    tied = [row for row in ranked if not panel.obstacle and not contrasts[row].higher]
+    gain = contrasts[BASELINE]
+    low, high = bounds(gain.second.draws, gain.second.widening)
     gain_low, gain_high = gain.bounds or (None, None)
     held_out = [
         each.get("held_out_value")
@@ -137,7 +132,7 @@ def _recommendation(panel: Panel, objective: Objective) -> Record:
     return record | {
         "method": best.method,
         "cohort_size": best.size,
-        "value": estimates[best].value,
+        "value": gain.second.value,
         "low": low,
         "high": high,
         "held_out_value": None if None in held_out else _mean(held_out),

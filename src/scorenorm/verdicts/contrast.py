@@ -1,6 +1,6 @@
 """Paired differences between figures that share their bootstrap draws."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ class Estimate:
     draws: Vector  # empty if there is no interval
     obstacle: str  # why there is none
     step: float  # about what one more error would add
+    widening: float  # of intervals, for few speakers
 
 
 @dataclass(frozen=True)
@@ -67,36 +68,35 @@ def paired(first: Estimate, second: Estimate) -> Contrast:
     differences = first.draws - second.draws
     if np.isnan(differences).mean() > 0.025:
         return Contrast(first, second, None, "No interval: too many draws have no figure.")
-    if all(np.ptp(interval(each.draws)) < _NOTHING for each in (first, second)):
+    if all(np.ptp(interval(each.draws, each.widening)) < _NOTHING for each in (first, second)):
         return Contrast(first, second, None, "No interval: neither figure varies over the draws.")
-    return Contrast(first, second, interval(differences))
+    return Contrast(first, second, interval(differences, max(first.widening, second.widening)))
 
 
 class Simultaneous:
-    """Intervals that hold for all pairs of some figures at once, and so for a pair picked after.
+    """Intervals that hold at once for each of `firsts` against each of `seconds`.
 
-    Each is a multiple of the pair's own deviation. The multiple is the one that 95 % of the draws
-    stay within on every pair.
+    So they also hold for a pair that was picked after the results were seen. Each is a multiple
+    of the pair's own deviation: the multiple that 95 % of the draws stay within on every pair.
     """
 
-    def __init__(self, estimates: Iterable[Estimate]) -> None:
-        drawn = [each for each in estimates if each.draws.size]
-        self._multiple = self._floor = 0.0
-        if len(drawn) < 2:
-            return
+    def __init__(self, firsts: Iterable[Estimate], seconds: Iterable[Estimate]) -> None:
+        firsts, seconds = ([e for e in side if e.draws.size] for side in (firsts, seconds))
+        if not firsts or not seconds:
+            return  # no pair has an interval
         # Neighbouring sizes differ in a few draws by one error, which would be many deviations.
-        self._floor = max(each.step for each in drawn)
-        errors = np.array([each.draws for each in drawn], np.float32)
+        self._floor = max(each.step for each in firsts + seconds)
+        errors = np.array([each.draws for each in firsts + seconds], np.float32)
         self._usable = ~np.isnan(errors).any(axis=0)
         errors = errors.compress(self._usable, axis=1)
         errors -= errors.mean(axis=1, keepdims=True)
         worst = np.zeros(errors.shape[1], np.float32)
-        for row in range(1, len(errors)):
-            gaps = errors[:row] - errors[row]
+        for second in errors[len(firsts) :]:
+            gaps = errors[: len(firsts)] - second
             deviations = np.sqrt(np.einsum("pd,pd->p", gaps, gaps) / gaps.shape[1])
             gaps /= np.maximum(deviations, self._floor)[:, None]
             np.maximum(worst, np.abs(gaps, out=gaps).max(axis=0), out=worst)
-        self._multiple = float(np.quantile(worst, 0.95))
+        self._multiple = float(np.quantile(worst, 0.95)) * max(e.widening for e in firsts + seconds)
 
     def __call__(self, first: Estimate, second: Estimate) -> Contrast:
         alone = paired(first, second)
@@ -106,3 +106,11 @@ class Simultaneous:
         reach = self._multiple * max(deviation, self._floor)
         low, high = alone.difference - reach, alone.difference + reach
         return Contrast(first, second, (min(low, alone.bounds[0]), max(high, alone.bounds[1])))
+
+
+def best_against_best(firsts: Sequence[Estimate], seconds: Sequence[Estimate]) -> Contrast:
+    """The lowest of `firsts` less the lowest of `seconds`, allowing for both choices."""
+    pair = (min(side, key=lambda each: each.value) for side in (firsts, seconds))
+    return (
+        paired(*pair) if len(firsts) == len(seconds) == 1 else Simultaneous(firsts, seconds)(*pair)
+    )

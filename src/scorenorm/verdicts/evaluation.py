@@ -61,6 +61,7 @@ class Evaluation:
         out.array("estimates", list(self._estimates.values()))
         facts = {
             "obstacle": judge.unusable or judge.no_interval,
+            "widening": judge.widening,
             "n_target": len(judge.targets),
             "n_nontarget": len(judge.nontargets),
             "models": len(run.trials.models),
@@ -134,7 +135,7 @@ class Evaluation:
 
     def _columns(self, estimate: Matrix) -> Record:
         value, draws = estimate[self._objective.figure, 0], estimate[self._objective.figure, 1:]
-        low, high = bounds(draws)
+        low, high = bounds(draws, self._judge.widening)
         note = self._judge.no_interval or (f"No interval: {NO_SPREAD}." if low is None else "")
         return {"value": value, "low": low, "high": high, "eer_pct": estimate[EER, 0], "note": note}
 
@@ -145,7 +146,10 @@ class Evaluation:
             return
         eers = {method: self._estimates[method, size][EER] for method, size in best.items()}
         # Raw likelihoods can lie near chance by nature, so an interval must clear it too.
-        if flipped := [m for m, eer in eers.items() if (bounds(eer[1:])[0] or eer[0]) > 50 + 1e-9]:
+        lows = {
+            method: bounds(eer[1:], judge.widening)[0] or eer[0] for method, eer in eers.items()
+        }
+        if flipped := [method for method, low in lows.items() if low > 50 + 1e-9]:
             warn(f"The EER of {a_few(flipped)} is worse than chance: {FLIPPED}")
         rates = {"miss_at_fa": objective.false_alarm_rate, "min_dcf": objective.target_prior}
         if objective.name in rates and (

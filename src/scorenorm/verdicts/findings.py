@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from scorenorm.metrics.weighted import EER
-from scorenorm.verdicts.contrast import CLOSE, Contrast, paired
+from scorenorm.verdicts.contrast import CLOSE, Contrast, best_against_best
 from scorenorm.verdicts.panel import Panel, Row
 from scorenorm.verdicts.tables import Verdict
 
@@ -47,19 +47,11 @@ def rows_of(panel: Panel, *methods: str) -> list[Row]:
     return panel.of(*methods)
 
 
-def of_rows(panel: Panel, first: Row, second: Row) -> Contrast:
-    return paired(panel.estimate(first, EER), panel.estimate(second, EER))
-
-
-def of_bests(
-    panel: Panel, firsts: Sequence[Row], seconds: Sequence[Row], figure: int = EER
-) -> Contrast:
-    """The best of some rows less the best of others, allowing for both choices."""
-    bests = (
-        min((panel.estimate(row, figure) for row in rows), key=lambda each: each.value)
-        for rows in (firsts, seconds)
+def in_eer(panel: Panel, firsts: Sequence[Row], seconds: Sequence[Row]) -> Contrast:
+    """The best of some rows less the best of others."""
+    return best_against_best(
+        *([panel.estimate(r, EER) for r in rows] for rows in (firsts, seconds))
     )
-    return panel.simultaneous([*firsts, *seconds], figure)(*bests)
 
 
 def in_words(contrast: Contrast, measure: str = "EER") -> str:

@@ -1,6 +1,6 @@
 """The rows of one system and variant, in one repeat or as the mean of several."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypedDict
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from scorenorm.arrays import Matrix
 from scorenorm.store.artifact import Artifact
-from scorenorm.verdicts.contrast import Estimate, Simultaneous
+from scorenorm.verdicts.contrast import Contrast, Estimate, Simultaneous
 from scorenorm.verdicts.objective import UNITS, Objective
 
 
@@ -60,11 +60,19 @@ class Panel:
         mean = np.mean([self._drawn(each.array(name)) for each in self.evaluations], axis=0)
         return self._named(name.replace("_", " "), mean, figure)
 
-    def best(self, objective: Objective) -> Row:
-        return self.rows[objective.best(np.array([self._estimates[r][:, 0] for r in self.rows]))]
+    def against_best(self, objective: Objective) -> tuple[Row, dict[Row, Contrast]]:
+        """The best row, and each row less it.
 
-    def simultaneous(self, rows: Collection[Row], figure: int) -> Simultaneous:
-        return Simultaneous(self.estimate(row, figure) for row in rows)
+        The baseline is named beforehand, so its interval need only hold for all pairs with it.
+        """
+        best = self.rows[objective.best(np.array([self._estimates[r][:, 0] for r in self.rows]))]
+        estimates = {row: self.estimate(row, objective.figure) for row in self.rows}
+        of_any = Simultaneous(estimates.values(), estimates.values())
+        of_baseline = Simultaneous(estimates.values(), [estimates[BASELINE]])
+        return best, {
+            row: (of_baseline if row == BASELINE else of_any)(estimate, estimates[best])
+            for row, estimate in estimates.items()
+        }
 
     @cached_property
     def _scarcest(self) -> int:
@@ -76,4 +84,6 @@ class Panel:
 
     def _named(self, name: str, estimate: Matrix, figure: int) -> Estimate:
         value, draws = float(estimate[figure, 0]), estimate[figure, 1:]
-        return Estimate(name, value, draws, self.obstacle, UNITS[figure] / self._scarcest)
+        widening = max(each["widening"] for each in self.facts)
+        step = float(UNITS[figure]) / self._scarcest
+        return Estimate(name, value, draws, self.obstacle, step, widening)

@@ -1,0 +1,77 @@
+"""Stored runs with made-up scores, for the tests of verdicts."""
+
+import numpy as np
+
+from scorenorm.norms.normalised import save_normalised
+from scorenorm.protocols.trials import Side, Trials
+from scorenorm.stages.conclude import conclude
+from scorenorm.stages.evaluate import evaluate
+from scorenorm.store.artifact import Artifact, write_artifact
+from scorenorm.systems.decisions import Decisions
+from scorenorm.systems.raw import RawScores
+from scorenorm.verdicts.tables import Conclusion
+
+
+def stored(folder, save, **arguments):
+    path = folder / f"{len(list(folder.iterdir()))}.npz"
+    with write_artifact(path) as out:
+        save(out, **arguments)
+    return Artifact(path)
+
+
+def side(speakers, each, prefix):
+    owners = np.repeat(np.arange(speakers), each).tolist()
+    return Side(
+        ids=[f"{prefix}{owner}-{i}" for i, owner in enumerate(owners)],
+        speakers=[f"{prefix}{owner}" for owner in owners],
+        genders=["fm"[owner % 2] for owner in owners],
+        conditions=[""] * len(owners),
+        seconds=[0.0] * len(owners),
+    )
+
+
+def verification_trials(speakers=30, tests_each=10, prefix="s"):
+    """Every model meets every test."""
+    model, test = np.divmod(np.arange(speakers**2 * tests_each), speakers * tests_each)
+    sides = side(speakers, 1, prefix), side(speakers, tests_each, prefix)
+    return Trials(*sides, model, test, model == test // tests_each)
+
+
+def open_set_trials(enrolled=20, unknown=20, tests_each=10):
+    test = np.arange(enrolled * tests_each)
+    sides = side(enrolled, 1, "s"), side(enrolled + unknown, tests_each, "s")
+    return Trials(*sides, test // tests_each, test, np.ones(len(test), bool), open_set=True)
+
+
+def stored_run(folder, trials, raw, methods):
+    """`raw` is RawScores or the trials' scores. A method has scores, or scores by size."""
+    if not isinstance(raw, RawScores):
+        raw = RawScores(Decisions.of_trials(trials, raw))
+    by_size = {name: s if isinstance(s, dict) else {None: s} for name, s in methods.items()}
+    return [
+        stored(folder, trials.save),
+        stored(folder, raw.save),
+        *(stored(folder, save_normalised, method=m, by_size=s.items()) for m, s in by_size.items()),
+    ]
+
+
+def concluded(folder, *runs, outlines=({},), task="verification", tuning=(), objective="eer"):
+    """The tables of an experiment. `outlines` holds what is particular to each run."""
+    goal = {"name": objective, "target_prior": 0.01, "false_alarm_rate": 0.01}
+    settings = {"tuning": tuning, "objective": goal, "draws": 300, "folds": 5, "seed": 0}
+    plain = {"system": "a", "variant": "", "protocol_variant": "", "repeat": 0}
+    plain |= {"system_settings": {}, "protocol_settings": {}}
+    conclusion = stored(
+        folder,
+        conclude,
+        evaluations=[stored(folder, evaluate, run=run, **settings) for run in runs],
+        runs=[plain | outline for outline in outlines],
+        objective=goal,
+        experiment={"name": "e", "task": task, "synthetic": True, "tune_on": None},
+    )
+    return {table: conclusion.json(table) for table in Conclusion.__annotations__}
+
+
+def only(records, **wanted):
+    (found,) = [record for record in records if wanted.items() <= record.items()]
+    return found
