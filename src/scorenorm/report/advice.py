@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from scorenorm.report.findings import Findings, RunOutline, mean, of_run
+from scorenorm.report.findings import Findings, RunOutline, mean, of_run, of_system
 from scorenorm.report.words import (
     listed,
     method_at,
@@ -25,7 +25,7 @@ class Advice(NamedTuple):
 
 def advise(findings: Findings, run: RunOutline) -> Advice:
     best = findings.recommendation(run)
-    method, size, metric = best["method"], best["cohort_size"], best["metric"]
+    method, metric = best["method"], best["metric"]
     if method is None:
         return Advice(system_name(run), "No method has a figure", False, [best["note"]])
     figure = f"{findings.metric_name}: {with_unit(best['value'], metric)}"
@@ -33,17 +33,19 @@ def advise(findings: Findings, run: RunOutline) -> Advice:
         figure += f" (95 % interval {span(best['low'], best['high'], metric)})"
     if best["repeats"] > 1:
         figure += f", the mean of {best['repeats']} repeats"
-    sentences = [f"{figure}.", _gain(best), _alone(findings, run), _ties(best, len(run["methods"]))]
+    rivals = findings.best_rows(run).keys() - {"none"}
+    sentences = [f"{figure}.", _gain(best), _alone(findings, run), _ties(best) if rivals else ""]
     sizes = [k for name, k in findings.by_row(run) if name == method and k is not None]
     if len(sizes) > 1:
         sentences.append(_sizes(best, sizes))
-    if (osie := mean(findings.by_row(run)[method, size], "osie_pct")) is not None:
+    if (osie := mean(of_system(findings.tables["eer"], run), "osie_pct")) is not None:
         sentences.append(
             f"Whatever the method, {number(osie)} % of enrolled speakers' tests go to the wrong "
             "speaker (OSIE)."
         )
     sentences.append(best["note"])
-    return Advice(system_name(run), _headline(best), bool(best["real"]), [*filter(None, sentences)])
+    headline = _headline(best) if rivals else "Only raw scores were evaluated"
+    return Advice(system_name(run), headline, bool(best["real"]), [*filter(None, sentences)])
 
 
 def summary(experiments: Sequence[Findings]) -> str:
@@ -108,10 +110,10 @@ def _alone(findings: Findings, run: RunOutline) -> str:
     return ""
 
 
-def _ties(best: Recommendation, methods: int) -> str:
+def _ties(best: Recommendation) -> str:
     if best["ties"]:
         return f"It ties with {listed(best['ties'])}: these speakers cannot tell them apart."
-    return "Every other method is really worse." if methods > 1 and best["low"] is not None else ""
+    return "Every other method is really worse." if best["low"] is not None else ""
 
 
 def _sizes(best: Recommendation, sizes: list[int]) -> str:

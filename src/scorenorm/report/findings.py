@@ -79,11 +79,16 @@ class Findings:
         """The repeats of each method and cohort size."""
         return self._by_row[run["system"], run["variant"]]
 
-    def best_rows(self, run: RunOutline, column: str) -> dict[str, list[EerRow]]:
-        """The repeats of each method, at the size with the lowest mean of `column`."""
+    def best_rows(self, run: RunOutline) -> dict[str, list[EerRow]]:
+        """The repeats of each method that has figures, at the size with the best mean."""
+
+        def badness(rows: list[EerRow]) -> list[float]:
+            # Ties are broken as the recommendation breaks them.
+            return [round(rank(mean(rows, column)), 10) for column in (self.metric, "eer_pct")]
+
         best: dict[str, list[EerRow]] = {}
         for (method, _), rows in self.by_row(run).items():
-            if method not in best or rank(mean(rows, column)) < rank(mean(best[method], column)):
+            if badness(rows) < badness(best.get(method, [])):
                 best[method] = rows
         return best
 

@@ -50,9 +50,9 @@ def prompted_tables(findings: Findings) -> dict[str, Table]:
 
 def _method_cells(findings: Findings, run: RunOutline) -> dict[str, Cell]:
     advice, cells = findings.recommendation(run), {}
-    for method, rows in findings.best_rows(run, findings.metric).items():
+    for method, rows in findings.best_rows(run).items():
         text, value, _ = _over_repeats(rows, findings.metric)
-        if value is not None and rows[0]["cohort_size"] is not None:
+        if rows[0]["cohort_size"] is not None:
             text += f" ({rows[0]['cohort_size']})"
         text += " †" if method in advice["ties"] else ""
         cells[method] = Cell(text, value, method == advice["method"])

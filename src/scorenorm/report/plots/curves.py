@@ -58,7 +58,9 @@ def det_sheet(curves: Sequence[Curve], eer_name: str) -> Sheet:
         away = "" if 0 < eer_pct < 100 else ", off the axes"
         panel.plot(x, y, **look, **named(f"{label}: {number(eer_pct)} %{away}"))
     if not any(0 < curve.eer_pct < 100 for curve in curves):
-        explain(panel, "No curve to show: the scores do not overlap, and probit axes omit 0 %.")
+        explain(
+            panel, "No curve to show: the scores do not overlap, and probit axes omit 0 and 100 %."
+        )
     ticks: dict[float, str] = {}
     for percent in _TICKS:
         at = float(ndtri(percent / 100))
@@ -129,10 +131,10 @@ def dir_of_methods(subject: Subject) -> Drawn:
         x, y = thinned(np.log10(np.maximum(false_positive, lowest / 2)), rate, cell=0.002)
         floor = min(floor, rate[false_positive == 0].max())
         label = method_at(method, row["cohort_size"])
-        panel.plot(100 * 10**x, 100 * y, **subject.palette.line(method), **named(label))
+        panel.step(100 * 10**x, 100 * y, **subject.palette.line(method), **named(label))
     ceiling = 100 * len(right) / (len(right) + wrong)
     panel.axhline(ceiling, color=GREY, linewidth=0.8, linestyle=":", **named("100 % − OSIE"))
-    panel.set(xscale="log", xlim=(70 * lowest, 100), ylim=(max(100 * floor - 5, 0), 101))
+    panel.set(xscale="log", xlim=(70 * lowest, 100), ylim=(max(100 * floor - 5, 0), 100.4))
     panel.xaxis.set_major_formatter("{x:g}")
     panel.xaxis.set_minor_locator(NullLocator())
     panel.set(xlabel="False positive rate (%)", ylabel="Detection and identification rate (%)")

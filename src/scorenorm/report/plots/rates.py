@@ -62,8 +62,8 @@ def error_by_enrolled(subject: Subject) -> Drawn:
     first, second = sheet.panels
     records = of_run(subject.findings.tables["watchlist"], subject.run)
     by_method = _by_method(sorted(records, key=lambda record: record["enrolled"]))
-    for method in sorted(by_method, key=list(subject.best).index):
-        enrolled, osie, eer = _columns(by_method[method], "enrolled", "osie_pct", "eer_pct")
+    for method, rows in by_method.items():
+        enrolled, osie, eer = _columns(rows, "enrolled", "osie_pct", "eer_pct")
         look = subject.palette.line(method) | subject.palette.point(method)
         second.plot(enrolled, eer, **look, **named(method))
     first.plot(enrolled, osie, color=BLACK, marker="o")
@@ -85,7 +85,8 @@ def paired_differences(subject: Subject) -> Drawn:
     sheet = Sheet((2.3, 2.3), 0.3 + 0.26 * len(best), gap=0.35)
     panels = dict(zip(("none", "best"), sheet.panels, strict=True))
     places = {(method, row["cohort_size"]): at for at, (method, row) in enumerate(best.items())}
-    for comparison in of_run(findings.tables["comparisons"], subject.run):
+    comparisons = of_run(findings.tables["comparisons"], subject.run)
+    for comparison in comparisons:
         place = places.get((comparison["method"], comparison["cohort_size"]))
         if place is not None:
             panel, point = (
@@ -98,8 +99,9 @@ def paired_differences(subject: Subject) -> Drawn:
             panel.hlines(place, low, high, color=point["color"])
             fill = point["color"] if comparison["real"] else "white"
             panel.plot(at, place, "o", color=point["color"], markerfacecolor=fill, markersize=5.5)
-    for panel, place in zip(sheet.panels, (list(best).index("none"), 0), strict=True):
-        panel.plot(0, place, "|", color=BLACK, markersize=9, markeredgewidth=2)
+    for against, method in {c["against"]: c["reference_method"] for c in comparisons}.items():
+        if method in best:  # `none` is a reference even when it is not among the methods
+            panels[against].plot(0, list(best).index(method), "|", color=BLACK, markersize=9, mew=2)
     titles = "Against none (each alone)", "Against the best (simultaneous)"
     unit = " (points)" if findings.metric.endswith("_pct") else ""
     for panel, title in zip(sheet.panels, titles, strict=True):
@@ -117,6 +119,10 @@ def paired_differences(subject: Subject) -> Drawn:
         "filled point's interval excludes zero. The intervals on the left suit a method chosen "
         "beforehand; those on the right allow for picking the best of many rows."
     )
+    if all(comparison["real"] is None for comparison in comparisons):
+        caption = (
+            f"Each method at its best cohort size, less the reference. {comparisons[0]['note']}"
+        )
     return Drawn(sheet, caption)
 
 

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font
 from matplotlib.text import Text
 
-from scorenorm.report.plots.style import GREY, RC, VERMILION
+from scorenorm.report.plots.style import RC, VERMILION
 
 DPI = 200
 _LONGEST_LINE = 70
@@ -99,5 +99,5 @@ def named(label: str) -> dict[str, Any]:
 
 def explain(panel: Axes, why: str) -> None:
     """Say in a panel why it is empty."""
-    wrapped = textwrap.fill(why, 36)
-    panel.text(0.5, 0.5, wrapped, transform=panel.transAxes, ha="center", va="center", color=GREY)
+    wrapped, box = textwrap.fill(why, 36), {"color": "white"}
+    panel.text(0.5, 0.5, wrapped, transform=panel.transAxes, ha="center", va="center", bbox=box)
