@@ -75,7 +75,9 @@ def process(*command):
 
 
 def job(function, output, inputs, **params):
-    return process(sys.executable, "-c", JOB, json.dumps([function, output, inputs, params]))
+    return process(
+        sys.executable, "-W", "ignore", "-c", JOB, json.dumps([function, output, inputs, params])
+    )
 
 
 def normalise(method, sizes):

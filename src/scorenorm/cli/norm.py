@@ -12,6 +12,7 @@ from typer import Option
 
 from scorenorm.errors import ScorenormError, likely_meant, warn
 from scorenorm.norms.catalogue import METHODS, Method
+from scorenorm.progress import show_progress
 from scorenorm.store.atomic import atomic
 from scorenorm.systems.needs import Need
 
@@ -75,8 +76,9 @@ def normalise(
 
     WeSpeaker's `asnorm` is `--method asnorm1`, and its `--top_n` is `--cohort-size`:
 
-    scorenorm norm --vectors xvector.scp --cohort spk_xvector.scp --trials trials
-    --mean mean_vec.npy --method asnorm1 --cohort-size 300 -o scores.txt
+    \b
+    scorenorm norm --vectors xvector.scp --cohort spk_xvector.scp --trials trials \\
+        --mean mean_vec.npy --method asnorm1 --cohort-size 300 -o scores.txt
     """
     import numpy as np
 
@@ -95,11 +97,13 @@ def normalise(
         raise ScorenormError("This needs other speakers' vectors. Give them as --cohort.")
     if cohort_size and not chosen.sized:
         warn(f"`{chosen.name}` has no cohort size, so --cohort-size is not used.")
-    read = [trials, mean, enrolment, cohort_speakers, *vector_files(vectors, vector_ids)]
-    read += vector_files(cohort, cohort_ids) if cohort else []
-    if output != "-" and os.path.realpath(output) in {os.path.realpath(p) for p in read if p}:
-        raise ScorenormError(f"{output} is one of the inputs. Give -o another name.")
+    if os.path.isfile(output):
+        read = [trials, mean, enrolment, cohort_speakers, *vector_files(vectors, vector_ids)]
+        read += vector_files(cohort, cohort_ids) if cohort else []
+        if os.path.realpath(output) in {os.path.realpath(path) for path in read if path}:
+            raise ScorenormError(f"{output} is one of the inputs. Give -o another name.")
 
+    show_progress()
     with _opened(output) as file:
         listed = read_trials(trials, columns=columns, need_labels=False, option="--columns")
         embedded = embed(

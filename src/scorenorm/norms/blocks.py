@@ -11,10 +11,10 @@ from scorenorm.norms.moments import leading_moments, top_members
 from scorenorm.progress import progress
 
 BLOCK = 2**22  # scores asked for at once: enough rows for a matrix product to reach full speed
-LEAST_ROWS = 64
+LEAST_ROWS = 128
 PIECE = 2**16  # scores reduced at once, which stay in the processor's cache
 HELD_MOMENTS = 2**24  # means that are held at once, over cohort sizes; and as many deviations
-HELD_RANKS = 2**26  # bytes of chosen members that are held at once
+HELD_RANKS = 2**27  # bytes of chosen members that are held at once
 MAX_LOOKUPS = 200_000_000_000  # about an hour's work
 
 

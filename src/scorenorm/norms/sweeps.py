@@ -5,7 +5,6 @@ rising `sizes`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -40,11 +39,13 @@ def snorm(raw: RawScores) -> Vector:
 
 
 def ztnorm(raw: RawScores) -> Vector:
-    return _z(znorm(raw), _standardised(_tests(raw), raw, _cohort(raw).of_member_models))
+    primed = _primed(_cohort(raw), _cohort(raw).of_member_models)
+    return _z(znorm(raw), _tests(raw), primed)
 
 
 def tznorm(raw: RawScores) -> Vector:
-    return _z(tnorm(raw), _standardised(_models(raw), raw, _cohort(raw).of_member_tests))
+    primed = _primed(_cohort(raw), _cohort(raw).of_member_tests)
+    return _z(tnorm(raw), _models(raw), primed)
 
 
 def hnorm(raw: RawScores) -> Vector:
@@ -153,20 +154,20 @@ def _models_then_tests(raw: RawScores) -> Side:
     return Side.of(scores, cohort.size, np.concatenate([models, tests + cohort.model_count]))
 
 
-def _z(scores: Vector, side: Side) -> Vector:
-    return standardise(scores, side.reduce(moments_of).take(side.at, axis=1))
+def _z(scores: Vector, side: Side, statistic: Callable[[Matrix], Matrix] = moments_of) -> Vector:
+    return standardise(scores, side.reduce(statistic).take(side.at, axis=1))
 
 
 def _symmetric(scores: Vector, of_models: Matrix, of_tests: Matrix) -> Vector:
     return (standardise(scores, of_models) + standardise(scores, of_tests)) / 2
 
 
-def _standardised(side: Side, raw: RawScores, of_members: Callable[[Indices], Matrix]) -> Side:
-    """`side` with each member standardised by its own scores against the other speakers."""
-    speakers = _cohort(raw).speakers
+def _primed(cohort: Cohort, of_members: Callable[[Indices], Matrix]) -> Callable[[Matrix], Matrix]:
+    """The moments of X' or E', where each member is standardised on the other speakers."""
+    speakers = cohort.speakers
     require_other_speakers(speakers)
-    moments = np.empty((2, side.members))
-    for place, piece in Side.of(of_members, side.members, np.arange(side.members)).pieces():
+    moments = np.empty((2, cohort.size))
+    for place, piece in Side.of(of_members, cohort.size, np.arange(cohort.size)).pieces():
         moments[:, place] = moments_among(piece, speakers[place, None] != speakers)
     mean, deviation = moments[0], floored(moments[1])
-    return replace(side, scores=lambda rows: (side.scores(rows) - mean) / deviation)
+    return lambda scores: moments_of((scores - mean) / deviation)
