@@ -76,7 +76,7 @@ def test_each_turn_is_heard_in_the_condition_of_its_label(tmp_path):
         np.transpose(measures) for measures in labels.values()
     )
     assert line_treble.max() < -55 < -40 < clean_treble.min()
-    assert np.median(degraded_snr) < np.median(clean_snr) - 6
+    assert np.median(degraded_snr) < np.median(clean_snr) - 4
 
 
 def test_yoho_has_its_sessions_roles_and_rate(tmp_path):

@@ -21,7 +21,7 @@ class Condition(NamedTuple):
 
 CLEAN = Condition(snr_db=(36, 44), colour_db=2)
 TELEPHONE = Condition(snr_db=(34, 42), colour_db=3, band_hz=(300, 3400))
-DEGRADED = Condition(snr_db=(26, 32), colour_db=4)
+DEGRADED = Condition(snr_db=(29, 35), colour_db=4)
 OFFICE = Condition(snr_db=(24, 34), colour_db=3.5)
 
 

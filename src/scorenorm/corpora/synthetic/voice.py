@@ -23,7 +23,7 @@ class Spread(NamedTuple):
     tempo: float
 
 
-BETWEEN_SPEAKERS = Spread(pitch=0.14, tract=0.04, formant=0.04, phone=0.08, source=0.3, tempo=0.08)
+BETWEEN_SPEAKERS = Spread(pitch=0.14, tract=0.04, formant=0.04, phone=0.09, source=0.3, tempo=0.08)
 BETWEEN_SESSIONS = Spread(
     pitch=0.03, tract=0.005, formant=0.005, phone=0.01, source=0.1, tempo=0.04
 )
