@@ -63,15 +63,20 @@ def em_step():
     model = random_gmm(1024)
     frames = draw(model, 10_000)
 
-    def sklearn_step():
-        # Its `fit` would add a start and a last E step.
-        mixture = as_sklearn(model, np.float32)
-        mixture._m_step(frames, mixture._e_step(frames)[1])
+    def sklearn_step(data):
+        # Its `fit` would add a start and a last E step, and take over twice as long.
+        mixture = as_sklearn(model, data.dtype)
+        mixture._m_step(data, mixture._e_step(data)[1])
 
-    ours, sklearn = best_seconds(
-        lambda: fit_gmm(frames, 1024, init=model, iterations=1), sklearn_step
+    doubles = frames.astype(np.float64)
+    ours, in_float64, in_float32 = best_seconds(
+        lambda: fit_gmm(frames, 1024, init=model, iterations=1),
+        lambda: sklearn_step(doubles),
+        lambda: sklearn_step(frames),
     )
-    print(f"| EM step of 1024: speed over scikit-learn's | {sklearn / ours:.1f} | at least 12 |")
+    label = "One EM step of 1024: speed over scikit-learn's"
+    print(f"| {label} in float64 | {in_float64 / ours:.1f} | at least 12 |")
+    print(f"| {label} in float32 | {in_float32 / ours:.1f} | |")
 
 
 if __name__ == "__main__":

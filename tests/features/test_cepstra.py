@@ -67,6 +67,12 @@ def test_lpcc_drops_quiet_frames_before_it_takes_the_mean():
     np.testing.assert_allclose(frames(40)[:, :20].mean(axis=0), 0, atol=1e-6)
 
 
+def test_a_low_sound_is_not_silence_but_an_offset_is():
+    hum = 0.05 * np.sin(2 * np.pi * 100 / RATE * np.arange(RATE))
+    assert len(lpcc(np.concatenate([5 * NOISE[:RATE], hum]), RATE)) == 132
+    assert len(lpcc(np.concatenate([5 * NOISE[:RATE], 0 * hum]) + 0.1, RATE)) == 67
+
+
 @BOTH
 def test_gain_changes_nothing(extract):
     np.testing.assert_allclose(extract(VOICE / 50, RATE), extract(VOICE, RATE), atol=1e-4)

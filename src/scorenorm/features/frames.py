@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Mask, Matrix, Vector
@@ -17,7 +18,14 @@ class Statics(NamedTuple):
     """What is worth caching: all else depends on the segment that a frame ends up in."""
 
     cepstra: Matrix  # (frames, coefficients)
-    energy_db: Vector  # (frames,) after pre-emphasis and the window
+    energy_db: Vector  # (frames,)
+
+
+class Framed(NamedTuple):
+    signal: Vector  # pre-emphasised
+    window: Vector
+    hop: int
+    energy_db: Vector  # (frames,)
 
 
 def sample_count(milliseconds: float, rate: int) -> int:
@@ -26,8 +34,7 @@ def sample_count(milliseconds: float, rate: int) -> int:
 
 def framed(
     samples: ArrayLike, rate: int, *, window_ms: float, hop_ms: float, preemphasis: float
-) -> tuple[Vector, Vector, int]:
-    """The pre-emphasised signal, the Hamming window, and the hop in samples."""
+) -> Framed:
     signal = np.array(samples, dtype=np.float64)
     if signal.ndim != 1:
         raise ScorenormError(f"Samples must be one mono channel, but have shape {signal.shape}.")
@@ -37,11 +44,19 @@ def framed(
         raise ScorenormError(
             f"The rate ({rate}), window_ms ({window_ms}) and hop_ms ({hop_ms}) must be positive."
         )
+    length, hop = sample_count(window_ms, rate), sample_count(hop_ms, rate)
+    # Before pre-emphasis, which would make nasals and other low sounds look like silence.
+    energy_db = _energy_db(signal, length, hop)
     signal[1:] -= preemphasis * signal[:-1]
-    return signal, np.hamming(sample_count(window_ms, rate)), sample_count(hop_ms, rate)
+    return Framed(signal, np.hamming(length), hop, energy_db)
 
 
-def decibels(power: Vector) -> Vector:
+def _energy_db(signal: Vector, length: int, hop: int) -> Vector:
+    """Each frame's variance, so that a constant offset counts for nothing."""
+    if len(signal) < length:
+        return np.empty(0, dtype=np.float32)
+    frames = sliding_window_view(signal, length)[::hop]
+    power = np.vecdot(frames, frames) / length - (np.vecdot(frames, np.ones(length)) / length) ** 2
     return (10 * np.log10(np.maximum(power, POWER_FLOOR))).astype(np.float32)
 
 

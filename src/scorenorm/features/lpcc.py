@@ -6,9 +6,10 @@ from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.errors import ScorenormError
-from scorenorm.features.frames import POWER_FLOOR, Statics, assemble, decibels, framed
+from scorenorm.features.frames import POWER_FLOOR, Statics, assemble, framed
 
 NOISE_FLOOR = 1e-9  # of a frame's power: keeps the recursion stable on a pure tone
+BLOCK = 256
 
 
 def lpcc(
@@ -43,7 +44,7 @@ def static_lpcc(
     preemphasis: float,
 ) -> Statics:
     """c1 to cN of an all-pole model of order N, fitted by the autocorrelation method."""
-    signal, window, hop = framed(
+    signal, window, hop, energy_db = framed(
         samples, rate, window_ms=window_ms, hop_ms=hop_ms, preemphasis=preemphasis
     )
     if not 0 < coefficients < len(window):
@@ -51,18 +52,15 @@ def static_lpcc(
             f"{coefficients} coefficients do not fit a window of {len(window)} samples. Give the "
             "rate in Hz, and lower `coefficients` or raise `window_ms`."
         )
-    count = max(0, 1 + (len(signal) - len(window)) // hop)
-    cepstra = np.empty((count, coefficients), dtype=np.float32)
-    power = np.empty(count)
-    for first in range(0, count, 256):
-        block = slice(first, first + 256)
-        lags = np.empty((coefficients + 1, len(power[block])))
+    cepstra = np.empty((len(energy_db), coefficients), dtype=np.float32)
+    for first in range(0, len(cepstra), BLOCK):
+        block = slice(first, first + BLOCK)
+        lags = np.empty((coefficients + 1, len(cepstra[block])))
         _autocorrelate(signal[first * hop :], window, hop, lags)
-        power[block] = lags[0] / len(window)
         predictor, block_cepstra = np.zeros((2, *lags.shape))
         _solve(lags, predictor, block_cepstra)
         cepstra[block] = block_cepstra[1:].T
-    return Statics(cepstra, decibels(power))
+    return Statics(cepstra, energy_db)
 
 
 @njit(cache=True, fastmath={"reassoc", "contract"})

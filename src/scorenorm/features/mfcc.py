@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Matrix
 from scorenorm.errors import ScorenormError
-from scorenorm.features.frames import Statics, assemble, decibels, framed
+from scorenorm.features.frames import Statics, assemble, framed
 
 BANDS = 26
 BAND_FLOOR = 1e-10  # just under 16-bit rounding noise, so digital silence is no far outlier
@@ -47,28 +47,26 @@ def static_mfcc(
     preemphasis: float,
 ) -> Statics:
     """The orthonormal DCT of the natural logarithm of mel band powers."""
-    signal, window, hop = framed(
+    signal, window, hop, energy_db = framed(
         samples, rate, window_ms=window_ms, hop_ms=hop_ms, preemphasis=preemphasis
     )
     if coefficients < 1:
         raise ScorenormError(f"`coefficients` must be at least 1, not {coefficients}.")
-    if len(signal) < len(window):
-        return Statics(np.empty((0, coefficients), np.float32), np.empty(0, np.float32))
+    cepstra = np.empty((len(energy_db), coefficients), dtype=np.float32)
+    if not len(cepstra):
+        return Statics(cepstra, energy_db)
     size = 1 << (len(window) - 1).bit_length()
     filters, cosines = _transforms(rate, size, coefficients)
     frames = sliding_window_view(signal, len(window))[::hop]
-    cepstra = np.empty((len(frames), coefficients), dtype=np.float32)
-    power = np.empty(len(frames))
     padded = np.zeros((BLOCK, size))
     for first in range(0, len(frames), BLOCK):
         block = slice(first, first + BLOCK)
         windowed = padded[: len(frames[block])]
         np.multiply(frames[block], window, out=windowed[:, : len(window)])
-        power[block] = np.vecdot(windowed, windowed) / len(window)
         spectrum = np.fft.rfft(windowed)
         bands = (spectrum.real**2 + spectrum.imag**2) @ filters
         cepstra[block] = np.log(np.maximum(bands, BAND_FLOOR)) @ cosines
-    return Statics(cepstra, decibels(power))
+    return Statics(cepstra, energy_db)
 
 
 @cache

@@ -19,7 +19,7 @@ from scorenorm.systems.gmm_scoring import AdaptedMixtures, Mixtures, StoredModel
 from scorenorm.systems.gmm_speech import is_speechless
 from scorenorm.systems.gmm_storage import load_world, unpacked
 
-BATCH_FRAMES = 2**17
+BATCH_FRAMES = 2**16
 
 # Of a batch's frames, the same prepared for scoring, and its first row in the shard.
 Column = Callable[[list[Matrix], Speech, int], ArrayLike]
