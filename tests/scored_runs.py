@@ -55,9 +55,9 @@ def stored_run(folder, trials, raw, methods):
     ]
 
 
-def concluded(folder, *runs, outlines=({},), task="verification", tuning=(), objective="eer"):
+def concluded(folder, *runs, outlines=({},), task="verification", tuning=(), **goal):
     """The tables of an experiment. `outlines` holds what is particular to each run."""
-    goal = {"name": objective, "target_prior": 0.01, "false_alarm_rate": 0.01}
+    goal = {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01} | goal
     settings = {"tuning": tuning, "objective": goal, "draws": 300, "folds": 5, "seed": 0}
     plain = {"system": "a", "variant": "", "protocol_variant": "", "repeat": 0}
     plain |= {"system_settings": {}, "protocol_settings": {}}

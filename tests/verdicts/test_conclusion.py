@@ -113,14 +113,14 @@ def test_the_objective_decides_what_is_recommended(tmp_path, objective, method):
     impostors_with_a_tail = apart(5) + 10 * (~TRIALS.target & (OTHER_NOISE > 1.9))
     methods = {"wide": impostors_with_a_tail, "narrow": apart(2.5)}
     run = stored_run(tmp_path, TRIALS, apart(1), methods)
-    tables = concluded(tmp_path, run, objective=objective)
+    tables = concluded(tmp_path, run, name=objective)
     assert only(tables["recommendation"])["method"] == method
     assert only(tables["claims"], claim="best_depends_on_operating_point")["verdict"] == "holds"
 
 
 def test_an_objective_that_the_trials_cannot_measure_warns(tmp_path):
     with pytest.warns(ScorenormWarning, match="200 non-target trials are too few"):
-        concluded(tmp_path, open_set_run(tmp_path, 3)[0], task="open_set", objective="miss_at_fa")
+        concluded(tmp_path, open_set_run(tmp_path, 3)[0], task="open_set", name="miss_at_fa")
 
 
 def test_repeats_give_mean_and_spread_and_one_recommendation(tmp_path):
@@ -134,7 +134,7 @@ def test_repeats_give_mean_and_spread_and_one_recommendation(tmp_path):
 def test_open_set_tables(tmp_path):
     run, watchlist, own = open_set_run(tmp_path, 3)
     repeats = [{"repeat": 0}, {"repeat": 1}]
-    tables = concluded(tmp_path, run, run, outlines=repeats, task="open_set")
+    tables = concluded(tmp_path, run, run, outlines=repeats, task="open_set", false_alarm_rate=0.1)
     for table, records in Conclusion.__annotations__.items():  # every column is filled somewhere
         for column in get_args(records)[0].__annotations__:
             assert any(row[column] is not None for row in tables[table]), (table, column)

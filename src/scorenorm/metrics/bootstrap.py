@@ -15,6 +15,7 @@ from scorenorm.seeds import derive_seed
 from scorenorm.systems.decisions import NONTARGET, TARGET
 
 FEWEST_SPEAKERS = 10  # behind each class; with fewer, a 95 % interval covers under 90 %
+FEWEST_DRAWS = 100
 MOST_COUNTS = 400_000_000  # speakers times draws, a byte each
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -56,8 +57,8 @@ def resample(
     speakers: TrialSpeakers, labels: Indices, *, open_set: bool, draws: int, seed: int
 ) -> Resampled | str:
     """The weights of the trials in each draw, or the reason why there can be no interval."""
-    if not draws:
-        return "No interval: `bootstrap_draws` is 0."
+    if draws < FEWEST_DRAWS:
+        return f"No interval: it needs {FEWEST_DRAWS} bootstrap draws, and {draws} were asked for."
     target, nontarget = labels == TARGET, labels == NONTARGET
     first = speakers.of_test
     paired = nontarget & (speakers.of_model != first) & (not open_set)

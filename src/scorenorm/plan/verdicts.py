@@ -49,7 +49,7 @@ def plan_verdicts(
     described = {
         "name": experiment.name,
         "task": settings.task,
-        "synthetic": experiment.synthetic or bool(tuning and tuning.synthetic),
+        "synthetic": experiment.synthetic,
         "tune_on": settings.tune_on,
     }
     runs = [_outline(run) for run in experiment.runs]

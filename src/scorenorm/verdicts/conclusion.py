@@ -135,7 +135,7 @@ def _recommendation(panel: Panel, objective: Objective) -> Record:
         "value": gain.second.value,
         "low": low,
         "high": high,
-        "held_out_value": None if None in held_out else _mean(held_out),
+        "held_out_value": None if None in held_out else _mean(held_out or [gain.second.value]),
         "baseline_value": gain.first.value,
         "gain": gain.difference,
         "gain_low": gain_low,
