@@ -4,7 +4,7 @@ BIN = .venv/bin
 
 .PHONY: run test lint install
 
-run: install
+run: .venv/can-run
 	$(BIN)/python -m snakemake --cores $(CORES)
 
 test: install
@@ -18,10 +18,14 @@ lint: install
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/python -m snakemake --lint
 
-install: .venv/installed
+install: .venv/can-test
 
-.venv/installed: pyproject.toml envs/requirements.txt envs/requirements-dev.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "scorenorm needs Python 3.11 or later: set PYTHON=...")'
+.venv/can-run: pyproject.toml envs/requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "scorenorm needs Python 3.11 or later: set PYTHON=..." or 0)'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r envs/requirements.txt -r envs/requirements-dev.txt -e .
+	$(BIN)/python -m pip install --quiet -r envs/requirements.txt -e .
+	touch $@
+
+.venv/can-test: .venv/can-run envs/requirements-dev.txt
+	$(BIN)/python -m pip install --quiet -r envs/requirements-dev.txt
 	touch $@

@@ -75,6 +75,6 @@ def _provenance(plan: Plan, config: Config, corpora: dict[str, PlannedCorpus]) -
     data = {f"corpus {name}": corpus.view(transcripts=True) for name, corpus in corpora.items()}
     for job in plan.jobs.values():
         data |= job.files
-    libraries = ["scorenorm", "snakemake", *LIBRARIES.values()]
+    libraries = ["scorenorm", "snakemake", *sorted(LIBRARIES)]
     versions = {name: library_version(name) for name in libraries}
     return {"config": config.resolved(), "versions": versions, "data": data}
