@@ -13,7 +13,7 @@ from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.norms import blocks, formulas
 from scorenorm.norms.apply import apply_method
 from scorenorm.norms.catalogue import METHODS
-from scorenorm.norms.moments import top_members
+from scorenorm.norms.moments import top_members, top_moments
 from scorenorm.systems.cosine import CosineCohort
 from scorenorm.systems.decisions import Decisions
 from scorenorm.systems.raw import Conditions, RawScores, StoredCohort
@@ -171,6 +171,16 @@ def test_packed_ranking_is_a_stable_sort(scores, size):
     assert top_members(scores, size).tolist() == expected
 
 
+@given(
+    arrays(np.float32, (4, 11), elements=st.floats(-8, 2, width=32), fill=st.nothing()),
+    st.sets(st.integers(1, 11), min_size=1, max_size=3).map(sorted),
+)
+def test_moments_of_the_highest_scores_whatever_their_signs(scores, sizes):
+    best = [[sorted(row)[-size:] for row in scores.tolist()] for size in sizes]
+    expected = [[list(map(statistic, rows)) for rows in best] for statistic in (fmean, pstdev)]
+    np.testing.assert_allclose(top_moments(scores, sizes), expected, atol=1e-9)
+
+
 def test_zeros_of_either_sign_tie():
     assert top_members(np.float32([[-0.0, 0.0, -0.0]]), 3).tolist() == [[0, 1, 2]]
 
@@ -245,7 +255,10 @@ def test_one_member_has_no_deviation():
         swept(raw, "snorm")
 
 
-def test_crossed_methods_refuse_hours_of_work(monkeypatch):
-    monkeypatch.setattr(blocks, "MAX_LOOKUPS", 200)
-    with pytest.raises(ScorenormError, match="Keep K to 5 or less"):
-        swept(made_up(), "asnorm2")
+@pytest.mark.parametrize(
+    ("name", "message"), [("asnorm2", "Keep K to 2 or less"), ("ztnorm", "Keep to 10")]
+)
+def test_hours_of_work_are_refused(monkeypatch, name, message):
+    monkeypatch.setattr(blocks, "MAX_LOOKUPS", 100)
+    with pytest.raises(ScorenormError, match=message):
+        swept(made_up(), name)

@@ -9,10 +9,12 @@ from scorenorm.errors import ScorenormError
 from scorenorm.metrics.detection import eer, min_dcf
 from scorenorm.norms.apply import apply_method
 from scorenorm.norms.normalised import Normalised
+from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Side
 from scorenorm.systems.cosine import CosineCohort, load_raw
 from scorenorm.systems.embeddings import VectorSettings, embed
 
+from builders import csv_corpus
 from running import read_rows, run_config
 
 
@@ -89,6 +91,29 @@ def test_a_protocols_own_cohort_comes_from_the_same_file(data):
     expected = [cosine(vectors["s1-0"], member) for member in members]
     assert embedded.cohort.of_tests([0])[0] == pytest.approx(expected, abs=1e-6)
     assert embedded.member_conditions == ["b", "a"]
+
+
+def test_a_corpus_protocol_sets_its_cohort_aside_and_refuses_segments(tmp_path):
+    table = csv_corpus(tmp_path / "corpus", speakers=8, utterances=1, words=3)
+    rng = np.random.default_rng(0)
+    vectors = {row["id"]: rng.normal(size=16) for row in read_rows(table)}
+    save("eval.ark", vectors)
+    protocol = {"enrolled": 2, "unknown": 1, "cohort_speakers": 3}
+    experiment = {"task": "open_set", "corpus": "c", "world": "c", "protocol": protocol}
+    experiment |= {"trials": None, "speakers": None, "methods": ["hnorm"]}
+    given = config({"cohort": None}, **experiment)
+    given["corpora"] = {"c": {"format": "csv", "path": str(table)}}
+    [artifact] = run_config(given, until="gather")
+    aside = [s for job in run_config(given, until="protocol") for s in load_segments(job, "cohort")]
+    assert len(aside) == 3
+    for member, segment in zip(load_raw(artifact).cohort.members, aside, strict=True):
+        total = sum(vectors[piece.utterance.id] for piece in segment.pieces)
+        assert cosine(member, total) == pytest.approx(1)
+    hnorm = run_config(given, until="normalise")[-1]
+    assert any("whole cohort" in note.reason for note in hnorm.notes)
+    protocol["segment_seconds"] = 1
+    with pytest.raises(ScorenormError, match="Remove `segment_seconds`"):
+        run_config(given, until="gather")
 
 
 def test_a_vector_that_is_model_and_test_meets_the_cohort_once(monkeypatch):

@@ -75,6 +75,15 @@ def require_crossable(decisions: int, size: int) -> None:
         )
 
 
+def require_pairable(members: int) -> None:
+    if members**2 > MAX_LOOKUPS:
+        raise ScorenormError(
+            f"`ztnorm` and `tznorm` score the cohort against itself, and {members:,} members "
+            f"would take hours. Keep to {int(MAX_LOOKUPS**0.5):,}: average the cohort by "
+            "speaker, or sample it."
+        )
+
+
 def crossed_moments(scored: Side, *, by: Side, sizes: Sequence[int]) -> Matrix:
     """For each decision, the moments of S[top(B)], as (2, sizes, decisions).
 

@@ -11,7 +11,13 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.errors import ScorenormError
-from scorenorm.norms.blocks import Side, batches, crossed_moments, require_crossable
+from scorenorm.norms.blocks import (
+    Side,
+    batches,
+    crossed_moments,
+    require_crossable,
+    require_pairable,
+)
 from scorenorm.norms.formulas import require_other_speakers, without_peers
 from scorenorm.norms.moments import floored, moments_among, moments_of, standardise, top_moments
 from scorenorm.systems.cosine import CosineCohort
@@ -165,6 +171,7 @@ def _symmetric(scores: Vector, of_models: Matrix, of_tests: Matrix) -> Vector:
 def _primed(cohort: Cohort, of_members: Callable[[Indices], Matrix]) -> Callable[[Matrix], Matrix]:
     """The moments of X' or E', where each member is standardised on the other speakers."""
     speakers = cohort.speakers
+    require_pairable(cohort.size)
     require_other_speakers(speakers)
     moments = np.empty((2, cohort.size))
     for place, piece in Side.of(of_members, cohort.size, np.arange(cohort.size)).pieces():
