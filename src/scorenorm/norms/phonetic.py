@@ -110,7 +110,7 @@ def phone_profile(raw: Artifact, trial: int) -> PhoneProfile:
 
 def _pooled(values: Matrix, level: Level) -> Matrix:
     speech = values if level == "all_frames" else values[:, :-1]
-    width = {"phone": STATES_PER_PHONE, "state": 1}.get(level, speech.shape[1])
+    width = {"phone": STATES_PER_PHONE, "state": 1}.get(level, len(speech.T))
     return speech.reshape(len(speech), -1, width).sum(axis=2)
 
 

@@ -27,7 +27,7 @@ def train_world(
     gaussians: int,
     lexicon: str | None,
 ) -> None:
-    """An utterance is used whole or not at all, since its text is not timed."""
+    """An utterance is used whole even if the world holds only a part: its text is not timed."""
     pieces = (piece for segment in load_segments(world, "world") for piece in segment.pieces)
     rows = list({piece.utterance.id: piece.utterance for piece in pieces}.values())
     usable = list(_transcribed(rows, Lexicon(lexicon), out.notes))
@@ -41,19 +41,21 @@ def train_world(
             f"the world has {hours:.1f} hours, and phone models train on at most {MOST_HOURS}. "
             "Set `protocol.world_hours`."
         )
-    store, speech, labelled = FeatureStore(features), [], {}
+    store = FeatureStore(features)
+    speech: list[Spoken] = []
+    labelled = []
     for row, words in usable:
         frames, sentence = store.utterance(row), Sentence.of(words)
         if len(frames) < sentence.least_frames:
-            out.notes.append(Note("utterance", row.id, "it has fewer frames than its text states"))
+            out.notes.append(Note("utterance", row.id, "it has too few frames for its text"))
             continue
         if row.phones:
             times = (
                 row.start + store.window_seconds / 2 + store.hop_seconds * np.arange(len(frames))
             )
-            labelled[len(speech)] = labelled_path(row.phones, times)
+            labelled.append(labelled_path(row.phones, times))
         speech.append(Spoken(frames, sentence))
-    paths = list(labelled.values()) if len(labelled) == len(speech) else None
+    paths = labelled if len(labelled) == len(speech) else None
     train_phones(speech, gaussians, labelled=paths).save(out)
 
 

@@ -84,7 +84,7 @@ class RegressionTree:
         grams += RIDGE * np.maximum(grams[:, :1, :1], 1e-12) * np.eye(len(standardise))
         moments = (offsets[members] * precisions).T @ inputs
         change = np.linalg.solve(grams, moments[..., None])[..., 0] @ standardise.T
-        return change + np.eye(*change.shape, k=1)
+        return change + np.eye(len(change), len(standardise), k=1)
 
 
 def _speech(values: Matrix) -> Matrix:

@@ -109,7 +109,7 @@ def reestimated(statistics: Statistics, *, floor: Matrix, variance_frames: float
     shift = statistics.first / seen
     variances = np.maximum(statistics.second / seen - shift**2, floor)
     occupancy = seen.sum(axis=1)
-    weights = np.maximum(counts / occupancy, 1e-3 / counts.shape[1])
+    weights = np.maximum(counts / occupancy, 1e-3 / old.weights.shape[1])
     stay = np.clip(statistics.loops / occupancy[:, 0], 0.05, 0.98)
     return PhoneModels(
         weights=np.where(occupancy >= 3, weights / weights.sum(axis=1)[:, None], old.weights),
