@@ -16,13 +16,13 @@ corpora:
   locks:
     format: synthetic
     layout: yoho
-    speakers: 60
+    speakers: 52
     enrol_sessions: 1
     enrol_utterances: 24
-    test_sessions: 5
+    test_sessions: 4
     test_utterances: 2
   # Like TIMIT: sentences with phone labels.
-  sentences: {format: synthetic, layout: timit, speakers: 60, sentences: 6}
+  sentences: {format: synthetic, layout: timit, speakers: 50, sentences: 6}
 
 experiments:
   # Sivakumaran et al.: is this one of the enrolled speakers, and if so, which?
