@@ -29,7 +29,7 @@ def run(folder, score, *, task, speakers=3):
 @pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 def test_an_open_set_without_errors_or_a_listed_baseline_claims_no_gain(tmp_path):
     page, results = run(tmp_path, SCORES["perfect"], task="open_set", speakers=4)
-    assert "<li>OSI-EER: 0.00 %.</li>" in page
+    assert "<li>The OSI-EER is 0.00 %.</li>" in page
     assert "really worse" not in page
     assert (results / "plots/e/s.det.png").exists()
 

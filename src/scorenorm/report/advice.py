@@ -28,7 +28,7 @@ def advise(findings: Findings, run: RunOutline) -> Advice:
     method, metric = best["method"], best["metric"]
     if method is None:
         return Advice(system_name(run), "No method has a figure", False, [best["note"]])
-    figure = f"{findings.metric_name}: {with_unit(best['value'], metric)}"
+    figure = f"The {findings.metric_name} is {with_unit(best['value'], metric)}"
     if best["low"] is not None:
         figure += f" (95 % interval {span(best['low'], best['high'], metric)})"
     if best["repeats"] > 1:
@@ -113,7 +113,7 @@ def _alone(findings: Findings, run: RunOutline) -> str:
 def _ties(best: Recommendation) -> str:
     if best["ties"]:
         return f"It ties with {listed(best['ties'])}: these speakers cannot tell them apart."
-    return "Every other method is really worse." if best["low"] is not None else ""
+    return "Every other method is really worse." if best["real"] is not None else ""
 
 
 def _sizes(best: Recommendation, sizes: list[int]) -> str:

@@ -97,7 +97,7 @@ def _tnorm_table(findings: Findings) -> Table:
                 row += [cell, _gain(cell.value, None if method == "none" else base)]
             rows.append(row)
     columns = [Column("System", numeric=False), Column("Method", numeric=False)]
-    columns += map(Column, ["EER (%)", "Gain (%)", "FR at 1 % FA (%)", "Gain (%)"])
+    columns += map(Column, ["EER (%)", "Rel. gain (%)", "FR at 1 % FA (%)", "Rel. gain (%)"])
     caption = (
         f"Experiment {findings.name}, with the largest cohort. FR is false rejection and FA false "
         "acceptance. A gain is relative to none, and may lie within the noise: see the claims."

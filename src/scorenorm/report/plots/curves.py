@@ -52,7 +52,10 @@ def det_limits(eers_pct: Sequence[float]) -> tuple[float, float]:
 def det_sheet(curves: Sequence[Curve], eer_name: str) -> Sheet:
     sheet = Sheet((3.3,), 3.3)
     (panel,) = sheet.panels
-    limits = low, high = det_limits([curve.eer_pct for curve in curves])
+    low, high = det_limits([curve.eer_pct for curve in curves])
+    # The tables quote the false rejections at 1 % false acceptance, so show them within reason.
+    quoted = max(c.y[c.x <= ndtri(0.01)].min(initial=_OFF_THE_AXES) for c in curves)
+    limits = low, high = low, max(high, min(quoted + 0.15, ndtri(0.7)))
     panel.plot(limits, limits, color=GREY, linewidth=0.5)
     for label, look, eer_pct, x, y in curves:
         away = "" if 0 < eer_pct < 100 else ", off the axes"

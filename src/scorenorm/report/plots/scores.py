@@ -15,7 +15,7 @@ from scorenorm.systems.decisions import NONTARGET, TARGET, Decisions
 from scorenorm.systems.raw import RawScores
 
 _BINS = 50
-_MOST_PHONES = 36
+_MOST_PHONES = 28
 
 
 class OpenSetScores:

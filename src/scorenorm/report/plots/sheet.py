@@ -69,10 +69,11 @@ class Sheet:
         return found
 
     def _head(self, title: str, subject: str, synthetic: bool) -> None:
+        # Nothing is bold: embedding a second font would take a sixth of a plot's time.
         lines: list[tuple[str, dict[str, Any]]] = [
-            (title, {"weight": "bold", "size": 10}),
+            (title, {"size": 11}),
             *((line, {"color": "#444444"}) for line in textwrap.wrap(subject, _LONGEST_LINE)),
-            *([("Synthetic speech", {"color": VERMILION, "weight": "bold"})] if synthetic else []),
+            *([("Synthetic speech", {"color": VERMILION})] if synthetic else []),
         ]
         inches = 0.33 if any(panel.get_title("left") for panel in self.panels) else 0.13
         for line, look in reversed(lines):

@@ -1,0 +1,92 @@
+"""Wording and tables from a conclusion that is written by hand."""
+
+import pytest
+
+from scorenorm.report.advice import advise
+from scorenorm.report.findings import Findings
+from scorenorm.report.page import MOST_NAMES, Chapter, page
+from scorenorm.report.paper_tables import methods_table
+from scorenorm.store.notes import Note
+from scorenorm.verdicts.tables import Conclusion, EerRow, Recommendation
+
+RUN = {"system": "s", "variant": "", "protocol_variant": "", "repeat": 0}
+RUN |= {"adaptation": None, "enrol_utterances": None, "methods": ["none", "ucn"]}
+# K = 1 wins the first repeat, and K = 2 the mean.
+EERS = {None: (10, 14), 1: (2, 9), 2: (4, 6), 3: (6, 6), 4: (9, 9), 5: (7, 7)}
+
+
+def findings(runs=(RUN,), **changes):
+    best = dict.fromkeys(Recommendation.__annotations__) | {
+        **{"method": "ucn", "cohort_size": 2, "metric": "eer_pct", "repeats": 2, "note": ""},
+        **{"value": 5, "low": 3, "high": 8, "held_out_value": 5.5, "baseline_value": 12},
+        **{"gain": 7, "gain_low": 2, "gain_high": 11, "relative_gain_pct": 58.3, "real": True},
+        **{"ties": [], "tied_sizes": [1, 2, 3, 5]},
+    }
+    eer = [
+        dict.fromkeys(EerRow.__annotations__)
+        | run
+        | {"method": "ucn" if size else "none", "cohort_size": size, "repeat": n, "eer_pct": value}
+        for run in runs
+        for size, values in EERS.items()
+        for n, value in enumerate(values)
+    ]
+    tables = {name: [] for name in Conclusion.__annotations__}
+    tables |= {"eer": eer, "recommendation": [best | run | changes for run in runs]}
+    outline = {"name": "e", "task": "verification", "synthetic": False, "repeats": 2}
+    return Findings(
+        outline | {"target_prior": 0.01, "false_alarm_rate": 0.01, "runs": runs}, tables
+    )
+
+
+def test_a_real_gain_in_words():
+    advice = advise(findings(), RUN)
+    assert advice.headline == "Use ucn, K = 2"
+    assert advice.sentences == [
+        "The EER is 5.00 % (95 % interval 3.00 to 8.00), the mean of 2 repeats.",
+        "Raw scores give 12.00 %, so the gain is 7.00 points (interval 2.00 to 11.00; "
+        "58 % relative), which is real.",
+        "Every other method is really worse.",
+        "Of the sizes tried, K = 1 to 3 and 5 are not shown to differ. "
+        "With K chosen on other speakers, expect 5.50 %.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("changes", "headline"),
+    [
+        ({"real": False, "ties": ["none"]}, "is not shown to beat raw scores"),
+        ({"real": None, "gain_low": None, "gain_high": None}, "could not be tested"),
+        ({"method": "none", "cohort_size": None, "real": False}, "Keep the raw scores"),
+    ],
+)
+def test_a_gain_that_is_not_shown_is_not_recommended(changes, headline):
+    advice = advise(findings(**changes), RUN)
+    assert headline in advice.headline
+    assert not advice.certain
+    assert "which is real" not in " ".join(advice.sentences)
+
+
+def test_no_method_is_called_worse_when_the_gain_has_no_interval():
+    advice = advise(findings(real=None, gain_low=None, gain_high=None), RUN)
+    assert "really worse" not in " ".join(advice.sentences)
+
+
+def test_the_wide_table_takes_the_size_with_the_best_mean_over_repeats():
+    rows = methods_table([findings(ties=["none"])]).rows
+    assert [(cell.text, cell.bold) for _, cell in rows] == [
+        ("12.00 ± 2.83 †", False),
+        ("5.00 ± 1.41 (2)", True),
+    ]
+
+
+def test_a_large_sweep_features_a_few_runs_of_every_system():
+    variants = [{"variant": f"n={n}", "protocol_variant": f"n={n}"} for n in range(50)]
+    runs = [RUN | {"system": system} | variant for system in "ab" for variant in variants]
+    assert [run["system"] for run in findings(runs).featured] == list("aaabbb")
+
+
+def test_a_long_list_of_omissions_is_counted_in_full_and_cut():
+    notes = [Note("utterance", f"<b>{n}", f"the lexicon lacks {str(n)!r}") for n in range(5000)]
+    html = page([Chapter(findings(), notes, [])], {"config": {}, "versions": {}, "data": {}})
+    assert "<b>5,000 utterances</b>: the lexicon lacks …" in html
+    assert html.count("&lt;b&gt;") == MOST_NAMES
