@@ -37,9 +37,8 @@ def print_jobs(results):
     for rule in sorted((results / "logs").iterdir()):
         lines = [log.read_text().splitlines()[-1] for log in rule.iterdir()]
         times, sizes = zip(*(map(float, re.findall(r"[\d.]+", x)) for x in lines), strict=True)
-        print(
-            f"| {rule.name} | {len(times)} | {sum(times):.1f} | {max(times):.1f} | {max(sizes):.0f} |"
-        )
+        cells = rule.name, len(times), f"{sum(times):.1f}", f"{max(times):.1f}", f"{max(sizes):.0f}"
+        print("", *cells, "", sep=" | ")
         largest = max(largest, *sizes)
     return largest
 

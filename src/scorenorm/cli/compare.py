@@ -23,6 +23,9 @@ def compare(
     columns: Annotated[str | None, typer.Option(help="The trials' columns, if unclear.")] = None,
     methods: Annotated[str | None, typer.Option(help="Such as none,snorm. [default: all]")] = None,
     cohort_sizes: Annotated[str, typer.Option(help="Such as 100,300; or log, or all.")] = "log",
+    allow_overlap: Annotated[
+        bool, typer.Option("--allow-overlap", help="Only warn if the cohort is in the trials.")
+    ] = False,
     results: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("results"),
     cores: Annotated[str, typer.Option(help="How many to use.")] = "all",
 ) -> None:
@@ -46,6 +49,7 @@ def compare(
         cohort=cohort,
         mean=mean,
         cohort_speakers=cohort_speakers,
+        allow_overlap=allow_overlap or None,
     )
     experiment: dict[str, Any] = _given(
         task="verification",
