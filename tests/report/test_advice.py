@@ -16,12 +16,11 @@ EERS = {None: (10, 14), 1: (2, 9), 2: (4, 6), 3: (6, 6), 4: (9, 9), 5: (7, 7)}
 
 
 def findings(runs=(RUN,), **changes):
-    best = dict.fromkeys(Recommendation.__annotations__) | {
-        **{"method": "ucn", "cohort_size": 2, "metric": "eer_pct", "repeats": 2, "note": ""},
-        **{"value": 5, "low": 3, "high": 8, "held_out_value": 5.5, "baseline_value": 12},
-        **{"gain": 7, "gain_low": 2, "gain_high": 11, "relative_gain_pct": 58.3, "real": True},
-        **{"ties": [], "tied_sizes": [1, 2, 3, 5]},
-    }
+    best = dict.fromkeys(Recommendation.__annotations__)
+    best |= {"method": "ucn", "cohort_size": 2, "metric": "eer_pct", "repeats": 2, "note": ""}
+    best |= {"value": 5, "low": 3, "high": 8, "held_out_value": 5.5, "baseline_value": 12}
+    best |= {"gain": 7, "gain_low": 2, "gain_high": 11, "relative_gain_pct": 58.3, "real": True}
+    best |= {"ties": [], "tied_sizes": [1, 2, 3, 5]}
     eer = [
         dict.fromkeys(EerRow.__annotations__)
         | run
@@ -46,7 +45,7 @@ def test_a_real_gain_in_words():
         "Raw scores give 12.00 %, so the gain is 7.00 points (interval 2.00 to 11.00; "
         "58 % relative), which is real.",
         "Every other method is really worse.",
-        "Of the sizes tried, K = 1 to 3 and 5 are not shown to differ. "
+        "Of the sizes tried, K = 1 to 3 and 5 tie with the best. "
         "With K chosen on other speakers, expect 5.50 %.",
     ]
 

@@ -123,7 +123,7 @@ def _sizes(best: Recommendation, sizes: list[int]) -> str:
         for tied, group in groupby(sorted(sizes), key=best["tied_sizes"].__contains__):
             words = [str(size) for size in group] if tied else []
             stretches += [f"{words[0]} to {words[-1]}"] if len(words) > 2 else words
-        sentences.append(f"Of the sizes tried, K = {listed(stretches)} are not shown to differ.")
+        sentences.append(f"Of the sizes tried, K = {listed(stretches)} tie with the best.")
     if best["cohort_size"] == max(sizes):
         sentences.append("The best K is the largest tried.")
     if best["held_out_value"] is not None:

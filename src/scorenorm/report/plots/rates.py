@@ -37,7 +37,7 @@ def eer_by_size(subject: Subject) -> Drawn:
             aside.plot(unsized, eer, **point)
             unsized += 1
         else:
-            every = 1 + (len(rows) - 1) // _MOST_MARKED
+            every = 1 if len(rows) <= _MOST_MARKED else 1 / _MOST_MARKED  # a share of the panel
             panel.plot(sizes, eer, **(line | point), markevery=every, zorder=3, **named(method))
             if len(panel.collections) < _MOST_BANDS:
                 panel.fill_between(sizes, low, high, color=point["color"], alpha=0.15, linewidth=0)
@@ -153,7 +153,7 @@ def _rate_axis(panel: Axes, rates: Vector, lower_bounds: Vector) -> None:
     """Logarithmic where one poor method would otherwise flatten all the others."""
     if np.nanmin(lower_bounds) > 0 and np.nanmax(rates) > 4 * np.nanmin(rates):
         panel.set_yscale("log")
-        panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+        panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
         panel.yaxis.set_minor_locator(NullLocator())
         panel.yaxis.set_major_formatter("{x:g}")
     elif np.nanmax(rates) == 0:

@@ -90,8 +90,10 @@ def phones_of_an_utterance(subject: Subject) -> Drawn:
     panel.plot(places, claimed, "o-", color=BLUE, zorder=3, **named("True speaker"))
     dots = np.tile(places, len(cohort)), cohort.ravel()
     panel.plot(*dots, ".", color=GREY, markersize=2.5, **named(f"{len(cohort)} cohort models"))
-    band = {"color": (GREY, 0.25), "linewidth": 0} | named("Their mean ± deviation")
-    panel.stairs(centre + spread, edges, baseline=centre - spread, fill=True, **band)
+    band = named("Their mean ± deviation")
+    panel.stairs(
+        centre + spread, edges, baseline=centre - spread, fill=True, fc=(GREY, 0.25), **band
+    )
     panel.set_xticks(places, phones, size=7.5, rotation=90 if len(phones) > 14 else 0)
     panel.grid(False, axis="x")
     panel.set(xlim=edges[[0, -1]], xlabel="Phone", ylabel="Log-likelihood ratio a frame")
