@@ -126,6 +126,8 @@ def test_a_cap_on_hours_gives_what_one_speaker_lacks_to_the_others():
     speech = by_speaker(whole([row("f0", "a", 0, 2), row("f1", "a", 0, 50), row("m0", "a", 0, 90)]))
     segments = world_segments(speech, speakers=None, hours=36 / 3600)
     assert [each.seconds for each in segments] == pytest.approx([2, 17, 17])
+    transcribed = world_segments(speech, speakers=None, hours=36 / 3600, uncut=True)
+    assert [each.seconds for each in transcribed] == [2, 50, 90]
 
 
 def test_a_world_speaker_is_found_under_another_name_by_their_audio():

@@ -57,14 +57,23 @@ def set_aside(
 
 
 def world_segments(
-    speech: Mapping[str, list[Piece]], *, speakers: int | None, hours: float | None
+    speech: Mapping[str, list[Piece]],
+    *,
+    speakers: int | None,
+    hours: float | None,
+    uncut: bool = False,
 ) -> list[Segment]:
-    """One segment a speaker. A cap on hours is shared as equally as their speech allows."""
+    """One segment a speaker. A cap on hours is shared as equally as their speech allows.
+
+    `uncut` completes each speaker's last utterance, whose transcript would no longer fit it.
+    """
     chosen = sorted(list(speech)[:speakers], key=lambda name: (seconds_of(speech[name]), name))
     left = float("inf") if hours is None else hours * 3600
     segments = []
     for done, speaker in enumerate(chosen):
-        pieces = first_seconds(speech[speaker], left / (len(chosen) - done))
+        pieces = first_seconds(speech[speaker], max(left / (len(chosen) - done), 1))
+        if uncut:
+            pieces = speech[speaker][: len(pieces)]
         left -= seconds_of(pieces)
         segments.append(Segment(speaker, tuple(pieces)))
     return sorted(segments)

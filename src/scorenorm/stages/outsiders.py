@@ -14,7 +14,8 @@ def choose_world(
     out: ArtifactWriter, *, speakers: int | None, hours: float | None, **common: Any
 ) -> None:
     speech = _outsiders(out, **common).world
-    save_segments(out, "world", world_segments(speech, speakers=speakers, hours=hours))
+    segments = world_segments(speech, speakers=speakers, hours=hours, uncut=common["transcripts"])
+    save_segments(out, "world", segments)
 
 
 def choose_cohort(out: ArtifactWriter, *, seconds: float | None, **common: Any) -> None:

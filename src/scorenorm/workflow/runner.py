@@ -1,6 +1,8 @@
 """Run one planned job."""
 
+import resource
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -56,6 +58,9 @@ def run_with_inputs(plan: Plan, job: Job) -> Artifact:
 def run_planned_job(results: str, output: str, log_file: str) -> None:
     """The workflow's entry. `output` is a path under the store."""
     job = Job(**read_entry(Path(results), output))
+    with suppress(ValueError):  # a large sweep has more inputs than the usual 1,024 open files
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     with logged(job.label, log_file):
         log.debug("%s: %s %s", job.label, job.function, job.params)
         run_job(job, Path(results) / "store")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -94,8 +95,10 @@ class Session:
             trigger.parent.mkdir(parents=True, exist_ok=True)
             trigger.write_text(uuid.uuid4().hex)  # or Snakemake would know its checksum
             others = [self.results / other for other in MAIN_FILES if name == RESULTS]
-            later = 1 + max(path.stat().st_mtime for path in (published, *others) if path.exists())
-            os.utime(trigger, (later, later))
+            newest = max(path.stat().st_mtime for path in (published, *others) if path.exists())
+            if trigger.stat().st_mtime <= newest:  # coarse or skewed file times
+                os.utime(trigger, (newest + 1, newest + 1))
+                time.sleep(1)  # Snakemake refuses an output older than its input
         return [str(trigger)]
 
     def start(self) -> None:
@@ -107,7 +110,7 @@ class Session:
 
     def closing_words(self) -> str:
         record = read_records(self.results).get(RESULTS)
-        if record is None:
+        if record is None or not (self.results / RESULTS).exists():
             return ""
         if record.key != self.publications[RESULTS].key:
             return f"The tables and report in {self.results} are from an earlier config or data."
