@@ -31,11 +31,11 @@ def run(config, results, cores=2):
 
 
 def print_jobs(results):
-    """The cost of each rule, from the last line of each job's log. Returns the largest memory."""
+    """The cost of each rule, from the last lines of each job's log. Returns the largest memory."""
     print("\n| Rule | Jobs | Seconds in all | Longest | Largest, MB |\n|---|---|---|---|---|")
     largest = 0
     for rule in sorted((results / "logs").iterdir()):
-        lines = [log.read_text().splitlines()[-1] for log in rule.iterdir()]
+        lines = [" ".join(log.read_text().splitlines()[-2:]) for log in rule.iterdir()]
         times, sizes = zip(*(map(float, re.findall(r"[\d.]+", x)) for x in lines), strict=True)
         cells = rule.name, len(times), f"{sum(times):.1f}", f"{max(times):.1f}", f"{max(sizes):.0f}"
         print("", *cells, "", sep=" | ")

@@ -39,7 +39,8 @@ def _plan(plan: Plan, config: Config) -> Workflow:
     for name in sorted({name for each in settings for name in (each.corpus, each.world) if name}):
         with under("corpora", name):
             corpora[name] = plan_corpus(plan, name, config)
-    experiments, draws, listings = {}, {}, {}
+    experiments, draws = {}, {}
+    listings: dict[str, Job] = {}
     for name in config.experiments:
         experiments[name], draws[name] = plan_experiment(plan, name, config, corpora)
         listings |= plan_listings(plan, experiments[name], draws[name])

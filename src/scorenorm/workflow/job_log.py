@@ -1,11 +1,11 @@
 """How a job speaks: to the terminal and its log, and without a traceback on bad input."""
 
 import logging
-import resource
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from scorenorm.errors import ScorenormError, in_words
 from scorenorm.progress import log, show_progress
@@ -27,9 +27,7 @@ def logged(label: str, log_file: str) -> Iterator[None]:
     except Exception:
         log.exception("%s: unexpected failure", label)
         sys.exit(1)
-    log.debug("done in %.2f s, with at most %d MB", time.monotonic() - started, peak_megabytes())
-
-
-def peak_megabytes() -> int:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak // (10**6 if sys.platform == "darwin" else 10**3)
+    log.debug("done in %.2f s", time.monotonic() - started)
+    with suppress(OSError):  # Linux only; getrusage would count the launcher's memory too
+        status = Path("/proc/self/status").read_text()
+        log.debug("peak memory %d MB", int(status.split("VmHWM:")[1].split()[0]) * 1024 // 10**6)

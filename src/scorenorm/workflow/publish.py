@@ -41,7 +41,8 @@ def publish(publication: Publication, results: Path) -> None:
     with publishing_lock(results):
         records = read_records(results)
         before = records.get(publication.name, Record(publication.name, "", {}))
-        files, summary, captions = {}, "", {}
+        files, summary = {}, ""
+        captions: dict[str, str] = {}
         with ExitStack() as renames:
             for source in publication.sources:
                 with zipfile.ZipFile(results / "store" / source) as archive:
