@@ -13,8 +13,7 @@ wildcard_constraints:
 
 
 def in_results(pattern):
-    folder = str(session.results).replace("{", "{{").replace("}", "}}")
-    return f"{folder}/{pattern}"
+    return f"{session.results}/{pattern}"
 
 
 def planned_inputs(stage):

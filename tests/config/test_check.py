@@ -74,6 +74,7 @@ def test_other_spellings_mean_the_same(checked, old, new):
         ("    methods", "    task: prompted\n    methods", "one.task is already set on line 5"),
         ("    task", "\ttask", "my.yaml:5: not valid YAML"),
         ("{enrolled: 4, unknown: 4}", "&loop {enrolled: *loop}", "YAML alias that repeats itself"),
+        ("corpora", "results: '{x}'\ncorpora", ":1: results: Snakemake reads { } < > in a path"),
         (CONFIG, "", "made of `key: value` lines"),
     ],
 )  # fmt: skip

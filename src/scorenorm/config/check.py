@@ -40,6 +40,8 @@ def check_config(given: Mapping[str, Any]) -> Config:
     results = Path(os.path.expanduser(top.results))
     if results.exists() and not results.is_dir():
         raise ConfigError(("results",), f"{results} is a file. Name a folder.")
+    if set(top.results) & set("{}<>"):
+        raise ConfigError(("results",), "Snakemake reads { } < > in a path. Name another folder.")
     experiments = {
         name: check_experiment(top.experiments[name], ("experiments", name), top.corpora.keys())
         for name in sorted(top.experiments)
