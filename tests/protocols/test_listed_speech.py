@@ -59,6 +59,19 @@ def test_an_earlier_protocol_fixes_the_split_under_any_seed(table, tmp_path):
     assert listing(table, tmp_path, seed=5, split=str(tmp_path / "earlier.csv")) == earlier
 
 
+def test_no_repeat_of_a_split_evaluates_a_speaker_of_the_world(table, tmp_path):
+    drawn = [rows(listing(table, tmp_path, seed=seed, enrolled=2, unknown=2)) for seed in (0, 1)]
+    with open(tmp_path / "two.csv", "w", newline="") as file:
+        writer = csv.DictWriter(file, drawn[0][0])
+        writer.writeheader()
+        for repeat, draw in enumerate(drawn):
+            writer.writerows(r | {"repeat": repeat} for r in draw if r["role"] in ("enrol", "test"))
+    listed = rows(listing(table, tmp_path, repeats=2, enrolled=2, unknown=2, split=file.name))
+    tested = {row["speaker"] for row in listed if row["role"] == "test"}
+    assert len(tested) > 4
+    assert not tested & {row["speaker"] for row in listed if row["role"] in ("world", "cohort")}
+
+
 def test_a_degraded_condition_holds_for_a_whole_session(table, tmp_path):
     listed = rows(listing(table, tmp_path, corpus={"degrade": ["telephone", "noise_10dB"]}))
     assert {row["condition"] for row in listed} == {"telephone", "noise_10db"}

@@ -1,4 +1,5 @@
 import os
+import re
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from scorenorm.errors import ScorenormError
 from scorenorm.store import digests
 from scorenorm.store.artifact import Artifact, write_artifact
+from scorenorm.store.code import PACKAGE
 from scorenorm.store.names import file_name
 
 
@@ -65,3 +67,8 @@ def test_any_name_gives_a_safe_file_name_of_its_own(name, other):
     assert not set(file_name(name)) & set("/\\. \n\0{}$;'\"")
     assert 0 < len(file_name(name).encode()) < 200
     assert (file_name(name) == file_name(other)) == (name == other)
+
+
+def test_no_module_imports_in_a_way_that_code_digests_would_miss():
+    hidden = re.compile(r"^\s*(from (\.\S*|scorenorm) import|import scorenorm$)", re.MULTILINE)
+    assert [path for path in PACKAGE.rglob("*.py") if hidden.search(path.read_text())] == []

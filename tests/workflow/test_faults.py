@@ -8,11 +8,16 @@ import shutil
 import signal
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
+from scorenorm.config.check import check_config
+from scorenorm.errors import ScorenormError
+from scorenorm.plan.workflow import plan_workflow
 from scorenorm.store.published import RESULTS, record_path
 from scorenorm.workflow.lock import run_lock
+from scorenorm.workflow.runner import run_job
 
 from launching import Project, scorenorm, tables
 from running import read_rows
@@ -149,3 +154,29 @@ def test_a_removed_store_is_rebuilt(project, finished):
     shutil.rmtree(project.results / "store" / "normalise")
     assert project.run().keys() == {"normalise", "publish"}
     assert tables(project.results) == tables(finished.results)
+
+
+def test_no_input_and_no_file_of_the_user_is_replaced(project):
+    protocol = project.config["experiments"]["watch"]["protocol"]
+    protocol["split"] = "results/watch/protocol.csv"
+    assert "Copy it out of the results folder" in refusal(project)
+    del protocol["split"]
+    project.config["results"] = "."
+    (project.folder / "report.html").write_text("mine")
+    assert "no run here has written it" in refusal(project)
+    assert (project.folder / "report.html").read_text() == "mine"
+
+
+def test_a_job_stores_nothing_if_its_code_or_data_changed_after_planning(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    experiment = {"task": "verification", "trials": "vectors/trials.txt"}
+    experiment["systems"] = {"cosine": {"type": "embeddings", "vectors": "vectors/eval.ark"}}
+    plan = plan_workflow(check_config({"experiments": {"pairs": experiment}})).plan
+    job = next(job for job in plan.jobs.values() if job.files)
+    with pytest.raises(ScorenormError, match="scorenorm's code changed during the run"):
+        run_job(replace(job, source="of other code"), plan.store)
+    with open("vectors/trials.txt", "a") as trials:
+        trials.write("\n")
+    with pytest.raises(ScorenormError, match=r"trials\.txt changed during the run"):
+        run_job(job, plan.store)
+    assert not (plan.store / job.output).exists()

@@ -224,6 +224,15 @@ def test_an_edited_or_deleted_result_is_restored(project):
     assert tables(project.results) == before
 
 
+def test_a_listing_of_another_config_is_withdrawn(project, watch):
+    before = tables(project.results)
+    project.config["experiments"] = {"other": watch}
+    project.run("results/other/protocol.csv")
+    project.config["experiments"] = {"watch": watch}
+    assert project.run() == {"publish": 1}
+    assert tables(project.results) == before
+
+
 def test_clean_removes_only_what_the_config_no_longer_needs(project, watch):
     def files():
         found = set(project.results.rglob("*"))

@@ -32,7 +32,8 @@ def compare(
     """Compare every normalisation on your embeddings, with no config.
 
     It writes RESULTS/report.html and RESULTS/eer.csv, and keeps the config that it made as
-    RESULTS/store/compare.yaml, from which you can go on.
+    RESULTS/store/compare.yaml, from which you can go on. Tables of another run in that folder
+    are replaced.
 
     \b
       scorenorm compare --vectors xvector.scp --cohort cohort.ark --trials trials --speakers utt2spk

@@ -1,7 +1,6 @@
 """Complete a reader's manifest with what only the audio files can tell."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +38,11 @@ def survey(
     if files_per_speaker is not None:
         rows = _first_files(rows, files_per_speaker, seed)
     # Only decoding finds every fault, and a file to skip must be known before the protocol.
-    describe = partial(_describe, decode=skip_unreadable)
     paths = dict.fromkeys(row.path for row in rows)
-    files = {path: cache.value(path, describe) for path in progress(paths, "reading audio files")}
+    files = {
+        path: _describe(path, cache, decode=skip_unreadable)
+        for path in progress(paths, "reading audio files")
+    }
 
     kept, faults = [], {}
     for row in rows:
@@ -67,12 +68,15 @@ def survey(
     return Manifest(kept, [note for part in parts for note in part.left_out] + [*faults.values()])
 
 
-def _describe(path: Path, *, decode: bool) -> dict[str, Any]:
-    from scorenorm.formats.audio import probe_audio
+def _describe(path: str, cache: FileCache, *, decode: bool) -> dict[str, Any]:
+    def probe(file: Path) -> dict[str, Any]:
+        from scorenorm.formats.audio import probe_audio
+
+        return probe_audio(file, decode=decode)._asdict() | {"digest": file_digest(file)}
 
     try:
-        return probe_audio(path, decode=decode)._asdict() | {"digest": file_digest(path)}
-    except ScorenormError as error:
+        return cache.value(path, probe)
+    except ScorenormError as error:  # never cached, since it may be the network's passing fault
         return {"fault": str(error)}
 
 

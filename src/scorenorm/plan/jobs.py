@@ -1,5 +1,6 @@
 """A job is one call of a stage function, named by a key over all that decides its output."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,7 @@ class Job:
     rule: str
     key: str
     function: str  # "module:name"
+    source: str  # a digest of its code as planned
     label: str  # the config key that it serves, which starts its error messages
     inputs: dict[str, str | list[str] | None]  # paths of other jobs' outputs, under the store
     params: dict[str, Any]
@@ -54,8 +56,9 @@ class Plan:
             cache.save()
 
     def folder_of(self, job: Job) -> Path:
-        """Where a job that makes a corpus puts its files."""
-        return (self.store / job.output).with_suffix("")
+        """Where a job that makes a corpus puts its files, however `results` was spelled."""
+        folder = Path(os.path.abspath(self.store / job.output)).with_suffix("")
+        return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
 
     def add(
         self,
@@ -79,10 +82,11 @@ class Plan:
         paths = {name: _outputs(jobs) for name, jobs in (inputs or {}).items()}
         settings = dict(params or {})
         digests = {str(path): self.files.digest(Path(path)) for path in files}
-        code = self.code.digest(function.partition(":")[0])
+        module = function.partition(":")[0]
+        code, source = self.code.digest(module), self.code.source_digest(module)
         keyed = {name: value for name, value in settings.items() if name not in unkeyed}
         key = digest_of([function, code, paths | dict(views or {}), keyed, digests])
-        job = Job(rule, key, function, label, paths, settings, digests, sorted(views or ()))
+        job = Job(rule, key, function, source, label, paths, settings, digests, sorted(views or ()))
         return self.jobs.setdefault(job.output, job)
 
 

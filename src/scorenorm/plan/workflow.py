@@ -1,10 +1,14 @@
 """Plan a whole config: all its jobs, and what is published under fixed names."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from scorenorm.config.check import Config
+from scorenorm.config.corpus import LocalCorpus
 from scorenorm.config.problems import under
+from scorenorm.errors import ScorenormError
 from scorenorm.plan.corpus import PlannedCorpus, plan_corpus
 from scorenorm.plan.experiment import plan_experiment, plan_listings
 from scorenorm.plan.jobs import Job, Plan
@@ -13,6 +17,7 @@ from scorenorm.plan.report import plan_plots, plan_report
 from scorenorm.plan.run import PlannedExperiment
 from scorenorm.plan.verdicts import Verdicts, plan_verdicts
 from scorenorm.store.code import LIBRARIES, library_version
+from scorenorm.store.published import read_records
 
 
 @dataclass(frozen=True)
@@ -52,9 +57,26 @@ def _plan(plan: Plan, config: Config) -> Workflow:
             verdicts = plan_verdicts(plan, experiment, tuning, seed=config.seed)
         concluded.append((experiment, verdicts, plan_plots(plan, experiment, verdicts)))
         scores += _score_index(experiment, verdicts)
+    _refuse_published_inputs(plan, config, listings)
     report = plan_report(plan, concluded, _provenance(plan, config, corpora))
     plots = [job for _, _, jobs in concluded for job in jobs]
     return Workflow(plan, corpora, draws, listings, [report, *plots], scores)
+
+
+def _refuse_published_inputs(plan: Plan, config: Config, listings: Iterable[str]) -> None:
+    names = [
+        *listings,
+        *(name for each in read_records(config.results).values() for name in each.files),
+    ]
+    replaced = {os.path.realpath(config.results / name) for name in names if name.endswith(".csv")}
+    inputs = {path for job in plan.jobs.values() for path in job.files}
+    inputs |= {each.path for each in config.corpora.values() if isinstance(each, LocalCorpus)}
+    for path in sorted(inputs):
+        if os.path.realpath(path) in replaced:
+            raise ScorenormError(
+                f"{path} is an input, but a run replaces or removes it. Copy it out of the results "
+                "folder, and name the copy."
+            )
 
 
 def _score_index(experiment: PlannedExperiment, verdicts: Verdicts) -> list[dict[str, Any]]:

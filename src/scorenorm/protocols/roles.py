@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.corpora.manifest import ROLES, Utterance
-from scorenorm.errors import ScorenormError, a_few, likely_meant
+from scorenorm.errors import ScorenormError, a_few, likely_meant, warn
 from scorenorm.formats.csv_text import cell_text
 from scorenorm.formats.table import parse_seconds, read_table
 from scorenorm.protocols.segments import Piece
@@ -17,7 +17,7 @@ ByRole = dict[str, list[Piece]]
 class Split(NamedTuple):
     path: str
     variant: str
-    repeat: int
+    repeat: int | None  # None takes every repeat
 
 
 def manifest_roles(utterances: Sequence[Utterance]) -> ByRole:
@@ -33,7 +33,9 @@ def split_roles(split: Split, utterances: Sequence[Utterance], roles: Sequence[s
     columns = ("role", "utterance", "start", "end")
     table = read_table(Path(split.path), columns, ("variant", "repeat"), synonyms={})
     rows = table.rows
-    for column, wanted in (("variant", split.variant), ("repeat", str(split.repeat))):
+    choices = {"variant": split.variant}
+    choices |= {} if split.repeat is None else {"repeat": str(split.repeat)}
+    for column, wanted in choices.items():
         present = {row.cells[column] for row in rows}
         if wanted in present:
             rows = [row for row in rows if row.cells[column] == wanted]
@@ -42,6 +44,8 @@ def split_roles(split: Split, utterances: Sequence[Utterance], roles: Sequence[s
                 f"{split.path}: the column `{column}` has {a_few(sorted(present))}, but not "
                 f"{wanted!r}. Keep the rows of one of them."
             )
+        elif column == "repeat" and split.repeat:
+            warn(f"{split.path} holds one draw, so repeats differ only by drawing within it.")
     known = {row.id: row for row in utterances}
     given: ByRole = {}
     for line, cells in rows:

@@ -45,6 +45,9 @@ def _outsiders(
         segments = load_segments(evaluation, "enrol") + load_segments(evaluation, "test")
         pool = set(evaluation.json("pool") if "pool" in evaluation else ())
         pool |= {segment.speaker for segment in segments}
+        if split:  # its later repeats may name other speakers than the first
+            given = split_roles(Split(*split)._replace(repeat=None), rows, ("enrol", "test"))
+            pool |= {piece.utterance.speaker for pieces in given.values() for piece in pieces}
         inside = [row for row in rows if row.speaker in pool]
         evaluated = shared_speakers(rows, inside, by_name=True)
     roles = split_roles(Split(*split), rows, ("world", "cohort")) if split else {}

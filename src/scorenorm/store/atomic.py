@@ -15,9 +15,12 @@ def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary name for a file or folder that becomes `path` on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:12]}{path.suffix}")
+    existed = path.exists()
     try:
         yield temporary
         if temporary.is_dir():
+            if path.exists() and not existed:
+                return  # a twin job was faster, and its folder may be in use
             shutil.rmtree(path, ignore_errors=True)
         os.replace(temporary, path)
     finally:

@@ -4,7 +4,6 @@ import ast
 import os
 import sys
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from scorenorm.store.digests import FileCache, digest_of, file_digest
@@ -27,31 +26,36 @@ class CodeDigests(FileCache):
     def __init__(self, path: Path) -> None:
         super().__init__(path, f"{sys.version_info[:2]} {file_digest(__file__)}")
         self._modules: dict[str, tuple[str, list[str]] | None] = {}
-        self._digests: dict[str, str] = {}
+        self._closures: dict[str, dict[str, str]] = {}
 
     def digest(self, module: str) -> str:
-        if module not in self._digests:
+        libraries = sorted(self._closure(module).keys() & LIBRARIES)
+        return digest_of([self._closure(module), list(map(library_version, libraries))])
+
+    def source_digest(self, module: str) -> str:
+        """Without the libraries' versions, which a conda environment need not share."""
+        return digest_of(self._closure(module))
+
+    def _closure(self, module: str) -> dict[str, str]:
+        if module not in self._closures:
             parts: dict[str, str] = {}
             waiting = [module]
             while waiting:
                 name = waiting.pop()
-                if name not in parts and (described := self._describe(name)):
+                if name not in self._modules:
+                    self._modules[name] = self._read(name)
+                if name not in parts and (described := self._modules[name]):
                     parts[name], imports = described
                     waiting += imports
             if module not in parts:
                 raise ModuleNotFoundError(module)
-            self._digests[module] = digest_of(parts)
-        return self._digests[module]
-
-    def _describe(self, module: str) -> tuple[str, list[str]] | None:
-        if module not in self._modules:
-            self._modules[module] = self._read(module)
-        return self._modules[module]
+            self._closures[module] = parts
+        return self._closures[module]
 
     def _read(self, module: str) -> tuple[str, list[str]] | None:
         top, *rest = module.split(".")
         if top in LIBRARIES:
-            return library_version(top), []
+            return "", []
         if top != PACKAGE.name or not rest:
             return None
         stem = os.path.join(PACKAGE, *rest)
@@ -72,6 +76,8 @@ class CodeDigests(FileCache):
 
 @cache
 def library_version(distribution: str) -> str:
+    from importlib.metadata import PackageNotFoundError, version  # slow, and no job needs it
+
     try:
         return version(distribution)
     except PackageNotFoundError:

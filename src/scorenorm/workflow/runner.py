@@ -11,7 +11,6 @@ from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.plan.jobs import Job, Plan
 from scorenorm.progress import log
 from scorenorm.store.artifact import Artifact, write_artifact
-from scorenorm.store.digests import FileDigests
 from scorenorm.store.notes import Note
 from scorenorm.workflow.job_log import logged
 from scorenorm.workflow.plan_file import read_entry
@@ -19,6 +18,7 @@ from scorenorm.workflow.plan_file import read_entry
 
 def run_job(job: Job, store: Path) -> None:
     """The output appears whole, with its inputs' notes, or not at all."""
+    _require_as_planned(job, store)
     opened = {path: Artifact(store / path) for path in job.input_paths()}
     inputs: dict[str, Any] = {
         name: [opened[path] for path in paths]
@@ -37,10 +37,17 @@ def run_job(job: Job, store: Path) -> None:
             log.warning("%s: warning: %s", job.label, message)
             if category is ScorenormWarning:
                 out.notes.append(Note("warning", "", message))
-        digests = FileDigests(store / "cache" / "files.json")
-        for path, planned in job.files.items():
-            if digests.digest(path) != planned:
-                raise ScorenormError(f"{path} changed during the run. Run the same command again.")
+        _require_as_planned(job, store)
+
+
+def _require_as_planned(job: Job, store: Path) -> None:
+    """Or the output would stand for ever under the key of other code or data."""
+    now = Plan(store)
+    changed = [path for path, planned in job.files.items() if now.files.digest(path) != planned]
+    if now.code.source_digest(job.function.partition(":")[0]) != job.source:
+        changed.append("scorenorm's code")
+    if changed:
+        raise ScorenormError(f"{changed[0]} changed during the run. Run the same command again.")
 
 
 def run_with_inputs(plan: Plan, job: Job) -> Artifact:

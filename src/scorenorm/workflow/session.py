@@ -12,7 +12,7 @@ from typing import Any
 from scorenorm.errors import ScorenormError, in_words
 from scorenorm.plan.jobs import Job
 from scorenorm.progress import show_progress
-from scorenorm.store.digests import digest_of
+from scorenorm.store.digests import FileDigests, digest_of
 from scorenorm.store.published import RESULTS, Record, read_records
 from scorenorm.workflow.lock import run_lock
 from scorenorm.workflow.plan_file import read_plan, write_plan
@@ -47,20 +47,35 @@ class Session:
         sources = [job.output for job in workflow.results]
         planned = [*self.publications, RESULTS]
         self.publications[RESULTS] = Publication(RESULTS, sources, workflow.scores, planned)
-        for name, record in read_records(self.results).items():
-            publication = self.publications.get(name)
-            if (
-                publication
-                and record.key == publication.key
-                and all(os.path.exists(self.stored(path)) for path in publication.inputs)
-                and all(
-                    (self.results / path).is_file()
-                    and workflow.plan.files.digest(self.results / path) == digest
-                    for path, digest in record.files.items()
-                )
-            ):
+        self._refuse_foreign_files()
+        records = read_records(self.results)
+        for name, record in records.items():
+            if self._stands(record, workflow.plan.files):
                 self.current[name] = record
+        if records.keys() - self.publications.keys():  # publishing withdraws another config's
+            self.current.pop(RESULTS, None)
         workflow.plan.save_caches()
+
+    def _stands(self, record: Record, digests: FileDigests) -> bool:
+        publication = self.publications.get(record.name)
+        return (
+            publication is not None
+            and record.key == publication.key
+            and all(os.path.exists(self.stored(path)) for path in publication.inputs)
+            and all(
+                (self.results / path).is_file() and digests.digest(self.results / path) == digest
+                for path, digest in record.files.items()
+            )
+        )
+
+    def _refuse_foreign_files(self) -> None:
+        if any((self.results / sign).exists() for sign in ("store/plan.jsonl", "logs/publish")):
+            return
+        for path in filter(os.path.exists, self.targets()):
+            raise ScorenormError(
+                f"{path} would be replaced, and no run here has written it. Move it, or set "
+                "`results` to another folder."
+            )
 
     def stored(self, output: str) -> str:
         return f"{self.results}/store/{output}"
