@@ -259,6 +259,6 @@ def test_one_member_has_no_deviation():
     ("name", "message"), [("asnorm2", "Keep K to 2 or less"), ("ztnorm", "Keep to 10")]
 )
 def test_hours_of_work_are_refused(monkeypatch, name, message):
-    monkeypatch.setattr(blocks, "MAX_LOOKUPS", 100)
+    monkeypatch.setattr("scorenorm.norms.sizes.MAX_LOOKUPS", 100)
     with pytest.raises(ScorenormError, match=message):
         swept(made_up(), name)

@@ -5,10 +5,8 @@ from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.sizes import resolve_sizes
 
 
-def sizes(name, wanted, available, decisions=100):
-    return resolve_sizes(
-        METHODS["open_set"][name], wanted, available=available, decisions=decisions
-    )
+def sizes(name, wanted, available, decisions=100, task="open_set"):
+    return resolve_sizes(METHODS[task][name], wanted, available=available, decisions=decisions)
 
 
 def test_grids_start_where_the_method_can_and_end_at_the_whole_pool():
@@ -16,6 +14,24 @@ def test_grids_start_where_the_method_can_and_end_at_the_whole_pool():
     assert sizes("asnorm1", "all", 4) == [2, 3, 4]
     assert sizes("asnorm1", "log", 60) == [2, 3, 5, 7, 10, 15, 20, 30, 50, 60]
     assert sizes("cn", "log", 67) == [1, 2, 3, 5, 7, 10, 15, 20, 30, 45, 50, 67]
+
+
+@pytest.mark.parametrize("name", ["cn", "asnorm2"])
+def test_log_stops_where_a_method_that_works_once_a_trial_gets_slow(name):
+    with pytest.warns(ScorenormWarning, match="stops at a cohort size of 15,000, not 400,000"):
+        assert sizes(name, "log", 400_000, 580_000, "verification")[-3:] == [7000, 10_000, 15_000]
+    assert sizes(name, [20_000], 400_000, 580_000, "verification") == [20_000]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("name", "members"), [("asnorm2", 6000), ("asnorm1", 400_000)])
+def test_log_reaches_the_whole_cohort_where_that_is_quick(name, members):
+    assert sizes(name, "log", members, 580_000, "verification")[-1] == members
+
+
+def test_log_stops_at_the_scores_that_can_be_stored():
+    with pytest.warns(ScorenormWarning, match="size of 50, not 6,000"):
+        assert len(sizes("ucn", "log", 6000, 100_000_000, "verification")) == 10
 
 
 def test_a_listed_size_of_one_is_skipped_where_there_is_a_deviation():
@@ -32,6 +48,8 @@ def test_a_listed_size_of_one_is_skipped_where_there_is_a_deviation():
         (("ucn", "log", 0), "at least 1 other"),
         (("asnorm1", "all", 400_000), "399,999 cohort sizes"),
         (("asnorm1", "all", 6000, 580_000), "27.8 GB"),
+        (("asnorm2", [10, 400_000], 400_000, 580_000), "Keep K to 344,827 or less"),
+        (("cn", [400_000], 400_000, 580_000, "verification"), "Keep K to 344,827 or less"),
     ],
 )
 def test_impossible_sizes_are_refused(arguments, message):

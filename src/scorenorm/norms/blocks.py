@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix
-from scorenorm.errors import ScorenormError
 from scorenorm.norms.moments import leading_moments, top_members
 from scorenorm.progress import progress
 
@@ -15,7 +14,6 @@ LEAST_ROWS = 128
 PIECE = 2**16  # scores reduced at once, which stay in the processor's cache
 HELD_MOMENTS = 2**24  # means that are held at once, over cohort sizes; and as many deviations
 HELD_RANKS = 2**27  # bytes of chosen members that are held at once
-MAX_LOOKUPS = 200_000_000_000  # about an hour's work
 
 
 @dataclass(frozen=True)
@@ -64,24 +62,6 @@ def spans(count: int, step: int) -> list[slice]:
 def batches(sizes: Sequence[int], count: int) -> list[Sequence[int]]:
     """Groups of sizes whose moments over `count` rows fit in memory together."""
     return [sizes[span] for span in spans(len(sizes), HELD_MOMENTS // count)]
-
-
-def require_crossable(decisions: int, size: int) -> None:
-    if decisions * size > MAX_LOOKUPS:
-        raise ScorenormError(
-            f"`asnorm2` and `cn` look up K cohort scores for each trial, and {decisions:,} trials "
-            f"at K = {size:,} would take hours. Keep K to {MAX_LOOKUPS // decisions:,} or less, "
-            "or use `asnorm1` or `ucn`, which work once a vector."
-        )
-
-
-def require_pairable(members: int) -> None:
-    if members**2 > MAX_LOOKUPS:
-        raise ScorenormError(
-            f"`ztnorm` and `tznorm` score the cohort against itself, and {members:,} members "
-            f"would take hours. Keep to {int(MAX_LOOKUPS**0.5):,}: average the cohort by "
-            "speaker, or sample it."
-        )
 
 
 def crossed_moments(scored: Side, *, by: Side, sizes: Sequence[int]) -> Matrix:

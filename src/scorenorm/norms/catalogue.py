@@ -18,6 +18,7 @@ class Method:
     sized: bool = False
     min_size: int = 1  # 2 where it takes a deviation
     pool: Pool | None = None  # what K counts; None if there is no K
+    crossed: bool = False  # one side chooses the other's members, so the work is trials times K
 
 
 def _standardising(name: str, *needs: Need, function: str | None = None) -> Method:
@@ -40,7 +41,7 @@ _IN_BOTH = (
     _standardising("ztnorm", _E, _X, Need.COHORT_COHORT),
     _standardising("tznorm", _E, _X, Need.COHORT_COHORT),
     Method("asnorm1", frozenset({_E, _X}), "asnorm1", True, 2, "cohort"),
-    Method("asnorm2", frozenset({_E, _X}), "asnorm2", True, 2, "cohort"),
+    Method("asnorm2", frozenset({_E, _X}), "asnorm2", True, 2, "cohort", crossed=True),
 )
 
 METHODS: dict[str, dict[str, Method]] = {
@@ -53,7 +54,7 @@ METHODS: dict[str, dict[str, Method]] = {
     "verification": _by_name(
         *_IN_BOTH,
         _standardising("tnorm", _X),
-        Method("cn", frozenset({_E, _X}), "cn", True, 1, "cohort"),
+        Method("cn", frozenset({_E, _X}), "cn", True, 1, "cohort", crossed=True),
         Method("ucn", frozenset({_X}), "ucn", True, 1, "cohort"),
     ),
     "prompted": _by_name(

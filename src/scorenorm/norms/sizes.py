@@ -8,6 +8,8 @@ from scorenorm.norms.catalogue import Method
 LOG_STEPS = (1, 1.5, 2, 3, 5, 7)  # in each decade
 MAX_SIZES = 10_000
 MAX_SCORES = 1_000_000_000  # of one method over all its sizes
+MAX_LOOKUPS = 200_000_000_000  # about an hour's work
+LOG_LOOKUPS = 10_000_000_000  # a few minutes', since nobody asked for these sizes by name
 
 
 def require_size(size: int, *, least: int, available: int) -> None:
@@ -18,6 +20,15 @@ def require_size(size: int, *, least: int, available: int) -> None:
         )
     if size < least:
         raise ScorenormError(f"This method needs a cohort size of at least {least}, not {size}.")
+
+
+def require_pairable(members: int) -> None:
+    if members**2 > MAX_LOOKUPS:
+        raise ScorenormError(
+            f"`ztnorm` and `tznorm` score the cohort against itself, and {members:,} members "
+            f"would take hours. Keep to {int(MAX_LOOKUPS**0.5):,}: average the cohort by "
+            "speaker, or sample it."
+        )
 
 
 def resolve_sizes(
@@ -32,7 +43,7 @@ def resolve_sizes(
     if wanted == "all":
         sizes = list(range(method.min_size, available + 1))
     elif wanted == "log":
-        sizes = [size for size in _log_grid(available, method) if size >= method.min_size]
+        sizes = _affordable(method, _log_grid(available, method), decisions)
     else:
         sizes = _usable(method, sorted(set(map(int, wanted))))
     if sizes[-1] > available:
@@ -46,6 +57,12 @@ def resolve_sizes(
             f"store {8e-9 * len(sizes) * decisions:,.1f} GB. The limits are {MAX_SIZES:,} sizes "
             f"and {8e-9 * MAX_SCORES:.0f} GB. Set `cohort_sizes` to `log` or to a shorter list."
         )
+    if method.crossed and decisions * sizes[-1] > MAX_LOOKUPS:
+        raise ScorenormError(
+            f"`{method.name}` looks up K cohort scores for each trial, and {decisions:,} trials "
+            f"at K = {sizes[-1]:,} would take hours. Keep K to {MAX_LOOKUPS // decisions:,} or "
+            "less, or use `asnorm1` or `ucn`, which work once a vector."
+        )
     return sizes
 
 
@@ -54,7 +71,20 @@ def _log_grid(available: int, method: Method) -> list[int]:
     grid = {int(step * 10**decade) for decade in decades for step in LOG_STEPS} | {available}
     if method.pool == "watchlist":
         grid.add(round(2 * (available + 1) / 3))  # the "large K" at which `cn` and `ucn` converge
-    return sorted(size for size in grid if size <= available)
+    return sorted(size for size in grid if method.min_size <= size <= available)
+
+
+def _affordable(method: Method, grid: list[int], decisions: int) -> list[int]:
+    """The start of a log grid that can be stored, and computed in minutes."""
+    quick = [size for size in grid if not method.crossed or decisions * size <= LOG_LOOKUPS]
+    sizes = quick[: MAX_SCORES // decisions] or grid[:1]
+    if sizes != grid:
+        warn(
+            f"`{method.name}` stops at a cohort size of {sizes[-1]:,}, not {grid[-1]:,}: with "
+            f"{decisions:,} trials, more of the `log` grid would take too much time or space. "
+            "To try larger sizes, list them in `cohort_sizes`."
+        )
+    return sizes
 
 
 def _usable(method: Method, sizes: list[int]) -> list[int]:

@@ -11,15 +11,10 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.errors import ScorenormError
-from scorenorm.norms.blocks import (
-    Side,
-    batches,
-    crossed_moments,
-    require_crossable,
-    require_pairable,
-)
+from scorenorm.norms.blocks import Side, batches, crossed_moments
 from scorenorm.norms.formulas import require_other_speakers, without_peers
 from scorenorm.norms.moments import floored, moments_among, moments_of, standardise, top_moments
+from scorenorm.norms.sizes import require_pairable
 from scorenorm.systems.cosine import CosineCohort
 from scorenorm.systems.raw import Cohort, RawScores, StoredCohort
 
@@ -81,7 +76,6 @@ def asnorm1(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
 
 def asnorm2(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
     scores, models, tests = raw.relative_scores, _models(raw), _tests(raw)
-    require_crossable(len(scores), sizes[-1])
     for batch in batches(sizes, len(scores)):
         e = crossed_moments(models, by=tests, sizes=batch)
         x = crossed_moments(tests, by=models, sizes=batch)
@@ -92,7 +86,6 @@ def asnorm2(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
 
 def cn(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
     scores, models, tests = raw.relative_scores, _models(raw), _tests(raw)
-    require_crossable(len(scores), sizes[-1])
     for batch in batches(sizes, len(scores)):
         yield from (scores - mean for mean in crossed_moments(tests, by=models, sizes=batch)[0])
 
