@@ -1,5 +1,6 @@
 import os
 import py_compile
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from vectors import cosine, example, write_embeddings
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.normalised import Normalised
 from scorenorm.norms.plugin import check_plugin, plugin_files
+from scorenorm.store.code import PACKAGE
 
 from running import run_config
 
@@ -60,6 +62,17 @@ def test_an_edit_that_keeps_size_and_mtime_is_never_stale(edited):
     put(edited, Path(edited).read_text().replace("1", "5"))
     os.utime(edited, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert Normalised(run("mine.method:f")).scores(None)[0] == 7
+
+
+def test_an_edit_to_a_public_function_reruns_only_plugins(monkeypatch):
+    put("mine.py", "from scorenorm import eer\ndef f(raw): return raw.decisions.score")
+    shutil.copytree(PACKAGE, "copy/scorenorm", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr("scorenorm.store.code.PACKAGE", Path("copy/scorenorm"))
+    plugged, built_in = run("mine:f").path, run("snorm").path
+    with open("copy/scorenorm/metrics/detection.py", "a") as source:
+        source.write("EDITED = True\n")
+    assert run("mine:f").path != plugged
+    assert run("snorm").path == built_in
 
 
 def test_only_the_users_files_are_watched():

@@ -18,5 +18,7 @@ def plan_normalise(
         label=label,
         inputs={"raw": raw},
         params={"task": task, "method": method, "sizes": wanted if sized else None},
+        # A plug-in may call any public function, and the package's __init__ imports them all.
+        views={"library": plan.code.digest("scorenorm.__init__")} if plugged else None,
         files=plugin_files(method) if plugged else (),
     )
