@@ -193,9 +193,24 @@ def test_speakers_with_or_without_a_header(speakers, gap, header):
     assert known == {name: Speech(speaker) for name, speaker in speakers.items()}
 
 
+@pytest.mark.parametrize("heading", ["nontarget", "is_impostor", "Different"])
+def test_ones_under_a_heading_that_says_the_opposite_are_not_taken_for_targets(heading):
+    header = f"model,test,{heading}\n"
+    with pytest.raises(ScorenormError, match=f"headed '{heading}'"):
+        read(read_trials, header + "a,b,1\na,c,0\n")
+    assert read(read_trials, header + "a,b,imp\na,c,tgt\n").target.tolist() == [False, True]
+    named = read(read_trials, header + "a,b,1\na,c,0\n", columns="model,test,label")
+    assert named.target.tolist() == [True, False]
+
+
 def test_a_speakers_table_carries_gender_condition_and_duration():
     known = read(read_speakers, "Sex;ID;Speaker;Duration;Condition\nFemale;001;NA;2,5;phone\n")
     assert known == {"001": Speech("NA", "f", "phone", 2.5)}
+
+
+def test_conditions_ignore_letter_case_and_marks_for_unknown():
+    known = read(read_speakers, "id,speaker,condition\na,s,Phone\nb,s,phone\nc,s,N/A\n")
+    assert [speech.condition for speech in known.values()] == ["phone", "phone", ""]
 
 
 @given(st.dictionaries(ID, st.lists(ID, min_size=1, unique=True), min_size=1), st.booleans())

@@ -110,6 +110,9 @@ def test_means(tmp_path):
     np.save(tmp_path / "mean.npy", np.eye(2))
     with pytest.raises(ScorenormError, match="2 vectors"):
         read_mean(tmp_path / "mean.npy")
+    (tmp_path / "mean.vec").write_text("[ 1 2 ]\n[ 3 4 ]\n")
+    with pytest.raises(ScorenormError, match="more follows its first vector"):
+        read_mean(tmp_path / "mean.vec")
 
 
 @pytest.mark.parametrize(

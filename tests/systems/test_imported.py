@@ -71,6 +71,19 @@ def test_every_method_agrees_with_the_embeddings_system(config, task):
         np.testing.assert_allclose(imported, own, rtol=1e-3, atol=1e-4)
 
 
+@pytest.mark.parametrize(("flipped", "notes"), [(0, []), (3, ["scores: 3 of its labels differ"])])
+def test_labels_beside_the_scores_are_held_against_the_trials(config, tmp_path, flipped, notes):
+    lines = [
+        f"{model} {test} {score} {int((model[:2] == test[:2]) != (row < flipped))}\n"
+        for row, (model, test, score) in enumerate(np.loadtxt("scores", dtype=str))
+    ]
+    (tmp_path / "scores").write_text("".join(lines))
+    systems = {"imported": {"type": "scores", "scores": "scores"}}
+    config["experiments"]["e"].update(task="verification", systems=systems)
+    [raw] = run_config(config, until="gather")
+    assert [note.reason.partition(" from")[0] for note in raw.notes] == notes
+
+
 def test_one_side_of_the_cohort_is_enough_for_its_methods(config, tmp_path):
     (tmp_path / "members").write_text("".join(f"c{i} voice{i // 3}\n" for i in range(9)))
     experiment = config["experiments"]["e"]

@@ -111,7 +111,10 @@ def read_lone_vector(path: Path) -> Matrix:
     data = _mapped(path)
     if not (_BINARY.match(data) or _TEXT.match(data)):
         return read_ark(path)[1]
-    return _stacked(iter([(_entry(data, 0, str(path))[0], np.array([0]))]), [""], path)
+    run, end = _entry(data, 0, str(path))
+    if not _END.match(data, end):
+        raise ScorenormError(f"{path}: more follows its first vector. Give the mean alone.")
+    return _stacked(iter([(run, np.array([0]))]), [""], path)
 
 
 def _mapped(path: Path) -> mmap.mmap | bytes:

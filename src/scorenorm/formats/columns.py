@@ -22,6 +22,7 @@ _NAMES = {
     "label": r"labels?|target(type)?|istarget|key|truth|same(speaker)?",
     "side": r"side",
 }
+_NEGATED = re.compile(r"non.?target|impost|diff|mismatch", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _SEPARATORS = ("\t", ";", ",", "|", None)
@@ -98,10 +99,21 @@ def find_layout(text: str, name: str, *, columns: str | None, scored: bool, opti
         if len(readings) != 1:
             raise _unclear(place, rows[0], readings, scored, option)
         roles = readings[0]
+        if named and "label" in roles:
+            _refuse_negated(header[roles["label"]], values[roles["label"]], name, option)
     scores = values[roles["score"]] if "score" in roles else []
     # 1,234 alone might be a thousand.
     decimal_comma = any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in scores)
     return Layout(separator, width, skipped, roles, decimal_comma)
+
+
+def _refuse_negated(heading: str, cells: list[str], name: str, option: str) -> None:
+    """Under a heading such as `impostor`, 1 and `true` mean the opposite of what they do here."""
+    if _NEGATED.search(heading) and any(cell.lower().startswith(("1", "true")) for cell in cells):
+        raise ScorenormError(
+            f"{name}: 1 or true means a target, but the column is headed {heading!r}. Write target "
+            f"and nontarget in it, or name its role with the `{option}` option."
+        )
 
 
 def _first_row(lines: list[str], separator: str | None) -> str:

@@ -7,7 +7,14 @@ from typing import NamedTuple
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.columns import sided_id
 from scorenorm.formats.rows import cells_of, is_comment
-from scorenorm.formats.table import SYNONYMS, Table, numbered_lines, parse_gender, read_table
+from scorenorm.formats.table import (
+    BLANKS,
+    SYNONYMS,
+    Table,
+    numbered_lines,
+    parse_gender,
+    read_table,
+)
 
 _SYNONYMS = {**SYNONYMS, "id": (*SYNONYMS["id"], "segment", "file", "filename", "path", "wav")}
 _SEPARATORS = ("\t", ",", ";", None)
@@ -99,6 +106,7 @@ def _of_table(table: Table) -> list[tuple[int, str, Speech]]:
         if not cells["id"] or not cells["speaker"]:
             raise ScorenormError(f"{place}: the id or the speaker is blank. Fill it in.")
         gender = parse_gender(cells["gender"], place)
-        speech = Speech(cells["speaker"], gender, cells["condition"], seconds or 0.0)
+        condition = "" if cells["condition"].lower() in BLANKS else cells["condition"].lower()
+        speech = Speech(cells["speaker"], gender, condition, seconds or 0.0)
         entries.append((row.line, cells["id"], speech))
     return entries

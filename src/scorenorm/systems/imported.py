@@ -3,7 +3,7 @@
 import numpy as np
 
 from scorenorm.arrays import Matrix
-from scorenorm.errors import ScorenormError, a_few
+from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.formats.ids import locate, positions
 from scorenorm.formats.scores import ScoreList, ScoreTable
 from scorenorm.formats.speakers import read_speakers
@@ -17,6 +17,11 @@ def decide(trials: Trials, scores: ScoreList) -> tuple[Decisions, Matrix | None]
     ids = trials.models.ids, trials.tests.ids
     if not trials.open_set:
         rows = scores.rows_of(*ids, trials.model, trials.test)
+        if scores.label is not None and (odd := (scores.label[rows] == 1) != trials.target).any():
+            warn(
+                f"{scores.name}: {odd.sum():,} of its labels differ from the trials', which are "
+                "used. Check that both are of one list, and that `columns` names the right score."
+            )
         return Decisions.of_trials(trials, scores.score[rows]), None
     test, model = np.indices((len(trials.tests), len(trials.models)), np.int32)
     watchlist = scores.score[scores.rows_of(*ids, model.ravel(), test.ravel())].reshape(test.shape)
