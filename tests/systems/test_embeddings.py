@@ -68,6 +68,15 @@ def test_models_and_cohort_speakers_are_plain_means_less_the_mean(data):
     assert results["asnorm1"].scores(5) == pytest.approx(expected, abs=1e-4)
 
 
+def test_a_test_that_repeats_one_of_a_models_several_vectors_is_refused(data):
+    vectors, _, _ = data
+    save("eval.ark", vectors | {"s0-2": vectors["s0-1"]})
+    write("enrol", [("s0", "s0-0", "s0-1"), ("s1", "s1-0")])
+    write("trials.txt", [("s1", "s0-2", "nontarget"), ("s0", "s0-2", "target")])
+    with pytest.raises(ScorenormError, match=r"1 of the trials have the same vector.*'s0 s0-2'"):
+        gathered(enrolment="enrol")
+
+
 def test_an_open_set_has_a_watchlist_and_cosine_closeness(data):
     vectors, *_ = data
     models, tests = ["s0-0", "s1-0", "s2-0"], ["s0-1", "s1-1", "s7-1"]

@@ -163,14 +163,17 @@ def _lines(listed: "TrialList", scores: "Vector") -> Iterator[str]:
     import numpy as np
 
     gap = "\t" if " " in "".join([*listed.model_ids, *listed.test_ids]) else " "
-    line = gap.join(["%s", "%s", "%.6f"] + ["%s"] * (listed.target is not None)) + "\n"
-    models, tests, labels = (
-        np.array(names, dtype=object)
-        for names in (listed.model_ids, listed.test_ids, ["nontarget", "target"])
+    line = f"%s{gap}%s{gap}%.6f"
+    ends = ["\n"] if listed.target is None else [f"{gap}nontarget\n", f"{gap}target\n"]
+    end_of = np.zeros(len(scores), bool) if listed.target is None else listed.target
+    models, tests, templates = (
+        np.array(texts, dtype=object)
+        for texts in (listed.model_ids, listed.test_ids, [line + end for end in ends])
     )
     for start in range(0, len(scores), LINES_AT_ONCE):
         part = slice(start, start + LINES_AT_ONCE)
-        cells = [models[listed.model[part]], tests[listed.test[part]], scores[part]]
-        if listed.target is not None:
-            cells.append(labels.take(listed.target[part]))
-        yield line * len(cells[0]) % tuple(np.column_stack(cells).ravel().tolist())
+        cells: list[object] = [None] * (3 * len(scores[part]))
+        cells[0::3] = models.take(listed.model[part]).tolist()
+        cells[1::3] = tests.take(listed.test[part]).tolist()
+        cells[2::3] = scores[part].tolist()
+        yield "".join(templates.take(end_of[part]).tolist()) % tuple(cells)

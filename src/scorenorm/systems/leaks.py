@@ -16,13 +16,16 @@ def trial_leak(
     prints: Indices, models: Groups, tests: Groups, model: Indices, test: Indices
 ) -> str | None:
     """Trials whose test has a vector that its model was enrolled on. `prints` are the file's."""
-    _, sounds = np.unique(prints, return_inverse=True)
-    counts = tests.counts[test]
-    trial = np.repeat(np.arange(len(test)), counts)
-    place = np.arange(len(trial)) + (tests.starts[test] - (np.cumsum(counts) - counts))[trial]
-    enrolled = models.owners * len(prints) + sounds[models.rows]
-    heard = model[trial].astype(np.int64) * len(prints) + sounds[tests.rows[place]]
-    shared = np.unique(trial[_among(heard, enrolled)])
+    if models.counts.max() == tests.counts.max() == 1:
+        shared = np.flatnonzero(prints[models.rows][model] == prints[tests.rows][test])
+    else:
+        _, sounds = np.unique(prints, return_inverse=True)
+        counts = tests.counts[test]
+        trial = np.repeat(np.arange(len(test)), counts)
+        place = np.arange(len(trial)) + (tests.starts[test] - (np.cumsum(counts) - counts))[trial]
+        enrolled = models.owners * len(prints) + sounds[models.rows]
+        heard = model[trial].astype(np.int64) * len(prints) + sounds[tests.rows[place]]
+        shared = np.unique(trial[_among(heard, enrolled)])
     pairs = [(models.ids[model[row]], tests.ids[test[row]]) for row in shared]
     # A trial that names one id twice hides nothing, and the protocol has warned of it.
     if not (hidden := [f"{left} {right}" for left, right in pairs if left != right]):
