@@ -54,6 +54,12 @@ def test_a_method_that_wins_everywhere_contradicts_the_operating_point(tmp_path)
     assert found["verdict"] == "contradicted"
 
 
+def test_a_method_that_ties_at_both_points_leaves_the_operating_point_undecided(tmp_path):
+    found = claim(tmp_path, "best_depends_on_operating_point", {"wmn": GOOD, "tnorm": GOOD + 1})
+    assert found["verdict"] == "undecided"
+    assert found["evidence"].count("not ruled out as best: tnorm, wmn") == 2
+
+
 @pytest.mark.parametrize(("mllr", "verdict"), [(GOOD, "holds"), (POOR, "contradicted")])
 def test_adaptations_meet_at_the_best_of_their_grids(tmp_path, mllr, verdict):
     kinds = "mllr", "mllr", "baum_welch", "map"

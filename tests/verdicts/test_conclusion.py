@@ -12,7 +12,7 @@ from scorenorm.metrics.detection import eer
 from scorenorm.metrics.summary import summarise
 from scorenorm.systems.decisions import Decisions
 from scorenorm.systems.raw import RawScores
-from scorenorm.verdicts.contrast import Contrast, Estimate, Simultaneous, paired
+from scorenorm.verdicts.contrast import Contrast, Estimate
 from scorenorm.verdicts.tables import Conclusion
 
 TRIALS = verification_trials()
@@ -68,18 +68,6 @@ def test_pairing_finds_a_gain_that_overlapping_intervals_hide(tmp_path):
     raw, better = tables["eer"]
     assert raw["eer_low_pct"] < better["eer_high_pct"]
     assert only(tables["comparisons"], against="none")["real"]
-
-
-def test_among_equal_rows_the_best_rarely_seems_really_better():
-    rng, seems_real = np.random.default_rng(0), []
-    for _ in range(200):
-        values = rng.normal(size=20)
-        rows = [Estimate("", v, rng.normal(v, size=400), "", 0.01, 1) for v in values]
-        pair = rows[values.argmax()], rows[values.argmin()]
-        seems_real.append([Simultaneous(rows, rows)(*pair).real, paired(*pair).real])
-    simultaneous, one_at_a_time = np.mean(seems_real, axis=0)
-    assert 0.01 <= simultaneous <= 0.09
-    assert one_at_a_time > 0.7
 
 
 @pytest.mark.parametrize(

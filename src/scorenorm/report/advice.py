@@ -112,7 +112,7 @@ def _alone(findings: Findings, run: RunOutline) -> str:
 
 def _ties(best: Recommendation) -> str:
     if best["ties"]:
-        return f"It ties with {listed(best['ties'])}: these speakers cannot tell them apart."
+        return f"It ties with {listed(best['ties'])}: not shown to be worse on these speakers."
     return "Every other method is really worse." if best["real"] is not None else ""
 
 

@@ -10,14 +10,13 @@ import numpy as np
 
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.metrics.weighted import EER, FR_AT_FA1
-from scorenorm.verdicts.contrast import Estimate, Simultaneous, best_against_best, paired
+from scorenorm.verdicts.contrast import Estimate, against_picked, best_against_best, paired
 from scorenorm.verdicts.findings import (
     Finding,
     Test,
     Untestable,
     decided,
     in_eer,
-    in_words,
     is_close,
     is_higher,
     is_lower,
@@ -81,29 +80,25 @@ def _open_set_harder(panel: Panel) -> Finding:
 
 @on_each
 def _best_depends_on_operating_point(panel: Panel) -> Finding:
+    """A method that is truly best at both points is rarely ruled out at either."""
     rows = [row for row in panel.rows if row.method != FUSED]
     if len({row.method for row in rows}) < 2:
         raise Untestable("two methods")
-    points = {EER: "EER", FR_AT_FA1: _AT_FA1}
-    winners = [min(rows, key=lambda row: panel.estimate(row, at).value).method for at in points]
-    same = winners[0] == winners[1]
-    leads = []
-    for figure, winner, other in zip(points, winners, winners[::-1], strict=True):
-        estimates = {row: panel.estimate(row, figure) for row in rows}
-        compare = Simultaneous(estimates.values(), estimates.values())
-        best = min((estimates[row] for row in panel.of(winner)), key=lambda each: each.value)
-        rivals = [row for row in rows if row.method != winner] if same else panel.of(other)
-        over_rivals = [compare(best, estimates[row]) for row in rivals]
-        leads.append(max(over_rivals, key=lambda lead: (not lead.lower, lead.difference)))
-    real = all(lead.lower for lead in leads)
-    sentences = [
-        f"{winners[0]} is best at both points."
-        if same
-        else f"{winners[0]} is best in EER, and {winners[1]} at 1 % false acceptance.",
-        *map(in_words, leads, points.values()),
-        too_few_for_rate(panel.facts[0]["n_nontarget"], 0.01),
-    ]
-    return Finding(decided(real and not same, real and same), " ".join(sentences).strip())
+    contenders, sentences = [], []
+    for figure, point in (EER, "EER"), (FR_AT_FA1, _AT_FA1):
+        estimates = [panel.estimate(row, figure) for row in rows]
+        best = min(estimates, key=lambda each: each.value)
+        contrasts = dict(zip(rows, against_picked(estimates, best), strict=True))
+        tied = sorted((c.difference, row.method) for row, c in contrasts.items() if c.tied)
+        contenders.append(dict.fromkeys(method for _, method in tied).keys())
+        sentences.append(
+            f"{point}: lowest for {best.name}, at {best.value:.2f} %; "
+            f"not ruled out as best: {', '.join(contenders[-1])}."
+        )
+    at_eer, at_fa1 = contenders
+    sentences += [panel.obstacle, too_few_for_rate(panel.facts[0]["n_nontarget"], 0.01)]
+    verdict = decided(not at_eer & at_fa1, len(at_eer | at_fa1) == 1)
+    return Finding(verdict, " ".join(filter(None, sentences)))
 
 
 def _mllr_beats_baum_welch(panels: Sequence[Panel]) -> Iterator[Finding]:

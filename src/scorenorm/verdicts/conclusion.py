@@ -119,7 +119,7 @@ def _recommendation(panel: Panel, objective: Objective) -> Record:
         return record | {"note": panel.obstacle}
     best, contrasts = panel.against_best(objective)
     ranked = sorted(panel.rows, key=lambda row: contrasts[row].difference)
-    tied = [row for row in ranked if not panel.obstacle and not contrasts[row].higher]
+    tied = [row for row in ranked if not panel.obstacle and contrasts[row].tied]
     gain = contrasts[BASELINE]
     low, high = bounds(gain.second.draws, gain.second.widening)
     gain_low, gain_high = gain.bounds or (None, None)

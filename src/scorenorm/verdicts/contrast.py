@@ -1,15 +1,16 @@
 """Paired differences between figures that share their bootstrap draws."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorenorm.arrays import Vector
+from scorenorm.arrays import Matrix, Vector
 from scorenorm.metrics.bootstrap import interval
 
 CLOSE = 0.1  # of the larger figure
 _NOTHING = 1e-9
+_STEADY = "No interval: neither figure varies over the draws."
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,13 @@ class Contrast:
         return self.bounds is not None and self.bounds[0] > _NOTHING
 
     @property
+    def tied(self) -> bool:
+        """`first` is not shown to be higher. Figures that never vary tie only if they are equal."""
+        if self.bounds is None:
+            return self.note != _STEADY or self.difference < _NOTHING
+        return not self.higher
+
+    @property
     def real(self) -> bool | None:
         return None if self.bounds is None else self.lower or self.higher
 
@@ -69,48 +77,68 @@ def paired(first: Estimate, second: Estimate) -> Contrast:
     if np.isnan(differences).mean() > 0.025:
         return Contrast(first, second, None, "No interval: too many draws have no figure.")
     if all(np.ptp(interval(each.draws, each.widening)) < _NOTHING for each in (first, second)):
-        return Contrast(first, second, None, "No interval: neither figure varies over the draws.")
+        return Contrast(first, second, None, _STEADY)
     return Contrast(first, second, interval(differences, max(first.widening, second.widening)))
 
 
-class Simultaneous:
-    """Intervals that hold at once for each of `firsts` against each of `seconds`.
+def against_picked(rows: Sequence[Estimate], picked: Estimate) -> list[Contrast]:
+    """Each row less one of them that was picked after the results were seen.
 
-    So they also hold for a pair that was picked after the results were seen. Each is a multiple
-    of the pair's own deviation: the multiple that 95 % of the draws stay within on every pair.
+    A row's interval holds for all of its own comparisons at once, so also for the picked one.
+    The truly best row is thus rarely shown to be worse (Gupta's subset selection), and no row
+    pays for the comparisons among the others.
     """
-
-    def __init__(self, firsts: Iterable[Estimate], seconds: Iterable[Estimate]) -> None:
-        firsts, seconds = ([e for e in side if e.draws.size] for side in (firsts, seconds))
-        if not firsts or not seconds:
-            return  # no pair has an interval
-        # Neighbouring sizes differ in a few draws by one error, which would be many deviations.
-        self._floor = max(each.step for each in firsts + seconds)
-        errors = np.array([each.draws for each in firsts + seconds], np.float32)
-        self._usable = ~np.isnan(errors).any(axis=0)
-        errors = errors.compress(self._usable, axis=1)
-        errors -= errors.mean(axis=1, keepdims=True)
-        worst = np.zeros(errors.shape[1], np.float32)
-        for second in errors[len(firsts) :]:
-            gaps = errors[: len(firsts)] - second
-            deviations = np.sqrt(np.einsum("pd,pd->p", gaps, gaps) / gaps.shape[1])
-            gaps /= np.maximum(deviations, self._floor)[:, None]
-            np.maximum(worst, np.abs(gaps, out=gaps).max(axis=0), out=worst)
-        self._multiple = float(np.quantile(worst, 0.95)) * max(e.widening for e in firsts + seconds)
-
-    def __call__(self, first: Estimate, second: Estimate) -> Contrast:
-        alone = paired(first, second)
-        if alone.bounds is None or first is second:
-            return alone
-        deviation = float((first.draws - second.draws)[self._usable].std())
-        reach = self._multiple * max(deviation, self._floor)
-        low, high = alone.difference - reach, alone.difference + reach
-        return Contrast(first, second, (min(low, alone.bounds[0]), max(high, alone.bounds[1])))
+    contrasts = [paired(row, picked) for row in rows]
+    if all(contrast.bounds is None for contrast in contrasts):
+        return contrasts
+    reaches = _reaches(rows, rows)[:, rows.index(picked)].tolist()
+    return [
+        _covering(each, each.difference - reach, each.difference + reach)
+        if each.first is not picked
+        else each
+        for each, reach in zip(contrasts, reaches, strict=True)
+    ]
 
 
 def best_against_best(firsts: Sequence[Estimate], seconds: Sequence[Estimate]) -> Contrast:
-    """The lowest of `firsts` less the lowest of `seconds`, allowing for both choices."""
-    pair = (min(side, key=lambda each: each.value) for side in (firsts, seconds))
-    return (
-        paired(*pair) if len(firsts) == len(seconds) == 1 else Simultaneous(firsts, seconds)(*pair)
-    )
+    """The lowest of `firsts` less the lowest of `seconds`, bounded for the truly lowest of each.
+
+    Whichever of `firsts` is truly lowest, its comparisons with `seconds` bound the difference
+    from below, so the least of those bounds holds; and the other way round from above.
+    """
+    contrast = paired(*(min(side, key=lambda each: each.value) for side in (firsts, seconds)))
+    if contrast.bounds is None or len(firsts) == len(seconds) == 1:
+        return contrast
+    firsts, seconds = ([each for each in side if each.draws.size] for side in (firsts, seconds))
+    differences = np.subtract.outer([e.value for e in firsts], [e.value for e in seconds])
+    low = (differences - _reaches(firsts, seconds)).max(axis=1).min()
+    high = (differences + _reaches(seconds, firsts).T).min(axis=0).max()
+    return _covering(contrast, float(low), float(high))
+
+
+def _covering(contrast: Contrast, low: float, high: float) -> Contrast:
+    """Allowing for a choice never narrows the interval of the pair alone."""
+    if contrast.bounds is None:
+        return contrast
+    return replace(contrast, bounds=(min(low, contrast.bounds[0]), max(high, contrast.bounds[1])))
+
+
+def _reaches(rows: Sequence[Estimate], rivals: Sequence[Estimate]) -> Matrix:
+    """Half-widths (rows, rivals) of intervals that hold at once for one row against all rivals.
+
+    Each is a multiple of the pair's deviation: that which 95 % of the draws stay within on all
+    of the row's pairs.
+    """
+    both = [*rows, *rivals]
+    # Neighbouring sizes differ in a few draws by one error, which would be many deviations.
+    floor, widening = max(each.step for each in both), max(each.widening for each in both)
+    errors = np.array([each.draws for each in both], np.float32)
+    errors = errors.compress(~np.isnan(errors).any(axis=0), axis=1)
+    errors -= errors.mean(axis=1, keepdims=True)
+    reaches = np.empty((len(rows), len(rivals)))
+    for place, row in enumerate(errors[: len(rows)]):
+        gaps = errors[len(rows) :] - row
+        deviations = np.maximum(np.sqrt(np.einsum("pd,pd->p", gaps, gaps) / len(row)), floor)
+        gaps /= deviations[:, None]
+        reaches[place] = deviations * np.quantile(np.abs(gaps, out=gaps).max(axis=0), 0.95)
+    return reaches * widening

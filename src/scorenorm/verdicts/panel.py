@@ -8,7 +8,7 @@ import numpy as np
 
 from scorenorm.arrays import Matrix
 from scorenorm.store.artifact import Artifact
-from scorenorm.verdicts.contrast import Contrast, Estimate, Simultaneous
+from scorenorm.verdicts.contrast import Contrast, Estimate, against_picked
 from scorenorm.verdicts.objective import UNITS, Objective
 
 
@@ -61,18 +61,11 @@ class Panel:
         return self._named(name.replace("_", " "), mean, figure)
 
     def against_best(self, objective: Objective) -> tuple[Row, dict[Row, Contrast]]:
-        """The best row, and each row less it.
-
-        The baseline is named beforehand, so its interval need only hold for all pairs with it.
-        """
+        """The best row, and each row less it."""
         best = self.rows[objective.best(np.array([self._estimates[r][:, 0] for r in self.rows]))]
         estimates = {row: self.estimate(row, objective.figure) for row in self.rows}
-        of_any = Simultaneous(estimates.values(), estimates.values())
-        of_baseline = Simultaneous(estimates.values(), [estimates[BASELINE]])
-        return best, {
-            row: (of_baseline if row == BASELINE else of_any)(estimate, estimates[best])
-            for row, estimate in estimates.items()
-        }
+        contrasts = against_picked(list(estimates.values()), estimates[best])
+        return best, dict(zip(self.rows, contrasts, strict=True))
 
     @cached_property
     def _scarcest(self) -> int:

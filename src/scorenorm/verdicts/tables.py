@@ -46,7 +46,7 @@ class Comparison(RowKey):
     value: float | None
     reference_value: float | None
     difference: float | None
-    difference_low: float | None  # against the best: simultaneous over all pairs of rows
+    difference_low: float | None  # against the best: simultaneous over this row's comparisons
     difference_high: float | None
     relative_gain_pct: float | None  # positive means that the row is better
     real: bool | None  # the interval excludes zero
