@@ -43,3 +43,17 @@ def test_the_warning_of_a_flipped_sign_stands_by_the_recommendation(tmp_path):
     page, _ = run(tmp_path, SCORES["flipped"], task="verification")
     assert page.index("sign may be flipped") < page.index("<h2>Claims")
     assert "Only raw scores were evaluated" in page
+
+
+def test_a_warning_about_one_of_two_systems_names_it(tmp_path):
+    pairs = [(m, t) for m in range(3) for t in range(3)]
+    (tmp_path / "trials").write_text("".join(f"m{m} t{t} {int(m == t)}\n" for m, t in pairs))
+    for name, score in SCORES.items():
+        (tmp_path / name).write_text("".join(f"m{m} t{t} {score(m, t)}\n" for m, t in pairs))
+    systems = {name: {"type": "scores", "scores": str(tmp_path / name)} for name in SCORES}
+    experiment = {"task": "verification", "trials": str(tmp_path / "trials"), "methods": ["none"]}
+    experiments = {"e": experiment | {"systems": systems}}
+    config = {"results": str(tmp_path / "results"), "experiments": experiments}
+    (conclusion,) = run_config(config, until="conclude")
+    (note,) = (note for note in conclusion.notes if "sign may be" in note.reason)
+    assert note.reason.startswith("System flipped: ")

@@ -6,6 +6,7 @@ from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.verdicts.conclusion import conclusion_of
 from scorenorm.verdicts.objective import Objective
 from scorenorm.verdicts.panel import RunOutline
+from scorenorm.verdicts.placed_warnings import placed_warnings
 
 
 def conclude(
@@ -19,3 +20,4 @@ def conclude(
     conclusion = conclusion_of(runs, evaluations, Objective(**objective), **experiment)
     for table, records in conclusion.items():
         out.json(table, records)
+    out.notes = list(placed_warnings(out.notes, runs, evaluations))

@@ -20,6 +20,7 @@ def evaluate(
     seed: int,
 ) -> None:
     """`run` is the protocol, the raw scores and each method's; `tuning` is the same, or empty."""
+    out.notes = [note for each in run for note in each.notes]  # the tuning run reports its own
     scored = ScoredRun(*run)
     others = OtherSpeakers(scored, ScoredRun(*tuning) if tuning else None, folds=folds, seed=seed)
     Evaluation(scored, others, Objective(**objective), draws=draws, seed=seed).save(out)
