@@ -8,7 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.metrics.detection import cllr, eer
 from scorenorm.norms.normalised import Normalised
+from scorenorm.stages.evaluate import evaluate
 from scorenorm.stages.fuse import fuse
+from scorenorm.store.artifact import write_artifact
+from scorenorm.store.notes import Note
 from scorenorm.systems.decisions import Decisions
 from scorenorm.systems.raw import RawScores
 from scorenorm.verdicts.logistic import fit_llr
@@ -114,16 +117,41 @@ def test_fusion_of_independent_scores_reaches_that_of_their_sum(tmp_path, rng):
     )
 
 
-def test_a_speakers_own_scores_do_not_reach_their_fusion(tmp_path, rng):
+def test_a_speakers_own_labels_do_not_reach_their_fusion(tmp_path, rng):
     a, b = rng.normal(2.0 * TRIALS.target, size=(2, len(TRIALS.target)))
     theirs = (TRIALS.model == 0) | (TRIALS.test < 10)
-    changed = theirs & (rng.random(len(a)) < 0.5)
     before, after = (
-        Normalised(fused(tmp_path, stored_run(tmp_path, TRIALS, a, {"a": a, "b": x}))).scores(None)
-        for x in (b, np.where(changed, -b, b))
+        Normalised(fused(tmp_path, stored_run(tmp_path, trials, a, {"a": a, "b": b}))).scores(None)
+        for trials in (TRIALS, replace(TRIALS, target=TRIALS.target ^ theirs))
     )
-    assert (before == after)[theirs & ~changed].all()
-    assert (before != after)[~theirs].any()
+    # All trials share one scale and offset, which no ranking depends on.
+    expected = np.polyval(np.polyfit(before[theirs], after[theirs], 1), before)
+    assert after[theirs] == pytest.approx(expected[theirs], abs=1e-9)
+    assert after[~theirs] != pytest.approx(expected[~theirs], abs=1e-3)
+
+
+def test_pooling_the_fits_costs_a_single_score_nothing(tmp_path, rng):
+    x = rng.normal(2.0 * TRIALS.target + rng.normal(size=30)[TRIALS.model])
+    pooled = Normalised(fused(tmp_path, stored_run(tmp_path, TRIALS, x, {"none": x}))).scores(None)
+    assert (pooled.argsort() == x.argsort()).all()
+
+
+def test_what_the_tuning_run_left_out_is_not_counted_here(tmp_path, rng):
+    def noted(trials, name):
+        def save(out):
+            trials.save(out)
+            out.notes.append(Note("speaker", name, "too short"))
+
+        x = rng.normal(2.0 * trials.target)
+        return [stored(tmp_path, save), *stored_run(tmp_path, trials, x, {"none": x})[1:]]
+
+    run, tuning = noted(TRIALS, "ours"), noted(verification_trials(prefix="t"), "theirs")
+    goal = {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01}
+    for stage, settings in (fuse, {}), (evaluate, {"objective": goal, "draws": 0}):
+        with write_artifact(tmp_path / "out.npz") as out:
+            out.notes += run[0].notes + tuning[0].notes  # as the runner does
+            stage(out, run=run, tuning=tuning, folds=5, seed=0, **settings)
+        assert [note.name for note in out.notes] == ["ours"]
 
 
 def test_fusion_uses_the_duration_where_it_is_known(tmp_path, rng):
