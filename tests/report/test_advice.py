@@ -3,6 +3,7 @@
 import pytest
 
 from scorenorm.report.advice import advise
+from scorenorm.report.files import table_files
 from scorenorm.report.findings import Findings
 from scorenorm.report.page import MOST_NAMES, Chapter, page
 from scorenorm.report.paper_tables import methods_table
@@ -89,3 +90,11 @@ def test_a_long_list_of_omissions_is_counted_in_full_and_cut():
     html = page([Chapter(findings(), notes, [])], {"config": {}, "versions": {}, "data": {}})
     assert "<b>5,000 utterances</b>: the lexicon lacks …" in html
     assert html.count("&lt;b&gt;") == MOST_NAMES
+
+
+def test_tables_drop_the_digits_that_differ_between_processors():
+    def table(value):
+        return dict(table_files([Chapter(findings(value=value), [], [])]))["recommendation.csv"]
+
+    assert table(0.1 + 0.2) == table(0.3) != table(0.300001)
+    assert table(-1e-16) == table(0.0)

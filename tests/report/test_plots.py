@@ -49,7 +49,7 @@ def test_det_ticks_stand_at_the_probits_of_their_labels(eer):
     for axis in (panel.xaxis, panel.yaxis):
         labelled = [probit(float(label.get_text()) / 100) for label in axis.get_ticklabels()]
         assert len(labelled) >= 4
-        assert axis.get_ticklocs() == pytest.approx(labelled)
+        assert axis.get_ticklocs() == pytest.approx(labelled, abs=1e-5)
 
 
 def test_a_det_without_errors_says_why_it_is_empty():
@@ -77,3 +77,7 @@ def test_files_depend_on_neither_the_clock_nor_the_users_settings(monkeypatch):
         assert drawn("a", synthetic=True)[1] == files
     assert "Synthetic speech" in texts(sheet)
     assert b"/Type3" not in files["pdf"]
+
+
+def test_a_pdf_embeds_its_font_once():
+    assert drawn("Differences in identification")[1]["pdf"].count(b"/FontFile2") == 1

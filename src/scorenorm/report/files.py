@@ -17,7 +17,9 @@ def table_files(chapters: Sequence[Chapter]) -> Iterator[tuple[str, bytes]]:
         columns = list(get_args(records)[0].__annotations__)
         tables: list[Any] = [findings.tables.get(name) for findings in experiments]
         rows = (
-            [_flat(record[column]) for column in columns] for table in tables for record in table
+            [_cell(record[column], column) for column in columns]
+            for table in tables
+            for record in table
         )
         yield f"{name}.csv", csv_bytes(columns, rows)
     notes = ([chapter.findings.name, *note] for chapter in chapters for note in chapter.notes)
@@ -31,5 +33,8 @@ def table_files(chapters: Sequence[Chapter]) -> Iterator[tuple[str, bytes]]:
         yield f"tables/{name}.tex", latex(table).encode()
 
 
-def _flat(value: object) -> object:
+def _cell(value: object, column: str) -> object:
+    """The last digits differ between processors. A threshold keeps them, as they decide ties."""
+    if isinstance(value, float) and column != "threshold":
+        return round(value, 10) + 0.0  # no negative zero
     return " ".join(map(str, value)) if isinstance(value, list) else value

@@ -1,11 +1,12 @@
 """Errors over all thresholds: DET and DIR curves."""
 
 from collections.abc import Mapping, Sequence
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.ticker import NullLocator
-from scipy.special import ndtri
+from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Vector
 from scorenorm.metrics.detection import det_curve, dir_curve
@@ -24,6 +25,8 @@ TNORMS = {
 }
 _ADAPTATION_COLOURS = dict(zip(ADAPTATIONS, (BLACK, ORANGE, GREEN, PINK), strict=True))
 _OFF_THE_AXES = 7.0  # stands for the infinite probit of a rate of 0 or 1
+_PROBITS = np.linspace(-_OFF_THE_AXES, _OFF_THE_AXES, 16_001)
+_RATES = np.array([*map(NormalDist().cdf, _PROBITS.tolist())])
 # In percent, the rounder first: where two would collide, the later one gives way.
 _TICKS = (1, 10, 0.1, 0.01, 0.001, 40, 20, 5, 2, 0.5, 0.2, 60, 80, 90, 95, 99, 99.9, 0.05, 0.02, 30)
 
@@ -36,6 +39,11 @@ class Curve(NamedTuple):
     y: Vector
 
 
+def probit(rates: ArrayLike) -> Any:
+    """Stops short of infinity. From a table, as importing SciPy takes as long as a plot."""
+    return np.interp(np.asarray(rates), _RATES, _PROBITS)
+
+
 def thinned(x: Vector, y: Vector, *, cell: float) -> tuple[Vector, Vector]:
     """Keep only the points where a curve enters or leaves a cell of a square grid."""
     crossing = (np.diff(x // cell) != 0) | (np.diff(y // cell) != 0)
@@ -45,7 +53,7 @@ def thinned(x: Vector, y: Vector, *, cell: float) -> tuple[Vector, Vector]:
 
 def det_limits(eers_pct: Sequence[float]) -> tuple[float, float]:
     """Probits that bound both axes, so that each curve's crossing and its surroundings show."""
-    inside = ndtri([rate / 100 for rate in eers_pct if 0 < rate < 100] or [0.05])
+    inside = probit([rate / 100 for rate in eers_pct if 0 < rate < 100] or [0.05])
     return min(inside.min() - 1.1, -2.45), max(inside.min() + 1.2, inside.max() + 0.5)
 
 
@@ -54,8 +62,8 @@ def det_sheet(curves: Sequence[Curve], eer_name: str) -> Sheet:
     (panel,) = sheet.panels
     low, high = det_limits([curve.eer_pct for curve in curves])
     # The tables quote the false rejections at 1 % false acceptance, so show them within reason.
-    quoted = max(c.y[c.x <= ndtri(0.01)].min(initial=_OFF_THE_AXES) for c in curves)
-    limits = low, high = low, max(high, min(quoted + 0.15, ndtri(0.7)))
+    quoted = max(c.y[c.x <= probit(0.01)].min(initial=_OFF_THE_AXES) for c in curves)
+    limits = low, high = low, max(high, min(quoted + 0.15, probit(0.7)))
     panel.plot(limits, limits, color=GREY, linewidth=0.5)
     for label, look, eer_pct, x, y in curves:
         away = "" if 0 < eer_pct < 100 else ", off the axes"
@@ -66,7 +74,7 @@ def det_sheet(curves: Sequence[Curve], eer_name: str) -> Sheet:
         )
     ticks: dict[float, str] = {}
     for percent in _TICKS:
-        at = float(ndtri(percent / 100))
+        at = float(probit(percent / 100))
         if low <= at <= high and all(abs(at - other) > (high - low) / 13 for other in ticks):
             ticks[at] = f"{percent:g}"
     for axis in (panel.xaxis, panel.yaxis):
@@ -157,5 +165,5 @@ def _method_curve(subject: Subject, row: EerRow) -> Curve:
 
 def _curve(subject: Subject, row: EerRow, label: str, look: dict[str, Any]) -> Curve:
     assert row["eer_pct"] is not None, "a row with scores has an EER"
-    x, y = np.clip(ndtri(det_curve(*subject.scores(row))), -_OFF_THE_AXES, _OFF_THE_AXES)
+    x, y = probit(det_curve(*subject.scores(row)))
     return Curve(label, look, row["eer_pct"], *thinned(x, y, cell=0.004))

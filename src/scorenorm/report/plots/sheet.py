@@ -59,7 +59,8 @@ class Sheet:
     def files(self, title: str, subject: str, *, synthetic: bool) -> dict[str, bytes]:
         """The finished figure by file suffix, the same bytes on every run."""
         self._head(title, subject, synthetic)
-        self._spell_out_missing_glyphs()
+        for text in self.figure.findobj(Text):
+            _make_printable(text)
         box = self.figure.get_tightbbox(self._canvas.get_renderer()).padded(0.08)
         found = {}
         for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
@@ -80,17 +81,15 @@ class Sheet:
             self.figure.text(0, 1 + inches / self.figure.get_figheight(), line, **look)
             inches += 0.18
 
-    def _spell_out_missing_glyphs(self) -> None:
-        """Matplotlib's font has no CJK, for one, and empty boxes would make names look alike."""
+
+def _make_printable(text: Text) -> None:
+    if hasattr(text, "set_fontfeatures"):  # since Matplotlib 3.11
+        text.set_fontfeatures(["-liga"])  # for one "fi", a PDF would embed the font again
+    if not (words := text.get_text()).isascii():
+        # Matplotlib's font has no CJK, for one, and empty boxes would make names look alike.
         font = get_font(f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf")
-        for text in self.figure.findobj(Text):
-            if not (words := text.get_text()).isascii():
-                text.set_text(
-                    "".join(
-                        c if c.isascii() or font.get_char_index(ord(c)) else ascii(c)[1:-1]
-                        for c in words
-                    )
-                )
+        known = (c if c.isascii() or font.get_char_index(ord(c)) else ascii(c)[1:-1] for c in words)
+        text.set_text("".join(known))
 
 
 def named(label: str) -> dict[str, Any]:
