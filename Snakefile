@@ -37,4 +37,4 @@ onsuccess:
 
 
 onerror:
-    print(session.closing_words(), file=sys.stderr)
+    print(session.failures(), session.closing_words(failed=True), sep="\n", file=sys.stderr)

@@ -73,3 +73,16 @@ def test_init_never_overwrites_and_check_states_the_download(tmp_path):
     assert "exists already" in again.stderr
     assert (tmp_path / "config.yaml").read_text() == written
     assert "will download 6,387 MB" in scorenorm("check", "config.yaml", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--configfile gone.yaml -n", "gone.yaml: No such file"),
+        ("bad.yaml", "bad.yaml:2: not valid"),
+    ],
+)
+def test_run_names_a_config_that_cannot_be_read(tmp_path, arguments, message):
+    (tmp_path / "bad.yaml").write_text("experiments: [\n")
+    done = scorenorm("run", *arguments.split(), cwd=tmp_path)
+    assert done.stderr.startswith(f"error: {message}")

@@ -132,7 +132,8 @@ def test_a_bad_config_stops_before_any_job(unstarted):
 
 def test_a_protocol_that_cannot_be_filled_names_both_numbers(project):
     project.config["experiments"]["watch"]["protocol"]["enrolled"] = 110
-    assert "watch.protocol: 110 enrolled speakers asked for, but only 12" in refusal(project)
+    last_words = "\n".join(refusal(project).splitlines()[-10:])
+    assert "watch.protocol: 110 enrolled speakers asked for, but only 12" in last_words
 
 
 def test_truncated_audio_fails_unless_skipped(project):

@@ -1,5 +1,6 @@
 """scorenorm run"""
 
+import argparse
 import os
 import re
 import sys
@@ -21,11 +22,25 @@ def run(context: typer.Context) -> None:
     --cores it uses them all.
 
     \b
-      scorenorm run --cores 4 --configfile mine.yaml
+      scorenorm run mine.yaml --cores 4
       scorenorm run --dry-run
       scorenorm run --profile profiles/slurm
     """
-    launch(context.args)
+    from scorenorm.config.files import read_config_file
+
+    arguments = context.args
+    if arguments and arguments[0].endswith((".yaml", ".yml")):
+        arguments = ["--configfile", *arguments]
+    # Snakemake reads these first, and would name neither a missing file nor a faulty line.
+    for path in _config_files(arguments) or filter(Path.is_file, [LOCAL_CONFIG]):
+        read_config_file(path)
+    launch(arguments)
+
+
+def _config_files(arguments: list[str]) -> list[Path]:
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
+    return parser.parse_known_args(arguments)[0].configfile
 
 
 def launch(arguments: list[str]) -> NoReturn:

@@ -172,6 +172,8 @@ def _methods(settings: Experiment, placed: list[tuple[str, System, Surroundings]
     for word in sorted(set(settings.methods) - set(plugins)):
         if _bare(word) not in spellings:
             hint = likely_meant(word, spellings.values())
+            if _bare(word) == "asnorm" and "asnorm1" in catalogue:
+                hint = "Write `asnorm1` for that of WeSpeaker and SpeechBrain, or `asnorm2`."
             raise ValueError(f"`{word}` is not a method of the {settings.task} task. {hint}")
         asked.add(spellings[_bare(word)])
     methods = [name for name in catalogue if name in asked]

@@ -122,13 +122,26 @@ class Session:
         with _ending_cleanly():
             self._lock = run_lock(self.results)
             write_plan(self.results, entries)
+        self._started = os.path.getmtime(self.stored("plan.jsonl"))
 
-    def closing_words(self) -> str:
+    def failures(self) -> str:
+        """The failed jobs' messages again, since Snakemake's own account buries them."""
+        logs = [self.results / "logs" / job.rule / f"{job.key}.log" for job in self.jobs.values()]
+        messages = {
+            path.read_text("utf-8").partition("\nerror: ")[2].strip()
+            for path in (*logs, *self.results.glob("logs/publish/*"))
+            if path.exists() and path.stat().st_mtime >= self._started
+        }
+        return "".join(f"\nerror: {message}\n" for message in sorted(messages) if message)
+
+    def closing_words(self, *, failed: bool = False) -> str:
         record = read_records(self.results).get(RESULTS)
         if record is None or not (self.results / RESULTS).exists():
             return ""
         if record.key != self.publications[RESULTS].key:
             return f"The tables and report in {self.results} are from an earlier config or data."
+        if failed:
+            return ""
         return (
             f"\n{record.summary.rstrip()}\n\n"
             f"Report: {self.results / 'report.html'}\nTable:  {self.results / RESULTS}\n"
