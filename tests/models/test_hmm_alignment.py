@@ -61,6 +61,23 @@ def test_both_decoders_match_brute_force(seed, length, text):
     assert loops == pytest.approx(shares @ stayed.sum(axis=2), abs=1e-3)
 
 
+@given(st.integers(1, 9), st.integers(1, 40), st.integers(3, 150), st.booleans())
+def test_emissions_are_exact_for_any_count_of_gaussians_models_and_frames(
+    gaussians, count, length, own_variances
+):
+    rng = np.random.default_rng(length)
+    prior, sentence = random_models(rng, gaussians), Sentence.of([("S",)])
+    other = random_models(rng, gaussians)
+    speakers = [prior, other if own_variances else replace(other, variances=prior.variances)]
+    bank = Bank(prior, 2, own_variances=own_variances)
+    for index, models in enumerate(speakers):
+        bank.put(index, models)
+    frames, chosen = rng.normal(0, 2, (length, 3)), rng.integers(2, size=count)
+    ours = np.concatenate([emissions for emissions, _ in bank.trellises(frames, sentence, chosen)])
+    expected = np.array([log_emissions(models, frames, sentence.distinct).T for models in speakers])
+    np.testing.assert_allclose(ours, expected[chosen], atol=1e-4, rtol=1e-6)
+
+
 def test_both_decoders_match_hmmlearn():
     rng = np.random.default_rng(0)
     models = random_models(rng, gaussians=4, dimensions=13, spread=1)

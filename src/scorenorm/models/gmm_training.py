@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.errors import ScorenormError
 from scorenorm.models.gmm import Gmm, checked_frames, cost_table, padded_rows, precision_for
-from scorenorm.models.gmm_kernels import LANES, add_moments
+from scorenorm.models.gmm_kernels import add_moments
+from scorenorm.models.lanes import LANES
 from scorenorm.progress import progress
 
 FRAMES_PER_GAUSSIAN = 2  # fewer have no variance
