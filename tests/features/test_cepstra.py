@@ -1,3 +1,5 @@
+import tracemalloc
+
 import librosa
 import numpy as np
 import pytest
@@ -122,3 +124,14 @@ def test_telephone_keeps_its_band_and_its_timing():
     assert np.abs(gain[(hertz > 450) & (hertz < 3250)]).max() < 0.2
     assert gain[((hertz > 30) & (hertz < 150)) | (hertz > 3600)].max() < -40
     assert np.correlate(narrow[:4000], NOISE[:4000], "full").argmax() == 3999
+
+
+@BOTH
+def test_a_long_recording_is_never_copied_whole(extract):
+    samples = np.tile(VOICE, 24)
+    extract(VOICE, RATE)  # compiles
+    tracemalloc.start()
+    extract(samples, RATE)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < samples.nbytes

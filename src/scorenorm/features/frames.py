@@ -1,5 +1,6 @@
 """What both kinds of cepstra share: framing, deltas and silence."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from scorenorm.errors import ScorenormError
 
 POWER_FLOOR = 1e-20  # far under the quietest 24-bit signal, so only digital silence meets it
 SILENT_DB = -199.0
+BLOCK = 256  # frames analysed at a time
 DELTA_ORDERS = {"lpcc": 1, "mfcc": 2}
 
 
@@ -21,43 +23,52 @@ class Statics(NamedTuple):
     energy_db: Vector  # (frames,)
 
 
-class Framed(NamedTuple):
-    signal: Vector  # pre-emphasised
-    window: Vector
-    hop: int
-    energy_db: Vector  # (frames,)
-
-
 def sample_count(milliseconds: float, rate: int) -> int:
     return max(1, round(milliseconds * rate / 1000))
 
 
-def framed(
-    samples: ArrayLike, rate: int, *, window_ms: float, hop_ms: float, preemphasis: float
-) -> Framed:
-    signal = np.array(samples, dtype=np.float64)
-    if signal.ndim != 1:
-        raise ScorenormError(f"Samples must be one mono channel, but have shape {signal.shape}.")
-    if not np.isfinite(signal).all():
-        raise ScorenormError("The samples hold NaN or infinity. Repair or leave out this audio.")
-    if not min(rate, window_ms, hop_ms) > 0:
-        raise ScorenormError(
-            f"The rate ({rate}), window_ms ({window_ms}) and hop_ms ({hop_ms}) must be positive."
-        )
-    length, hop = sample_count(window_ms, rate), sample_count(hop_ms, rate)
-    # Before pre-emphasis, which would make nasals and other low sounds look like silence.
-    energy_db = _energy_db(signal, length, hop)
-    signal[1:] -= preemphasis * signal[:-1]
-    return Framed(signal, np.hamming(length), hop, energy_db)
+class Framing:
+    def __init__(self, rate: int, window_ms: float, hop_ms: float, preemphasis: float) -> None:
+        if not min(rate, window_ms, hop_ms) > 0:
+            raise ScorenormError(
+                f"The rate ({rate}), window_ms ({window_ms}) and hop_ms ({hop_ms}) must be "
+                "positive."
+            )
+        self.window = np.hamming(sample_count(window_ms, rate))
+        self.hop, self._preemphasis = sample_count(hop_ms, rate), preemphasis
+
+    def statics(
+        self, samples: ArrayLike, coefficients: int, analyse: Callable[[Vector, int], Matrix]
+    ) -> Statics:
+        """`analyse` gives the cepstra of a pre-emphasised block that holds so many frames."""
+        signal, length, hop = np.asarray(samples), len(self.window), self.hop
+        if signal.ndim != 1:
+            raise ScorenormError(
+                f"Samples must be one mono channel, but have shape {signal.shape}."
+            )
+        if not np.isfinite(signal).all():
+            raise ScorenormError(
+                "The samples hold NaN or infinity. Repair or leave out this audio."
+            )
+        total = max(0, 1 + (len(signal) - length) // hop)
+        cepstra = np.empty((total, coefficients), dtype=np.float32)
+        energy_db = np.empty(total, dtype=np.float32)
+        for first in range(0, total, BLOCK):
+            count, start = min(BLOCK, total - first), first * hop
+            block = signal[start : start + (count - 1) * hop + length].astype(np.float64)
+            # Before pre-emphasis, which would make nasals and other low sounds look like silence.
+            energy_db[first : first + count] = _energy_db(block, length, hop)
+            block[1:] -= self._preemphasis * block[:-1]
+            block[0] -= self._preemphasis * float(signal[start - 1]) if start else 0
+            cepstra[first : first + count] = analyse(block, count)
+        return Statics(cepstra, energy_db)
 
 
 def _energy_db(signal: Vector, length: int, hop: int) -> Vector:
     """Each frame's variance, so that a constant offset counts for nothing."""
-    if len(signal) < length:
-        return np.empty(0, dtype=np.float32)
     frames = sliding_window_view(signal, length)[::hop]
     power = np.vecdot(frames, frames) / length - (np.vecdot(frames, np.ones(length)) / length) ** 2
-    return (10 * np.log10(np.maximum(power, POWER_FLOOR))).astype(np.float32)
+    return 10 * np.log10(np.maximum(power, POWER_FLOOR))
 
 
 def with_deltas(cepstra: Matrix, orders: int) -> Matrix:

@@ -6,10 +6,9 @@ from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.errors import ScorenormError
-from scorenorm.features.frames import POWER_FLOOR, Statics, assemble, framed
+from scorenorm.features.frames import POWER_FLOOR, Framing, Statics, assemble
 
 NOISE_FLOOR = 1e-9  # of a frame's power: keeps the recursion stable on a pure tone
-BLOCK = 256
 
 
 def lpcc(
@@ -44,23 +43,21 @@ def static_lpcc(
     preemphasis: float,
 ) -> Statics:
     """c1 to cN of an all-pole model of order N, fitted by the autocorrelation method."""
-    signal, window, hop, energy_db = framed(
-        samples, rate, window_ms=window_ms, hop_ms=hop_ms, preemphasis=preemphasis
-    )
+    framing = Framing(rate, window_ms, hop_ms, preemphasis)
+    window = framing.window
     if not 0 < coefficients < len(window):
         raise ScorenormError(
             f"{coefficients} coefficients do not fit a window of {len(window)} samples. Give the "
             "rate in Hz, and lower `coefficients` or raise `window_ms`."
         )
-    cepstra = np.empty((len(energy_db), coefficients), dtype=np.float32)
-    for first in range(0, len(cepstra), BLOCK):
-        block = slice(first, first + BLOCK)
-        lags = np.empty((coefficients + 1, len(cepstra[block])))
-        _autocorrelate(signal[first * hop :], window, hop, lags)
-        predictor, block_cepstra = np.zeros((2, *lags.shape))
-        _solve(lags, predictor, block_cepstra)
-        cepstra[block] = block_cepstra[1:].T
-    return Statics(cepstra, energy_db)
+
+    def analyse(block: Vector, count: int) -> Matrix:
+        lags, predictor, cepstra = np.zeros((3, coefficients + 1, count))
+        _autocorrelate(block, window, framing.hop, lags)
+        _solve(lags, predictor, cepstra)
+        return cepstra[1:].T
+
+    return framing.statics(samples, coefficients, analyse)
 
 
 @njit(cache=True, fastmath={"reassoc", "contract"})

@@ -6,13 +6,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from scorenorm.arrays import Matrix
+from scorenorm.arrays import Matrix, Vector
 from scorenorm.errors import ScorenormError
-from scorenorm.features.frames import Statics, assemble, framed
+from scorenorm.features.frames import BLOCK, Framing, Statics, assemble
 
 BANDS = 26
 BAND_FLOOR = 1e-10  # just under 16-bit rounding noise, so digital silence is no far outlier
-BLOCK = 256
 
 
 def mfcc(
@@ -47,26 +46,22 @@ def static_mfcc(
     preemphasis: float,
 ) -> Statics:
     """The orthonormal DCT of the natural logarithm of mel band powers."""
-    signal, window, hop, energy_db = framed(
-        samples, rate, window_ms=window_ms, hop_ms=hop_ms, preemphasis=preemphasis
-    )
+    framing = Framing(rate, window_ms, hop_ms, preemphasis)
     if coefficients < 1:
         raise ScorenormError(f"`coefficients` must be at least 1, not {coefficients}.")
-    cepstra = np.empty((len(energy_db), coefficients), dtype=np.float32)
-    if not len(cepstra):
-        return Statics(cepstra, energy_db)
-    size = 1 << (len(window) - 1).bit_length()
+    length = len(framing.window)
+    size = 1 << (length - 1).bit_length()
     filters, cosines = _transforms(rate, size, coefficients)
-    frames = sliding_window_view(signal, len(window))[::hop]
     padded = np.zeros((BLOCK, size))
-    for first in range(0, len(frames), BLOCK):
-        block = slice(first, first + BLOCK)
-        windowed = padded[: len(frames[block])]
-        np.multiply(frames[block], window, out=windowed[:, : len(window)])
-        spectrum = np.fft.rfft(windowed)
+
+    def analyse(block: Vector, count: int) -> Matrix:
+        frames = sliding_window_view(block, length)[:: framing.hop]
+        np.multiply(frames, framing.window, out=padded[:count, :length])
+        spectrum = np.fft.rfft(padded[:count])
         bands = (spectrum.real**2 + spectrum.imag**2) @ filters
-        cepstra[block] = np.log(np.maximum(bands, BAND_FLOOR)) @ cosines
-    return Statics(cepstra, energy_db)
+        return np.log(np.maximum(bands, BAND_FLOOR)) @ cosines
+
+    return framing.statics(samples, coefficients, analyse)
 
 
 @cache

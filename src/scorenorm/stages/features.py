@@ -38,14 +38,21 @@ def extract_features(
     for _, row in sorted(by_sound.items()):
         files.setdefault(row.path, []).append(row)
     for path, rows in progress(files.items(), "features of files"):
-        audio, native_rate = decode_audio(path)
-        if file_digest(path) != rows[0].digest:
-            raise ScorenormError(f"{path} changed during the run. Run again.")
-        for row in rows:
-            samples = excerpt(
-                audio, native_rate, rate=rate, channel=row.channel, start=row.start, end=row.end
-            )
-            save_statics(out, row, _statics(samples, rate, row, settings))
+        _extract_file(out, path, rows, settings, rate)
+
+
+def _extract_file(
+    out: ArtifactWriter, path: str, rows: list[Utterance], settings: dict[str, Any], rate: int
+) -> None:
+    """Its own function, so that one file's samples are freed before the next is decoded."""
+    audio, native_rate = decode_audio(path)
+    if file_digest(path) != rows[0].digest:
+        raise ScorenormError(f"{path} changed during the run. Run again.")
+    for row in rows:
+        samples = excerpt(
+            audio, native_rate, rate=rate, channel=row.channel, start=row.start, end=row.end
+        )
+        save_statics(out, row, _statics(samples, rate, row, settings))
 
 
 def _statics(samples: Samples, rate: int, row: Utterance, settings: dict[str, Any]) -> Statics:
