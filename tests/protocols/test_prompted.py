@@ -18,7 +18,7 @@ def rows_of(speaker, sessions, role="", gender="m"):
 
 
 def yoho(speakers):
-    parts = {"enrol": dict.fromkeys(range(1, 5), 24), "test": dict.fromkeys(range(1, 11), 4)}
+    parts = {"enrol": dict.fromkeys(range(1, 5), 24), "test": dict.fromkeys(range(5, 15), 4)}
     return [
         row
         for number in range(speakers)
@@ -114,6 +114,26 @@ def test_halves_share_the_cohort_and_no_other_speaker():
     assert len({model.speaker for model in one.enrol + two.enrol + one.cohort}) == 16
     assert Counter(model.gender for model in one.enrol) == {"f": 3, "m": 3}
     assert len(drawn(rows, speakers=5).enrol) == 5
+
+
+@pytest.mark.parametrize("cohort", [1, 2, 3, 6])
+def test_halves_stay_apart_whatever_their_cohorts(cohort):
+    rows = readers(16, {"a": 2, "b": 6})
+    one, two = drawn(rows, half=1), drawn(rows, half=2, cohort_speakers=cohort)
+    assert not {model.speaker for model in one.enrol} & {model.speaker for model in two.enrol}
+
+
+@pytest.mark.parametrize("role", ["enrol", ""])
+def test_roles_that_test_on_the_enrolment_session_warn(role):
+    rows = readers(2, {"a": 2, "b": 6}) + rows_of("x", {1: 6}, role) + rows_of("x", {1: 2}, "test")
+    with pytest.warns(ScorenormWarning, match="1 of 3 speakers .* optimistic: 'x'"):
+        drawn(rows)
+
+
+def test_a_speaker_given_to_both_cohort_and_evaluation_is_refused():
+    rows = yoho(3) + rows_of("102", {20: 6}, "cohort")
+    with pytest.raises(ScorenormError, match="'102' would be in both the cohort and"):
+        drawn(rows)
 
 
 def test_the_manifest_may_fix_the_cohort():

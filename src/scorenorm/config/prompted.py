@@ -17,7 +17,7 @@ class PromptedProtocol(Section):
     cohort_models: Count = 1  # a speaker; if several, each comes from another session
     same_session: bool = False
     speakers: Annotated[int, Field(ge=2)] | None = None  # evaluate no more than these
-    half: Annotated[int, Field(ge=1, le=2)] | None = None  # of the speakers outside the cohort
+    half: Annotated[int, Field(ge=1, le=2)] | None = None  # of the speakers, less the cohort
     world_speakers: Count | None = None
     world_hours: Positive | None = None
 

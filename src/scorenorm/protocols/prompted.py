@@ -12,7 +12,7 @@ import numpy as np
 from scorenorm.corpora.manifest import Utterance
 from scorenorm.corpora.overlap import ROUNDING_SECONDS
 from scorenorm.corpora.shared_speakers import same_channel
-from scorenorm.errors import ScorenormError, warn
+from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.protocols.segments import Segment
 from scorenorm.protocols.speech import in_turn, without_copies
 from scorenorm.protocols.trials import Side, Trials
@@ -45,6 +45,11 @@ class _Speaker:
     def __init__(self, rows: list[Utterance], settings: Prompted) -> None:
         self.name, self.gender = rows[0].speaker, rows[0].gender
         self.cohort_only = any(row.role == "cohort" for row in rows)
+        if self.cohort_only and any(row.role in ("enrol", "test") for row in rows):
+            raise ScorenormError(
+                f"speaker {self.name!r} would be in both the cohort and the evaluation. Give them "
+                "either the role `cohort`, or `enrol` and `test`."
+            )
         self._wanted = settings.enrol_utterances
         fixed = [row for row in rows if row.role == "enrol"]
         self.sessions = _sessions(fixed or [row for row in rows if row.role != "test"])
@@ -54,11 +59,11 @@ class _Speaker:
         used = {row.session for session in self._enrollable for row in session}
         rest = [row for row in rows if row.role != "enrol"]
         self.testable = [row for row in rest if row.role == "test" or row.session not in used]
-        self.shares_session = not self.testable and settings.same_session
-        if self.shares_session:
+        self._shares_session = not self.testable and settings.same_session
+        if self._shares_session:
             self.testable = rest
         self._spare = len(self.testable) - (
-            self._wanted if self.shares_session and not fixed else 0
+            self._wanted if self._shares_session and not fixed else 0
         )
 
     def why_not_enrolled(self) -> str | None:
@@ -71,7 +76,7 @@ class _Speaker:
             return None
         return (
             "nothing is left to test on"
-            if self.shares_session
+            if self._shares_session
             else "there is no other session to test on"
         )
 
@@ -120,9 +125,11 @@ def draw(
 
     cohort = _cohort(able, settings, reasons, seed)
     aside = {model.speaker for model in cohort}
-    rest = [s for s in everyone if s.name not in aside and not s.cohort_only]
+    rest = [speaker for speaker in everyone if not speaker.cohort_only]
     if settings.half:
+        # Halved before the cohort leaves, so that no other setting moves a speaker across.
         rest = sorted(rest, key=lambda speaker: speaker.gender)[settings.half - 1 :: 2]
+    rest = [speaker for speaker in rest if speaker.name not in aside]
     chosen = _alternating(set(rest) & set(able), seed, "speakers")[: settings.speakers]
     if len(chosen) < (wanted := settings.speakers or 2):
         raise ScorenormError(
@@ -135,14 +142,19 @@ def draw(
             f"trials. Set `speakers` to {MOST_SPEAKERS} or fewer."
         )
     chosen.sort(key=lambda speaker: _natural(speaker.name))
-    if shared := sum(speaker.shares_session for speaker in chosen):
-        warn(
-            f"`same_session`: {shared} of {len(chosen)} speakers are tested on the session that "
-            "they enrolled on, so these error rates are optimistic."
-        )
     enrol = [speaker.enrolment(seed, repeat, "enrol") for speaker in chosen]
     tests, trials = _trials(chosen, enrol, seed, repeat)
+    if shared := sorted({speaker for speaker, _ in _recorded(enrol) & _recorded(tests)}):
+        warn(
+            f"{len(shared)} of {len(chosen)} speakers are tested on a session that they enrolled "
+            f"on, by `same_session` or their roles, so these error rates are optimistic: "
+            f"{a_few(shared)}."
+        )
     return Draw(enrol, tests, cohort, trials)
+
+
+def _recorded(segments: Iterable[Segment]) -> set[tuple[str, str]]:
+    return {(s.speaker, piece.utterance.session) for s in segments for piece in s.pieces}
 
 
 def _cohort(
