@@ -113,3 +113,16 @@ def test_times():
 def test_what_is_no_time(text):
     with pytest.raises(ScorenormError, match="is no time"):
         parse_seconds(text, "")
+
+
+@pytest.mark.parametrize("unit", ["(min)", "[Minutes]", "(in hours)", "(samples)", "(frames)"])
+def test_a_time_in_another_unit_is_not_taken_for_seconds(table, unit):
+    with pytest.raises(ScorenormError, match="Give it in seconds"):
+        table(f"id,speaker,Start {unit}\na,b,2\n").seconds("start")
+
+
+@pytest.mark.parametrize(
+    ("unit", "cell"), [("(min:sec)", "1:02"), ("(msecs)", "62000"), ("millis", "62000")]
+)
+def test_other_spellings_of_known_units_are_read(table, unit, cell):
+    assert table(f"id,speaker,Start {unit}\na,b,{cell}\n").seconds("start") == [62]

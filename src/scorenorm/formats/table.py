@@ -14,6 +14,8 @@ WHITESPACE = " "
 SEPARATORS = ("\t", ",", ";", "|", WHITESPACE)
 TITLE_LINES = 30
 TIMES = ("start", "end", "duration")
+MILLISECONDS = "ms|msecs?|millis|milliseconds?"
+OTHER_UNITS = "m|mins?|minutes?|h|hrs?|hours?|samples?|frames?|cs|centiseconds?|[uµμn]s"
 BLANKS = frozenset({"", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "unknown"})
 GENDERS = {
     **dict.fromkeys(["f", "female", "w", "woman", "women", "adult_female"], "f"),
@@ -92,7 +94,12 @@ class Table:
     def seconds(self, column: str) -> list[float | None]:
         """A column of times, None where blank. It is read whole: one cell cannot explain 1,250."""
         heading = self.columns.get(column, "").lower()
-        unit = 1000 if re.search(r"(\b|_)(ms|msec|milliseconds)\b", heading) else 1
+        unit = 1000 if re.search(rf"(\b|_)({MILLISECONDS})\b", heading) else 1
+        if other := re.search(rf"[(\[]\s*(?:in )?({OTHER_UNITS})\.?\s*[)\]]", heading):
+            raise ScorenormError(
+                f"{self.path}: the column {self.columns[column]!r} is in {other[1]!r}. Give it in "
+                "seconds, in milliseconds or as h:mm:ss, and name that unit."
+            )
         times = [row.cells[name] for row in self.rows for name in self.columns if name in TIMES]
         decimal_commas = any(re.search(r",\d+$", time) and not _grouped(time) for time in times)
         doubtful = "." if decimal_commas else ","
@@ -161,7 +168,7 @@ def _grouped(cell: str) -> bool:
 
 
 def _plain(name: str) -> str:
-    unit = r"\s*[(\[].*|[\s_](s|secs?|seconds|ms|msec|milliseconds)$"
+    unit = rf"\s*[(\[].*|[\s_](s|secs?|seconds|{MILLISECONDS})$"
     return re.sub(r"[\W_]", "", re.sub(unit, "", name.lower()))
 
 
