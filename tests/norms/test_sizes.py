@@ -5,8 +5,9 @@ from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.sizes import resolve_sizes
 
 
-def sizes(name, wanted, available, decisions=100, task="open_set"):
-    return resolve_sizes(METHODS[task][name], wanted, available=available, decisions=decisions)
+def sizes(name, wanted, available, decisions=100, task="open_set", rows=1):
+    method = METHODS[task][name]
+    return resolve_sizes(method, wanted, available=available, decisions=decisions, rows=rows)
 
 
 def test_grids_start_where_the_method_can_and_end_at_the_whole_pool():
@@ -23,10 +24,16 @@ def test_log_stops_where_a_method_that_works_once_a_trial_gets_slow(name):
     assert sizes(name, [20_000], 400_000, 580_000, "verification") == [20_000]
 
 
+def test_log_stops_before_a_huge_cohort_has_to_be_scored_again():
+    # 128 MiB hold 223 four-byte members for each of 150,000 models.
+    with pytest.warns(ScorenormWarning, match="stops at a cohort size of 200, not 400,000"):
+        assert sizes("cn", "log", 400_000, 580_000, "verification", rows=150_000)[-1] == 200
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("name", "members"), [("asnorm2", 6000), ("asnorm1", 400_000)])
 def test_log_reaches_the_whole_cohort_where_that_is_quick(name, members):
-    assert sizes(name, "log", members, 580_000, "verification")[-1] == members
+    assert sizes(name, "log", members, 580_000, "verification", 150_000)[-1] == members
 
 
 def test_log_stops_at_the_scores_that_can_be_stored():

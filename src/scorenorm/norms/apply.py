@@ -42,8 +42,9 @@ def _members(raw: RawScores, method: Method) -> int:
 
 
 def _sizes(raw: RawScores, method: Method, sizes: Sequence[int] | str) -> list[int]:
-    decisions = len(raw.decisions.score)
-    return resolve_sizes(method, sizes, available=_members(raw, method), decisions=decisions)
+    members, decisions = _members(raw, method), len(raw.decisions.score)
+    rows = 1 + int(max(raw.decisions.model.max(), raw.decisions.test.max()))
+    return resolve_sizes(method, sizes, available=members, decisions=decisions, rows=rows)
 
 
 def _apply_plugin(raw: RawScores, name: str, sizes: Sequence[int] | str) -> BySize:

@@ -64,6 +64,15 @@ def batches(sizes: Sequence[int], count: int) -> list[Sequence[int]]:
     return [sizes[span] for span in spans(len(sizes), HELD_MOMENTS // count)]
 
 
+def recomputed_scores(*, decisions: int, rows: int, members: int, size: int) -> int:
+    """At most this many side scores are computed anew by `crossed_moments`, with `rows` a side."""
+    return (min(decisions, rows * len(_held_spans(rows, members, size))) - rows) * members
+
+
+def _held_spans(rows: int, members: int, size: int) -> list[slice]:
+    return spans(rows, HELD_RANKS // (size * np.min_scalar_type(members).itemsize))
+
+
 def crossed_moments(scored: Side, *, by: Side, sizes: Sequence[int]) -> Matrix:
     """For each decision, the moments of S[top(B)], as (2, sizes, decisions).
 
@@ -72,7 +81,7 @@ def crossed_moments(scored: Side, *, by: Side, sizes: Sequence[int]) -> Matrix:
     """
     result = np.empty((2, len(sizes), len(by.at)))
     size, member = sizes[-1], np.min_scalar_type(by.members)
-    for held in progress(spans(len(by.rows), HELD_RANKS // (size * member.itemsize)), "cohorts"):
+    for held in progress(_held_spans(len(by.rows), by.members, size), "cohorts"):
         chosen = np.empty((held.stop - held.start, size), dtype=member)
         for place, piece in Side.of(by.scores, by.members, by.rows[held]).pieces():
             chosen[place] = top_members(piece, size)

@@ -1,15 +1,19 @@
 """Which cohort sizes a method runs at."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from scorenorm.errors import ScorenormError, warn
+from scorenorm.norms.blocks import recomputed_scores
 from scorenorm.norms.catalogue import Method
 
 LOG_STEPS = (1, 1.5, 2, 3, 5, 7)  # in each decade
 MAX_SIZES = 10_000
 MAX_SCORES = 1_000_000_000  # of one method over all its sizes
 MAX_LOOKUPS = 200_000_000_000  # about an hour's work
-LOG_LOOKUPS = 10_000_000_000  # a few minutes', since nobody asked for these sizes by name
+# A few minutes' work each, since nobody asked for the sizes of the log grid by name.
+LOG_LOOKUPS = 10_000_000_000
+LOG_RECOMPUTED = 30_000_000_000
 
 
 def require_size(size: int, *, least: int, available: int) -> None:
@@ -32,9 +36,12 @@ def require_pairable(members: int) -> None:
 
 
 def resolve_sizes(
-    method: Method, wanted: Sequence[int] | str, *, available: int, decisions: int
+    method: Method, wanted: Sequence[int] | str, *, available: int, decisions: int, rows: int = 1
 ) -> list[int]:
-    """The rising sizes that a list, "log" or "all" stands for, among `available` members."""
+    """The rising sizes that a list, "log" or "all" stands for, among `available` members.
+
+    `rows` counts the models or the tests, whichever are more.
+    """
     pool = "other enrolled models" if method.pool == "watchlist" else "cohort members"
     if available < method.min_size:
         raise ScorenormError(
@@ -43,7 +50,7 @@ def resolve_sizes(
     if wanted == "all":
         sizes = list(range(method.min_size, available + 1))
     elif wanted == "log":
-        sizes = _affordable(method, _log_grid(available, method), decisions)
+        sizes = _affordable(method, _log_grid(available, method), decisions, rows)
     else:
         sizes = _usable(method, sorted(set(map(int, wanted))))
     if sizes[-1] > available:
@@ -74,9 +81,14 @@ def _log_grid(available: int, method: Method) -> list[int]:
     return sorted(size for size in grid if method.min_size <= size <= available)
 
 
-def _affordable(method: Method, grid: list[int], decisions: int) -> list[int]:
+def _affordable(method: Method, grid: list[int], decisions: int, rows: int) -> list[int]:
     """The start of a log grid that can be stored, and computed in minutes."""
-    quick = [size for size in grid if not method.crossed or decisions * size <= LOG_LOOKUPS]
+
+    def is_quick(size: int) -> bool:
+        again = recomputed_scores(decisions=decisions, rows=rows, members=grid[-1], size=size)
+        return decisions * size <= LOG_LOOKUPS and again <= LOG_RECOMPUTED
+
+    quick = list(takewhile(is_quick, grid)) if method.crossed else grid
     sizes = quick[: MAX_SCORES // decisions] or grid[:1]
     if sizes != grid:
         warn(
