@@ -136,6 +136,13 @@ def test_pooling_the_fits_costs_a_single_score_nothing(tmp_path, rng):
     assert (pooled.argsort() == x.argsort()).all()
 
 
+def test_one_wild_score_does_not_set_the_scale_of_a_fit(tmp_path, rng):
+    a, b = rng.normal(2.0 * TRIALS.target, size=(2, len(TRIALS.target)))
+    b[0] = 1e5
+    run = stored_run(tmp_path, TRIALS, a, {"a": a, "b": b})
+    assert eer_of(Normalised(fused(tmp_path, run)).scores(None)) < eer_of(a)
+
+
 def test_what_the_tuning_run_left_out_is_not_counted_here(tmp_path, rng):
     def noted(trials, name):
         def save(out):

@@ -48,6 +48,8 @@ def _aligned(fits: list[Linear], table: Matrix) -> list[Linear]:
     would count as the method's once the fits' scores are pooled.
     """
     scores = np.array([table @ fit.weights + fit.offset for fit in fits])
+    # Clipped, so that one wild score does not set a fit's scale.
+    scores = scores.clip(*np.quantile(scores, [0.02, 0.98], axis=1, keepdims=True))
     means, deviations = scores.mean(axis=1), scores.std(axis=1)
     scales = np.divide(deviations.mean(), deviations, out=np.ones(len(fits)), where=deviations > 0)
     return [
