@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 import numpy as np
 import pytest
@@ -59,6 +60,22 @@ def test_every_adaptation_tells_synthetic_voices_apart(folder, adaptation):
     assert np.isfinite([scores for _, scores in phonetic_scores(raw, "tnorm_state", [2, 4])]).all()
     phones, claimed, cohort = phone_profile(raw, 5)
     assert cohort.shape == (4, len(phones)) == (4, len(claimed))
+
+
+@pytest.mark.parametrize("adaptation", ["mllr", "baum_welch", "map", "mllr_map"])
+def test_digital_silence_gives_finite_scores_and_is_named(folder, tmp_path, adaptation):
+    shutil.copytree(folder / "yoho", tmp_path / "yoho")
+    files = sorted(path for path in (tmp_path / "yoho").rglob("*") if path.suffix == ".wav")
+    silent = [path for path in files if path.parts[-3] == files[0].parts[-3]]
+    for number, path in enumerate(silent):  # of unequal lengths, or they would count as copies
+        soundfile.write(path, np.zeros(24000 + number), 8000)
+    settings = config(folder, {"adaptation": adaptation}, {"protocol": {"cohort_speakers": 2}})
+    settings["corpora"]["yoho"]["path"] = str(tmp_path / "yoho")
+    (raw,) = run_config(settings, until="gather")
+    for method in ("none", "tnorm_state"):
+        assert np.isfinite(dict(phonetic_scores(raw, method, [2])).popitem()[1]).all()
+    named = " ".join(note.reason for note in raw.notes if "digital silence" in note.reason)
+    assert f"'enroll/{files[0].parts[-3]}/" in named and f"'verify/{files[0].parts[-3]}/" in named
 
 
 def test_shards_change_no_score(folder):

@@ -1,6 +1,6 @@
 """A prompted protocol's utterances, as frames with their sentence models."""
 
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, warn
 from scorenorm.features.store import FeatureStore
 from scorenorm.models.hmm.sentence import Sentence
 from scorenorm.models.hmm.statistics import Spoken
@@ -22,6 +22,11 @@ class PromptedSpeech:
                 raise ScorenormError(
                     f"utterance {row.id!r} has {len(frames)} frames, but its text has "
                     f"{sentence.least_frames} states. Lower `features.hop_ms` or `window_ms`."
+                )
+            if (frames == frames[0]).all():
+                warn(
+                    f"Utterance {row.id!r} is digital silence, so the scores or the model that "
+                    "come from it say nothing about a speaker: remove it."
                 )
             speech.append(Spoken(frames, sentence))
         return speech
