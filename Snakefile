@@ -37,4 +37,9 @@ onsuccess:
 
 
 onerror:
-    print(session.failures(), session.closing_words(failed=True), sep="\n", file=sys.stderr)
+    print(
+        session.failures(),
+        session.closing_words(failed=True),
+        sep="\n",
+        file=sys.stderr,
+    )

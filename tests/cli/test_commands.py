@@ -86,3 +86,15 @@ def test_run_names_a_config_that_cannot_be_read(tmp_path, arguments, message):
     (tmp_path / "bad.yaml").write_text("experiments: [\n")
     done = scorenorm("run", *arguments.split(), cwd=tmp_path)
     assert done.stderr.startswith(f"error: {message}")
+
+
+def test_check_finds_a_size_above_the_cohort_and_tuning_on_the_same_speakers(compared):
+    (compared / "faulty.yaml").write_text(
+        "results: faulty\nexperiments:\n"
+        "  a: &a {task: verification, trials: trials.txt, speakers: utt2spk, cohort_sizes: [300],\n"
+        "    systems: {s: {type: embeddings, vectors: eval.ark, cohort: cohort.ark}}}\n"
+        "  b: {<<: *a, cohort_sizes: [5], tune_on: a}\n"
+    )
+    said = scorenorm("check", "faulty.yaml", cwd=compared).stdout
+    assert "size of 300, but there are only 60" in said
+    assert "`tune_on` shares 20 speakers" in said

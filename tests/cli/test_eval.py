@@ -79,3 +79,15 @@ def test_distances_are_pointed_out(figures):
 def test_no_figure_is_printed_for_unusable_scores(figures, scores, files, message):
     with pytest.raises(ScorenormError, match=message):
         figures(scores, **files)
+
+
+def test_an_open_set_grid_is_judged_by_its_winners(tmp_path, capsys):
+    grid = ["a t1 3 target", "b t1 0 imp", "a t2 2 imp", "b t2 1 target", "a u 1 imp", "b u 0 imp"]
+    path = tmp_path / "scores"
+    path.write_text("\n".join(grid) + "\n")
+    evaluate(str(path), open_set=True, as_json=True)
+    row = json.loads(capsys.readouterr().out)
+    assert (row["osie_pct"], row["n_target"], row["n_nontarget"]) == (50, 1, 1)
+    path.write_text("\n".join(grid[:-1]) + "\n")
+    with pytest.raises(ScorenormError, match="5 scores of 3 tests and 2 models"):
+        evaluate(str(path), open_set=True)

@@ -224,3 +224,9 @@ def test_enrolment_on_one_line_or_several(models, one_line):
 def test_enrolment_in_the_layouts_of_nist_and_of_mixed_white_space():
     for text in "modelid\tsegmentid\tside\nm\tu\ta\nm\tv\ta\n", "m\tu v\n", "m u,v\n":
         assert read(read_enrolment, text) == {"m": ["u", "v"]}
+
+
+@pytest.mark.parametrize("text", ['m,"a 1.wav"\n', 'modelid\tgender\tsegment\nm\tf\t"a 1.wav"\n'])
+def test_an_enrolment_map_may_quote_spaces_and_list_genders(tmp_path, text):
+    (tmp_path / "map").write_text(text)
+    assert read_enrolment(tmp_path / "map") == {"m": ["a 1.wav"]}

@@ -151,3 +151,11 @@ def test_missing_ids_are_counted_and_another_spelling_is_shown():
         locate(["a/b/1.wav"], ["a-b-2", "a-b-1"], what="vector", path="f")
     with pytest.raises(ScorenormError, match="look like 'x', not like 'a'"):
         locate(["a"], ["x"], what="vector", path="f")
+
+
+def test_an_scp_from_before_the_ark_was_reordered_is_refused(tmp_path):
+    vectors = {"a": np.ones(3, np.float32), "b": np.zeros(3, np.float32)}
+    kaldiio.save_ark(str(tmp_path / "v.ark"), vectors, scp=str(tmp_path / "v.scp"))
+    kaldiio.save_ark(str(tmp_path / "v.ark"), dict(reversed(vectors.items())))
+    with pytest.raises(ScorenormError, match="the scp is stale"):
+        read_vectors(tmp_path / "v.scp")

@@ -20,7 +20,9 @@ def compare(
     mean: Annotated[Path | None, _file("A vector to subtract first, such as mean_vec.npy.")] = None,
     enrolment: Annotated[Path | None, _file("Lines of `model utterance utterance ...`.")] = None,
     cohort_speakers: Annotated[Path | None, _file("utt2spk, to average the cohort by.")] = None,
-    columns: Annotated[str | None, typer.Option(help="The trials' columns, if unclear.")] = None,
+    columns: Annotated[
+        str | None, typer.Option("--columns", "--trial-columns", help="The list's, if unclear.")
+    ] = None,
     methods: Annotated[str | None, typer.Option(help="Such as none,snorm. [default: all]")] = None,
     cohort_sizes: Annotated[str, typer.Option(help="Such as 100,300; or log, or all.")] = "log",
     allow_overlap: Annotated[

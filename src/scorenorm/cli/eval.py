@@ -28,7 +28,8 @@ def evaluate(
     open_set: Annotated[
         bool,
         typer.Option(
-            "--open-set", help="Each row is a test's winner. Any `misidentified` label implies it."
+            "--open-set",
+            help="Judge each test's winning model. A `misidentified` label implies it.",
         ),
     ] = False,
     target_prior: Annotated[float, typer.Option(help="The prior in minDCF.")] = 0.01,
@@ -56,11 +57,12 @@ def evaluate(
     if scores == key == "-":
         raise ScorenormError("Only one of the scores and --key can be standard input.")
 
-    from scorenorm.metrics.score_file import labelled_scores, speakers_of
+    from scorenorm.metrics.score_file import labelled_scores, speakers_of, winners_of
     from scorenorm.metrics.summary import summarise
 
     labelled = labelled_scores(scores, key, columns=columns, key_columns=key_columns)
     open_set = open_set or bool((labelled.label < 0).any())
+    labelled = winners_of(labelled) if open_set else labelled
     wants_interval = draws > 0 and not eer_only
     row = summarise(
         labelled.score,

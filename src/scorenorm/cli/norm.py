@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -120,7 +120,8 @@ def normalise(
             Decisions(listed.model, listed.test, unlabelled, cosines), cohort=embedded.cohort
         )
         size = cohort_size or min(DEFAULT_SIZE, raw.cohort.size if raw.cohort else 0)
-        [(_, scores)] = apply_method(raw, "verification", chosen.name, [size])
+        with redirect_stdout(sys.stderr):  # a plug-in may print
+            [(_, scores)] = apply_method(raw, "verification", chosen.name, [size])
         require_finite(scores, chosen.name)
         file.writelines(_lines(listed, scores))
 
@@ -129,7 +130,8 @@ def _method(name: str) -> Method:
     if ":" in name:
         from scorenorm.norms.plugin import check_plugin
 
-        return check_plugin(name)
+        with redirect_stdout(sys.stderr):
+            return check_plugin(name)
     bare = re.sub(r"[-_ ]", "", name.lower())
     if bare in _OFFERED:
         return _OFFERED[bare]

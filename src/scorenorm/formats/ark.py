@@ -77,7 +77,7 @@ def read_through_scp(path: Path) -> tuple[list[str], Matrix]:
             data, rows = _mapped(ark), np.array(row_list)
             sample = row_list[:: len(rows) // 100 + 1]
             _check_keys(data, {ids[row]: offset_list[row] for row in sample}, path, written, ark)
-            first, _ = _entry(data, offset_list[rows[0]], f"{ark}, {ids[rows[0]]!r}")
+            first, _ = _entry(data, offset_list[rows[0]], f"{path}: {ark}, {ids[rows[0]]!r}")
             if first.data is data:
                 header = np.frombuffer(data[offsets[rows[0]] : first.starts[0]], np.uint8)
                 alike = offsets[rows] + len(header) + first.width <= len(data)
@@ -85,7 +85,10 @@ def read_through_scp(path: Path) -> tuple[list[str], Matrix]:
                 yield first._replace(starts=offsets[rows[alike]] + len(header)), rows[alike]
                 rows = rows[~alike]
             for row in rows.tolist():
-                yield _entry(data, offset_list[row], f"{ark}, {ids[row]!r}")[0], np.array([row])
+                yield (
+                    _entry(data, offset_list[row], f"{path}: {ark}, {ids[row]!r}")[0],
+                    np.array([row]),
+                )
 
     return ids, _stacked(runs(), ids, path)
 
@@ -98,6 +101,10 @@ def _check_keys(
         key = f"{name} ".encode()
         if end and data[max(end - len(key), 0) : end] != key:
             problem = f"{scp}: {ark} does not hold {name!r} where the scp says."
+            if data.find(key) >= 0:
+                raise ScorenormError(
+                    f"{problem} It has it elsewhere, so the scp is stale. Give the ark itself."
+                )
             if ark != Path(written):
                 raise ScorenormError(
                     f"{problem} Correct the path {written} in the scp, or give the ark itself."

@@ -225,5 +225,5 @@ def _unclear(
     return ScorenormError(
         f"{place}: the columns of {' '.join(row)[:100]!r} {cause}. Name their roles with the "
         f"`{option}` option, such as {examples or 'model,test,' + ('score' if scored else 'label')}"
-        f", with `skip` for any other.{'' if readings or scored else ' Labels: ' + LABEL_ADVICE}"
+        f", with `skip` for any other.{'' if readings else ' Labels: ' + LABEL_ADVICE}"
     )

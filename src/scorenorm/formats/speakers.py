@@ -17,6 +17,7 @@ from scorenorm.formats.table import (
 )
 
 _SYNONYMS = {**SYNONYMS, "id": (*SYNONYMS["id"], "segment", "file", "filename", "path", "wav")}
+_CELL = re.compile(r'"[^"]+"|[^\s,;"]+')
 _SEPARATORS = ("\t", ",", ";", None)
 
 
@@ -60,9 +61,12 @@ def read_enrolment(path: str | Path) -> dict[str, list[str]]:
     rows = [
         (number, cells)
         for number, line in numbered_lines(Path(path))
-        if (cells := re.findall(r'[^\s,;"]+', line)) and not is_comment(line)
+        if (cells := [cell.strip('"') for cell in _CELL.findall(line)]) and not is_comment(line)
     ]
     if rows and rows[0][1][0].lower() == "modelid":
+        header = [cell.lower() for cell in rows[0][1]]
+        if header[1:2] == ["gender"]:
+            rows = [(line, row[:1] + row[2:]) for line, row in rows]
         sided = [cell.lower() for cell in rows[0][1][2:3]] == ["side"]
         rows = [
             (line, [row[0], sided_id(*row[1:3])] if sided and len(row) > 2 else row[:2])

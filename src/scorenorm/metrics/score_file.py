@@ -16,7 +16,7 @@ from scorenorm.protocols.listed import (
     require_labels_fit_speakers,
     sides_from_labels,
 )
-from scorenorm.systems.decisions import NONTARGET, TARGET
+from scorenorm.systems.decisions import MISIDENTIFIED, NONTARGET, TARGET, Decisions
 
 
 class Labelled(NamedTuple):
@@ -51,6 +51,26 @@ def labelled_scores(
     if len(keys) > len(rows) and (extra := np.isin(keys, keys[rows], invert=True).sum()):
         warn(f"{scores.name}: {extra:,} scores are not in {key}, and are left out.")
     return Labelled(scores.name, trials, scores.score[rows], label)
+
+
+def winners_of(labelled: Labelled) -> Labelled:
+    """Stage one of an open set, if the file has every model's score and not just the winner's."""
+    trials, label = labelled.trials, labelled.label
+    if not trials.test_ids or len(trials.test_ids) == len(trials.test):
+        return labelled
+    shape = len(trials.test_ids), len(trials.model_ids)
+    watchlist = np.full(shape if shape[0] * shape[1] <= len(label) else (1, 1), np.nan)
+    if watchlist.shape == shape:
+        watchlist[trials.test, trials.model] = labelled.score
+    if np.isnan(watchlist).any() or (label == MISIDENTIFIED).any():
+        raise ScorenormError(
+            f"{labelled.name}: it has {len(label):,} scores of {shape[0]:,} tests and {shape[1]:,} "
+            "models. An open set needs one row a test, its winner, or else every model's score on "
+            "every test, labelled target or nontarget."
+        )
+    won = Decisions.of_best(watchlist, trials.model[label == TARGET], trials.test[label == TARGET])
+    pairs = trials._replace(model=won.model, test=won.test, target=None)
+    return Labelled(labelled.name, pairs, won.score, won.label)
 
 
 def speakers_of(

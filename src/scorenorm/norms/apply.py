@@ -24,7 +24,7 @@ def apply_method(raw: RawScores, task: str, name: str, sizes: Sequence[int] | st
     method = METHODS[task][name]
     function = getattr(sweeps, str(method.function))
     if method.sized:
-        resolved = _sizes(raw, method, sizes)
+        resolved = sizes_of(raw, method, sizes)
         yield from zip(resolved, function(raw, resolved), strict=True)
         return
     if method.min_size > 1 and (members := _members(raw, method)) < method.min_size:
@@ -41,7 +41,7 @@ def _members(raw: RawScores, method: Method) -> int:
     return 0 if raw.cohort is None else raw.cohort.size
 
 
-def _sizes(raw: RawScores, method: Method, sizes: Sequence[int] | str) -> list[int]:
+def sizes_of(raw: RawScores, method: Method, sizes: Sequence[int] | str) -> list[int]:
     members, decisions = _members(raw, method), len(raw.decisions.score)
     rows = 1 + int(max(raw.decisions.model.max(), raw.decisions.test.max()))
     return resolve_sizes(method, sizes, available=members, decisions=decisions, rows=rows)
@@ -54,7 +54,7 @@ def _apply_plugin(raw: RawScores, name: str, sizes: Sequence[int] | str) -> BySi
             values.flags.writeable = False
     with imported(name) as function:
         method = describe(name, function)
-        for size in _sizes(raw, method, sizes) if method.sized else [None]:
+        for size in sizes_of(raw, method, sizes) if method.sized else [None]:
             with blaming(name):
                 returned = function(raw) if size is None else function(raw, size=size)
                 scores = np.asarray(returned)

@@ -185,7 +185,7 @@ def _joined_by_targets(
     warn(
         f"No speaker labels were given, so the {total:,} groups that target trials join stand in "
         "for speakers. If a speaker is split over groups, intervals are too narrow and folds "
-        "leak. Give an utt2spk file as `speakers`."
+        "leak. Give an utt2spk file as `speakers`, or --speakers."
     )
     # Named after their first id, so that the order of the lines changes no draw.
     labels: dict[int, Speech] = {}

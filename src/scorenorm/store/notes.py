@@ -7,5 +7,5 @@ class Note(NamedTuple):
     """A job's notes pass on to the jobs that read its output, and end in the report."""
 
     kind: Literal["warning", "file", "utterance", "speaker"]
-    name: str  # what was left out; blank for a warning
+    name: str  # what was left out; for a warning, the runs concerned if not all
     reason: str

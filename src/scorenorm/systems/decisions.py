@@ -28,11 +28,16 @@ class Decisions:
     @classmethod
     def of_winners(cls, trials: Trials, watchlist: Matrix) -> "Decisions":
         """Stage one of open-set identification. `watchlist` is (tests, models)."""
+        return cls.of_best(watchlist, trials.model, trials.test)
+
+    @classmethod
+    def of_best(cls, watchlist: Matrix, true_model: Indices, true_test: Indices) -> "Decisions":
+        """The same from the target pairs alone."""
         tests = np.arange(len(watchlist), dtype=np.int32)
         winners = watchlist.argmax(axis=1).astype(np.int32)
         label = np.full(len(tests), NONTARGET, dtype=np.int8)
-        label[trials.test] = MISIDENTIFIED
-        label[trials.test[winners[trials.test] == trials.model]] = TARGET
+        label[true_test] = MISIDENTIFIED
+        label[true_test[winners[true_test] == true_model]] = TARGET
         return cls(winners, tests, label, watchlist[tests, winners])
 
     def save(self, out: ArtifactWriter) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from scorenorm.arrays import Indices
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.metrics.weighted import Counts, Weightings
+from scorenorm.protocols.trials import Trials
 from scorenorm.seeds import shuffled
 from scorenorm.systems.decisions import NONTARGET, TARGET
 from scorenorm.verdicts.scored_run import ScoredRun
@@ -42,7 +43,7 @@ class OtherSpeakers:
             self._seen = (fold[:, None, None] != pairs).all(axis=2).astype(np.uint8)
             self._fit_of_trial = _fits_of_trials(run, fold, pairs)
         else:
-            _refuse_overlap(run, tuning)
+            refuse_overlap(run.trials, tuning.trials)
             self._seen = np.ones((len(tuning.speakers.names), 1), np.uint8)
             self._fit_of_trial = np.zeros(len(run.decisions.label), np.uint8)
         self.fits: int = self._seen.shape[1]
@@ -109,10 +110,10 @@ def _fits_of_trials(run: ScoredRun, fold: Indices, pairs: Indices) -> Indices:
     return (fit + fit.T)[first, second]
 
 
-def _refuse_overlap(run: ScoredRun, tuning: ScoredRun) -> None:
+def refuse_overlap(run: Trials, tuning: Trials) -> None:
     for kind, ours, theirs in (
-        ("speakers", run.speakers.names, tuning.speakers.names),
-        ("tests", run.trials.tests.ids, tuning.trials.tests.ids),
+        ("speakers", *(each.models.speakers + each.tests.speakers for each in (run, tuning))),
+        ("tests", run.tests.ids, tuning.tests.ids),
     ):
         if shared := sorted(set(ours) & set(theirs)):
             raise ScorenormError(

@@ -1,11 +1,13 @@
 """What a config would run on, found by running only its cheap jobs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from scorenorm.config.check import Config
 from scorenorm.corpora.manifest import ROLES
 from scorenorm.errors import ScorenormError, a_few
+from scorenorm.norms.apply import sizes_of
+from scorenorm.norms.catalogue import METHODS
 from scorenorm.plan.corpus import PlannedCorpus
 from scorenorm.plan.jobs import Job
 from scorenorm.plan.protocol import Draw
@@ -14,6 +16,8 @@ from scorenorm.protocols.segments import load_segments, load_utterances
 from scorenorm.protocols.trials import Trials
 from scorenorm.store.artifact import Artifact
 from scorenorm.store.notes import Note
+from scorenorm.systems.cosine import load_raw
+from scorenorm.verdicts.other_speakers import refuse_overlap
 from scorenorm.workflow.runner import run_with_inputs
 
 CHEAP_RULES = {"synthesise", "manifest", "protocol", "gather"}
@@ -38,6 +42,8 @@ class Preview:
                     yield from self._indented(self._draw(draw))
             if faults == self.faults:
                 yield from self._indented(self._join_scores(name))
+                if settings.tune_on:
+                    yield from self._indented(self._check_tuning(name, settings.tune_on))
         missing = sum(not (self._plan.store / output).exists() for output in self._plan.jobs)
         yield (
             f"Cannot run: mend the {self.faults} error(s) above."
@@ -100,8 +106,20 @@ class Preview:
             job = self._plan.jobs[run["raw"]]
             first = run["experiment"] == experiment and run["repeat"] == 0
             if first and job.files and self._is_cheap(job):
-                run_with_inputs(self._plan, job)
+                self._check_sizes(run_with_inputs(self._plan, job), run["methods"].values())
                 yield f"system {run['system']} {run['variant']}".strip() + " scores every trial"
+
+    def _check_sizes(self, raw: Artifact, outputs: Iterable[str]) -> None:
+        scores = load_raw(raw)
+        for params in (self._plan.jobs[output].params for output in outputs):
+            if params.get("sizes") and (method := METHODS[params["task"]].get(params["method"])):
+                sizes_of(scores, method, params["sizes"])
+
+    def _check_tuning(self, experiment: str, tuning: str) -> Iterator[str]:
+        jobs = [self._workflow.draws[name][0].protocol for name in (experiment, tuning)]
+        if all(map(self._is_cheap, jobs)):
+            refuse_overlap(*(Trials.load(run_with_inputs(self._plan, job)) for job in jobs))
+            yield f"shares no speaker with {tuning}, which it is tuned on"
 
 
 def _speech(artifacts: Sequence[Artifact]) -> Iterator[str]:
