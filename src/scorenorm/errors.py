@@ -41,5 +41,6 @@ def likely_meant(word: str, choices: Iterable[str]) -> str:
     """The sentence that follows a complaint about an unknown `word`."""
     known = sorted(choices)
     if close := get_close_matches(word.lower(), known, n=1):
-        return f"Did you mean `{close[0]}`?"
+        ending_alike = [name for name in known if name.endswith(f"_{word.lower()}")]
+        return f"Did you mean `{'` or `'.join(ending_alike or close)}`?"
     return f"Choose from: {', '.join(known)}." if known else "None is defined."

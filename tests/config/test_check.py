@@ -62,6 +62,7 @@ def test_other_spellings_mean_the_same(checked, old, new):
         ("components: 2", "features: {hop: 5}", "features.hop: unknown key. Did you mean `hop_ms`"),
         ("components: 2", "components: 0", "components: it should be greater than or equal to 1"),
         ("components: 2", "components: []", "`components` is an empty list"),
+        ("type: gmm", "type: gmm_map", "or `top_components` or `world_components`?"),
         ("type: gmm", "type: gnm", "`gnm` is not a type of system. Did you mean `gmm`"),
         ("corpus: talk", "corpus: tlak", ":6: experiments.one.corpus: `corpora` has no `tlak`"),
         ("    corpus: talk\n", "", "Add `corpus`, or a `trials` list"),

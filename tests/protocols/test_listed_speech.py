@@ -3,13 +3,16 @@
 import csv
 import io
 
+import numpy as np
 import pytest
+import soundfile
 
 from scorenorm.config.check import check_config
 from scorenorm.plan.workflow import plan_workflow
 from scorenorm.workflow.runner import run_with_inputs
 
 import builders
+from running import run_config
 
 PROTOCOL = {"enrolled": 3, "unknown": 3, "segment_seconds": 0.7, "cohort_speakers": 2}
 
@@ -77,3 +80,26 @@ def test_a_degraded_condition_holds_for_a_whole_session(table, tmp_path):
     assert {row["condition"] for row in listed} == {"telephone", "noise_10db"}
     sessions = {(row["speaker"], row["session"]) for row in listed}
     assert len({(r["speaker"], r["session"], r["condition"]) for r in listed}) == len(sessions)
+
+
+def notes_of(table, tmp_path, rule, **experiment):
+    experiment |= {"task": "verification", "corpus": "c"}
+    experiment["systems"] = {"gmm": {"type": "gmm", "components": 2}}
+    config = {"results": str(tmp_path / "results"), "experiments": {"e": experiment}}
+    done = run_config(config | {"corpora": {"c": {"format": "csv", "path": str(table)}}}, rule)
+    return " ".join(note.reason for artifact in done for note in artifact.notes)
+
+
+def test_a_repeat_that_cannot_differ_is_pointed_out(table, tmp_path):
+    assert "adds nothing" in notes_of(table, tmp_path, "protocol", repeats=2)
+    assert "adds nothing" not in notes_of(
+        table, tmp_path, "protocol", repeats=2, protocol={"enrolled": 5}
+    )
+
+
+def test_a_lone_file_of_a_lower_rate_and_a_silent_enrolment_are_named(tmp_path):
+    table = builders.csv_corpus(tmp_path, speakers=2)
+    path = sorted(tmp_path.glob("*/day1_0.wav"))[0]
+    soundfile.write(path, np.zeros(80_000), 8000)
+    assert f"{path}' at 8000 Hz" in notes_of(table, tmp_path, "manifest")
+    assert "day1_0' is silent" in notes_of(table, tmp_path, "models")

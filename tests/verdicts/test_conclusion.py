@@ -125,7 +125,9 @@ def test_open_set_tables(tmp_path):
     tables = concluded(tmp_path, run, run, outlines=repeats, task="open_set", false_alarm_rate=0.1)
     for table, records in Conclusion.__annotations__.items():  # every column is filled somewhere
         for column in get_args(records)[0].__annotations__:
-            assert any(row[column] is not None for row in tables[table]), (table, column)
+            filled = any(row[column] is not None for row in tables[table])
+            no_spread = table == "repeats" and "std" in column  # the two repeats are one run
+            assert filled != no_spread, (table, column)
     for row in tables["eer"][:2]:
         whole = only(tables["watchlist"], method=row["method"], enrolled=20, repeat=0)
         assert (whole["eer_pct"], whole["osie_pct"]) == (row["eer_pct"], row["osie_pct"])

@@ -14,6 +14,7 @@ from scorenorm.config.sweeps import expand, variant_name
 from scorenorm.config.system import Surroundings, System
 from scorenorm.errors import likely_meant
 from scorenorm.norms.catalogue import METHODS, Method
+from scorenorm.systems.needs import Need
 
 SYSTEMS = {
     "gmm": "scorenorm.config.gmm:GmmSystem",
@@ -71,9 +72,10 @@ def check_experiment(
             system.check(around)
     with under(*keys, "methods"):
         methods = _methods(settings, placed)
+    drawn_cohort = any(hasattr(system, "features") for _, system, _ in placed)
     with under(*keys, "cohort_sizes"):
         for protocol in protocols.values():
-            _check_sizes(settings, methods, protocol)
+            _check_sizes(settings, methods, protocol, drawn_cohort=drawn_cohort)
     return CheckedExperiment(settings.model_copy(update={"methods": methods}), protocols, systems)
 
 
@@ -161,7 +163,9 @@ def _methods(settings: Experiment, placed: list[tuple[str, System, Surroundings]
 
     catalogue = METHODS[settings.task]
     if not settings.methods:
-        return [name for name, method in catalogue.items() if obstacle(method) is None]
+        # Whether the speech has conditions, and so `hnorm` a use, is not known here.
+        usual = [method for method in catalogue.values() if Need.CONDITIONS not in method.needs]
+        return [method.name for method in usual if obstacle(method) is None]
     plugins = sorted({name for name in settings.methods if ":" in name})
     for plugin in plugins:
         from scorenorm.norms.plugin import check_plugin
@@ -190,14 +194,18 @@ def _bare(method: str) -> str:
     return re.sub(r"[-_ ]", "", method.lower())
 
 
-def _check_sizes(settings: Experiment, methods: list[str], protocol: AnyProtocol) -> None:
+def _check_sizes(
+    settings: Experiment, methods: list[str], protocol: AnyProtocol, *, drawn_cohort: bool
+) -> None:
     """Refuse a size beyond a pool that the config fixes. The jobs check the other pools."""
     if isinstance(settings.cohort_sizes, str):
         return
     enrolled = getattr(protocol, "enrolled", None)
     pools = {
         "watchlist": enrolled - 1 if enrolled else None,
-        "cohort": protocol.cohort_size if isinstance(protocol, PromptedProtocol) else None,
+        "cohort": getattr(protocol, "cohort_size", protocol.cohort_speakers)
+        if drawn_cohort
+        else None,
     }
     for method in map(METHODS[settings.task].get, methods):
         pool = pools.get(method.pool or "") if method and method.sized else None

@@ -63,6 +63,12 @@ def survey(
             f"The channels of {a_few(mixed)} are mixed down. If they are the two sides of a call, "
             "give each row its `channel` in a `csv` manifest."
         )
+    if len(rates := sorted({row.rate for row in kept})) > 1:
+        lowest = dict.fromkeys(row.path for row in kept if row.rate == rates[0])
+        warn(
+            f"The corpus has sample rates up to {rates[-1]} Hz, but {a_few(lowest)} at {rates[0]} "
+            "Hz. Unless the experiment sets `sample_rate`, all audio is brought down to that."
+        )
     if degrade:
         kept = [_degraded(row, degrade, seed) for row in kept]
     return Manifest(kept, [note for part in parts for note in part.left_out] + [*faults.values()])

@@ -52,6 +52,10 @@ class FeatureStore:
             [self._assemble(pieces, silence_db) for pieces in audible or sessions.values()]
         )
 
+    def silent_utterances(self, segment: Segment) -> list[str]:
+        rows = dict.fromkeys(piece.utterance for piece in segment.pieces)
+        return [row.id for row in rows if self._row(row)[:, -1].max() <= SILENT_DB]
+
     def _assemble(self, pieces: list[Statics], silence_db: float | None) -> Matrix:
         kind, subtract_mean = self._settings["type"], self._settings["subtract_mean"]
         return assemble(pieces, kind, subtract_mean=subtract_mean, silence_db=silence_db)

@@ -147,7 +147,8 @@ def without_peers(peers: ArrayLike) -> Mask:
     if alone.any():
         warn(
             f"`hnorm` used the whole cohort, as `znorm` does, for {alone.sum():,} of "
-            f"{alone.size:,} scores: fewer than two cohort members share their test's condition."
+            f"{alone.size:,} scores: fewer than two cohort members share their test's condition. "
+            "Give the cohort's corpus the tests' conditions, by labels or by `degrade`."
         )
     return alone
 

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from scorenorm.config.check import Config
 from scorenorm.config.check_experiment import FUSED
 from scorenorm.config.corpus import GeneratedCorpus
+from scorenorm.config.experiment import Experiment
 from scorenorm.config.features import Features
 from scorenorm.config.problems import under
 from scorenorm.plan.corpus import PlannedCorpus, plan_features
@@ -35,7 +36,8 @@ def plan_experiment(
     ]
 
     def features(settings: Features, role: str) -> list[Job]:
-        rate = experiment.sample_rate or min(corpus.lowest_rate for corpus in used.values())
+        rate = sample_rate(experiment, corpora)
+        assert rate is not None, "the config check refuses features without a corpus"
         return plan_features(plan, used[role], settings, rate=rate, shards=config.shards)
 
     def plan_run(system_name: str, variant: str, draw: Draw) -> Run:
@@ -87,6 +89,11 @@ def plan_experiment(
     synthetic = any(isinstance(corpus.settings, GeneratedCorpus) for corpus in used.values())
     manifests = list({c.manifest.key: c.manifest for c in used.values()}.values())
     return PlannedExperiment(name, experiment, synthetic, runs, manifests), draws
+
+
+def sample_rate(experiment: Experiment, corpora: Mapping[str, PlannedCorpus]) -> int | None:
+    rates = [corpora[name].lowest_rate for name in (experiment.corpus, experiment.world) if name]
+    return experiment.sample_rate or min(rates, default=None)
 
 
 def plan_listings(plan: Plan, experiment: PlannedExperiment, draws: list[Draw]) -> dict[str, Job]:

@@ -10,7 +10,7 @@ from scorenorm.config.corpus import LocalCorpus
 from scorenorm.config.problems import under
 from scorenorm.errors import ScorenormError
 from scorenorm.plan.corpus import PlannedCorpus, plan_corpus
-from scorenorm.plan.experiment import plan_experiment, plan_listings
+from scorenorm.plan.experiment import plan_experiment, plan_listings, sample_rate
 from scorenorm.plan.jobs import Job, Plan
 from scorenorm.plan.protocol import Draw
 from scorenorm.plan.report import plan_plots, plan_report
@@ -100,4 +100,7 @@ def _provenance(plan: Plan, config: Config, corpora: dict[str, PlannedCorpus]) -
         data |= job.files
     libraries = ["scorenorm", "snakemake", *sorted(LIBRARIES)]
     versions = {name: library_version(name) for name in libraries}
-    return {"config": config.resolved(), "versions": versions, "data": data}
+    resolved = config.resolved()
+    for name, experiment in config.experiments.items():
+        resolved["experiments"][name]["sample_rate"] = sample_rate(experiment.settings, corpora)
+    return {"config": resolved, "versions": versions, "data": data}

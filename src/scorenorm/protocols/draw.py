@@ -59,6 +59,12 @@ def draw_speakers(pieces: Sequence[Piece], wanted: Wanted, *seed: object) -> Dra
     testable = {speaker: own for speaker, own in speech.items() if _has(own, wanted.test_seconds)}
 
     count = wanted.enrolled or _default_enrolled(len(enrolment), len(testable), wanted)
+    if speech and all(len(sessions_of(own)) == 1 for own in speech.values()):
+        raise ScorenormError(
+            "every speaker has only one session, but tests must come from another than enrolment. "
+            "Add sessions or, at the price of optimistic figures, fix the split with a `role` "
+            "column or a `trials` list."
+        )
     if count > len(enrolment):
         raise ScorenormError(
             f"{count} enrolled speakers {'asked for' if wanted.enrolled else 'are needed'}, but "

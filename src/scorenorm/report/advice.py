@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from scorenorm.report.findings import Findings, RunOutline, mean, of_run, of_system
+from scorenorm.report.findings import Findings, RunOutline, mean, of_run, of_system, rank
 from scorenorm.report.words import (
     listed,
     method_at,
@@ -35,6 +35,8 @@ def advise(findings: Findings, run: RunOutline) -> Advice:
         figure += f", the mean of {best['repeats']} repeats"
     rivals = findings.best_rows(run).keys() - {"none"}
     sentences = [f"{figure}.", _gain(best), _alone(findings, run), _ties(best) if rivals else ""]
+    if method == "fused":
+        sentences.insert(0, _fused(findings, run))
     sizes = [k for name, k in findings.by_row(run) if name == method and k is not None]
     if len(sizes) > 1:
         sentences.append(_sizes(best, sizes))
@@ -78,6 +80,17 @@ def _headline(best: Recommendation) -> str:
     if best["real"] is None:
         return f"{choice} does best, but its gain could not be tested"
     return f"{choice} does best, but is not shown to beat raw scores"
+
+
+def _fused(findings: Findings, run: RunOutline) -> str:
+    singles = [rows for method, rows in findings.best_rows(run).items() if method != "fused"]
+    best = min(singles, key=lambda rows: rank(mean(rows, findings.metric)))
+    name = method_at(best[0]["method"], best[0]["cohort_size"])
+    return (
+        "fused is a logistic regression over the other methods, which needs labelled trials of "
+        f"other speakers. The best single one is {name}, with "
+        f"{with_unit(mean(best, findings.metric), findings.metric)}."
+    )
 
 
 def _gain(best: Recommendation) -> str:

@@ -114,7 +114,7 @@ def _gain(value: float | None, baseline: float | None) -> Cell:
 
 def _over_repeats(rows: Sequence[EerRow], column: str) -> Cell:
     values = [value for row in rows if isinstance(value := row.get(column), int | float)]
-    spread = f" ± {number(stdev(values), column)}" if len(values) > 1 else ""
+    spread = f" ± {number(stdev(values), column)}" if len(set(values)) > 1 else ""
     return Cell(number(mean(rows, column), column) + spread, mean(rows, column))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from scorenorm.arrays import Matrix
-from scorenorm.errors import ScorenormError, warn
+from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.features.store import FeatureStore
 from scorenorm.models.gmm_map import map_offsets
 from scorenorm.models.gmm_training import fit_gmm
@@ -64,6 +64,10 @@ def _store_models(
             warn(
                 f"Model {name!r} was made from silence or a mere instant of audio. Its scores "
                 "mean nothing and distort the cohorts that hold it: remove that speaker."
+            )
+        elif silent := store.silent_utterances(speakers[index]):
+            warn(
+                f"Model {name!r} has less speech than protocol.csv says: {a_few(silent)} is silent."
             )
         try:
             out.array(f"models/{index}", learn(frames))

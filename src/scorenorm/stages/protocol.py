@@ -1,5 +1,6 @@
 """Draw the speakers and tests of an open-set or verification experiment."""
 
+from functools import partial
 from typing import Any
 
 from scorenorm.errors import warn
@@ -30,15 +31,19 @@ def draw_protocol(
     wanted = Wanted(**settings)
     roles = split_roles(Split(*split), rows, ("enrol", "test")) if split else manifest_roles(rows)
     if split or roles.keys() & {"enrol", "test"}:
-        drawn = follow_roles(roles.get("enrol", []), roles.get("test", []), wanted, seed, repeat)
+        draw = partial(follow_roles, roles.get("enrol", []), roles.get("test", []), wanted, seed)
         out.notes += [Note("utterance", p.utterance.id, "no role") for p in roles.get("", [])]
-        if repeat and not split and wanted.enrolled is None:
-            warn("The manifest's roles fix the split, so the repeats do not differ.")
     else:
         outsiders = {row.speaker for row in rows if row.role}
         kept, copies = without_copies([row for row in rows if row.speaker not in outsiders])
-        drawn = draw_speakers(whole(kept), wanted, seed, repeat)
+        draw = partial(draw_speakers, whole(kept), wanted, seed)
         out.notes += copies
+    drawn = draw(repeat)
+    if repeat and not split and drawn == draw(0):
+        warn(
+            "A repeat has the same speakers as the first, so it adds nothing. Set `enrolled` below "
+            "the number who can enrol, or remove `repeats`."
+        )
     all_pairs(drawn.models, drawn.tests, open_set=wanted.open_set).save(out)
     save_segments(out, "enrol", drawn.models)
     save_segments(out, "test", drawn.tests)

@@ -104,12 +104,12 @@ def _repeats(panel: Panel, objective: Objective) -> Iterator[Record]:
             "cohort_size": size,
             "repeats": len(eers),
             "eer_mean_pct": _mean(eers),
-            "eer_std_pct": stdev(eers) if len(eers) > 1 else None,
+            "eer_std_pct": stdev(eers) if len(set(eers)) > 1 else None,
             "eer_min_pct": min(eers, default=None),
             "eer_max_pct": max(eers, default=None),
             "osie_mean_pct": _mean(osies),
             "mean": _mean(values),
-            "std": stdev(values) if len(values) > 1 else None,
+            "std": stdev(values) if len(set(values)) > 1 else None,
         }
 
 

@@ -46,7 +46,8 @@ def watchlist_records(
         if (labels == NONTARGET).all():
             continue
         for method, size in ({"none": None} | dict(sizes)).items():
-            if method in _WITHOUT_COHORT:
+            # Of two scores, the higher always stands one deviation above their mean.
+            if method in _WITHOUT_COHORT and (method, enrolled) != ("tnorm", 2):
                 with warnings.catch_warnings(action="ignore", category=ScorenormWarning):
                     scores = np.concatenate([_normalised(each, method, size) for each in lists])
                     summary = summarise(scores, labels, open_set=True)

@@ -7,7 +7,8 @@ from scorenorm.config.check import Config
 from scorenorm.corpora.manifest import ROLES
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.norms.apply import sizes_of
-from scorenorm.norms.catalogue import METHODS
+from scorenorm.norms.catalogue import METHODS, Method
+from scorenorm.norms.sizes import resolve_sizes
 from scorenorm.plan.corpus import PlannedCorpus
 from scorenorm.plan.jobs import Job
 from scorenorm.plan.protocol import Draw
@@ -104,16 +105,31 @@ class Preview:
     def _join_scores(self, experiment: str) -> Iterator[str]:
         for run in self._workflow.scores:
             job = self._plan.jobs[run["raw"]]
-            first = run["experiment"] == experiment and run["repeat"] == 0
-            if first and job.files and self._is_cheap(job):
+            if (run["experiment"], run["repeat"]) != (experiment, 0):
+                continue
+            if self._is_cheap(protocol := self._plan.jobs[run["protocol"]]):
+                self._check_watchlist(
+                    run_with_inputs(self._plan, protocol), run["methods"].values()
+                )
+            if job.files and self._is_cheap(job):
                 self._check_sizes(run_with_inputs(self._plan, job), run["methods"].values())
                 yield f"system {run['system']} {run['variant']}".strip() + " scores every trial"
 
+    def _check_watchlist(self, protocol: Artifact, outputs: Iterable[str]) -> None:
+        others = len(protocol.json("models")["ids"]) - 1
+        for method, sizes in self._sized(outputs):
+            if method.pool == "watchlist":
+                resolve_sizes(method, sizes, available=others, decisions=1)
+
     def _check_sizes(self, raw: Artifact, outputs: Iterable[str]) -> None:
         scores = load_raw(raw)
+        for method, sizes in self._sized(outputs):
+            sizes_of(scores, method, sizes)
+
+    def _sized(self, outputs: Iterable[str]) -> Iterator[tuple[Method, list[int] | str]]:
         for params in (self._plan.jobs[output].params for output in outputs):
             if params.get("sizes") and (method := METHODS[params["task"]].get(params["method"])):
-                sizes_of(scores, method, params["sizes"])
+                yield method, params["sizes"]
 
     def _check_tuning(self, experiment: str, tuning: str) -> Iterator[str]:
         jobs = [self._workflow.draws[name][0].protocol for name in (experiment, tuning)]
