@@ -59,7 +59,7 @@ def test_far_frames_and_zero_weights_score_exactly():
 
 
 @pytest.mark.filterwarnings("ignore:Best performing")
-@pytest.mark.parametrize(("components", "dimensions"), [(1, 2), (7, 40), (18, 50)])
+@pytest.mark.parametrize(("components", "dimensions"), [(1, 2), (7, 40), (5, 48), (18, 50)])
 def test_em_steps_match_scikit_learn(components, dimensions):
     start, frames = sample(components, dimensions, 5000)
     start = Gmm(start.weights, start.means / 2, start.variances * 3)

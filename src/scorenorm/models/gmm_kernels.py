@@ -33,7 +33,9 @@ from scorenorm.models.lanes import (
 )
 
 GROUP = 4  # components whose costs are summed together
-ROW = 48  # a frame's dimensions are padded to a multiple of this for adapted models
+ROW = 48  # a frame's dimensions are padded to a multiple of this for moments and adapted models
+THIRD = ROW // 3
+SPAN = 64  # frames whose moments are added in one visit to a component: the bits of an integer
 NEGLIGIBLE = 2.0**-20  # a posterior this far under a frame's best is not accumulated
 
 
@@ -96,48 +98,93 @@ def add_scores(
                 sums[owner, index] += scores[index, lane]
 
 
-@kernel
-def add_moments(
-    frames: Matrix, table: Matrix, means: Matrix, counts: Vector, moments: Matrix
-) -> None:
-    """The E step: add up the posteriors, and their moments about `means`.
+@helper
+def _mark_posteriors(
+    tile: Matrix, table: Matrix, shares: Matrix, active: Indices, first_bit: int
+) -> Any:
+    """Fill `shares` with the densities over each frame's best, and return one over their sum.
 
-    `means` is (components, padded dimensions) and `moments` (components, 2, padded dimensions).
+    Where a share is not negligible, its lane's bit is set in `active`, from `first_bit` on.
     """
-    dimensions, padded = frames.shape[1], means.shape[1]
-    tile, shares = new_tile(dimensions, frames), new_tile(len(table) * GROUP, frames)
-    rows, inverse = new_tile(padded, frames).reshape((LANES, padded)), new_tile(1, frames)
-    for first in range(0, len(frames), LANES):
-        count = _fill_tile(frames, first, tile)
-        for lane in range(count):
+    least = _costs(tile, table, shares)
+    total = filled(least, 0.0)
+    for component in range(len(active)):
+        share = exp2(least - load(shares, component * LANES, LANES))
+        store(shares, component * LANES, share)
+        active[component] |= at_most(NEGLIGIBLE, share) << first_bit
+        total = total + share
+    return filled(total, 1.0) / total
+
+
+@helper
+def _load_sums(sums: Matrix, at: int) -> Any:
+    return load(sums, at, THIRD), load(sums[1], at, THIRD)
+
+
+@helper
+def _store_sums(sums: Matrix, at: int, values: Any) -> None:
+    store(sums, at, values[0])
+    store(sums[1], at, values[1])
+
+
+@helper
+def _add_frame(values: Any, row: Vector, mean: Vector, at: int, posterior: float) -> Any:
+    offset = load(row, at, THIRD) - load(mean, at, THIRD)
+    weighted = offset * posterior
+    return values[0] + weighted, fma(weighted, offset, values[1])
+
+
+@helper
+def _add_marked(
+    marked: int, shares: Matrix, inverse: Vector, rows: Matrix, mean: Vector, sums: Matrix
+) -> None:
+    """Add the frames whose bits are set to one component's `sums`. `shares` is (tiles, LANES)."""
+    padded = len(mean)
+    for start in range(0, padded, ROW):
+        # In thirds, since LLVM carries a vector of 48 through a loop one number at a time.
+        second, third = start + THIRD, start + 2 * THIRD
+        a, b, c = _load_sums(sums, start), _load_sums(sums, second), _load_sums(sums, third)
+        left = marked
+        while left:
+            frame, left = trailing_zeros(left) % SPAN, left & (left - 1)
+            posterior = shares[frame // LANES, frame % LANES] * inverse[frame]
+            a = _add_frame(a, rows[frame], mean, start, posterior)
+            b = _add_frame(b, rows[frame], mean, second, posterior)
+            c = _add_frame(c, rows[frame], mean, third, posterior)
+        _store_sums(sums, start, a)
+        _store_sums(sums, second, b)
+        _store_sums(sums, third, c)
+
+
+@kernel
+def add_moments(frames: Matrix, table: Matrix, means: Matrix, moments: Matrix) -> None:
+    """The E step: add up the posteriors' first and second moments about `means`.
+
+    `means` is (components, padded dimensions), with zeros in at least one column of padding, and
+    `moments` (components, 2, padded dimensions). Frames are padded with ones, so the moments of
+    the padding are the sums of the posteriors.
+    """
+    dimensions, padded, tiles = frames.shape[1], means.shape[1], SPAN // LANES
+    tile, inverse = new_tile(dimensions, frames), new_tile(tiles, frames).reshape(SPAN)
+    shares = new_tile(tiles * len(table) * GROUP, frames).reshape((tiles, -1, LANES))
+    rows = new_tile(tiles * padded, frames).reshape((SPAN, padded))
+    rows[:] = 1
+    active = np.zeros(len(means), np.int64)
+    for first in range(0, len(frames), SPAN):
+        count = min(SPAN, len(frames) - first)
+        for frame in range(count):
             for d in range(dimensions):
-                rows[lane, d] = frames[first + lane, d]
-        least = _costs(tile, table, shares)
-        total = filled(least, 0.0)
-        for component in range(len(means)):
-            share = exp2(least - load(shares, component * LANES, LANES))
-            store(shares, component * LANES, share)
-            total = total + share
-        store(inverse, 0, filled(total, 1.0) / total)
-        present = -1 if count == 64 else (1 << count) - 1
-        for component in range(len(means)):
-            active = at_most(NEGLIGIBLE, load(shares, component * LANES, LANES)) & present
-            for start in range(0, padded if active else 0, LANES):
-                at = 2 * component * padded + start
-                mean = load(means, component * padded + start, LANES)
-                linear, square = load(moments, at, LANES), load(moments, at + padded, LANES)
-                left, mass = active, 0.0
-                while left:
-                    lane, left = trailing_zeros(left), left & (left - 1)
-                    posterior = shares[component, lane] * inverse[0, lane]
-                    offset = load(rows, lane * padded + start, LANES) - mean
-                    weighted = offset * posterior
-                    linear, square = linear + weighted, fma(weighted, offset, square)
-                    mass += posterior
-                store(moments, at, linear)
-                store(moments, at + padded, square)
-                if start == 0:
-                    counts[component] += mass
+                rows[frame, d] = frames[first + frame, d]
+        active[:] = 0
+        for frame in range(0, count, LANES):
+            _fill_tile(frames, first + frame, tile)
+            scales = _mark_posteriors(tile, table, shares[frame // LANES], active, frame)
+            store(inverse, frame, scales)
+        present = -1 if count == SPAN else (1 << count) - 1
+        for at in range(len(means)):
+            marked = active[at] & present
+            if marked:
+                _add_marked(marked, shares[:, at], inverse, rows, means[at], moments[at])
 
 
 @kernel

@@ -8,15 +8,14 @@ from numpy.typing import ArrayLike
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.errors import ScorenormError
 from scorenorm.models.gmm import Gmm, checked_frames, cost_table, padded_rows, precision_for
-from scorenorm.models.gmm_kernels import add_moments
-from scorenorm.models.lanes import LANES
+from scorenorm.models.gmm_kernels import ROW, add_moments
 from scorenorm.progress import progress
 
 FRAMES_PER_GAUSSIAN = 2  # fewer have no variance
 VARIANCE_FLOOR = 0.01  # of the components' mean variance, which far-apart clusters do not inflate
 SMALLEST_VARIANCE = 1e-8  # for a dimension that never varies
 EMPTY = 1e-8  # a component with fewer frames than this stays where it is
-BLOCK = 2048  # frames summed in the kernel's precision before they join the float64 sums
+BLOCK = 4096  # frames summed in the kernel's precision before they join the float64 sums
 KMEANS_STEPS = 5
 
 
@@ -69,15 +68,15 @@ def expect(model: Gmm, frames: Matrix) -> Moments:
     # A sample is enough to see whether the frames lie far from the model.
     extent = np.abs(frames[:: 1 + len(frames) // 256]).max(axis=0)
     dtype = precision_for(model, np.maximum(extent, np.abs(model.means)))
-    table, centres = cost_table(model, dtype), padded_rows(model.means, LANES, dtype)
-    counts = np.zeros(components)
+    table = cost_table(model, dtype)
+    centres = padded_rows(np.pad(model.means, ((0, 0), (0, 1))), ROW, dtype)
     sums = np.zeros((components, 2, centres.shape[1]))
     for first in range(0, len(frames), BLOCK):
         block = np.ascontiguousarray(frames[first : first + BLOCK], dtype=dtype)
         block_sums = np.zeros(sums.shape, dtype=dtype)
-        add_moments(block, table, centres, counts, block_sums)
+        add_moments(block, table, centres, block_sums)
         sums += block_sums
-    return Moments(counts, sums[:, 0, :dimensions], sums[:, 1, :dimensions])
+    return Moments(sums[:, 0, -1], sums[:, 0, :dimensions], sums[:, 1, :dimensions])
 
 
 def _maximise(model: Gmm, moments: Moments) -> Gmm:
