@@ -13,6 +13,7 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - pooch==1.9.0
+      - pyyaml==6.0.5
       - scipy==1.17.1
       - soundfile==0.14.0
       - soxr==1.2.0

@@ -5,6 +5,7 @@ import os
 import sys
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from scorenorm.store.digests import FileCache, digest_of, file_digest
 
@@ -16,6 +17,12 @@ LIBRARIES = {
 }
 
 
+class _Module(NamedTuple):
+    tree: str
+    source: str
+    imports: list[str]
+
+
 class CodeDigests(FileCache):
     """Covers the syntax trees of a module and of all that it imports from this package.
 
@@ -25,52 +32,51 @@ class CodeDigests(FileCache):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, f"{sys.version_info[:2]} {file_digest(__file__)}")
-        self._modules: dict[str, tuple[str, list[str]] | None] = {}
-        self._closures: dict[str, dict[str, str]] = {}
+        self._modules: dict[str, _Module | None] = {}
+        self._closures: dict[str, dict[str, _Module]] = {}
 
     def digest(self, module: str) -> str:
-        libraries = sorted(self._closure(module).keys() & LIBRARIES)
-        return digest_of([self._closure(module), list(map(library_version, libraries))])
+        trees = {name: part.tree for name, part in self._closure(module).items()}
+        return digest_of([trees, list(map(library_version, sorted(trees.keys() & LIBRARIES)))])
 
     def source_digest(self, module: str) -> str:
-        """Without the libraries' versions, which a conda environment need not share."""
-        return digest_of(self._closure(module))
+        """Of the files' bytes, since a conda environment's Python may build other trees."""
+        return digest_of({name: part.source for name, part in self._closure(module).items()})
 
-    def _closure(self, module: str) -> dict[str, str]:
+    def _closure(self, module: str) -> dict[str, _Module]:
         if module not in self._closures:
-            parts: dict[str, str] = {}
+            parts: dict[str, _Module] = {}
             waiting = [module]
             while waiting:
                 name = waiting.pop()
                 if name not in self._modules:
                     self._modules[name] = self._read(name)
                 if name not in parts and (described := self._modules[name]):
-                    parts[name], imports = described
-                    waiting += imports
+                    parts[name] = described
+                    waiting += described.imports
             if module not in parts:
                 raise ModuleNotFoundError(module)
             self._closures[module] = parts
         return self._closures[module]
 
-    def _read(self, module: str) -> tuple[str, list[str]] | None:
+    def _read(self, module: str) -> _Module | None:
         top, *rest = module.split(".")
         if top in LIBRARIES:
-            return "", []
+            return _Module("", "", [])
         if top != PACKAGE.name or not rest:
             return None
         stem = os.path.join(PACKAGE, *rest)
         if os.path.isfile(f"{stem}.py"):
-            tree, imports = self.value(f"{stem}.py", _parse)
+            tree, source, imports = self.value(f"{stem}.py", _parse)
             folder, name = os.path.split(stem)
             companions = [
                 file_digest(os.path.join(folder, other))
                 for other in sorted(os.listdir(folder))
                 if other.startswith(f"{name}.") and not other.endswith((".py", "~"))
             ]
-            return digest_of([tree, companions]), imports
+            return _Module(digest_of([tree, companions]), digest_of([source, companions]), imports)
         if os.path.isfile(f"{stem}/__init__.py"):
-            tree, imports = self.value(f"{stem}/__init__.py", _parse)
-            return tree, imports
+            return _Module(*self.value(f"{stem}/__init__.py", _parse))
         return None
 
 
@@ -84,7 +90,7 @@ def library_version(distribution: str) -> str:
         return "absent"
 
 
-def _parse(path: Path) -> tuple[str, list[str]]:
+def _parse(path: Path) -> _Module:
     tree = ast.parse(path.read_bytes())
     imports = set()
     for node in ast.walk(tree):
@@ -96,4 +102,4 @@ def _parse(path: Path) -> tuple[str, list[str]]:
             node.body = node.body[1:] if ast.get_docstring(node) else node.body
     own = {name for name in imports if name.startswith(f"{PACKAGE.name}.")}
     libraries = {name.partition(".")[0] for name in imports} & LIBRARIES
-    return digest_of(ast.dump(tree)), sorted(own | libraries)
+    return _Module(digest_of(ast.dump(tree)), file_digest(path), sorted(own | libraries))
