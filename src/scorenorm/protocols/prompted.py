@@ -211,7 +211,7 @@ def _distinct(rows: list[Utterance], notes: list[Note]) -> list[Utterance]:
         key = row.speaker, row.digest
         running = [e for e in latest.get(key, ()) if e.end > row.start + ROUNDING_SECONDS]
         if earlier := next((e for e in running if same_channel(e, row)), None):
-            notes.append(Note("utterance", row.id, f"it overlaps {earlier.id}"))
+            notes.append(Note("utterance", row.id, f"it overlaps {earlier.id!r}"))
             overlapping.add(row.id)
         else:
             latest[key] = [*running, row]

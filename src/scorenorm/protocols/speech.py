@@ -96,5 +96,5 @@ def without_copies(utterances: Sequence[Utterance]) -> tuple[list[Utterance], li
             kept.append(first)
         else:
             notes.append(Note("utterance", first.id, "the same audio is given to another speaker"))
-        notes += [Note("utterance", row.id, f"the same audio as {first.id}") for row in others]
+        notes += [Note("utterance", row.id, f"the same audio as {first.id!r}") for row in others]
     return kept, notes

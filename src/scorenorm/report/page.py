@@ -1,7 +1,6 @@
 """report.html: one page that needs no network and no other file."""
 
 import base64
-import re
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from scorenorm.report import words
 from scorenorm.report.advice import advise
+from scorenorm.report.causes import causes
 from scorenorm.report.detail_tables import detail_tables
 from scorenorm.report.findings import Findings
 from scorenorm.report.paper_tables import methods_table, prompted_tables
@@ -21,8 +21,6 @@ from scorenorm.store.notes import Note
 from scorenorm.verdicts.tables import Claim
 
 MOST_NAMES = 200  # listed for one kind of omission; left_out.csv has all
-_MOST_CAUSES = 8
-_PARTICULARS = re.compile(r"""(?<!\w)['"].*['"]( and \S+ more)?|\d+([.,]\d+)*""")
 
 
 class Chapter(NamedTuple):
@@ -81,26 +79,10 @@ def _experiment(chapter: Chapter) -> dict[str, Any]:
         "tables": list(detail_tables(findings)),
         "figures": figures,
         "left_out": [
-            (kind, len({note.name for note in of_kind}), _causes(of_kind), of_kind)
+            (kind, len({note.name for note in of_kind}), causes(of_kind), of_kind)
             for kind, of_kind in sorted(left_out.items())
         ],
     }
-
-
-def _causes(notes: Sequence[Note]) -> list[tuple[int, str]]:
-    """The commonest reasons, counted. Those that differ only in particulars are one."""
-    alike = defaultdict(list)
-    for note in notes:
-        alike[_PARTICULARS.sub("…", note.reason)].append(note)
-    counted = [
-        (len({note.name for note in same}), _shared_reason(same) or cause)
-        for cause, same in alike.items()
-    ]
-    return sorted(counted, reverse=True)[:_MOST_CAUSES]
-
-
-def _shared_reason(notes: Sequence[Note]) -> str | None:
-    return notes[0].reason if len({note.reason for note in notes}) == 1 else None
 
 
 def _claim_groups(claims: Sequence[Claim]) -> list[ClaimGroup]:

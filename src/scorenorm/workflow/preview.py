@@ -15,6 +15,7 @@ from scorenorm.plan.protocol import Draw
 from scorenorm.plan.workflow import Workflow
 from scorenorm.protocols.segments import load_segments, load_utterances
 from scorenorm.protocols.trials import Trials
+from scorenorm.report.causes import causes
 from scorenorm.store.artifact import Artifact
 from scorenorm.store.notes import Note
 from scorenorm.systems.cosine import load_raw
@@ -147,12 +148,6 @@ def _speech(artifacts: Sequence[Artifact]) -> Iterator[str]:
 
 
 def _left_out(notes: Sequence[Note]) -> Iterator[str]:
-    """One line for each kind of reason: what follows a colon is particular to one name."""
-    groups: dict[tuple[str, str], list[Note]] = {}
-    for note in dict.fromkeys(notes):
-        if note.kind != "warning":
-            reason = "" if note.kind == "file" else note.reason.partition(":")[0]
-            groups.setdefault((note.kind, reason), []).append(note)
-    for (kind, _), group in groups.items():
-        names = a_few([note.name for note in group])
-        yield f"left out, {len(group):,} {kind}(s): {names} ({group[0].reason})"
+    for kind in sorted({note.kind for note in notes} - {"warning"}):
+        for cause, names in causes(note for note in notes if note.kind == kind):
+            yield f"left out, {len(names):,} {kind}(s): {a_few(names)} ({cause})"
