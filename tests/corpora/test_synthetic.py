@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import islice, pairwise
@@ -16,6 +17,7 @@ from scipy import signal
 from scorenorm.config.synthetic import SyntheticCorpus
 from scorenorm.corpora.readers import read_corpus
 from scorenorm.corpora.synthetic.channel import CLEAN, Channel, Condition
+from scorenorm.corpora.synthetic.generate import generate
 from scorenorm.corpora.synthetic.phones import ROWS
 from scorenorm.corpora.synthetic.speakers import Speaker
 from scorenorm.corpora.synthetic.tract import RATE, STEP, articulate
@@ -229,3 +231,20 @@ def test_the_default_yoho_is_as_large_as_the_real_one():
 def test_a_size_of_another_layout_is_refused():
     with pytest.raises(ValidationError, match=r"`seconds` belongs to the layout `stm`.*sentences"):
         SyntheticCorpus(format="synthetic", layout="timit", speakers=2, seconds=5)
+
+
+def test_a_longer_show_takes_little_more_memory_than_its_file_grows(tmp_path):
+    def peak_and_size(seconds):
+        folder = tmp_path / str(seconds)
+        tracemalloc.start()
+        try:
+            generate(
+                folder, name="a", seed=0, layout="stm", speakers=1, sessions=1, seconds=seconds
+            )
+            return tracemalloc.get_traced_memory()[1], next(folder.glob("*.sph")).stat().st_size
+        finally:
+            tracemalloc.stop()
+
+    peak_and_size(1)  # loads the lexicon and the compiled code
+    more_memory, more_bytes = np.subtract(peak_and_size(240), peak_and_size(60))
+    assert more_memory < 3 * more_bytes

@@ -1,6 +1,6 @@
 """Speakers and their sessions, each fixed by the seed and its own name alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
@@ -53,10 +53,11 @@ def corpus_tag(name: str) -> str:
     return f"syn{derive_seed(name) % 16**6:06x}"
 
 
-def write_sphere(path: Path, samples: Vector, rate: int) -> None:
+def write_sphere(path: Path, pieces: Iterable[Vector], rate: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     # Into memory first: on a path libsndfile waits for the disk, and hides why a write failed.
     sphere = BytesIO()
-    pcm = np.clip(samples * 32768, -32768, 32767).astype(np.int16)
-    soundfile.write(sphere, pcm, rate, format="NIST", subtype="PCM_16")
+    with soundfile.SoundFile(sphere, "w", rate, 1, "PCM_16", format="NIST") as audio:
+        for samples in pieces:
+            audio.write(np.clip(samples * 32768, -32768, 32767).astype(np.int16))
     path.write_bytes(sphere.getbuffer())

@@ -44,7 +44,7 @@ def write_stm(
     for name, session, cast in progress(shows[share], "Synthesising shows"):
         rounds = zip_longest(*(_turns(speaker, session, seconds) for speaker in cast))
         turns = filter(None, chain.from_iterable(rounds))
-        _write_show(folder, name, list(_with_breaks(turns, cast[0].rng("breaks", session))))
+        _write_show(folder, name, _with_breaks(turns, cast[0].rng("breaks", session)))
 
 
 def _turns(speaker: Speaker, number: int, seconds: float) -> Iterator[_Turn]:
@@ -67,11 +67,18 @@ def _with_breaks(turns: Iterator[_Turn], rng: np.random.Generator) -> Iterator[_
             yield _Turn(*_BREAKS[rng.integers(len(_BREAKS))], rng.normal(0, 0.002, RATE // 2))
 
 
-def _write_show(folder: Path, name: str, turns: Sequence[_Turn]) -> None:
-    write_sphere(folder / f"{name}.sph", np.concatenate([turn.samples for turn in turns]), RATE)
-    lines, start = [";; Synthetic speech\n"], 0
-    for speaker, label_and_text, samples in turns:
-        end = start + len(samples)
-        lines.append(f"{name} 1 {speaker} {start / RATE:.3f} {end / RATE:.3f} {label_and_text}\n")
-        start = end
+def _write_show(folder: Path, name: str, turns: Iterator[_Turn]) -> None:
+    lines = [";; Synthetic speech\n"]
+
+    def transcribed() -> Iterator[Vector]:
+        """A turn at a time, since a long show's samples take gigabytes as floats."""
+        start = 0
+        for speaker, label_and_text, samples in turns:
+            end = start + len(samples)
+            times = f"{start / RATE:.3f} {end / RATE:.3f}"
+            lines.append(f"{name} 1 {speaker} {times} {label_and_text}\n")
+            start = end
+            yield samples
+
+    write_sphere(folder / f"{name}.sph", transcribed(), RATE)
     (folder / f"{name}.stm").write_text("".join(lines), encoding="ascii")

@@ -30,7 +30,7 @@ def write_timit(folder: Path, speakers: Sequence[Speaker], share: slice, *, sent
         session = speaker.session("booth", CLEAN)
         for name, said in script.items():
             speech = session.record(said)
-            write_sphere(home / f"{name}.WAV", speech.samples, RATE)
+            write_sphere(home / f"{name}.WAV", [speech.samples], RATE)
             sentence = Span(0, len(speech.samples), f"{' '.join(said).capitalize()}.")
             labels = {"PHN": speech.phones(), "WRD": speech.words(), "TXT": [sentence]}
             for extension, spans in labels.items():

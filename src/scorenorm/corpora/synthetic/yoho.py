@@ -38,4 +38,4 @@ def _write_part(folder: Path, part: str, speaker: Speaker, sessions: int, uttera
         for name, words in islice(lock_prompts(speaker.rng("script", part, number)), utterances):
             samples = soxr.resample(session.record(words).samples, RATE, _YOHO_RATE)
             path = folder / part / speaker.id / str(number) / f"{name}.wav"
-            write_sphere(path, samples, _YOHO_RATE)
+            write_sphere(path, [samples], _YOHO_RATE)
