@@ -1,5 +1,4 @@
 import re
-import tracemalloc
 from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import islice, pairwise
@@ -17,7 +16,6 @@ from scipy import signal
 from scorenorm.config.synthetic import SyntheticCorpus
 from scorenorm.corpora.readers import read_corpus
 from scorenorm.corpora.synthetic.channel import CLEAN, Channel, Condition
-from scorenorm.corpora.synthetic.generate import generate
 from scorenorm.corpora.synthetic.phones import ROWS
 from scorenorm.corpora.synthetic.speakers import Speaker
 from scorenorm.corpora.synthetic.tract import RATE, STEP, articulate
@@ -25,6 +23,7 @@ from scorenorm.corpora.synthetic.voice import Voice
 from scorenorm.corpora.synthetic.words import VOCABULARY, lock_prompts, pronunciations
 
 from builders import TINY, csv_corpus, synthetic_corpus
+from memory import peak_bytes
 
 PHONES = {phone for phone, _ in cmudict.phones()}
 every_layout = pytest.mark.parametrize("layout", TINY)
@@ -236,14 +235,9 @@ def test_a_size_of_another_layout_is_refused():
 def test_a_longer_show_takes_little_more_memory_than_its_file_grows(tmp_path):
     def peak_and_size(seconds):
         folder = tmp_path / str(seconds)
-        tracemalloc.start()
-        try:
-            generate(
-                folder, name="a", seed=0, layout="stm", speakers=1, sessions=1, seconds=seconds
-            )
-            return tracemalloc.get_traced_memory()[1], next(folder.glob("*.sph")).stat().st_size
-        finally:
-            tracemalloc.stop()
+        sizes = {"speakers": 1, "sessions": 1, "seconds": seconds}
+        peak = peak_bytes(lambda: synthetic_corpus(folder, "stm", name="a", **sizes))
+        return peak, next(folder.glob("*.sph")).stat().st_size
 
     peak_and_size(1)  # loads the lexicon and the compiled code
     more_memory, more_bytes = np.subtract(peak_and_size(240), peak_and_size(60))

@@ -1,5 +1,3 @@
-import tracemalloc
-
 import librosa
 import numpy as np
 import pytest
@@ -15,6 +13,8 @@ from scorenorm.features.degrade import degrade
 from scorenorm.features.frames import with_deltas
 from scorenorm.features.lpcc import lpcc
 from scorenorm.features.mfcc import mfcc
+
+from memory import peak_bytes
 
 RATE = 16000
 NOISE = np.random.default_rng(0).normal(0, 0.02, 5 * RATE)
@@ -130,8 +130,5 @@ def test_telephone_keeps_its_band_and_its_timing():
 def test_a_long_recording_is_never_copied_whole(extract):
     samples = np.tile(VOICE, 24)
     extract(VOICE, RATE)  # compiles
-    tracemalloc.start()
-    extract(samples, RATE)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(lambda: extract(samples, RATE))
     assert peak < samples.nbytes

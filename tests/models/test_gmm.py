@@ -1,5 +1,3 @@
-import tracemalloc
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,6 +10,8 @@ from scorenorm.errors import ScorenormError
 from scorenorm.models.gmm import Gmm, Speech, score_gmms
 from scorenorm.models.gmm_map import MapBank, map_offsets, shortlist
 from scorenorm.models.gmm_training import fit_gmm
+
+from memory import peak_bytes
 
 SIZES = {
     "components": st.integers(1, 70),
@@ -118,10 +118,9 @@ def test_a_component_that_no_frame_reaches_stays():
 def test_memory_does_not_grow_with_frames_times_gaussians():
     model, frames = sample(512, 4, 50_000)
     score_gmms([fit_gmm(frames[:1024], 512, init=model, iterations=1)], [frames[:9]])  # compiles
-    tracemalloc.start()
-    score_gmms([fit_gmm(frames, 512, init=model, iterations=1)], [frames])
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(
+        lambda: score_gmms([fit_gmm(frames, 512, init=model, iterations=1)], [frames])
+    )
     assert peak < 512 * 50_000 * 4 / 10
 
 
