@@ -2,7 +2,7 @@
 
 from snakemake.utils import min_version
 
-from scorenorm.workflow.session import Session
+from scorenorm.pipeline.workflow.session import Session
 
 min_version("9.27")
 
@@ -11,13 +11,7 @@ session = Session(config, workflow.configfiles, main=workflow.is_main_process)
 
 
 include: "rules/common.smk"
-include: "rules/corpus.smk"
-include: "rules/protocol.smk"
-include: "rules/features.smk"
-include: "rules/models.smk"
-include: "rules/scores.smk"
-include: "rules/verdicts.smk"
-include: "rules/report.smk"
+include: "rules/jobs.smk"
 include: "rules/publish.smk"
 
 

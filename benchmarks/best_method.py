@@ -5,10 +5,10 @@ The scores are synthetic, with speaker effects. A row's true EER follows from it
 
 import numpy as np
 
+from scorenorm.evaluation.contrast import Estimate, against_picked, best_against_best, paired
 from scorenorm.metrics.bootstrap import TrialSpeakers
 from scorenorm.metrics.summary import Judge
 from scorenorm.metrics.weighted import EER
-from scorenorm.verdicts.contrast import Estimate, against_picked, best_against_best, paired
 
 TESTS, SEPARATION = 9, 3.0
 

@@ -22,7 +22,7 @@ from scorenorm.store.artifact import Artifact, write_artifact
 function, output, inputs, params = json.loads(sys.argv[1])
 inputs = {name: path and Artifact(pathlib.Path(path)) for name, path in inputs.items()}
 with write_artifact(pathlib.Path(output)) as out:
-    pkgutil.resolve_name("scorenorm.stages." + function)(out, **inputs, **params)
+    pkgutil.resolve_name("scorenorm." + function)(out, **inputs, **params)
 """
 
 
@@ -83,7 +83,12 @@ def job(function, output, inputs, **params):
 def normalise(method, sizes):
     raw = {"raw": "raw.npz"}
     return job(
-        "normalise:normalise", "out.npz", raw, task="verification", method=method, sizes=sizes
+        "pipeline.stages.normalise:normalise",
+        "out.npz",
+        raw,
+        task="verification",
+        method=method,
+        sizes=sizes,
     )
 
 
@@ -121,10 +126,18 @@ def main(options):
     if options.command_only:
         return
     listed = {"trials": "trials", "columns": None, "speakers": "utt2spk", "enrolment": None}
-    job("listed:list_trials", "protocol.npz", {"manifest": None}, **listed, open_set=False)
+    job(
+        "pipeline.stages.listed:list_trials",
+        "protocol.npz",
+        {"manifest": None},
+        **listed,
+        open_set=False,
+    )
     inputs = {"protocol": "protocol.npz", "set_aside": None}
     settings = {"vectors": "vectors.ark", "cohort": "cohort.ark"}
-    cost = job("embeddings:score_embeddings", "raw.npz", inputs, settings=settings, seed=0)
+    cost = job(
+        "systems.embeddings.gather:score_embeddings", "raw.npz", inputs, settings=settings, seed=0
+    )
     row("Raw scores job, to the product", cost, bare, "1.5 GB")
     one = normalise("asnorm1", [size])
     row("`asnorm1` job, to the product", one, bare, "1.5 GB")

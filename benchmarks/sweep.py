@@ -13,10 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from scorenorm.models.gmm import Gmm, score_gmms
-from scorenorm.stages.normalise import normalise
+from scorenorm.pipeline.stages.normalise import normalise
+from scorenorm.scores import Decisions, RawScores
 from scorenorm.store.artifact import Artifact, write_artifact
-from scorenorm.systems.decisions import Decisions
-from scorenorm.systems.raw import RawScores
 
 MODELS, TESTS, FRAMES, DIMENSIONS = 68, 1125, 600, 40
 random = np.random.default_rng(0)

@@ -3,9 +3,9 @@
 import shlex
 import sys
 
-from scorenorm.workflow.bundled import PACKAGE
-from scorenorm.workflow.captions import caption_files
-from scorenorm.workflow.session import MAIN_FILES
+from scorenorm.pipeline.workflow.bundled import PACKAGE
+from scorenorm.pipeline.workflow.captions import caption_files
+from scorenorm.pipeline.workflow.session import MAIN_FILES
 
 
 wildcard_constraints:

@@ -9,12 +9,12 @@ import kaldiio
 import numpy as np
 import soundfile
 
-from scorenorm.config.synthetic import SyntheticCorpus
 from scorenorm.corpora.synthetic.channel import CLEAN
 from scorenorm.corpora.synthetic.generate import generate
 from scorenorm.corpora.synthetic.speakers import Speaker
 from scorenorm.corpora.synthetic.tract import RATE
 from scorenorm.corpora.synthetic.words import everyday_words
+from scorenorm.pipeline.config.synthetic import SyntheticCorpus
 
 TINY = {
     "stm": {"speakers": 6, "sessions": 2, "seconds": 8},

@@ -2,11 +2,11 @@
 
 import csv
 
-from scorenorm.config.check import check_config
-from scorenorm.plan.workflow import plan_workflow
+from scorenorm.pipeline.config.check import check_config
+from scorenorm.pipeline.plan.workflow import plan_workflow
+from scorenorm.pipeline.workflow.publish import Publication, publish
+from scorenorm.pipeline.workflow.runner import run_with_inputs
 from scorenorm.store.published import RESULTS
-from scorenorm.workflow.publish import Publication, publish
-from scorenorm.workflow.runner import run_with_inputs
 
 
 def run_config(config, until=None):

@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from scorenorm.evaluation.tables import Conclusion
 from scorenorm.norms.normalised import save_normalised
+from scorenorm.pipeline.stages.conclude import conclude
+from scorenorm.pipeline.stages.evaluate import evaluate
 from scorenorm.protocols.trials import Side, Trials
-from scorenorm.stages.conclude import conclude
-from scorenorm.stages.evaluate import evaluate
+from scorenorm.scores import Decisions, RawScores
 from scorenorm.store.artifact import Artifact, write_artifact
-from scorenorm.systems.decisions import Decisions
-from scorenorm.systems.raw import RawScores
-from scorenorm.verdicts.tables import Conclusion
 
 
 def stored(folder, save, **arguments):
@@ -48,14 +47,21 @@ def stored_run(folder, trials, raw, methods):
     if not isinstance(raw, RawScores):
         raw = RawScores(Decisions.of_trials(trials, raw))
     by_size = {name: s if isinstance(s, dict) else {None: s} for name, s in methods.items()}
-    return [
-        stored(folder, trials.save),
-        stored(folder, raw.save),
-        *(stored(folder, save_normalised, method=m, by_size=s.items()) for m, s in by_size.items()),
-    ]
+    return {
+        "protocol": stored(folder, trials.save),
+        "raw": stored(folder, raw.save),
+        "methods": {
+            name: stored(folder, save_normalised, method=name, by_size=scores.items())
+            for name, scores in by_size.items()
+        },
+    }
 
 
-def concluded(folder, *runs, outlines=({},), task="verification", tuning=(), **goal):
+def with_method(run, name, artifact):
+    return run | {"methods": run["methods"] | {name: artifact}}
+
+
+def concluded(folder, *runs, outlines=({},), task="verification", tuning=None, **goal):
     """The tables of an experiment. `outlines` holds what is particular to each run."""
     goal = {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01} | goal
     settings = {"tuning": tuning, "objective": goal, "draws": 300, "folds": 5, "seed": 0}

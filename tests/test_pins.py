@@ -37,7 +37,7 @@ def test_a_python_with_other_syntax_trees_sees_the_same_source(tmp_path, monkeyp
     """Or under conda, every job would fail with "the code changed during the run"."""
 
     def digests():
-        code, stage = CodeDigests(tmp_path / "code.json"), "scorenorm.stages.normalise"
+        code, stage = CodeDigests(tmp_path / "code.json"), "scorenorm.pipeline.stages.normalise"
         return code.digest(stage), code.source_digest(stage)
 
     key, source = digests()

@@ -15,7 +15,7 @@ def test_every_public_name_is_the_documented_thing_of_that_name():
 
 def test_planning_the_demo_imports_no_numerical_library(tmp_path):
     program = (
-        "import sys; from scorenorm.workflow.loading import load; load({}, []); "
+        "import sys; from scorenorm.pipeline.workflow.loading import load; load({}, []); "
         "print(sys.modules.keys() & {'numpy', 'numba', 'pandas', 'scipy', 'matplotlib'})"
     )
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)

@@ -3,6 +3,6 @@ import sys
 library, results, name, log = sys.argv[1:]
 sys.path.append(library)  # a conda environment holds only the dependencies
 
-from scorenorm.workflow.publish import publish_planned  # noqa: E402
+from scorenorm.pipeline.workflow.publish import publish_planned  # noqa: E402
 
 publish_planned(results, name, log)

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
         znorm,
         ztnorm,
     )
-    from scorenorm.systems.raw import RawScores
+    from scorenorm.scores import RawScores
 
 __all__ = [
     "Gmm", "RawScores", "ScorenormError", "ScorenormWarning", "actual_dcf", "asnorm1", "asnorm2",
@@ -48,7 +48,7 @@ __all__ = [
 
 # The lightest first, since a name is looked for in each in turn.
 _MODULES = (
-    *("errors", "systems.raw", "norms.formulas", "metrics.detection", "formats.audio"),
+    *("errors", "scores", "norms.formulas", "metrics.detection", "formats.audio"),
     *("features.mfcc", "features.lpcc", "models.gmm", "models.gmm_training"),
 )
 

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from scipy import signal
 
-from scorenorm.config.synthetic import SyntheticCorpus
 from scorenorm.corpora.readers import read_corpus
 from scorenorm.corpora.synthetic.channel import CLEAN, Channel, Condition
 from scorenorm.corpora.synthetic.phones import ROWS
@@ -21,6 +20,7 @@ from scorenorm.corpora.synthetic.speakers import Speaker
 from scorenorm.corpora.synthetic.tract import RATE, STEP, articulate
 from scorenorm.corpora.synthetic.voice import Voice
 from scorenorm.corpora.synthetic.words import VOCABULARY, lock_prompts, pronunciations
+from scorenorm.pipeline.config.synthetic import SyntheticCorpus
 
 from builders import TINY, csv_corpus, synthetic_corpus
 from memory import peak_bytes

@@ -7,12 +7,12 @@ from scipy.fft import dct
 from scipy.linalg import solve_toeplitz
 from scipy.signal import lfilter, welch
 
-from scorenorm.config.features import Features
 from scorenorm.errors import ScorenormError
 from scorenorm.features.degrade import degrade
 from scorenorm.features.frames import with_deltas
 from scorenorm.features.lpcc import lpcc
 from scorenorm.features.mfcc import mfcc
+from scorenorm.features.settings import Features
 
 from memory import peak_bytes
 

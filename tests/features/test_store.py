@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 import soundfile
 
-from scorenorm.config.features import Features
 from scorenorm.corpora.manifest import Utterance
 from scorenorm.errors import ScorenormError
 from scorenorm.features.lpcc import lpcc
 from scorenorm.features.mfcc import mfcc
+from scorenorm.features.settings import Features
 from scorenorm.features.store import FeatureStore
+from scorenorm.pipeline.stages.features import extract_features
 from scorenorm.protocols.segments import Piece, Segment
-from scorenorm.stages.features import extract_features
 from scorenorm.store.artifact import Artifact, write_artifact
 from scorenorm.store.digests import file_digest
-from scorenorm.systems.gmm_speech import even_sample
+from scorenorm.systems.gmm.speech import even_sample
 
 RATE = 8000
 WHITE = np.random.default_rng(0).normal(0, 0.1, 3 * RATE).astype(np.float32)

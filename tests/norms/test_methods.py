@@ -9,14 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from scorenorm.backends.cosine import CosineCohort
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.norms import blocks, formulas
 from scorenorm.norms.apply import apply_method
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.moments import top_members, top_moments
-from scorenorm.systems.cosine import CosineCohort
-from scorenorm.systems.decisions import Decisions
-from scorenorm.systems.raw import Conditions, RawScores, StoredCohort
+from scorenorm.scores import Conditions, Decisions, RawScores, StoredCohort
 
 MODELS, TESTS, MEMBERS = 9, 14, 12
 SPEAKERS = np.array([0, 0, 1, 2, 2, 2, 3, 4, 5, 6, 7, 7])

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.phonetic import phone_profile, phonetic_scores, plain_scores, tnorm_scores
+from scorenorm.norms.states import StateScores
+from scorenorm.scores import Decisions
 from scorenorm.store.artifact import Artifact, write_artifact
-from scorenorm.systems.decisions import Decisions
-from scorenorm.systems.states import StateScores
 
 # Two phones and silence, under the speaker-independent model and one speaker's.
 TWO_PHONES = StateScores(

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from scorenorm.config.check import check_config
-from scorenorm.plan.workflow import plan_workflow
-from scorenorm.workflow.runner import run_with_inputs
+from scorenorm.pipeline.config.check import check_config
+from scorenorm.pipeline.plan.workflow import plan_workflow
+from scorenorm.pipeline.workflow.runner import run_with_inputs
 
 import builders
 from running import run_config

@@ -2,13 +2,13 @@
 
 import pytest
 
+from scorenorm.evaluation.tables import Conclusion, EerRow, Recommendation
 from scorenorm.report.advice import advise
 from scorenorm.report.files import table_files
 from scorenorm.report.findings import Findings
 from scorenorm.report.page import MOST_NAMES, Chapter, page
 from scorenorm.report.paper_tables import methods_table
 from scorenorm.store.notes import Note
-from scorenorm.verdicts.tables import Conclusion, EerRow, Recommendation
 
 RUN = {"system": "s", "variant": "", "protocol_variant": "", "repeat": 0}
 RUN |= {"adaptation": None, "enrol_utterances": None, "methods": ["none", "ucn"]}

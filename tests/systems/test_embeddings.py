@@ -5,14 +5,14 @@ import pytest
 import yaml
 from vectors import asnorm1_by_hand, cosine, example, save, speaker_of, write, write_embeddings
 
+from scorenorm.backends.cosine import CosineCohort, load_raw
 from scorenorm.errors import ScorenormError
 from scorenorm.metrics.detection import eer, min_dcf
 from scorenorm.norms.apply import apply_method
 from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Side
-from scorenorm.systems.cosine import CosineCohort, load_raw
-from scorenorm.systems.embeddings import VectorSettings, embed
+from scorenorm.systems.embeddings.vectors import VectorSettings, embed
 
 from builders import csv_corpus
 from running import read_rows, run_config

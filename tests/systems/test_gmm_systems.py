@@ -6,20 +6,20 @@ import numpy as np
 import pytest
 import soundfile
 
-from scorenorm.config.check import check_config
 from scorenorm.errors import ScorenormError
 from scorenorm.features.store import FeatureStore
 from scorenorm.models.gmm import Gmm, score_gmms
 from scorenorm.models.gmm_map import map_offsets
 from scorenorm.models.gmm_training import fit_gmm
-from scorenorm.plan.workflow import plan_workflow
+from scorenorm.pipeline.config.check import check_config
+from scorenorm.pipeline.plan.workflow import plan_workflow
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
+from scorenorm.scores import RawScores
 from scorenorm.seeds import derive_seed
 from scorenorm.store.artifact import Artifact
 from scorenorm.systems import gmm_scoring
-from scorenorm.systems.gmm_storage import load_world
-from scorenorm.systems.raw import RawScores
+from scorenorm.systems.gmm.storage import load_world
 
 from builders import csv_corpus
 from running import run_config
@@ -124,7 +124,7 @@ def test_every_side_score_is_its_definition(config, system):
 def test_shards_batches_and_groups_change_no_bit(config, system, task, monkeypatch):
     (whole,) = run_config(config(system, task=task, shards=1), until="gather")
     monkeypatch.setattr(gmm_scoring, "GAUSSIANS_A_GROUP", 9)
-    monkeypatch.setattr("scorenorm.stages.gmm_scores.BATCH_FRAMES", 150)
+    monkeypatch.setattr("scorenorm.systems.gmm.score.BATCH_FRAMES", 150)
     for shards in (3, 9):
         (split,) = run_config(config(system, task=task, shards=shards), until="gather")
         assert {name: split.file(name) for name in split.members} == {

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from scorenorm.errors import ScorenormError
-from scorenorm.systems.raw import RawScores
+from scorenorm.scores import RawScores
 
 from running import run_config
 

@@ -12,12 +12,12 @@ from dataclasses import replace
 
 import pytest
 
-from scorenorm.config.check import check_config
 from scorenorm.errors import ScorenormError
-from scorenorm.plan.workflow import plan_workflow
+from scorenorm.pipeline.config.check import check_config
+from scorenorm.pipeline.plan.workflow import plan_workflow
+from scorenorm.pipeline.workflow.lock import run_lock
+from scorenorm.pipeline.workflow.runner import run_job
 from scorenorm.store.published import RESULTS, record_path
-from scorenorm.workflow.lock import run_lock
-from scorenorm.workflow.runner import run_job
 
 from launching import Project, scorenorm, tables
 from running import read_rows

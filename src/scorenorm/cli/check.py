@@ -18,7 +18,7 @@ def check(
     It prints each corpus's speakers and hours, what is left out, whether each protocol can be
     filled, and the trial counts. It also joins vectors and imported scores to their trials.
     """
-    from scorenorm.workflow.preview import Preview
+    from scorenorm.pipeline.workflow.preview import Preview
 
     preview = Preview(*load_file(config, results, seed))
     for line in preview.lines():

@@ -19,9 +19,9 @@ def clean(
 
     It touches only keyed files and their logs, under store/ and logs/ in the results folder.
     """
+    from scorenorm.pipeline.workflow.lock import run_lock
+    from scorenorm.pipeline.workflow.prune import bytes_in, remove, unneeded
     from scorenorm.store.published import read_records
-    from scorenorm.workflow.lock import run_lock
-    from scorenorm.workflow.prune import bytes_in, remove, unneeded
 
     loaded = [load_file(path, results, seed) for path in configs]
     folder = loaded[0][0].results

@@ -42,9 +42,9 @@ def compare(
     """
     import yaml
 
-    from scorenorm.config.check import check_config
+    from scorenorm.pipeline.config.check import check_config
+    from scorenorm.pipeline.workflow.lock import run_lock
     from scorenorm.store.atomic import atomic
-    from scorenorm.workflow.lock import run_lock
 
     system = _given(
         type="embeddings",

@@ -32,7 +32,7 @@ def export(
     """
     from scorenorm.norms.normalised import Normalised
     from scorenorm.protocols.trials import Trials
-    from scorenorm.systems.decisions import LABEL_NAMES, Decisions
+    from scorenorm.scores import LABEL_NAMES, Decisions
 
     run = _find_run(results, experiment=experiment, system=system, variant=variant, repeat=repeat)
     method = _choose("method", method, run["methods"])

@@ -9,7 +9,7 @@ import typer
 
 from scorenorm.cli.run import LOCAL_CONFIG
 from scorenorm.errors import ScorenormError
-from scorenorm.workflow.bundled import DEMO
+from scorenorm.pipeline.workflow.bundled import DEMO
 
 
 class Example(StrEnum):

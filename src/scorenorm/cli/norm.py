@@ -12,9 +12,9 @@ from typer import Option
 
 from scorenorm.errors import ScorenormError, likely_meant, warn
 from scorenorm.norms.catalogue import METHODS, Method
+from scorenorm.norms.needs import Need
 from scorenorm.progress import show_progress
 from scorenorm.store.atomic import atomic
-from scorenorm.systems.needs import Need
 
 if TYPE_CHECKING:
     from scorenorm.arrays import Vector
@@ -88,9 +88,8 @@ def normalise(
     from scorenorm.norms.normalised import require_finite
     from scorenorm.protocols.listed import enrolment_of
     from scorenorm.protocols.trials import Side
-    from scorenorm.systems.decisions import Decisions
-    from scorenorm.systems.embeddings import VectorSettings, embed
-    from scorenorm.systems.raw import RawScores
+    from scorenorm.scores import Decisions, RawScores
+    from scorenorm.systems.embeddings.vectors import VectorSettings, embed
 
     chosen = _method(method)
     if cohort is None and (chosen.needs or chosen.sized or cohort_speakers or cohort_ids):

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from scorenorm.config.check import Config
-    from scorenorm.plan.workflow import Workflow
+    from scorenorm.pipeline.config.check import Config
+    from scorenorm.pipeline.plan.workflow import Workflow
 
 Results = Annotated[Path | None, typer.Option(help="In place of the config's `results`.")]
 Seed = Annotated[int | None, typer.Option(help="In place of the config's `seed`.")]
 
 
 def load_file(path: Path, results: Path | None, seed: int | None) -> "tuple[Config, Workflow]":
-    from scorenorm.config.files import read_config_file
+    from scorenorm.pipeline.config.files import read_config_file
+    from scorenorm.pipeline.workflow.loading import load
     from scorenorm.progress import show_progress
-    from scorenorm.workflow.loading import load
 
     show_progress()
     overrides = {"results": results and str(results), "seed": seed}

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import typer
 
-from scorenorm.workflow.bundled import ROOT
+from scorenorm.pipeline.workflow.bundled import ROOT
 
 LOCAL_CONFIG = Path("config.yaml")
 _SETS_CORES = re.compile(r"-[a-zA-Z]*[cje]|--(cores|jobs|executor|profile)")
@@ -26,7 +26,7 @@ def run(context: typer.Context) -> None:
       scorenorm run --dry-run
       scorenorm run --profile profiles/slurm
     """
-    from scorenorm.config.files import read_config_file
+    from scorenorm.pipeline.config.files import read_config_file
 
     arguments = context.args
     if arguments and arguments[0].endswith((".yaml", ".yml")):

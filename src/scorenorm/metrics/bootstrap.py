@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Mask, Vector
 from scorenorm.metrics.weighted import Counts, Weightings
+from scorenorm.scores import NONTARGET, TARGET
 from scorenorm.seeds import derive_seed
-from scorenorm.systems.decisions import NONTARGET, TARGET
 
 FEWEST_SPEAKERS = 10  # behind each class; with fewer, a 95 % interval covers under 90 %
 FEWEST_DRAWS = 100

@@ -16,7 +16,7 @@ from scorenorm.protocols.listed import (
     require_labels_fit_speakers,
     sides_from_labels,
 )
-from scorenorm.systems.decisions import MISIDENTIFIED, NONTARGET, TARGET, Decisions
+from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET, Decisions
 
 
 class Labelled(NamedTuple):

@@ -10,7 +10,7 @@ from scorenorm.metrics.bootstrap import Resampled, TrialSpeakers, interval, resa
 from scorenorm.metrics.columns import Summary
 from scorenorm.metrics.detection import warn_if_flipped
 from scorenorm.metrics.weighted import EER, FR_AT_FA1, MIN_DCF, MISS_AT_FA, Scored
-from scorenorm.systems.decisions import MISIDENTIFIED, NONTARGET, TARGET
+from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET
 
 FEWEST_FALSE_ALARMS = 10
 NO_SPREAD = "every draw gives the same figure, so these trials are too few to bound it"

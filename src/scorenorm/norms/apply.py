@@ -8,10 +8,10 @@ from scorenorm.arrays import Vector
 from scorenorm.errors import ScorenormError
 from scorenorm.norms import sweeps
 from scorenorm.norms.catalogue import METHODS, Method
+from scorenorm.norms.needs import Need
 from scorenorm.norms.plugin import blaming, describe, imported, is_plugin
 from scorenorm.norms.sizes import resolve_sizes
-from scorenorm.systems.needs import Need
-from scorenorm.systems.raw import RawScores
+from scorenorm.scores import RawScores
 
 BySize = Iterator[tuple[int | None, Vector]]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from scorenorm.systems.needs import Need
+from scorenorm.norms.needs import Need
 
 Pool = Literal["watchlist", "cohort"]
 

@@ -12,9 +12,9 @@ import numpy as np
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.corpora.lexicon import STATES_PER_PHONE
 from scorenorm.errors import ScorenormError
+from scorenorm.norms.states import StateScores, trials_by_test
+from scorenorm.scores import Decisions
 from scorenorm.store.artifact import Artifact
-from scorenorm.systems.decisions import Decisions
-from scorenorm.systems.states import StateScores, trials_by_test
 
 Level = Literal["all_frames", "utterance", "phone", "state"]
 

@@ -10,13 +10,13 @@ from functools import partial
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.backends.cosine import CosineCohort
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.blocks import Side, batches, crossed_moments
 from scorenorm.norms.formulas import require_other_speakers, without_peers
 from scorenorm.norms.moments import floored, moments_among, moments_of, standardise, top_moments
 from scorenorm.norms.sizes import require_pairable
-from scorenorm.systems.cosine import CosineCohort
-from scorenorm.systems.raw import Cohort, RawScores, StoredCohort
+from scorenorm.scores import Cohort, RawScores, StoredCohort
 
 
 def none(raw: RawScores) -> Vector:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from scorenorm.evaluation.tables import Recommendation
 from scorenorm.report.findings import Findings, RunOutline, mean, of_run, of_system, rank
 from scorenorm.report.words import (
     listed,
@@ -13,7 +14,6 @@ from scorenorm.report.words import (
     system_name,
     with_unit,
 )
-from scorenorm.verdicts.tables import Recommendation
 
 
 class Advice(NamedTuple):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args, get_type_hints
 
+from scorenorm.evaluation.tables import Conclusion
 from scorenorm.formats.csv_text import csv_bytes
 from scorenorm.report.markup import latex, markdown
 from scorenorm.report.page import Chapter
 from scorenorm.report.paper_tables import methods_table, prompted_tables
 from scorenorm.store.names import file_name
-from scorenorm.verdicts.tables import Conclusion
 
 
 def table_files(chapters: Sequence[Chapter]) -> Iterator[tuple[str, bytes]]:

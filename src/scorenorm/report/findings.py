@@ -9,8 +9,8 @@ from math import inf
 from statistics import fmean
 from typing import Any, TypedDict, TypeVar, cast
 
+from scorenorm.evaluation.tables import Conclusion, EerRow, Recommendation, SystemKey
 from scorenorm.store.artifact import Artifact
-from scorenorm.verdicts.tables import Conclusion, EerRow, Recommendation, SystemKey
 
 Record = TypeVar("Record", bound=SystemKey)
 MOST_FEATURED = 6

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from scorenorm.evaluation.tables import Claim
 from scorenorm.report import words
 from scorenorm.report.advice import advise
 from scorenorm.report.causes import causes
@@ -18,7 +19,6 @@ from scorenorm.report.findings import Findings
 from scorenorm.report.paper_tables import methods_table, prompted_tables
 from scorenorm.report.pictures import Picture
 from scorenorm.store.notes import Note
-from scorenorm.verdicts.tables import Claim
 
 MOST_NAMES = 200  # listed for one kind of omission; left_out.csv has all
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from statistics import stdev
 
+from scorenorm.evaluation.tables import EerRow
 from scorenorm.report.findings import Findings, RunOutline, mean
 from scorenorm.report.markup import Cell, Column, Table
 from scorenorm.report.words import (
@@ -14,7 +15,6 @@ from scorenorm.report.words import (
     number,
     system_name,
 )
-from scorenorm.verdicts.tables import EerRow
 
 
 def methods_table(experiments: Sequence[Findings]) -> Table:

@@ -1,1 +1,1 @@
-"""The raw-score interface, and the systems that fill it."""
+"""The systems that produce raw scores, one folder each. `registry` lists them."""

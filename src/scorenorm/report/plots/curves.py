@@ -9,13 +9,13 @@ from matplotlib.ticker import NullLocator
 from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Vector
+from scorenorm.evaluation.tables import EerRow
 from scorenorm.metrics.detection import det_curve, dir_curve
 from scorenorm.report.plots.sheet import Sheet, explain, named
 from scorenorm.report.plots.style import BLACK, DASHES, GREEN, GREY, ORANGE, PINK
 from scorenorm.report.plots.subject import Drawn, Subject
 from scorenorm.report.words import ADAPTATIONS, counted, method_at, number
-from scorenorm.systems.decisions import MISIDENTIFIED
-from scorenorm.verdicts.tables import EerRow
+from scorenorm.scores import MISIDENTIFIED
 
 # Each T-norm's level, and the score that it standardises.
 TNORMS = {

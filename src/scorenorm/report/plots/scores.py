@@ -11,8 +11,7 @@ from scorenorm.protocols.trials import Trials
 from scorenorm.report.plots.sheet import Sheet, named
 from scorenorm.report.plots.style import BLUE, GREY, VERMILION
 from scorenorm.report.plots.subject import Drawn, Subject
-from scorenorm.systems.decisions import NONTARGET, TARGET, Decisions
-from scorenorm.systems.raw import RawScores
+from scorenorm.scores import NONTARGET, TARGET, Decisions, RawScores
 
 _BINS = 50
 _MOST_PHONES = 28

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from scorenorm.arrays import Indices, Vector
+from scorenorm.evaluation.tables import EerRow
 from scorenorm.norms.normalised import Normalised
 from scorenorm.report.findings import Findings, RunOutline, of_run
 from scorenorm.report.plots.sheet import Sheet
 from scorenorm.report.plots.style import Palette
+from scorenorm.scores import NONTARGET, TARGET, Decisions
 from scorenorm.store.artifact import Artifact
-from scorenorm.systems.decisions import NONTARGET, TARGET, Decisions
-from scorenorm.verdicts.tables import EerRow
 
 
 class Drawn(NamedTuple):

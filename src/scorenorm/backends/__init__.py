@@ -1,0 +1,1 @@
+"""Back ends: how two vectors become a score."""

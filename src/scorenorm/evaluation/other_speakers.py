@@ -1,0 +1,123 @@
+"""Whatever is chosen or fitted comes from other speakers than those it is used on."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from scorenorm.arrays import Indices
+from scorenorm.errors import ScorenormError, a_few
+from scorenorm.evaluation.scored_run import ScoredRun
+from scorenorm.metrics.weighted import Counts, Weightings
+from scorenorm.protocols.trials import Trials
+from scorenorm.scores import NONTARGET, TARGET
+from scorenorm.seeds import shuffled
+
+FEWEST_SPEAKERS = 4  # behind each class of a fit
+FEWEST_TRIALS = 10
+
+
+class Split(NamedTuple):
+    """A fit learns from the source's targets and non-targets, and serves the run's `held_out`."""
+
+    targets: Indices
+    nontargets: Indices
+    held_out: Indices
+
+
+class OtherSpeakers:
+    """The fits of a run: one on the tuning run, or else one for each pair of speaker folds.
+
+    A pair's fit sees no trial with a speaker of either fold. In an open set, the speakers of a
+    trial are the test's and the winning model's.
+    """
+
+    def __init__(self, run: ScoredRun, tuning: ScoredRun | None, *, folds: int, seed: int) -> None:
+        self.source = tuning or run
+        self._run = run
+        self._seen: Counts  # (the source's speakers, fits)
+        if tuning is None:
+            fold = _speaker_folds(run, folds, seed)
+            pairs = np.array(list(combinations(range(folds), 2)))
+            self._seen = (fold[:, None, None] != pairs).all(axis=2).astype(np.uint8)
+            self._fit_of_trial = _fits_of_trials(run, fold, pairs)
+        else:
+            refuse_overlap(run.trials, tuning.trials)
+            self._seen = np.ones((len(tuning.speakers.names), 1), np.uint8)
+            self._fit_of_trial = np.zeros(len(run.decisions.label), np.uint8)
+        self.fits: int = self._seen.shape[1]
+        self.obstacle = next(filter(None, map(self._shortage, self.splits())), "")
+
+    def splits(self) -> Iterator[Split]:
+        return map(self.split, range(self.fits))
+
+    def split(self, fit: int) -> Split:
+        speakers, labels = self.source.speakers, self.source.decisions.label
+        seen = self._seen[:, fit].astype(bool)
+        usable = seen.take(speakers.of_model) & seen.take(speakers.of_test)
+        return Split(
+            np.flatnonzero(usable & (labels == TARGET)),
+            np.flatnonzero(usable & (labels == NONTARGET)),
+            np.flatnonzero(self._fit_of_trial == fit),
+        )
+
+    def weightings(self) -> Weightings:
+        """One for each fit, in which the trials that it may see weigh 1."""
+        speakers, labels = self.source.speakers, self.source.decisions.label
+        classes = labels == TARGET, labels == NONTARGET
+        return Weightings(self._seen, speakers.of_test, speakers.of_model, *classes)
+
+    def sizes(self, method: str) -> list[int | None]:
+        """The method's sizes that both the run and the source have."""
+        offered = set(self.source.methods[method].sizes)
+        return [size for size in self._run.methods[method].sizes if size in offered]
+
+    def _shortage(self, split: Split) -> str:
+        speakers = self.source.speakers
+        for kind, trials in ("target", split.targets), ("non-target", split.nontargets):
+            sides = [speakers.of_test] + [speakers.of_model] * (not self.source.trials.open_set)
+            behind = speakers.present(*(side[trials] for side in sides)).sum()
+            if behind < FEWEST_SPEAKERS or len(trials) < FEWEST_TRIALS:
+                return (
+                    f"Too few other speakers: a fit needs {FEWEST_TRIALS} {kind} trials of "
+                    f"{FEWEST_SPEAKERS} speakers, and one has {len(trials):,} of {behind}."
+                )
+        return ""
+
+
+def _speaker_folds(run: ScoredRun, folds: int, seed: int) -> Indices:
+    """Deal out the enrolled speakers and then the others, so that each fold has both."""
+    names, enrolled = run.speakers.names, set(run.trials.models.speakers)
+    order = sorted(shuffled(names, seed, "folds"), key=lambda name: name not in enrolled)
+    fold = {name: place % folds for place, name in enumerate(order)}
+    return np.array([fold[name] for name in names], np.uint8)
+
+
+def _fits_of_trials(run: ScoredRun, fold: Indices, pairs: Indices) -> Indices:
+    """A trial within one fold, as every target is, takes each other fold in turn as its second.
+
+    With fits of their own, targets would be scored differently from non-targets, and pooled
+    figures would read the label from the fit.
+    """
+    folds = pairs.max() + 1
+    first, second = fold[run.speakers.of_test], fold[run.speakers.of_model]
+    within = np.flatnonzero(first == second)
+    within = within[first[within].argsort(kind="stable")]
+    second[within] = (first[within] + 1 + np.arange(len(within)) % (folds - 1)) % folds
+    fit = np.zeros((folds, folds), np.uint8)
+    fit[pairs[:, 0], pairs[:, 1]] = np.arange(len(pairs))
+    return (fit + fit.T)[first, second]
+
+
+def refuse_overlap(run: Trials, tuning: Trials) -> None:
+    for kind, ours, theirs in (
+        ("speakers", *(each.models.speakers + each.tests.speakers for each in (run, tuning))),
+        ("tests", run.tests.ids, tuning.tests.ids),
+    ):
+        if shared := sorted(set(ours) & set(theirs)):
+            raise ScorenormError(
+                f"the experiment named by `tune_on` shares {len(shared):,} {kind} with this one: "
+                f"{a_few(shared)}. Tune on other speakers, or remove `tune_on` to use folds. "
+                "If only the names coincide, rename them."
+            )

@@ -1,0 +1,101 @@
+"""What an open set's full table of scores tells beyond its winners."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Mask, Vector
+from scorenorm.errors import ScorenormWarning
+from scorenorm.evaluation.scored_run import ScoredRun
+from scorenorm.metrics.bootstrap import TrialSpeakers
+from scorenorm.metrics.summary import summarise
+from scorenorm.norms.apply import apply_method
+from scorenorm.norms.catalogue import METHODS
+from scorenorm.norms.needs import Need
+from scorenorm.scores import NONTARGET, TARGET, Decisions, RawScores
+from scorenorm.seeds import shuffled
+
+MOST_LISTS = 8  # of one length
+MOST_PAIRS = 2_000_000
+_WITHOUT_COHORT = {
+    name
+    for name, method in METHODS["open_set"].items()
+    if method.needs <= {Need.WORLD, Need.WATCHLIST, Need.CLOSENESS}
+}
+
+
+def watchlist_records(
+    run: ScoredRun, raw: RawScores, sizes: Mapping[str, int | None], seed: int
+) -> Iterator[dict[str, Any]]:
+    """Errors on shorter watchlists, pooled over several of each length.
+
+    The unknown speakers stay, the tests of speakers taken off the list go, and a method's size is
+    cut to what the list allows.
+    """
+    order = shuffled(set(run.trials.models.speakers), seed, "watchlist")
+    place_of = {name: place for place, name in enumerate(order)}
+    places = np.array([place_of[name] for name in run.trials.models.speakers])
+    for enrolled in _lengths(len(order)):
+        starts = range(0, len(order), enrolled)[:MOST_LISTS]
+        lists = [_shortened(run, raw, (places - at) % len(order) < enrolled) for at in starts]
+        labels = np.concatenate([each.decisions.label for each in lists])
+        if (labels == NONTARGET).all():
+            continue
+        for method, size in ({"none": None} | dict(sizes)).items():
+            # Of two scores, the higher always stands one deviation above their mean.
+            if method in _WITHOUT_COHORT and (method, enrolled) != ("tnorm", 2):
+                with warnings.catch_warnings(action="ignore", category=ScorenormWarning):
+                    scores = np.concatenate([_normalised(each, method, size) for each in lists])
+                    summary = summarise(scores, labels, open_set=True)
+                yield {"method": method, "cohort_size": size, "enrolled": enrolled, **summary}
+
+
+def as_verification(run: ScoredRun, raw: RawScores) -> tuple[Vector, Indices, TrialSpeakers]:
+    """Scores, labels and speakers if each test were checked against one claimed model.
+
+    Enrolled speakers claim their own, and unknown ones each model in turn. The world's score is
+    subtracted where there is one.
+    """
+    assert raw.watchlist is not None
+    trials, models = run.trials, len(run.trials.models)
+    unknown = run.decisions.test[run.decisions.label == NONTARGET]
+    claims = int(np.clip(MOST_PAIRS // len(unknown), 1, models))
+    test = np.concatenate([trials.test, np.repeat(unknown, claims)])
+    model = np.concatenate([trials.model, np.arange(len(unknown) * claims) % models])
+    labels = np.where(np.arange(len(test)) < len(trials.test), TARGET, NONTARGET)
+    scores = raw.watchlist[test, model] - (0 if raw.world is None else raw.world[test])
+    speakers = TrialSpeakers.of_sides(trials.models.speakers, trials.tests.speakers, model, test)
+    return scores.astype(np.float64), labels, speakers
+
+
+def _lengths(speakers: int) -> list[int]:
+    grid = [step * 10**decade for decade in range(len(str(speakers))) for step in (1, 2, 5)]
+    return [length for length in (*(n for n in grid if n < speakers), speakers) if length > 1]
+
+
+def _shortened(run: ScoredRun, raw: RawScores, listed: Mask) -> RawScores:
+    assert raw.watchlist is not None
+    trials, pairs = run.trials, listed[run.trials.model]
+    kept = run.decisions.label == NONTARGET
+    kept[trials.test[pairs]] = True
+    renumbered = replace(
+        trials,
+        model=(listed.cumsum() - 1)[trials.model[pairs]],
+        test=(kept.cumsum() - 1)[trials.test[pairs]],
+    )
+    watchlist = raw.watchlist[np.ix_(kept, listed)]
+    return RawScores(
+        Decisions.of_winners(renumbered, watchlist),
+        watchlist,
+        closeness=None if raw.closeness is None else raw.closeness[np.ix_(listed, listed)],
+        world=None if raw.world is None else raw.world[kept],
+    )
+
+
+def _normalised(raw: RawScores, method: str, size: int | None) -> Vector:
+    assert raw.watchlist is not None
+    sizes = [] if size is None else [min(size, raw.watchlist.shape[1] - 1)]
+    return next(apply_method(raw, "open_set", method, sizes))[1]

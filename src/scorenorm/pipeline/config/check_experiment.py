@@ -1,0 +1,209 @@
+"""Check one experiment: its sources, its sweeps, and that every system can feed every method."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from scorenorm.errors import likely_meant
+from scorenorm.norms.catalogue import METHODS, Method
+from scorenorm.norms.needs import Need
+from scorenorm.pipeline.config.experiment import Experiment
+from scorenorm.pipeline.config.problems import ConfigError, Keys, under, validated
+from scorenorm.pipeline.config.protocol import PromptedProtocol, SpeakerProtocol, WorldProtocol
+from scorenorm.pipeline.config.sweeps import expand, variant_name
+from scorenorm.systems.registry import SYSTEMS
+from scorenorm.systems.spec import Context, System
+
+FUSED = "fused"
+MOST_RUNS = 10_000
+
+AnyProtocol = WorldProtocol | PromptedProtocol
+
+
+@dataclass(frozen=True)
+class CheckedExperiment:
+    settings: Experiment
+    protocols: dict[str, AnyProtocol]  # by variant
+    systems: dict[str, dict[str, System]]  # by name, then variant
+
+    def resolved(self) -> dict[str, Any]:
+        def dumped(variants: dict[str, Any]) -> dict[str, Any]:
+            dumps = {variant: section.model_dump() for variant, section in variants.items()}
+            return dumps.get("", dumps)
+
+        return self.settings.model_dump(exclude={"protocol", "systems"}, warnings=False) | {
+            "protocol": dumped(self.protocols),
+            "systems": {name: dumped(variants) for name, variants in self.systems.items()},
+        }
+
+
+def check_experiment(
+    given: dict[str, Any], keys: Keys, corpora: Collection[str]
+) -> CheckedExperiment:
+    settings = validated(Experiment, given, keys)
+    _check_sources(settings, keys, corpora)
+    protocols = _protocols(settings, (*keys, "protocol"))
+    systems = {
+        name: _system_variants(settings.systems[name], (*keys, "systems", name))
+        for name in sorted(settings.systems)
+    }
+    runs = settings.repeats * len(protocols) * sum(map(len, systems.values()))
+    if runs > MOST_RUNS:
+        raise ConfigError(
+            keys, f"it makes {runs:,} runs; the limit is {MOST_RUNS:,}. Sweep or repeat less."
+        )
+    placed = [
+        (name, system, _context(settings, protocol))
+        for name, variants in systems.items()
+        for system in variants.values()
+        for protocol in protocols.values()
+    ]
+    for name, system, context in placed:
+        with under(*keys, "systems", name):
+            system.check(context)
+    with under(*keys, "methods"):
+        methods = _methods(settings, placed)
+    drawn_cohort = any(hasattr(system, "features") for _, system, _ in placed)
+    with under(*keys, "cohort_sizes"):
+        for protocol in protocols.values():
+            _check_sizes(settings, methods, protocol, drawn_cohort=drawn_cohort)
+    return CheckedExperiment(settings.model_copy(update={"methods": methods}), protocols, systems)
+
+
+def _check_sources(settings: Experiment, keys: Keys, corpora: Collection[str]) -> None:
+    def refuse(key: str, problem: str) -> None:
+        if getattr(settings, key) is not None:
+            raise ConfigError((*keys, key), problem)
+
+    for key in ("corpus", "world"):
+        if (name := getattr(settings, key)) not in corpora:
+            refuse(key, f"`corpora` has no `{name}`. {likely_meant(str(name), corpora)}")
+    if settings.task == "prompted":
+        refuse("trials", "the prompted task draws its own trials. Give a `corpus` instead.")
+    else:
+        refuse("lexicon", "only the prompted task reads a lexicon. Remove the key.")
+    if settings.trials is None:
+        if settings.corpus is None:
+            raise ConfigError(keys, "it has nothing to run on. Add `corpus`, or a `trials` list.")
+        for key in ("trial_columns", "speakers", "enrolment"):
+            refuse(key, "this belongs to a `trials` list, and there is none. Remove the key.")
+    elif settings.repeats > 1:
+        refuse("repeats", "a ready `trials` list leaves no speakers to draw. Remove the key.")
+    if settings.corpus is None:
+        for key in ("world", "sample_rate"):
+            refuse(key, "this needs the audio of a `corpus`. Add one, or remove the key.")
+
+
+def _protocols(settings: Experiment, keys: Keys) -> dict[str, AnyProtocol]:
+    kind: type[AnyProtocol] = PromptedProtocol if settings.task == "prompted" else SpeakerProtocol
+    if settings.trials is not None:
+        kind = WorldProtocol
+        if drawn := sorted(settings.protocol.keys() & _DRAW_KEYS):
+            raise ConfigError((*keys, drawn[0]), "`trials` already fixes this. Remove one of them.")
+    with under(*keys):
+        variants = expand(settings.protocol)
+    protocols: dict[str, AnyProtocol] = {
+        variant_name(choices): validated(kind, each, keys) for choices, each in variants
+    }
+    for protocol in protocols.values():
+        if settings.task == "open_set" and getattr(protocol, "unknown", None) == 0:
+            raise ConfigError((*keys, "unknown"), "an open set needs unknown speakers. Raise it.")
+        if isinstance(protocol, WorldProtocol) and protocol.cohort_speakers and not settings.world:
+            raise ConfigError(
+                (*keys, "cohort_speakers"),
+                "the cohort is drawn from the world's speakers. Add `world` to the experiment.",
+            )
+    return protocols
+
+
+_DRAW_KEYS = {"enrolled", "unknown", "test_seconds", "segment_seconds", "split"}
+
+
+def _system_variants(given: dict[str, Any], keys: Keys) -> dict[str, System]:
+    with under(*keys):
+        variants = expand(given)
+    systems = {}
+    for choices, each in variants:
+        kind = str(each.get("type", ""))
+        if kind not in SYSTEMS:
+            problem = f"`{kind}` is not a type of system." if kind else "this key is required."
+            raise ConfigError((*keys, "type"), f"{problem} {likely_meant(kind, SYSTEMS)}")
+        systems[variant_name(choices)] = validated(resolve_name(SYSTEMS[kind]), each, keys)
+    return systems
+
+
+def _context(settings: Experiment, protocol: AnyProtocol) -> Context:
+    return Context(
+        task=settings.task,
+        has_corpus=settings.corpus is not None,
+        has_world=settings.world is not None,
+        has_cohort=protocol.cohort_speakers > 0,
+        has_segments=getattr(protocol, "segment_seconds", None) is not None,
+    )
+
+
+def _methods(settings: Experiment, placed: list[tuple[str, System, Context]]) -> list[str]:
+    """The methods in the catalogue's order, then plug-ins, then `fused`."""
+
+    def obstacle(method: Method) -> str | None:
+        for name, system, context in placed:
+            for need in sorted(method.needs):
+                if remedy := system.lacks(need, context):
+                    return f"`{method.name}` needs {need}, which system `{name}` lacks. {remedy}"
+        return None
+
+    catalogue = METHODS[settings.task]
+    if not settings.methods:
+        # Whether the speech has conditions, and so `hnorm` a use, is not known here.
+        usual = [method for method in catalogue.values() if Need.CONDITIONS not in method.needs]
+        return [method.name for method in usual if obstacle(method) is None]
+    plugins = sorted({name for name in settings.methods if ":" in name})
+    for plugin in plugins:
+        from scorenorm.norms.plugin import check_plugin
+
+        check_plugin(plugin)
+    spellings = {_bare(name): name for name in [*catalogue, FUSED]}
+    asked = set()
+    for word in sorted(set(settings.methods) - set(plugins)):
+        if _bare(word) not in spellings:
+            hint = likely_meant(word, spellings.values())
+            if _bare(word) == "asnorm" and "asnorm1" in catalogue:
+                hint = "Write `asnorm1` for that of WeSpeaker and SpeechBrain, or `asnorm2`."
+            raise ValueError(f"`{word}` is not a method of the {settings.task} task. {hint}")
+        asked.add(spellings[_bare(word)])
+    methods = [name for name in catalogue if name in asked]
+    for name in methods:
+        if problem := obstacle(catalogue[name]):
+            raise ValueError(problem)
+    if FUSED in asked and len(methods + plugins) < 2:
+        raise ValueError("`fused` combines the experiment's other methods. List at least two.")
+    return methods + plugins + [FUSED] * (FUSED in asked)
+
+
+def _bare(method: str) -> str:
+    """Papers write T-norm and AS-Norm1."""
+    return re.sub(r"[-_ ]", "", method.lower())
+
+
+def _check_sizes(
+    settings: Experiment, methods: list[str], protocol: AnyProtocol, *, drawn_cohort: bool
+) -> None:
+    """Refuse a size beyond a pool that the config fixes. The jobs check the other pools."""
+    if isinstance(settings.cohort_sizes, str):
+        return
+    enrolled = getattr(protocol, "enrolled", None)
+    pools = {
+        "watchlist": enrolled - 1 if enrolled else None,
+        "cohort": getattr(protocol, "cohort_size", protocol.cohort_speakers)
+        if drawn_cohort
+        else None,
+    }
+    for method in map(METHODS[settings.task].get, methods):
+        pool = pools.get(method.pool or "") if method and method.sized else None
+        if method and pool is not None and max(settings.cohort_sizes) > pool:
+            raise ValueError(
+                f"size {max(settings.cohort_sizes)} is above the {pool} models that "
+                f"`{method.name}` can draw on. Lower it, or write `all`."
+            )

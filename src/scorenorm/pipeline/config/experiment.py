@@ -1,0 +1,53 @@
+"""An experiment's own settings, and the top level of a config."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from scorenorm.pipeline.config.verdicts import VerdictSettings
+from scorenorm.settings import Count, ExistingFile, Section, Words, as_list
+
+
+def _task(given: object) -> object:
+    return re.sub(r"[- ]", "_", given.lower()) if isinstance(given, str) else given
+
+
+class Experiment(VerdictSettings):
+    task: Annotated[Literal["open_set", "verification", "prompted"], BeforeValidator(_task)]
+    corpus: str | None = None
+    world: str | None = None
+    sample_rate: Annotated[int, Field(ge=4000, le=192_000)] | None = None
+    lexicon: ExistingFile | None = None
+    trials: ExistingFile | None = None
+    trial_columns: str | None = None
+    speakers: ExistingFile | None = None
+    enrolment: ExistingFile | None = None
+    # These two may hold sweeps, so they are validated once those are expanded.
+    protocol: dict[str, Any] = Field(default_factory=dict)
+    systems: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
+    methods: Words = Field(default_factory=list)  # the check fills in all that can run
+    cohort_sizes: list[Count] | Literal["log", "all"] = "log"
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+
+    @field_validator("cohort_sizes", mode="plain")
+    @classmethod
+    def _sizes(cls, given: object) -> list[int] | str:
+        sizes = as_list(given)
+        words = [str(size).lower() for size in sizes] if isinstance(sizes, list) else []
+        if words in (["log"], ["all"]):
+            return words[0]
+        if not words or not all(word.isdecimal() and int(word) for word in words):
+            raise ValueError(
+                f"{given!r} is not a list of sizes. Write whole numbers from 1, such as "
+                "[5, 10, 20], or `log` or `all`."
+            )
+        return sorted({int(word) for word in words})
+
+
+class TopLevel(Section):
+    results: Annotated[str, Field(min_length=1)] = "results"
+    seed: Annotated[int, Field(ge=0)] = 0
+    shards: Annotated[int, Field(ge=1, le=1000)] = 2
+    corpora: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    experiments: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]

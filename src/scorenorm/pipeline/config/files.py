@@ -1,0 +1,78 @@
+"""Config files: reading them, and finding the line of a key."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from scorenorm.errors import ScorenormError
+from scorenorm.pipeline.config.problems import ConfigError, Keys
+
+MOST_BYTES = 1_000_000
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def read_config_file(path: Path) -> dict[str, Any]:
+    """Unlike YAML's own rules, this refuses a repeated key, which would drop the first unseen."""
+    _key_lines(path)
+    with _naming_faults(path):
+        return yaml.load(path.read_bytes(), _Loader)
+
+
+@contextmanager
+def pointing_at(paths: Sequence[Path]) -> Iterator[None]:
+    """Start the message of a ConfigError with the file and line of its key."""
+    lines = {keys: f"{path}:{line}" for path in paths for keys, line in _key_lines(path).items()}
+    try:
+        yield
+    except ConfigError as error:
+        for depth in range(len(error.keys), 0, -1):
+            if place := lines.get(error.keys[:depth]):
+                raise ScorenormError(f"{place}: {error}") from error
+        raise
+
+
+def _key_lines(path: Path) -> dict[Keys, int]:
+    if path.stat().st_size > MOST_BYTES:
+        raise ScorenormError(f"{path}: over {MOST_BYTES:,} bytes, so it is no config file.")
+    with _naming_faults(path):
+        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+    if not isinstance(root, yaml.MappingNode):
+        raise ScorenormError(
+            f"{path}: a config is made of `key: value` lines. `scorenorm init` writes an example."
+        )
+    lines: dict[Keys, int] = {}
+    seen = {id(root)}
+    waiting: list[tuple[Keys, yaml.MappingNode]] = [((), root)]
+    while waiting:
+        parents, mapping = waiting.pop(0)
+        for key, value in mapping.value:
+            keys, line = (*parents, str(key.value)), key.start_mark.line + 1
+            if keys in lines and key.value != "<<":
+                raise ScorenormError(
+                    f"{path}:{line}: {'.'.join(keys)} is already set on line {lines[keys]}. "
+                    "Remove or rename one of them."
+                )
+            lines[keys] = line
+            if isinstance(value, yaml.MappingNode) and id(value) not in seen:
+                seen.add(id(value))
+                waiting.append((keys, value))
+    return lines
+
+
+@contextmanager
+def _naming_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ScorenormError(
+            f"{path}:{line}: not valid YAML: {error.problem}. Indent with spaces, and put single "
+            "quotes around values that hold `: `, `#` or a backslash."
+        ) from error
+    except yaml.YAMLError as error:
+        raise ScorenormError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
+    except RecursionError as error:
+        raise ScorenormError(f"{path}: nested too deeply for a config.") from error

@@ -1,0 +1,146 @@
+"""Plan a corpus: its manifest, and the shards of its features."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+from scorenorm.corpora.manifest import Utterance
+from scorenorm.corpora.readers import READERS
+from scorenorm.corpora.shards import shard_of
+from scorenorm.corpora.survey import survey
+from scorenorm.features.settings import Features
+from scorenorm.pipeline.config.check import Config
+from scorenorm.pipeline.config.corpus import (
+    AnyCorpus,
+    DownloadedCorpus,
+    GeneratedCorpus,
+    LocalCorpus,
+)
+from scorenorm.store.digests import digest_of
+from scorenorm.store.jobs import Job, Plan
+
+DOWNLOADED_RATE = 16000
+
+
+@dataclass(frozen=True)
+class PlannedCorpus:
+    """A corpus on disk is keyed by what it holds; any other by its recipe or checksums."""
+
+    name: str
+    settings: AnyCorpus
+    manifest: Job
+    lowest_rate: int
+    utterances: list[Utterance] | None  # None until the run has made them
+    _views: dict[object, Any] = field(default_factory=dict)
+
+    def view(self, *, transcripts: bool) -> str:
+        """What a protocol depends on."""
+        if self.utterances is None:
+            return self.manifest.key
+        if transcripts not in self._views:
+            rows = self.utterances
+            rows = rows if transcripts else [row._replace(text="", phones=()) for row in rows]
+            self._views[transcripts] = digest_of(rows)
+        return self._views[transcripts]
+
+    def shard_views(self, shards: int) -> dict[int, str]:
+        """What each feature job depends on. A shard known to be empty is left out."""
+        if self.utterances is None:
+            return dict.fromkeys(range(shards), self.manifest.key)
+        if "shards" not in self._views:
+            sounds: dict[int, set[str]] = {}
+            for row in self.utterances:
+                sounds.setdefault(shard_of(row.path, shards), set()).add(row.sound)
+            self._views["shards"] = {n: digest_of(sorted(sounds[n])) for n in sorted(sounds)}
+        return self._views["shards"]
+
+
+def plan_corpus(plan: Plan, name: str, config: Config) -> PlannedCorpus:
+    corpus, label = config.corpora[name], f"corpora.{name}"
+    layout = corpus.layout if isinstance(corpus, GeneratedCorpus) else corpus.format
+    settings: dict[str, Any] = {
+        "format": layout,
+        "subsets": [],
+        "audio": None,
+        "files_per_speaker": corpus.files_per_speaker,
+        "skip_unreadable": corpus.skip_unreadable,
+        "degrade": corpus.degrade,
+        "seed": config.seed if corpus.degrade or corpus.files_per_speaker else 0,
+    }
+    sources: list[Job] = []
+    utterances = planned = None
+    edition = plan.code.digest("scorenorm.corpora.survey")
+    cache = f"cache/audio-{digest_of([getattr(corpus, 'path', name), corpus.skip_unreadable])}.json"
+
+    if isinstance(corpus, LocalCorpus):
+        settings |= {"subsets": sorted(corpus.subsets), "audio": corpus.audio}
+        folders = [corpus.path]
+        files = plan.file_cache(cache, edition)
+        with warnings.catch_warnings(action="ignore"):  # the job repeats them, and keeps them
+            manifest = survey(folders, files, **settings)
+        utterances, planned = manifest.utterances, digest_of([*vars(manifest).values()])
+        rate = min(row.rate for row in utterances)
+    else:
+        if isinstance(corpus, DownloadedCorpus):
+            sources, folders = _downloads(plan, corpus, label)
+            settings["subsets"] = corpus.subsets if corpus.format == "an4" else []
+            rate = DOWNLOADED_RATE
+        else:
+            recipe = corpus.recipe() | {"name": name, "seed": config.seed, "shards": config.shards}
+            sources = [
+                plan.add(
+                    "synthesise",
+                    "pipeline.stages.synthesise:synthesise",
+                    label=label,
+                    params=recipe | {"shard": shard},
+                )
+                for shard in range(config.shards)
+            ]
+            folders = [str(plan.folder_of(job)) for job in sources]
+            rate = corpus.rate
+        # Readers are imported on demand, where the job's own key cannot see them.
+        edition += plan.code.digest(f"scorenorm.corpora.{READERS[layout].module}")
+    job = plan.add(
+        "manifest",
+        "pipeline.stages.manifest:write_manifest",
+        label=label,
+        inputs={"sources": sources},
+        params={"folders": folders, "settings": settings, "planned": planned}
+        | {"cache": cache, "edition": edition},
+    )
+    return PlannedCorpus(name, corpus, job, rate, utterances)
+
+
+def plan_features(
+    plan: Plan, corpus: PlannedCorpus, settings: Features, *, rate: int, shards: int
+) -> list[Job]:
+    return [
+        plan.add(
+            "features",
+            "pipeline.stages.features:extract_features",
+            label=f"corpora.{corpus.name}",
+            inputs={"manifest": corpus.manifest},
+            views={"manifest": view},
+            params={"shard": shard, "shards": shards, "settings": settings.model_dump()}
+            | {"rate": rate},
+        )
+        for shard, view in corpus.shard_views(shards).items()
+    ]
+
+
+def _downloads(plan: Plan, corpus: DownloadedCorpus, label: str) -> tuple[list[Job], list[str]]:
+    from scorenorm.corpora.download import archives
+
+    jobs, folders = [], []
+    for archive in archives(corpus.format, sorted(corpus.subsets), corpus.mirror):
+        # The checksum decides the content, so another mirror downloads nothing again.
+        job = plan.add(
+            "download",
+            "pipeline.stages.download:download",
+            label=label,
+            params=archive._asdict(),
+            unkeyed=["url"],
+        )
+        jobs.append(job)
+        folders.append(str(plan.folder_of(job) / archive.folder))
+    return jobs, folders

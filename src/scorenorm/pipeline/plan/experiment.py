@@ -1,0 +1,121 @@
+"""Plan one experiment, from its draws to its normalised scores."""
+
+from collections.abc import Mapping
+
+from scorenorm.features.settings import Features
+from scorenorm.pipeline.config.check import Config
+from scorenorm.pipeline.config.check_experiment import FUSED
+from scorenorm.pipeline.config.corpus import GeneratedCorpus
+from scorenorm.pipeline.config.experiment import Experiment
+from scorenorm.pipeline.config.problems import under
+from scorenorm.pipeline.plan.corpus import PlannedCorpus, plan_features
+from scorenorm.pipeline.plan.normalise import plan_normalise
+from scorenorm.pipeline.plan.protocol import Draw, Sources, plan_draws
+from scorenorm.pipeline.plan.run import PlannedExperiment, Run
+from scorenorm.store.jobs import Job, Plan
+from scorenorm.store.names import file_name
+from scorenorm.systems.spec import RunPlanner
+
+
+def plan_experiment(
+    plan: Plan, name: str, config: Config, corpora: Mapping[str, PlannedCorpus]
+) -> tuple[PlannedExperiment, list[Draw]]:
+    checked, label = config.experiments[name], f"experiments.{name}"
+    experiment = checked.settings
+    used = {
+        role: corpora[corpus]
+        for role, corpus in (("corpus", experiment.corpus), ("world", experiment.world))
+        if corpus is not None
+    }
+    sources = Sources(plan, label, experiment, used.get("corpus"), used.get("world"), config.seed)
+    draws = [
+        draw
+        for variant, settings in checked.protocols.items()
+        for draw in plan_draws(sources, variant, settings)
+    ]
+
+    def features(settings: Features, role: str) -> list[Job]:
+        rate = sample_rate(experiment, corpora)
+        assert rate is not None, "the config check refuses features without a corpus"
+        return plan_features(plan, used[role], settings, rate=rate, shards=config.shards)
+
+    def plan_run(system_name: str, variant: str, draw: Draw) -> Run:
+        system = checked.systems[system_name][variant]
+        planner = RunPlanner(
+            plan=plan,
+            label=f"{label}.systems.{system_name}",
+            task=experiment.task,
+            seed=config.seed,
+            shards=config.shards,
+            protocol=draw.protocol,
+            world=draw.world,
+            cohort=draw.cohort,
+            lexicon=experiment.lexicon,
+            features=features,
+        )
+        with under("experiments", name, "systems", system_name):
+            raw = system.plan(planner)
+        normalised = {
+            method: plan_normalise(
+                plan,
+                label=planner.label,
+                task=experiment.task,
+                method=method,
+                raw=raw,
+                sizes=experiment.cohort_sizes,
+            )
+            for method in experiment.methods
+            if method != FUSED
+        }
+        return Run(
+            system=system_name,
+            variant=f"{draw.variant} {variant}".strip(),
+            protocol_variant=draw.variant,
+            repeat=draw.repeat,
+            system_settings=system.model_dump(),
+            protocol_settings={} if experiment.trials else draw.settings.model_dump(),
+            protocol=draw.protocol,
+            raw=raw,
+            normalised=normalised,
+        )
+
+    runs = [
+        plan_run(system, variant, draw)
+        for system, variants in checked.systems.items()
+        for variant in variants
+        for draw in draws
+    ]
+    synthetic = any(isinstance(corpus.settings, GeneratedCorpus) for corpus in used.values())
+    manifests = list({c.manifest.key: c.manifest for c in used.values()}.values())
+    return PlannedExperiment(name, experiment, synthetic, runs, manifests), draws
+
+
+def sample_rate(experiment: Experiment, corpora: Mapping[str, PlannedCorpus]) -> int | None:
+    rates = [corpora[name].lowest_rate for name in (experiment.corpus, experiment.world) if name]
+    return experiment.sample_rate or min(rates, default=None)
+
+
+def plan_listings(plan: Plan, experiment: PlannedExperiment, draws: list[Draw]) -> dict[str, Job]:
+    """The jobs behind the experiment's protocol.csv and trials.csv, by their published paths."""
+    listings = {}
+
+    def add(name: str, function: str, sources: list[tuple[Draw, Job]]) -> None:
+        path = f"{file_name(experiment.name)}/{name}"
+        listings[path] = plan.add(
+            "protocol",
+            f"pipeline.stages.listings:{function}",
+            label=f"experiments.{experiment.name}",
+            inputs={"sources": [job for _, job in sources]},
+            params={"draws": [[draw.variant, draw.repeat] for draw, _ in sources], "path": path},
+        )
+
+    if experiment.settings.corpus is not None:
+        speech = [
+            (draw, job)
+            for draw in draws
+            for job in {j.key: j for j in (draw.world, draw.cohort, draw.protocol) if j}.values()
+        ]
+        add("protocol.csv", "list_speech", speech)
+    if experiment.settings.task != "open_set":
+        add("trials.csv", "list_pairs", [(draw, draw.protocol) for draw in draws])
+    return listings

@@ -1,0 +1,142 @@
+"""Plan who is used for what: the draw of one repeat, and the world and cohort beside it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from scorenorm.corpora.shared_speakers import shared_speakers
+from scorenorm.pipeline.config.check_experiment import AnyProtocol
+from scorenorm.pipeline.config.experiment import Experiment
+from scorenorm.pipeline.config.protocol import PromptedProtocol, SpeakerProtocol
+from scorenorm.pipeline.plan.corpus import PlannedCorpus
+from scorenorm.store.jobs import Job, Plan
+
+# Each of these numbers its speakers in its own way, so an id in two of them is two people.
+_OWN_NUMBERING = {"an4", "librispeech", "timit", "yoho"}
+_WORLD_KEYS = {"world_speakers", "world_hours"}
+
+
+@dataclass(frozen=True)
+class Draw:
+    variant: str
+    repeat: int
+    settings: AnyProtocol
+    protocol: Job
+    world: Job | None
+    cohort: Job | None
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What all draws of one experiment have in common."""
+
+    plan: Plan
+    label: str
+    experiment: Experiment
+    corpus: PlannedCorpus | None
+    world: PlannedCorpus | None
+    seed: int
+
+    @property
+    def transcripts(self) -> bool:
+        return self.experiment.task == "prompted"
+
+    @property
+    def one_corpus(self) -> bool:
+        return bool(self.corpus and self.world and self.corpus.manifest == self.world.manifest)
+
+
+def plan_draws(sources: Sources, variant: str, settings: AnyProtocol) -> list[Draw]:
+    """One draw a repeat. They share the world, and the cohort set aside from it."""
+    first = _plan_protocol(sources, variant, settings, repeat=0, pool=None)
+    pool = first if sources.one_corpus else None
+    protocols = [first] + [
+        _plan_protocol(sources, variant, settings, repeat=repeat, pool=pool)
+        for repeat in range(1, sources.experiment.repeats)
+    ]
+    world, cohort = _plan_outsiders(sources, variant, settings, first)
+    own_cohort = isinstance(settings, PromptedProtocol) and settings.cohort_speakers
+    return [
+        Draw(variant, repeat, settings, protocol, world, protocol if own_cohort else cohort)
+        for repeat, protocol in enumerate(protocols)
+    ]
+
+
+def _plan_protocol(
+    sources: Sources, variant: str, settings: AnyProtocol, *, repeat: int, pool: Job | None
+) -> Job:
+    experiment, corpus = sources.experiment, sources.corpus
+    inputs: dict[str, Job | None] = {"manifest": corpus.manifest if corpus else None}
+    views = {"manifest": corpus.view(transcripts=sources.transcripts)} if corpus else {}
+    open_set = experiment.task == "open_set"
+    params: dict[str, Any] = {"seed": sources.seed, "repeat": repeat}
+    label = f"{sources.label}.protocol"
+    if isinstance(settings, PromptedProtocol):
+        function, files = "pipeline.stages.prompted_protocol:draw_prompted", [experiment.lexicon]
+        inputs["pool"] = pool
+        params |= {"settings": settings.model_dump(exclude=_WORLD_KEYS), "lexicon": files[0]}
+    elif isinstance(settings, SpeakerProtocol):
+        function, files = "pipeline.stages.protocol:draw_protocol", [settings.split]
+        inputs["pool"] = pool
+        wanted = settings.model_dump(exclude=_WORLD_KEYS | {"cohort_speakers", "split"})
+        split = settings.split and [settings.split, variant, repeat]
+        params |= {"settings": wanted | {"open_set": open_set}, "split": split}
+    else:
+        function, label = "pipeline.stages.listed:list_trials", f"{sources.label}.trials"
+        files = [experiment.trials, experiment.speakers, experiment.enrolment]
+        params = dict(zip(("trials", "speakers", "enrolment"), files, strict=True))
+        params |= {"columns": experiment.trial_columns, "open_set": open_set}
+    return sources.plan.add(
+        "protocol",
+        function,
+        label=label,
+        inputs=inputs,
+        views=views,
+        params=params,
+        files=[file for file in files if file],
+    )
+
+
+def _plan_outsiders(
+    sources: Sources, variant: str, settings: AnyProtocol, first: Job
+) -> tuple[Job | None, Job | None]:
+    corpus, world = sources.corpus, sources.world
+    if corpus is None or world is None:
+        return None, None
+    formats = {corpus.settings.format, world.settings.format}
+    same_names = not (len(formats) == 2 and formats <= _OWN_NUMBERING)
+    views: dict[str, object] = {"manifest": world.view(transcripts=sources.transcripts)}
+    if sources.one_corpus and isinstance(settings, SpeakerProtocol):
+        # Who is evaluated does not depend on how their tests are cut.
+        who = first.params | {"settings": first.params["settings"] | {"segment_seconds": None}}
+        views["evaluation"] = [who, sources.plan.code.digest("scorenorm.pipeline.stages.protocol")]
+    elif not sources.one_corpus and corpus.utterances and world.utterances:
+        shared = shared_speakers(world.utterances, corpus.utterances, by_name=same_names)
+        views["evaluation"] = shared
+    split = getattr(settings, "split", None)
+    count = 0 if isinstance(settings, PromptedProtocol) else settings.cohort_speakers
+
+    def add(function: str, **own: object) -> Job:
+        return sources.plan.add(
+            "protocol",
+            f"pipeline.stages.outsiders:{function}",
+            label=f"{sources.label}.world",
+            inputs={
+                "manifest": world.manifest,
+                "evaluation": first if sources.one_corpus else corpus.manifest,
+            },
+            views=views,
+            params={
+                "same_names": same_names,
+                "transcripts": sources.transcripts,
+                "split": split and [split, variant, 0],
+                "cohort_speakers": count,
+                "seed": sources.seed,
+                **own,
+            },
+            files=[split] if split else [],
+        )
+
+    speech = add("choose_world", speakers=settings.world_speakers, hours=settings.world_hours)
+    if isinstance(settings, PromptedProtocol) or not count:
+        return speech, None
+    return speech, add("choose_cohort", seconds=settings.enrol_seconds)

@@ -1,0 +1,92 @@
+"""The jobs that draw an experiment's plots and write the tables and the page.
+
+A member `files/<path>` of their artifacts is published as `<path>` in the results folder.
+"""
+
+from typing import Any
+
+from scorenorm.pipeline.plan.run import PlannedExperiment, Run
+from scorenorm.pipeline.plan.verdicts import Verdicts
+from scorenorm.store.jobs import Inputs, Job, Plan
+
+PLOT_JOBS = 2
+
+
+def plan_plots(plan: Plan, experiment: PlannedExperiment, verdicts: Verdicts) -> list[Job]:
+    """Jobs that share the plots of the first repeat. `captions` maps each PNG to its caption."""
+    runs: list[Inputs] = [
+        {
+            "protocol": experiment.runs[index].protocol,
+            "raw": experiment.runs[index].raw,
+            "methods": dict(sorted(verdicts.normalised[index].items())),
+        }
+        for index in _first_repeat(experiment)
+    ]
+    return [
+        plan.add(
+            "plots",
+            "pipeline.stages.plots:plots",
+            label=f"experiments.{experiment.name}",
+            inputs={"conclusion": verdicts.conclusion, "runs": runs},
+            params={"experiment": _outline(experiment, verdicts), "part": part, "parts": PLOT_JOBS},
+        )
+        for part in range(PLOT_JOBS)
+    ]
+
+
+def plan_report(
+    plan: Plan,
+    experiments: list[tuple[PlannedExperiment, Verdicts, list[Job]]],
+    provenance: dict[str, Any],
+) -> Job:
+    """The job whose artifact also holds `summary.txt`, a few lines for the terminal."""
+    ordered = sorted(experiments, key=lambda planned: planned[0].name)
+    sources: dict[str, Inputs] = {
+        each.name: {"conclusion": verdicts.conclusion, "manifests": each.manifests, "plots": plots}
+        for each, verdicts, plots in ordered
+    }
+    outlines = [_outline(each, verdicts) for each, verdicts, _ in ordered]
+    return plan.add(
+        "report",
+        "pipeline.stages.report:report",
+        label="report",
+        inputs={"sources": sources},
+        params={"experiments": outlines, "provenance": provenance},
+    )
+
+
+def _first_repeat(experiment: PlannedExperiment) -> list[int]:
+    """Indices of its runs, by the system's name and then in the order of the sweep."""
+    runs = experiment.runs
+    first = min(run.repeat for run in runs)
+    indices = [index for index, run in enumerate(runs) if run.repeat == first]
+    return sorted(indices, key=lambda index: runs[index].system)
+
+
+def _outline(experiment: PlannedExperiment, verdicts: Verdicts) -> dict[str, Any]:
+    """A `report.findings.Outline`."""
+    settings = experiment.settings
+    return {
+        "name": experiment.name,
+        "task": settings.task,
+        "synthetic": experiment.synthetic,
+        "repeats": settings.repeats,
+        "target_prior": settings.target_prior,
+        "false_alarm_rate": settings.false_alarm_rate,
+        "runs": [
+            _run_outline(experiment.runs[index], sorted(verdicts.normalised[index]))
+            for index in _first_repeat(experiment)
+        ],
+    }
+
+
+def _run_outline(run: Run, methods: list[str]) -> dict[str, Any]:
+    return {
+        "system": run.system,
+        "variant": run.variant,
+        "protocol_variant": run.protocol_variant,
+        "repeat": run.repeat,
+        "adaptation": run.system_settings.get("adaptation"),
+        "enrol_utterances": run.protocol_settings.get("enrol_utterances"),
+        "methods": methods,
+    }

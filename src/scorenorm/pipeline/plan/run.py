@@ -1,0 +1,29 @@
+"""One system on one protocol in one repeat: a group of rows in eer.csv."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from scorenorm.pipeline.config.experiment import Experiment
+from scorenorm.store.jobs import Job
+
+
+@dataclass(frozen=True)
+class Run:
+    system: str
+    variant: str  # the swept settings, as "enrol_utterances=6 gaussians=8"; blank if none
+    protocol_variant: str  # the protocol's part of that
+    repeat: int
+    system_settings: dict[str, Any]
+    protocol_settings: dict[str, Any]  # empty beside a trial list
+    protocol: Job  # Trials.load reads it
+    raw: Job  # Decisions.load and RawScores.load read it
+    normalised: dict[str, Job]  # by method, without `fused`; Normalised reads them
+
+
+@dataclass(frozen=True)
+class PlannedExperiment:
+    name: str
+    settings: Experiment
+    synthetic: bool  # some of its speech is generated, which every result must say
+    runs: list[Run]
+    manifests: list[Job]  # their notes name the files that were left out

@@ -1,0 +1,95 @@
+"""The jobs that fuse and evaluate each run, and the one that concludes an experiment."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from scorenorm.errors import ScorenormError, a_few
+from scorenorm.pipeline.plan.run import PlannedExperiment, Run
+from scorenorm.store.jobs import Input, Job, Plan
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    conclusion: Job  # holds the tables of `verdicts.tables.Conclusion`
+    normalised: list[dict[str, Job]]  # for each run, by method, with `fused`
+
+
+def plan_verdicts(
+    plan: Plan, experiment: PlannedExperiment, tuning: PlannedExperiment | None, *, seed: int
+) -> Verdicts:
+    settings = experiment.settings
+    folding = {"folds": settings.folds, "seed": seed}
+    objective = {
+        "name": settings.objective,
+        "target_prior": settings.target_prior,
+        "false_alarm_rate": settings.false_alarm_rate,
+    }
+    normalised, evaluations = [], []
+    for run in experiment.runs:
+        label = f"experiments.{experiment.name}.systems.{run.system}"
+        ours = _scored(run, run.normalised)
+        theirs = _scored(_counterpart(run, experiment, tuning), run.normalised) if tuning else None
+        if "fused" in settings.methods:
+            ours["methods"]["fused"] = _fuse(plan, label, ours, theirs, folding)
+            if theirs:  # its calibration must learn from fused scores that are held out too
+                theirs["methods"]["fused"] = _fuse(plan, label, theirs, None, folding)
+        normalised.append(ours["methods"])
+        evaluations.append(
+            plan.add(
+                "evaluate",
+                "pipeline.stages.evaluate:evaluate",
+                label=label,
+                inputs={"run": ours, "tuning": theirs},
+                params={"objective": objective, "draws": settings.bootstrap_draws, **folding},
+            )
+        )
+    described = {
+        "name": experiment.name,
+        "task": settings.task,
+        "synthetic": experiment.synthetic,
+        "tune_on": settings.tune_on,
+    }
+    runs = [_outline(run) for run in experiment.runs]
+    conclusion = plan.add(
+        "conclude",
+        "pipeline.stages.conclude:conclude",
+        label=f"experiments.{experiment.name}",
+        inputs={"evaluations": evaluations},
+        params={"runs": runs, "objective": objective, "experiment": described},
+    )
+    return Verdicts(conclusion, normalised)
+
+
+def _scored(run: Run, methods: Iterable[str]) -> dict[str, Any]:
+    """The jobs behind an `evaluation.scored_run.RunArtifacts`."""
+    normalised = {method: run.normalised[method] for method in methods}
+    return {"protocol": run.protocol, "raw": run.raw, "methods": normalised}
+
+
+def _fuse(plan: Plan, label: str, run: Input, tuning: Input, params: dict[str, int]) -> Job:
+    inputs = {"run": run, "tuning": tuning}
+    return plan.add("fuse", "pipeline.stages.fuse:fuse", label=label, inputs=inputs, params=params)
+
+
+def _counterpart(run: Run, experiment: PlannedExperiment, tuning: PlannedExperiment) -> Run:
+    """The tuning run of the same system and variant; their repeats are taken in turn."""
+    place = f"experiments.{experiment.name}.tune_on: `{tuning.name}`"
+    alike = [
+        each for each in tuning.runs if (each.system, each.variant) == (run.system, run.variant)
+    ]
+    if not alike:
+        variant = f" with {run.variant}" if run.variant else ""
+        raise ScorenormError(
+            f"{place} has no system `{run.system}`{variant}. "
+            "Give both experiments the same systems and sweeps."
+        )
+    if missing := [method for method in run.normalised if method not in alike[0].normalised]:
+        raise ScorenormError(f"{place} lacks the methods {a_few(missing)}. Add them there.")
+    return alike[run.repeat % len(alike)]
+
+
+def _outline(run: Run) -> dict[str, Any]:
+    """A `verdicts.panel.RunOutline`."""
+    names = "system variant protocol_variant repeat system_settings protocol_settings"
+    return {name: getattr(run, name) for name in names.split()}

@@ -1,0 +1,106 @@
+"""Plan a whole config: all its jobs, and what is published under fixed names."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from scorenorm.errors import ScorenormError
+from scorenorm.pipeline.config.check import Config
+from scorenorm.pipeline.config.corpus import LocalCorpus
+from scorenorm.pipeline.config.problems import under
+from scorenorm.pipeline.plan.corpus import PlannedCorpus, plan_corpus
+from scorenorm.pipeline.plan.experiment import plan_experiment, plan_listings, sample_rate
+from scorenorm.pipeline.plan.protocol import Draw
+from scorenorm.pipeline.plan.report import plan_plots, plan_report
+from scorenorm.pipeline.plan.run import PlannedExperiment
+from scorenorm.pipeline.plan.verdicts import Verdicts, plan_verdicts
+from scorenorm.store.code import LIBRARIES, library_version
+from scorenorm.store.jobs import Job, Plan
+from scorenorm.store.published import read_records
+
+
+@dataclass(frozen=True)
+class Workflow:
+    plan: Plan
+    corpora: dict[str, PlannedCorpus]
+    draws: dict[str, list[Draw]]  # by experiment
+    listings: dict[str, Job]  # by the path that each publishes
+    results: list[Job]  # they hold the tables, the page and the plots
+    scores: list[dict[str, Any]]  # where `export` finds each method's scores
+
+
+def plan_workflow(config: Config) -> Workflow:
+    plan = Plan(config.results / "store")
+    try:
+        return _plan(plan, config)
+    finally:
+        plan.save_caches()
+
+
+def _plan(plan: Plan, config: Config) -> Workflow:
+    settings = [checked.settings for checked in config.experiments.values()]
+    corpora = {}
+    for name in sorted({name for each in settings for name in (each.corpus, each.world) if name}):
+        with under("corpora", name):
+            corpora[name] = plan_corpus(plan, name, config)
+    experiments, draws = {}, {}
+    listings: dict[str, Job] = {}
+    for name in config.experiments:
+        experiments[name], draws[name] = plan_experiment(plan, name, config, corpora)
+        listings |= plan_listings(plan, experiments[name], draws[name])
+
+    concluded, scores = [], []
+    for name, experiment in experiments.items():
+        tuning = experiments.get(experiment.settings.tune_on or "")
+        with under("experiments", name):
+            verdicts = plan_verdicts(plan, experiment, tuning, seed=config.seed)
+        concluded.append((experiment, verdicts, plan_plots(plan, experiment, verdicts)))
+        scores += _score_index(experiment, verdicts)
+    _refuse_published_inputs(plan, config, listings)
+    report = plan_report(plan, concluded, _provenance(plan, config, corpora))
+    plots = [job for _, _, jobs in concluded for job in jobs]
+    return Workflow(plan, corpora, draws, listings, [report, *plots], scores)
+
+
+def _refuse_published_inputs(plan: Plan, config: Config, listings: Iterable[str]) -> None:
+    names = [
+        *listings,
+        *(name for each in read_records(config.results).values() for name in each.files),
+    ]
+    replaced = {os.path.realpath(config.results / name) for name in names if name.endswith(".csv")}
+    inputs = {path for job in plan.jobs.values() for path in job.files}
+    inputs |= {each.path for each in config.corpora.values() if isinstance(each, LocalCorpus)}
+    for path in sorted(inputs):
+        if os.path.realpath(path) in replaced:
+            raise ScorenormError(
+                f"{path} is an input, but a run replaces or removes it. Copy it out of the results "
+                "folder, and name the copy."
+            )
+
+
+def _score_index(experiment: PlannedExperiment, verdicts: Verdicts) -> list[dict[str, Any]]:
+    return [
+        {
+            "experiment": experiment.name,
+            "system": run.system,
+            "variant": run.variant,
+            "repeat": run.repeat,
+            "protocol": run.protocol.output,
+            "raw": run.raw.output,
+            "methods": {method: job.output for method, job in normalised.items()},
+        }
+        for run, normalised in zip(experiment.runs, verdicts.normalised, strict=True)
+    ]
+
+
+def _provenance(plan: Plan, config: Config, corpora: dict[str, PlannedCorpus]) -> dict[str, Any]:
+    data = {f"corpus {name}": corpus.view(transcripts=True) for name, corpus in corpora.items()}
+    for job in plan.jobs.values():
+        data |= job.files
+    libraries = ["scorenorm", "snakemake", *sorted(LIBRARIES)]
+    versions = {name: library_version(name) for name in libraries}
+    resolved = config.resolved()
+    for name, experiment in config.experiments.items():
+        resolved["experiments"][name]["sample_rate"] = sample_rate(experiment.settings, corpora)
+    return {"config": resolved, "versions": versions, "data": data}

@@ -1,0 +1,31 @@
+"""Write the tables and the page of all experiments."""
+
+from typing import Any
+
+from scorenorm.report.advice import summary
+from scorenorm.report.files import table_files
+from scorenorm.report.findings import Findings, Outline
+from scorenorm.report.page import Chapter, page
+from scorenorm.report.pictures import load_pictures
+from scorenorm.store.artifact import ArtifactWriter
+
+
+def report(
+    out: ArtifactWriter,
+    *,
+    sources: dict[str, dict[str, Any]],
+    experiments: list[Outline],
+    provenance: dict[str, Any],
+) -> None:
+    """`sources` holds each experiment's `conclusion`, `manifests` and `plots`, by its name."""
+    chapters = []
+    for outline in experiments:
+        own = sources[outline["name"]]
+        noted = [*own["manifests"], own["conclusion"]]
+        notes = list(dict.fromkeys(note for artifact in noted for note in artifact.notes))
+        findings = Findings.load(outline, own["conclusion"])
+        chapters.append(Chapter(findings, notes, load_pictures(own["plots"])))
+    for path, content in table_files(chapters):
+        out.file(f"files/{path}", content)
+    out.file("files/report.html", page(chapters, provenance).encode())
+    out.file("summary.txt", summary([chapter.findings for chapter in chapters]).encode())

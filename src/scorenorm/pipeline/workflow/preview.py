@@ -1,0 +1,153 @@
+"""What a config would run on, found by running only its cheap jobs."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from scorenorm.backends.cosine import load_raw
+from scorenorm.corpora.manifest import ROLES
+from scorenorm.errors import ScorenormError, a_few
+from scorenorm.evaluation.other_speakers import refuse_overlap
+from scorenorm.norms.apply import sizes_of
+from scorenorm.norms.catalogue import METHODS, Method
+from scorenorm.norms.sizes import resolve_sizes
+from scorenorm.pipeline.config.check import Config
+from scorenorm.pipeline.plan.corpus import PlannedCorpus
+from scorenorm.pipeline.plan.protocol import Draw
+from scorenorm.pipeline.plan.workflow import Workflow
+from scorenorm.pipeline.workflow.runner import run_with_inputs
+from scorenorm.protocols.segments import load_segments, load_utterances
+from scorenorm.protocols.trials import Trials
+from scorenorm.report.causes import causes
+from scorenorm.store.artifact import Artifact
+from scorenorm.store.jobs import Job
+from scorenorm.store.notes import Note
+
+CHEAP_RULES = {"synthesise", "manifest", "protocol", "gather"}
+
+
+class Preview:
+    def __init__(self, config: Config, workflow: Workflow) -> None:
+        self._config, self._workflow, self._plan = config, workflow, workflow.plan
+        self.faults = 0
+
+    def lines(self) -> Iterator[str]:
+        for name, corpus in self._workflow.corpora.items():
+            yield f"corpus {name}"
+            yield from self._indented(self._corpus(corpus))
+        for name, draws in self._workflow.draws.items():
+            settings = self._config.experiments[name].settings
+            yield f"experiment {name}: {settings.task}, methods {', '.join(settings.methods)}"
+            faults = self.faults
+            for draw in draws:
+                if draw.repeat == 0:
+                    yield from [f"  {draw.variant}"] if draw.variant else []
+                    yield from self._indented(self._draw(draw))
+            if faults == self.faults:
+                yield from self._indented(self._join_scores(name))
+                if settings.tune_on:
+                    yield from self._indented(self._check_tuning(name, settings.tune_on))
+        missing = sum(not (self._plan.store / output).exists() for output in self._plan.jobs)
+        yield (
+            f"Cannot run: mend the {self.faults} error(s) above."
+            if self.faults
+            else f"No faults found. {missing:,} of {len(self._plan.jobs):,} jobs are still to run."
+        )
+
+    def _indented(self, lines: Iterator[str]) -> Iterator[str]:
+        try:
+            yield from (f"    {line}" for line in lines)
+        except ScorenormError as error:
+            self.faults += 1
+            yield f"    error: {error}"
+
+    def _is_cheap(self, job: Job) -> bool:
+        return (self._plan.store / job.output).exists() or (
+            job.rule in CHEAP_RULES
+            and all(self._is_cheap(self._plan.jobs[path]) for path in job.input_paths())
+        )
+
+    def _corpus(self, corpus: PlannedCorpus) -> Iterator[str]:
+        if not self._is_cheap(corpus.manifest):
+            sources = [self._plan.jobs[path] for path in corpus.manifest.input_paths()]
+            size = sum(job.params["megabytes"] for job in sources if not self._is_cheap(job))
+            yield f"the run will download {size:,} MB"
+            return
+        manifest = run_with_inputs(self._plan, corpus.manifest)
+        rows = load_utterances(manifest)
+        genders = Counter({row.speaker: row.gender for row in rows}.values())
+        rates = " and ".join(str(rate) for rate in sorted({row.rate for row in rows}))
+        yield (
+            f"{genders.total():,} speakers ({genders['f']:,} female, {genders['m']:,} male), "
+            f"{len({(row.speaker, row.session) for row in rows}):,} sessions, "
+            f"{len(rows):,} utterances, {sum(row.seconds for row in rows) / 3600:.2f} hours "
+            f"at {rates} Hz" + (", synthetic" if corpus.settings.format == "synthetic" else "")
+        )
+        yield from _left_out(manifest.notes)
+
+    def _draw(self, draw: Draw) -> Iterator[str]:
+        jobs = {job.key: job for job in (draw.protocol, draw.cohort, draw.world) if job}
+        if not all(map(self._is_cheap, jobs.values())):
+            yield "the protocol cannot be checked before the download"
+            return
+        artifacts = [run_with_inputs(self._plan, job) for job in jobs.values()]
+        yield from _speech(artifacts)
+        trials = Trials.load(artifacts[0])
+        targets = int(trials.target.sum())
+        sides = f"{len(trials.models):,} models, {len(trials.tests):,} tests"
+        if trials.open_set:
+            known = len(set(trials.test.tolist()))
+            unknown = len(trials.tests) - known
+            yield f"{sides}: {known:,} of enrolled speakers, {unknown:,} of unknown ones"
+        else:
+            others = len(trials.target) - targets
+            yield f"{sides}: {targets:,} target and {others:,} non-target trials"
+        yield from _left_out([note for artifact in artifacts for note in artifact.notes])
+
+    def _join_scores(self, experiment: str) -> Iterator[str]:
+        for run in self._workflow.scores:
+            job = self._plan.jobs[run["raw"]]
+            if (run["experiment"], run["repeat"]) != (experiment, 0):
+                continue
+            if self._is_cheap(protocol := self._plan.jobs[run["protocol"]]):
+                self._check_watchlist(
+                    run_with_inputs(self._plan, protocol), run["methods"].values()
+                )
+            if job.files and self._is_cheap(job):
+                self._check_sizes(run_with_inputs(self._plan, job), run["methods"].values())
+                yield f"system {run['system']} {run['variant']}".strip() + " scores every trial"
+
+    def _check_watchlist(self, protocol: Artifact, outputs: Iterable[str]) -> None:
+        others = len(protocol.json("models")["ids"]) - 1
+        for method, sizes in self._sized(outputs):
+            if method.pool == "watchlist":
+                resolve_sizes(method, sizes, available=others, decisions=1)
+
+    def _check_sizes(self, raw: Artifact, outputs: Iterable[str]) -> None:
+        scores = load_raw(raw)
+        for method, sizes in self._sized(outputs):
+            sizes_of(scores, method, sizes)
+
+    def _sized(self, outputs: Iterable[str]) -> Iterator[tuple[Method, list[int] | str]]:
+        for params in (self._plan.jobs[output].params for output in outputs):
+            if params.get("sizes") and (method := METHODS[params["task"]].get(params["method"])):
+                yield method, params["sizes"]
+
+    def _check_tuning(self, experiment: str, tuning: str) -> Iterator[str]:
+        jobs = [self._workflow.draws[name][0].protocol for name in (experiment, tuning)]
+        if all(map(self._is_cheap, jobs)):
+            refuse_overlap(*(Trials.load(run_with_inputs(self._plan, job)) for job in jobs))
+            yield f"shares no speaker with {tuning}, which it is tuned on"
+
+
+def _speech(artifacts: Sequence[Artifact]) -> Iterator[str]:
+    for role in ROLES:
+        if segments := [each for artifact in artifacts for each in load_segments(artifact, role)]:
+            speakers = len({segment.speaker for segment in segments})
+            hours = sum(segment.seconds for segment in segments) / 3600
+            yield f"{role}: {speakers:,} speakers, {hours:.2f} hours"
+
+
+def _left_out(notes: Sequence[Note]) -> Iterator[str]:
+    for kind in sorted({note.kind for note in notes} - {"warning"}):
+        for cause, names in causes(note for note in notes if note.kind == kind):
+            yield f"left out, {len(names):,} {kind}(s): {a_few(names)} ({cause})"

@@ -1,0 +1,35 @@
+"""Find and remove the intermediates that no job of a plan has made."""
+
+import re
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from scorenorm.store.atomic import PARTIAL
+from scorenorm.store.digests import DIGEST_CHARACTERS
+from scorenorm.store.jobs import Job
+
+_KEYED = re.compile(rf"([0-9a-f]{{{DIGEST_CHARACTERS}}})(\.npz|\.log)?")
+
+
+def unneeded(results: Path, jobs: Iterable[Job]) -> list[Path]:
+    """Keyed files and folders outside `jobs`, and what killed jobs left half-written."""
+    needed = {(job.rule, job.key) for job in jobs}
+    found = []
+    for path in (*results.glob("store/*/*"), *results.glob("logs/*/*")):
+        keyed = _KEYED.fullmatch(path.name)
+        if path.name.startswith(PARTIAL) or (keyed and (path.parent.name, keyed[1]) not in needed):
+            found.append(path)
+    # A corpus's marker goes before its folder, so that an interruption leaves no false promise.
+    return sorted(found, key=lambda path: (path.is_dir(), path))
+
+
+def bytes_in(path: Path) -> int:
+    return sum(each.lstat().st_size for each in (path.rglob("*") if path.is_dir() else [path]))
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()

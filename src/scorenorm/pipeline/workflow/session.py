@@ -1,0 +1,157 @@
+"""The plan as the rules see it."""
+
+import os
+import sys
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from scorenorm.errors import ScorenormError, in_words
+from scorenorm.pipeline.workflow.lock import run_lock
+from scorenorm.pipeline.workflow.plan_file import read_plan, write_plan
+from scorenorm.pipeline.workflow.publish import Publication
+from scorenorm.progress import show_progress
+from scorenorm.store.digests import FileDigests, digest_of
+from scorenorm.store.jobs import Job
+from scorenorm.store.published import RESULTS, Record, read_records
+
+MAIN_FILES = (RESULTS, "comparisons.csv", "claims.csv", "report.html")
+
+
+class Session:
+    """One start of Snakemake. Only the main process plans; a cluster job reads its plan."""
+
+    def __init__(self, given: Mapping[str, Any], files: Sequence[Any], *, main: bool) -> None:
+        self.jobs: dict[str, Job] = {}
+        self.publications: dict[str, Publication] = {}
+        self.current: dict[str, Record] = {}  # the publications that stand as planned
+        with _ending_cleanly():
+            if main:
+                self._plan(given, [Path(os.path.relpath(file)) for file in files])
+            else:
+                self.results = Path(os.path.expanduser(str(given.get("results") or "results")))
+                entries = read_plan(self.results)
+                self.jobs = {name: Job(**entry) for name, entry in entries if "rule" in entry}
+
+    def _plan(self, given: Mapping[str, Any], files: list[Path]) -> None:
+        from scorenorm.pipeline.workflow.loading import load
+
+        show_progress()
+        config, workflow = load(given, files)
+        self.results, self.jobs = config.results, workflow.plan.jobs
+        for name, job in workflow.listings.items():
+            self.publications[name] = Publication(name, [job.output], [], None)
+        sources = [job.output for job in workflow.results]
+        planned = [*self.publications, RESULTS]
+        self.publications[RESULTS] = Publication(RESULTS, sources, workflow.scores, planned)
+        self._refuse_foreign_files()
+        records = read_records(self.results)
+        for name, record in records.items():
+            if self._stands(record, workflow.plan.files):
+                self.current[name] = record
+        if records.keys() - self.publications.keys():  # publishing withdraws another config's
+            self.current.pop(RESULTS, None)
+        workflow.plan.save_caches()
+
+    def _stands(self, record: Record, digests: FileDigests) -> bool:
+        publication = self.publications.get(record.name)
+        return (
+            publication is not None
+            and record.key == publication.key
+            and all(os.path.exists(self.stored(path)) for path in publication.inputs)
+            and all(
+                (self.results / path).is_file() and digests.digest(self.results / path) == digest
+                for path, digest in record.files.items()
+            )
+        )
+
+    def _refuse_foreign_files(self) -> None:
+        if any((self.results / sign).exists() for sign in ("store/plan.jsonl", "logs/publish")):
+            return
+        for path in filter(os.path.exists, self.targets()):
+            raise ScorenormError(
+                f"{path} would be replaced, and no run here has written it. Move it, or set "
+                "`results` to another folder."
+            )
+
+    def stored(self, output: str) -> str:
+        return f"{self.results}/store/{output}"
+
+    def targets(self) -> list[str]:
+        listings = [name for name in self.publications if name != RESULTS]
+        return [f"{self.results}/{name}" for name in (*MAIN_FILES, *listings)]
+
+    def inputs(self, output: str, *, forced: bool) -> list[str]:
+        """A finished job claims no missing input, or Snakemake would run it again after that."""
+        paths = [self.stored(path) for path in dict.fromkeys(self.jobs[output].input_paths())]
+        if not forced and os.path.exists(self.stored(output)):
+            return [path for path in paths if os.path.exists(path)]
+        return paths
+
+    def published_from(self, name: str) -> list[str]:
+        if name not in self.publications:
+            listed = ", ".join(self.targets())
+            sys.exit(f"error: this config has no {self.results}/{name}. It makes: {listed}.")
+        return [self.stored(path) for path in self.publications[name].inputs]
+
+    def republishing_trigger(self, name: str) -> list[str]:
+        """A file newer than a publication's fixed names, if they are not what is planned.
+
+        Snakemake compares only times, and the right sources may be older than wrong results.
+        """
+        published = self.results / name
+        if name in self.current or not published.exists():
+            return []
+        trigger = Path(self.stored(f"cache/republish-{digest_of(name)}"))
+        with _ending_cleanly():
+            trigger.parent.mkdir(parents=True, exist_ok=True)
+            trigger.write_text(uuid.uuid4().hex)  # or Snakemake would know its checksum
+            others = [self.results / other for other in MAIN_FILES if name == RESULTS]
+            newest = max(path.stat().st_mtime for path in (published, *others) if path.exists())
+            if trigger.stat().st_mtime <= newest:  # coarse or skewed file times
+                os.utime(trigger, (newest + 1, newest + 1))
+                time.sleep(1)  # Snakemake refuses an output older than its input
+        return [str(trigger)]
+
+    def start(self) -> None:
+        entries = {name: vars(job) for name, job in self.jobs.items()}
+        entries |= {name: each._asdict() for name, each in self.publications.items()}
+        with _ending_cleanly():
+            self._lock = run_lock(self.results)
+            write_plan(self.results, entries)
+        self._started = os.path.getmtime(self.stored("plan.jsonl"))
+
+    def failures(self) -> str:
+        """The failed jobs' messages again, since Snakemake's own account buries them."""
+        logs = [self.results / "logs" / job.rule / f"{job.key}.log" for job in self.jobs.values()]
+        messages = {
+            path.read_text("utf-8").partition("\nerror: ")[2].strip()
+            for path in (*logs, *self.results.glob("logs/publish/*"))
+            if path.exists() and path.stat().st_mtime >= self._started
+        }
+        return "".join(f"\nerror: {message}\n" for message in sorted(messages) if message)
+
+    def closing_words(self, *, failed: bool = False) -> str:
+        record = read_records(self.results).get(RESULTS)
+        if record is None or not (self.results / RESULTS).exists():
+            return ""
+        if record.key != self.publications[RESULTS].key:
+            return f"The tables and report in {self.results} are from an earlier config or data."
+        if failed:
+            return ""
+        return (
+            f"\n{record.summary.rstrip()}\n\n"
+            f"Report: {self.results / 'report.html'}\nTable:  {self.results / RESULTS}\n"
+        )
+
+
+@contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """Snakemake would print a traceback around any exception but SystemExit."""
+    try:
+        yield
+    except (ScorenormError, OSError) as error:
+        sys.exit(f"error: {in_words(error)}")

@@ -1,0 +1,172 @@
+"""Raw scores: all that a normalisation may ask of a system. Nothing after this knows a model."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.protocols.trials import Trials
+from scorenorm.store.artifact import Artifact, ArtifactWriter
+
+Rows = slice | Indices
+TARGET, NONTARGET, MISIDENTIFIED = 1, 0, -1
+LABEL_NAMES = {TARGET: "target", NONTARGET: "nontarget", MISIDENTIFIED: "misidentified"}
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Parallel arrays: the trials in their order, or in an open set each test's winner."""
+
+    model: Indices
+    test: Indices
+    label: Indices
+    score: Vector  # raw
+
+    @classmethod
+    def of_trials(cls, trials: Trials, scores: Vector) -> "Decisions":
+        return cls(trials.model, trials.test, trials.target.astype(np.int8), scores)
+
+    @classmethod
+    def of_winners(cls, trials: Trials, watchlist: Matrix) -> "Decisions":
+        """Stage one of open-set identification. `watchlist` is (tests, models)."""
+        return cls.of_best(watchlist, trials.model, trials.test)
+
+    @classmethod
+    def of_best(cls, watchlist: Matrix, true_model: Indices, true_test: Indices) -> "Decisions":
+        """The same from the target pairs alone."""
+        tests = np.arange(len(watchlist), dtype=np.int32)
+        winners = watchlist.argmax(axis=1).astype(np.int32)
+        label = np.full(len(tests), NONTARGET, dtype=np.int8)
+        label[true_test] = MISIDENTIFIED
+        label[true_test[winners[true_test] == true_model]] = TARGET
+        return cls(winners, tests, label, watchlist[tests, winners])
+
+    def save(self, out: ArtifactWriter) -> None:
+        out.array("model", self.model)
+        out.array("test", self.test)
+        out.array("label", self.label)
+        out.array("score", self.score.astype(np.float64))
+
+    @classmethod
+    def load(cls, raw: Artifact) -> "Decisions":
+        return cls(*(raw.array(name) for name in ("model", "test", "label", "score")))
+
+
+class Cohort(ABC):
+    """Scores against the set-aside cohort, one block of rows at a time.
+
+    Every block is a new array of shape (rows, members), which the caller may overwrite.
+    """
+
+    size: int
+    model_count: int
+    test_count: int
+    speakers: Indices  # (members,) equal for members of one speaker
+
+    @abstractmethod
+    def of_models(self, rows: Rows) -> Matrix:
+        """E: the models' scores on the members' speech."""
+
+    @abstractmethod
+    def of_tests(self, rows: Rows) -> Matrix:
+        """X: the members' models' scores on the tests."""
+
+    @abstractmethod
+    def of_member_models(self, rows: Rows) -> Matrix:
+        """As `of_models`, with members as the models."""
+
+    @abstractmethod
+    def of_member_tests(self, rows: Rows) -> Matrix:
+        """As `of_tests`, with members as the tests."""
+
+
+class StoredCohort(Cohort):
+    """A cohort whose scores were computed before. `members` is (member models, member tests)."""
+
+    def __init__(
+        self, models: Matrix, tests: Matrix, members: Matrix | None, speakers: Indices
+    ) -> None:
+        self._models, self._tests, self._members = models, tests, members
+        self.size, self.model_count, self.test_count = len(speakers), len(models), len(tests)
+        self.speakers = speakers
+
+    def of_models(self, rows: Rows) -> Matrix:
+        return np.array(self._models[rows])
+
+    def of_tests(self, rows: Rows) -> Matrix:
+        return np.array(self._tests[rows])
+
+    def of_member_models(self, rows: Rows) -> Matrix:
+        assert self._members is not None, "the config check refuses methods that need these"
+        return np.array(self._members[rows])
+
+    def of_member_tests(self, rows: Rows) -> Matrix:
+        assert self._members is not None, "the config check refuses methods that need these"
+        return np.array(self._members.T[rows], order="C")
+
+    def save(self, out: ArtifactWriter) -> None:
+        out.array("cohort/models", self._models)
+        out.array("cohort/tests", self._tests)
+        out.array("cohort/speakers", self.speakers)
+        if self._members is not None:
+            out.array("cohort/members", self._members)
+
+    @classmethod
+    def load(cls, raw: Artifact) -> "StoredCohort":
+        members = raw.array("cohort/members") if "cohort/members" in raw else None
+        models, tests = raw.array("cohort/models"), raw.array("cohort/tests")
+        return cls(models, tests, members, raw.array("cohort/speakers"))
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """Operating conditions as indices into `names`; -1 where unknown."""
+
+    names: list[str]
+    of_members: Indices
+    of_tests: Indices
+
+
+@dataclass(frozen=True)
+class RawScores:
+    """A system's scores on one protocol. What it cannot offer is None."""
+
+    decisions: Decisions
+    watchlist: Matrix | None = None  # (tests, models), open set only
+    closeness: Matrix | None = None  # (models, models), larger is closer; open set only
+    world: Vector | None = None  # (tests,)
+    cohort: Cohort | None = None  # where there is a world, its score is already subtracted
+    conditions: Conditions | None = None
+
+    @property
+    def relative_scores(self) -> Vector:
+        """The decisions' scores on the scale of the cohort's: less the world's, if any."""
+        if self.world is None:
+            return self.decisions.score
+        return self.decisions.score - self.world[self.decisions.test]
+
+    def save(self, out: ArtifactWriter) -> None:
+        """Store all but a cohort that is computed on demand, which its system stores."""
+        self.decisions.save(out)
+        for name in ("watchlist", "closeness", "world"):
+            if (values := getattr(self, name)) is not None:
+                out.array(name, values)
+        if isinstance(self.cohort, StoredCohort):
+            self.cohort.save(out)
+        if self.conditions is not None:
+            out.json("conditions/names", self.conditions.names)
+            out.array("conditions/members", self.conditions.of_members)
+            out.array("conditions/tests", self.conditions.of_tests)
+
+    @classmethod
+    def load(cls, raw: Artifact) -> "RawScores":
+        watchlist, closeness, world = (
+            raw.array(name) if name in raw else None for name in ("watchlist", "closeness", "world")
+        )
+        cohort = StoredCohort.load(raw) if "cohort/speakers" in raw else None
+        conditions = None
+        if "conditions/names" in raw:
+            members, tests = raw.array("conditions/members"), raw.array("conditions/tests")
+            conditions = Conditions(raw.json("conditions/names"), members, tests)
+        return cls(Decisions.load(raw), watchlist, closeness, world, cohort, conditions)

@@ -1,0 +1,103 @@
+"""A job is one call of a stage function, named by a key over all that decides its output."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from scorenorm.store.code import CodeDigests
+from scorenorm.store.digests import FileCache, FileDigests, digest_of
+
+Input: TypeAlias = "Job | Sequence[Input] | Mapping[str, Input] | None"
+Inputs = Mapping[str, Input]
+
+
+@dataclass(frozen=True)
+class Job:
+    """Runs as `function(out, **inputs, **params)`, with an `Artifact` in place of each input job.
+
+    An input is a job, None, or lists and mappings of those at any depth.
+    """
+
+    rule: str
+    key: str
+    function: str  # "module:name"
+    source: str  # a digest of its code as planned
+    label: str  # the config key that it serves, which starts its error messages
+    inputs: dict[str, Any]  # paths of other jobs' outputs, under the store
+    params: dict[str, Any]
+    files: dict[str, str] = field(default_factory=dict)  # users' files that it reads: digests
+    partly_read: list[str] = field(default_factory=list)
+
+    @property
+    def output(self) -> str:
+        return f"{self.rule}/{self.key}.npz"
+
+    def input_paths(self, skip: Sequence[str] = ()) -> list[str]:
+        paths: list[str] = []
+        map_inputs(paths.append, [each for name, each in self.inputs.items() if name not in skip])
+        return paths
+
+
+class Plan:
+    """The jobs of one config. Adding the same work twice gives the same job."""
+
+    def __init__(self, store: Path) -> None:
+        self.store = store
+        self.jobs: dict[str, Job] = {}
+        self.files = FileDigests(store / "cache" / "files.json")
+        self.code = CodeDigests(store / "cache" / "code.json")
+        self._caches: dict[str, FileCache] = {"files": self.files, "code": self.code}
+
+    def file_cache(self, name: str, edition: str) -> FileCache:
+        if name not in self._caches:
+            self._caches[name] = FileCache(self.store / name, edition)
+        return self._caches[name]
+
+    def save_caches(self) -> None:
+        for cache in self._caches.values():
+            cache.save()
+
+    def folder_of(self, job: Job) -> Path:
+        """Where a job that makes a corpus puts its files, however `results` was spelled."""
+        folder = Path(os.path.abspath(self.store / job.output)).with_suffix("")
+        return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+
+    def add(
+        self,
+        rule: str,
+        function: str,
+        *,
+        label: str,
+        inputs: Inputs | None = None,
+        params: Mapping[str, Any] | None = None,
+        files: Sequence[str | Path] = (),
+        views: Mapping[str, object] | None = None,
+        unkeyed: Sequence[str] = (),
+    ) -> Job:
+        """Plan a call of `function`, given as "module:name" within `scorenorm`.
+
+        `params` must be JSON. `files` are all the users' files that the job reads.
+        `views` maps an input's name to the part of it that the job depends on, which then
+        stands in the key for the input's own key. `unkeyed` params cannot change the output.
+        """
+        function = f"scorenorm.{function}"
+        paths = map_inputs(lambda job: job.output, inputs or {})
+        settings = dict(params or {})
+        digests = {str(path): self.files.digest(Path(path)) for path in files}
+        module = function.partition(":")[0]
+        code, source = self.code.digest(module), self.code.source_digest(module)
+        keyed = {name: value for name, value in settings.items() if name not in unkeyed}
+        key = digest_of([function, code, paths | dict(views or {}), keyed, digests])
+        job = Job(rule, key, function, source, label, paths, settings, digests, sorted(views or ()))
+        return self.jobs.setdefault(job.output, job)
+
+
+def map_inputs(function: Callable[[Any], Any], inputs: Any) -> Any:
+    """Apply `function` to each job, path or artifact in nested inputs, and keep their shape."""
+    if isinstance(inputs, Mapping):
+        return {name: map_inputs(function, each) for name, each in inputs.items()}
+    if isinstance(inputs, list | tuple):
+        return [map_inputs(function, each) for each in inputs]
+    return None if inputs is None else function(inputs)

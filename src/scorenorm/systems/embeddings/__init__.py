@@ -1,0 +1,1 @@
+"""`embeddings`: a user's own speaker vectors."""

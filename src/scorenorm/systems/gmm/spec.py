@@ -1,0 +1,133 @@
+"""The two systems built on Gaussian mixtures."""
+
+from abc import abstractmethod
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from scorenorm.errors import ScorenormError
+from scorenorm.features.settings import Features
+from scorenorm.norms.needs import Need
+from scorenorm.settings import Positive
+from scorenorm.store.jobs import Inputs, Job
+from scorenorm.systems.spec import Context, RunPlanner, System
+
+Gaussians = Annotated[int, Field(ge=1, le=16_384)]
+Iterations = Annotated[int, Field(ge=1, le=1000)]
+ADD_WORLD = "Add `world`, a corpus of other speakers, to the experiment"
+
+
+class MixtureSystem(System):
+    features: Features = Field(default_factory=lambda: Features.model_validate("lpcc"))
+    world_components: Gaussians = 2048
+    world_iterations: Iterations = 10
+    world_frames: Annotated[int, Field(ge=1, le=20_000_000)] = 500_000  # for each gender's model
+    conditions: Literal["detect", "manifest"] = "detect"
+    condition_components: Gaussians = 64
+
+    @model_validator(mode="after")
+    def _world_has_frames(self) -> Self:
+        if self.world_frames < 2 * self.world_components:
+            raise ValueError(
+                f"{self.world_frames} `world_frames` cannot support {self.world_components} "
+                "`world_components`. Allow about 100 frames a Gaussian."
+            )
+        return self
+
+    def check(self, context: Context) -> None:
+        if context.task == "prompted":
+            raise ScorenormError(
+                "the prompted task needs `type: hmm`. For GMMs, use `task: verification`."
+            )
+        if not context.has_corpus:
+            raise ScorenormError("GMMs need audio. Give the experiment a `corpus` and `protocol`.")
+
+    def lacks(self, need: Need, context: Context) -> str | None:
+        if need is Need.STATES:
+            return "GMMs have no states: remove the method."
+        if need in (Need.WATCHLIST, Need.CLOSENESS):
+            return None if context.task == "open_set" else "Use `task: open_set`."
+        if need is Need.WORLD:
+            return None if context.has_world else f"{ADD_WORLD}."
+        if not context.has_world:
+            return f"{ADD_WORLD}, and set `cohort_speakers` in its protocol."
+        return None if context.has_cohort else "Set `cohort_speakers` in the protocol."
+
+    def plan(self, run: RunPlanner) -> Job:
+        features = run.features(self.features, "corpus")
+        world: list[Job] = []
+        detectors = None
+        cohort_models: list[Job] = []
+        cohort_features: list[Job] = []
+        if run.world:
+            world_features = run.features(self.features, "world")
+            speech: Inputs = {"segments": run.world, "features": world_features}
+            training: dict[str, Any] = {
+                "iterations": self.world_iterations,
+                "max_frames": self.world_frames,
+                "seed": run.seed,
+            }
+            whole = {"components": self.world_components, **training}
+            world = [
+                run.add("world", "gmm.world:train_world", speech, gender=gender, **whole)
+                for gender in "fm"
+            ]
+            if run.cohort:
+                cohort_features = world_features
+                members: Inputs = {"segments": run.cohort, "features": world_features}
+                cohort_models = self._plan_models(run, "cohort", members, world)
+            if run.cohort and self.conditions == "detect":
+                each = {"components": self.condition_components, **training}
+                detectors = run.add("world", "gmm.world:train_detectors", speech, **each)
+
+        enrolments: Inputs = {"segments": run.protocol, "features": features}
+        lists: Inputs = {"protocol": run.protocol, "cohort": run.cohort}
+        scored: Inputs = {
+            **lists,
+            "features": features,
+            "cohort_features": cohort_features,
+            "models": self._plan_models(run, "enrol", enrolments, world),
+            "cohort_models": cohort_models,
+            "world": world,
+            "detectors": detectors,
+        }
+        top = getattr(self, "top_components", None)
+        scores = run.add_shards("scores", "gmm.score:score_shard", scored, top_components=top)
+        return run.add("gather", "gmm.gather:gather_scores", {**lists, "scores": scores})
+
+    @abstractmethod
+    def _plan_models(
+        self, run: RunPlanner, role: str, speech: Inputs, world: list[Job]
+    ) -> list[Job]:
+        """The shards of the speaker models of `role`: "enrol" or "cohort"."""
+
+
+class GmmSystem(MixtureSystem):
+    type: Literal["gmm"]
+    components: Gaussians = 32
+    iterations: Iterations = 20
+
+    def _plan_models(
+        self, run: RunPlanner, role: str, speech: Inputs, world: list[Job]
+    ) -> list[Job]:
+        training = self.model_dump(include={"components", "iterations"}) | {"seed": run.seed}
+        return run.add_shards("models", "gmm.enrol:train_models", speech, role=role, **training)
+
+
+class GmmMapSystem(MixtureSystem):
+    type: Literal["gmm_map"]
+    relevance: Positive = 16.0
+    top_components: Gaussians = 5
+
+    def check(self, context: Context) -> None:
+        super().check(context)
+        if not context.has_world:
+            raise ScorenormError(f"`gmm_map` adapts a world model. {ADD_WORLD}.")
+
+    def _plan_models(
+        self, run: RunPlanner, role: str, speech: Inputs, world: list[Job]
+    ) -> list[Job]:
+        inputs = {**speech, "world": world}
+        return run.add_shards(
+            "models", "gmm.enrol:adapt_models", inputs, role=role, relevance=self.relevance
+        )

@@ -1,0 +1,1 @@
+"""`hmm`: speaker-adapted phone models, for the text-prompted task."""

@@ -1,0 +1,1 @@
+"""`scores`: raw and cohort scores that another toolkit computed."""

@@ -1,0 +1,66 @@
+"""The `scores` system: raw and cohort scores that another toolkit computed."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from scorenorm.errors import ScorenormError
+from scorenorm.formats.columns import parse_columns
+from scorenorm.norms.needs import Need
+from scorenorm.settings import ExistingFile
+from scorenorm.store.jobs import Job
+from scorenorm.systems.spec import Context, RunPlanner, System
+
+_KEYS = {
+    Need.MODEL_COHORT: "model_cohort",
+    Need.TEST_COHORT: "test_cohort",
+    Need.COHORT_COHORT: "cohort_cohort",
+    Need.CLOSENESS: "model_model",
+}
+
+
+def _roles(columns: str) -> str:
+    if not {"model", "test", "score"} <= set(parse_columns(columns)):
+        raise ValueError("name the `model`, `test` and `score` columns, as in test,model,score.")
+    return columns
+
+
+Columns = Annotated[str, AfterValidator(_roles)]
+
+
+class ImportedSystem(System):
+    type: Literal["scores"]
+    scores: ExistingFile
+    columns: Columns | None = None
+    model_cohort: ExistingFile | None = None
+    test_cohort: ExistingFile | None = None
+    cohort_cohort: ExistingFile | None = None
+    model_model: ExistingFile | None = None
+    cohort_columns: Columns | None = None  # of the four files above
+    cohort_speakers: ExistingFile | None = None
+
+    def check(self, context: Context) -> None:
+        if context.task == "prompted":
+            raise ScorenormError("the prompted task needs an `hmm` system. Use `verification`.")
+        if self.model_model and context.task != "open_set":
+            raise ScorenormError("only an open set uses `model_model`. Remove the key.")
+        if (self.cohort_cohort or self.cohort_speakers) and not (
+            self.model_cohort or self.test_cohort
+        ):
+            raise ScorenormError(
+                "the cohort has no scores against the trials. Add `model_cohort` and `test_cohort`."
+            )
+
+    def lacks(self, need: Need, context: Context) -> str | None:
+        if need in _KEYS:
+            key = _KEYS[need]
+            return None if getattr(self, key) else f"Give it a file of such scores as `{key}`."
+        if need is Need.WATCHLIST and context.task == "open_set":
+            return None
+        return "Imported scores cannot supply that. Remove the method."
+
+    def plan(self, run: RunPlanner) -> Job:
+        params = self.model_dump(exclude={"type"})
+        files = [path for key, path in params.items() if path and not key.endswith("columns")]
+        inputs = {"protocol": run.protocol}
+        return run.add("gather", "imported.gather:import_scores", inputs, files=files, **params)

@@ -1,0 +1,81 @@
+"""What every system provides: its settings, their checks, and the plan of its jobs.
+
+A system's `spec.py` is imported while planning, so it must import no numerical library.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from scorenorm.features.settings import Features
+from scorenorm.norms.needs import Need
+from scorenorm.settings import Section
+from scorenorm.store.jobs import Inputs, Job, Plan
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the experiment around a system provides, as far as the config shows."""
+
+    task: str
+    has_corpus: bool
+    has_world: bool
+    has_cohort: bool  # protocol.cohort_speakers > 0
+    has_segments: bool  # protocol.segment_seconds is set
+
+
+@dataclass(frozen=True)
+class RunPlanner:
+    """Adds one system's jobs to the plan, for one protocol in one repeat."""
+
+    plan: Plan
+    label: str  # the system's config key
+    task: str
+    seed: int  # the same in every repeat
+    shards: int
+    protocol: Job  # holds the Trials, and the "enrol" and "test" segments if there is a corpus
+    world: Job | None  # holds the "world" segments
+    # Holds the "cohort" segments: from the world's corpus, but in the prompted task from the
+    # evaluation corpus, where this is the protocol job itself.
+    cohort: Job | None
+    lexicon: str | None  # a user's file
+    features: Callable[[Features, Literal["corpus", "world"]], list[Job]]  # the shards
+
+    def add(
+        self,
+        rule: str,
+        function: str,
+        inputs: Inputs,
+        *,
+        files: Sequence[str | Path] = (),
+        **params: Any,
+    ) -> Job:
+        """Plan one job. `function` is "module:name" within `scorenorm.systems`."""
+        return self.plan.add(
+            rule, f"systems.{function}", label=self.label, inputs=inputs, params=params, files=files
+        )
+
+    def add_shards(self, rule: str, function: str, inputs: Inputs, **params: Any) -> list[Job]:
+        """Plan one job per shard. Each also gets `shard` and `shards`."""
+        return [
+            self.add(rule, function, inputs, shard=shard, shards=self.shards, **params)
+            for shard in range(self.shards)
+        ]
+
+
+class System(Section):
+    """The settings of one `type` of system."""
+
+    @abstractmethod
+    def check(self, context: Context) -> None:
+        """Raise a ScorenormError, without the config key, if it cannot run in this experiment."""
+
+    @abstractmethod
+    def lacks(self, need: Need, context: Context) -> str | None:
+        """None if it can supply `need`; otherwise a sentence with the remedy."""
+
+    @abstractmethod
+    def plan(self, run: RunPlanner) -> Job:
+        """Add the system's jobs, and return the one that stores its `RawScores`."""
