@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.formats.scores import read_score_table, read_scores
-from scorenorm.formats.speakers import Speech, read_enrolment, read_speakers
+from scorenorm.formats.speakers import UtteranceInfo, read_enrolment, read_speakers
 from scorenorm.formats.trials import read_trials
 
 ID = st.text("xyé01/-_.", max_size=6).map("u{}".format)
@@ -190,7 +190,7 @@ def test_a_score_table_does_not_depend_on_the_order_of_lines(order):
 def test_speakers_with_or_without_a_header(speakers, gap, header):
     rows = [("Utterance", "Speaker")] * header + list(speakers.items())
     known = read(read_speakers, "\ufeff" + "\r\n".join(map(gap.join, rows)))
-    assert known == {name: Speech(speaker) for name, speaker in speakers.items()}
+    assert known == {name: UtteranceInfo(speaker) for name, speaker in speakers.items()}
 
 
 @pytest.mark.parametrize("heading", ["nontarget", "is_impostor", "Different"])
@@ -205,7 +205,7 @@ def test_ones_under_a_heading_that_says_the_opposite_are_not_taken_for_targets(h
 
 def test_a_speakers_table_carries_gender_condition_and_duration():
     known = read(read_speakers, "Sex;ID;Speaker;Duration;Condition\nFemale;001;NA;2,5;phone\n")
-    assert known == {"001": Speech("NA", "f", "phone", 2.5)}
+    assert known == {"001": UtteranceInfo("NA", "f", "phone", 2.5)}
 
 
 def test_conditions_ignore_letter_case_and_marks_for_unknown():

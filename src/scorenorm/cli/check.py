@@ -1,4 +1,4 @@
-"""scorenorm check"""
+"""`scorenorm check`: validates a config and its inputs."""
 
 from pathlib import Path
 from typing import Annotated
@@ -13,10 +13,10 @@ def check(
     results: Results = None,
     seed: Seed = None,
 ) -> None:
-    """Try a config before a long run. It trains and downloads nothing.
+    """Check a config before a long run. It trains and downloads nothing.
 
-    It prints each corpus's speakers and hours, what is left out, whether each protocol can be
-    filled, and the trial counts. It also joins vectors and imported scores to their trials.
+    It prints each corpus's speakers and hours, what is left out, whether each protocol has
+    enough speech, and the trial counts. It also checks that every trial has its vectors or scores.
     """
     from scorenorm.pipeline.workflow.preview import Preview
 

@@ -1,57 +1,43 @@
-"""`scorenorm eval`: the figures of one score file."""
+"""`scorenorm eval`: the metrics of one score file."""
 
 import json
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
+from scorenorm.cli.options import file_option
 from scorenorm.errors import ScorenormError
 
 _ROLES = "Column roles in order, such as model,test,score,label; `skip` leaves one out."
+_OPEN_SET = "Evaluate each test's best-scoring model. A `misidentified` label implies it."
 
 
 def evaluate(
-    scores: Annotated[str, typer.Argument(help="A score file, or - for standard input.")],
-    key: Annotated[
-        str | None, typer.Option(metavar="TRIALS", help="A trial list with labels, joined by id.")
-    ] = None,
-    speakers: Annotated[
-        str | None, typer.Option(metavar="UTT2SPK", help="Speaker labels, for the intervals.")
-    ] = None,
-    enrolment: Annotated[
-        str | None, typer.Option(metavar="MAP", help="Lines of `model utterance utterance ...`.")
-    ] = None,
-    columns: Annotated[str | None, typer.Option(metavar="ROLES", help=_ROLES)] = None,
-    key_columns: Annotated[
-        str | None, typer.Option(metavar="ROLES", help="The same for --key.")
-    ] = None,
-    open_set: Annotated[
-        bool,
-        typer.Option(
-            "--open-set",
-            help="Judge each test's winning model. A `misidentified` label implies it.",
-        ),
-    ] = False,
-    target_prior: Annotated[float, typer.Option(help="The prior in minDCF.")] = 0.01,
-    false_alarm_rate: Annotated[float, typer.Option(help="The rate in miss_at_fa_pct.")] = 0.01,
+    scores: Annotated[str, Argument(help="A score file, or - for standard input.")],
+    key: Annotated[str | None, file_option("A trial list with labels, joined by id.")] = None,
+    speakers: Annotated[str | None, file_option("An utt2spk file, for the intervals.")] = None,
+    enrolment: Annotated[str | None, file_option("Lines of `model utterance ...`.")] = None,
+    columns: Annotated[str | None, Option(metavar="ROLES", help=_ROLES)] = None,
+    key_columns: Annotated[str | None, Option(metavar="ROLES", help="The same for --key.")] = None,
+    open_set: Annotated[bool, Option("--open-set", help=_OPEN_SET)] = False,
+    target_prior: Annotated[float, Option(help="The prior in minDCF.")] = 0.01,
+    false_alarm_rate: Annotated[float, Option(help="The rate in miss_at_fa_pct.")] = 0.01,
     draws: Annotated[
-        int, typer.Option(min=0, max=100_000, help="Bootstrap draws; 0 for no interval.")
+        int, Option(min=0, max=100_000, help="Bootstrap replicates; 0 for no interval.")
     ] = 1000,
-    seed: Annotated[int, typer.Option(min=0, help="Seeds the draws.")] = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    seed: Annotated[int, Option(min=0, help="Seeds the bootstrap.")] = 0,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     eer_only: Annotated[
-        bool, typer.Option("--eer-only", help="Print only the EER in percent, like compute-eer.")
+        bool, Option("--eer-only", help="Print only the EER in percent, like compute-eer.")
     ] = False,
 ) -> None:
-    """Print the EER, minDCF and other figures of one score file, as named in eer.csv.
+    """Print the EER, minDCF and other metrics of one score file, as named in eer.csv.
 
     Reads Kaldi, WeSpeaker, SpeechBrain and NIST layouts, and what `scorenorm export` prints.
     """
-    for option, value in ("--target-prior", target_prior), ("--false-alarm-rate", false_alarm_rate):
-        if not 0 < value < 1:
-            raise ScorenormError(
-                f"{option}: {value:g} is not between 0 and 1. For 1 %, write 0.01."
-            )
+    for option, rate in ("--target-prior", target_prior), ("--false-alarm-rate", false_alarm_rate):
+        if not 0 < rate < 1:
+            raise ScorenormError(f"{option}: {rate:g} is not between 0 and 1. For 1 %, write 0.01.")
     if as_json and eer_only:
         raise ScorenormError("--json and --eer-only both set the output. Keep one.")
     if scores == key == "-":
@@ -83,6 +69,6 @@ def evaluate(
     elif as_json:
         print(json.dumps(row))
     else:
-        for name, figure in row.items():
-            if figure not in (None, ""):
-                print(f"{name:<21}{f'{figure:.4f}' if isinstance(figure, float) else figure}")
+        for name, value in row.items():
+            if value not in (None, ""):
+                print(f"{name:<21}{f'{value:.4f}' if isinstance(value, float) else value}")

@@ -1,4 +1,4 @@
-"""The table of commands, and the one place where their errors become messages."""
+"""Registers the commands, and turns their errors into messages."""
 
 import os
 import sys
@@ -55,7 +55,7 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Which score normalisation, at which cohort size, and is the difference real?"""
+    """Which score normalisation, at which cohort size, and is the difference significant?"""
 
 
 def main() -> None:
@@ -63,6 +63,6 @@ def main() -> None:
     try:
         app(prog_name="scorenorm")
     except BrokenPipeError:
-        os._exit(1)  # the reader, such as `head`, has had enough
+        os._exit(1)  # the reader, such as `head`, closed the pipe
     except (ScorenormError, OSError, MemoryError) as error:
         sys.exit(f"error: {in_words(error)}")

@@ -1,4 +1,4 @@
-"""What the commands that read a config have in common."""
+"""Options that several commands share."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,8 +9,12 @@ if TYPE_CHECKING:
     from scorenorm.pipeline.config.check import Config
     from scorenorm.pipeline.plan.workflow import Workflow
 
-Results = Annotated[Path | None, typer.Option(help="In place of the config's `results`.")]
-Seed = Annotated[int | None, typer.Option(help="In place of the config's `seed`.")]
+Results = Annotated[Path | None, typer.Option(help="Overrides the config's `results`.")]
+Seed = Annotated[int | None, typer.Option(help="Overrides the config's `seed`.")]
+
+
+def file_option(description: str, *names: str) -> object:
+    return typer.Option(*names, metavar="FILE", help=description, show_default=False)
 
 
 def load_file(path: Path, results: Path | None, seed: int | None) -> "tuple[Config, Workflow]":

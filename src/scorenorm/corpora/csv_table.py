@@ -10,7 +10,7 @@ from scorenorm.corpora.files import locate, require_audio
 from scorenorm.corpora.manifest import Manifest, Utterance
 from scorenorm.corpora.overlap import without_overlap
 from scorenorm.errors import ScorenormError
-from scorenorm.formats.table import BLANKS, SYNONYMS, Table, parse_gender, read_table
+from scorenorm.formats.table import BLANKS, SYNONYMS, TextTable, parse_gender, read_table
 from scorenorm.store.notes import Note
 
 REQUIRED = ("path", "speaker")
@@ -86,7 +86,7 @@ def read(path: Path) -> Manifest:
     return manifest
 
 
-def _spans(table: Table) -> list[tuple[float, float]]:
+def _spans(table: TextTable) -> list[tuple[float, float]]:
     # Without a start, a duration only describes the file.
     durations = table.seconds("duration") if "start" in table.columns else [None] * len(table.rows)
     spans = []
@@ -114,7 +114,7 @@ def _spans(table: Table) -> list[tuple[float, float]]:
     return spans
 
 
-def _misspelt_columns(table: Table) -> list[Note]:
+def _misspelt_columns(table: TextTable) -> list[Note]:
     """A `sesion` column that is ignored in silence would put one session on both sides."""
     absent = [column for column in OPTIONAL if column not in (*table.columns, "id", "duration")]
     return [

@@ -1,8 +1,8 @@
-"""Kaldi's archives of vectors: binary or text, whole or through an scp."""
+"""Reads Kaldi archives of vectors, binary or text, directly or through an scp."""
 
 import mmap
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,18 +10,18 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Matrix
 from scorenorm.errors import ScorenormError, warn
-from scorenorm.formats.text import naming_failures
+from scorenorm.formats.text import reporting_read_errors
 from scorenorm.formats.vector_files import find_ark, read_scp
 
 _KEY = re.compile(rb"(?:\xef\xbb\xbf)?\s*([^\s\0]{1,4096})[ \t]")
 _BINARY = re.compile(rb"\0B([FD])(?:V |M \x04(.{4}))\x04(.{4})", re.DOTALL)
 _TEXT = re.compile(rb"\s*\[([^\[\]]*)\]")
 _END = re.compile(rb"\s*\Z")
-_ROWS_AT_ONCE = 256  # the copy in between stays in the cache
+_ROWS_AT_ONCE = 256  # small enough for the temporary copy to stay in the CPU cache
 
 
-class _Run(NamedTuple):
-    """Vectors of one type and length, and where their bytes start."""
+class _Batch(NamedTuple):
+    """Vectors of the same type and dimension, and the byte offset of each."""
 
     data: mmap.mmap | bytes
     starts: Indices
@@ -40,28 +40,30 @@ class _Run(NamedTuple):
 
 
 def read_ark(path: Path) -> tuple[list[str], Matrix]:
-    data = _mapped(path)
+    data = _memory_map(path)
     ids: list[str] = []
-    runs = []
+    batches = []
     position = 0
     while not _END.match(data, position):
         if not (key := _KEY.match(data, position)):
             after = f"after {ids[-1]!r}, the file is cut off or damaged" if ids else "not an ark"
             raise ScorenormError(f"{path}: {after}. Give a whole .ark, .scp, .npz or .npy file.")
         keys = [key[1]]
-        run, position = _entry(data, key.end(), f"{path}, {key[1].decode(errors='replace')!r}")
-        if run.data is data:
-            # One pass of a pattern takes all the following entries with the same header.
-            header = b" " + data[key.end() : run.starts[0]]
-            entry = rb"([^\s\0]{1,4096})%s.{%d}|.+" % (re.escape(header), run.width)
+        batch, position = _read_entry(
+            data, key.end(), f"{path}, {key[1].decode(errors='replace')!r}"
+        )
+        if batch.data is data:
+            # For speed, one regular expression matches all following entries with this header.
+            header = b" " + data[key.end() : batch.starts[0]]
+            entry = rb"([^\s\0]{1,4096})%s.{%d}|.+" % (re.escape(header), batch.width)
             keys += filter(None, re.compile(entry, re.DOTALL).findall(data, position))
-            steps = np.fromiter(map(len, keys), np.int64) + len(header) + run.width
-            run = run._replace(starts=run.starts[0] + steps.cumsum() - steps[0])
-            position = int(run.starts[-1]) + run.width
-        runs.append((run, np.arange(len(ids), len(ids) + len(keys))))
-        with naming_failures(path):
+            steps = np.fromiter(map(len, keys), np.int64) + len(header) + batch.width
+            batch = batch._replace(starts=batch.starts[0] + steps.cumsum() - steps[0])
+            position = int(batch.starts[-1]) + batch.width
+        batches.append((batch, np.arange(len(ids), len(ids) + len(keys))))
+        with reporting_read_errors(path):
             ids += map(bytes.decode, keys)
-    return ids, _stacked(iter(runs), ids, path)
+    return ids, _stack(batches, ids, path)
 
 
 def read_through_scp(path: Path) -> tuple[list[str], Matrix]:
@@ -71,32 +73,30 @@ def read_through_scp(path: Path) -> tuple[list[str], Matrix]:
     for row, ark in enumerate(arks):
         rows_of.setdefault(ark, []).append(row)
 
-    def runs() -> Iterator[tuple[_Run, Indices]]:
+    def batches() -> Iterator[tuple[_Batch, Indices]]:
         for written, row_list in rows_of.items():
             ark = find_ark(written, path)
-            data, rows = _mapped(ark), np.array(row_list)
+            data, rows = _memory_map(ark), np.array(row_list)
             sample = row_list[:: len(rows) // 100 + 1]
             _check_keys(data, {ids[row]: offset_list[row] for row in sample}, path, written, ark)
-            first, _ = _entry(data, offset_list[rows[0]], f"{path}: {ark}, {ids[rows[0]]!r}")
+            first, _ = _read_entry(data, offset_list[rows[0]], f"{path}: {ark}, {ids[rows[0]]!r}")
             if first.data is data:
                 header = np.frombuffer(data[offsets[rows[0]] : first.starts[0]], np.uint8)
-                alike = offsets[rows] + len(header) + first.width <= len(data)
-                alike[alike] = (_windows(data, len(header))[offsets[rows[alike]]] == header).all(1)
-                yield first._replace(starts=offsets[rows[alike]] + len(header)), rows[alike]
-                rows = rows[~alike]
+                same = offsets[rows] + len(header) + first.width <= len(data)
+                same[same] = (_windows(data, len(header))[offsets[rows[same]]] == header).all(1)
+                yield first._replace(starts=offsets[rows[same]] + len(header)), rows[same]
+                rows = rows[~same]
             for row in rows.tolist():
-                yield (
-                    _entry(data, offset_list[row], f"{path}: {ark}, {ids[row]!r}")[0],
-                    np.array([row]),
-                )
+                batch, _ = _read_entry(data, offset_list[row], f"{path}: {ark}, {ids[row]!r}")
+                yield batch, np.array([row])
 
-    return ids, _stacked(runs(), ids, path)
+    return ids, _stack(batches(), ids, path)
 
 
 def _check_keys(
     data: mmap.mmap | bytes, offsets: dict[str, int], scp: Path, written: str, ark: Path
 ) -> None:
-    """Another or a rewritten ark has other vectors at the very same offsets."""
+    """Detect a stale scp: a rewritten ark holds other vectors at the same offsets."""
     for name, end in offsets.items():
         key = f"{name} ".encode()
         if end and data[max(end - len(key), 0) : end] != key:
@@ -113,19 +113,19 @@ def _check_keys(
             return
 
 
-def read_lone_vector(path: Path) -> Matrix:
-    """A file such as `mean.vec`, or an ark, as rows."""
-    data = _mapped(path)
+def read_single_vector(path: Path) -> Matrix:
+    """Read a vector without an id, such as `mean.vec`, or else an ark. Returns one row each."""
+    data = _memory_map(path)
     if not (_BINARY.match(data) or _TEXT.match(data)):
         return read_ark(path)[1]
-    run, end = _entry(data, 0, str(path))
+    batch, end = _read_entry(data, 0, str(path))
     if not _END.match(data, end):
         raise ScorenormError(f"{path}: more follows its first vector. Give the mean alone.")
-    return _stacked(iter([(run, np.array([0]))]), [""], path)
+    return _stack([(batch, np.array([0]))], [""], path)
 
 
-def _mapped(path: Path) -> mmap.mmap | bytes:
-    with naming_failures(path), path.open("rb") as file:
+def _memory_map(path: Path) -> mmap.mmap | bytes:
+    with reporting_read_errors(path), path.open("rb") as file:
         if not path.stat().st_size:  # empty, or a named pipe
             return file.read()
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -136,41 +136,41 @@ def _windows(data: mmap.mmap | bytes, width: int) -> np.typing.NDArray[np.uint8]
     return np.ndarray((len(data) - width + 1, width), np.uint8, data, strides=(1, 1))
 
 
-def _entry(data: mmap.mmap | bytes, position: int, place: str) -> tuple[_Run, int]:
+def _read_entry(data: mmap.mmap | bytes, position: int, place: str) -> tuple[_Batch, int]:
     """The vector at `position`, and where it ends."""
     if found := _BINARY.match(data, position):
         rows = int.from_bytes(found[2] or b"\1", "little")
         dtype = np.dtype("<f4" if found[1] == b"F" else "<f8")
-        run = _Run(data, np.array([found.end()]), dtype, int.from_bytes(found[3], "little"))
-        end = found.end() + run.width
+        batch = _Batch(data, np.array([found.end()]), dtype, int.from_bytes(found[3], "little"))
+        end = found.end() + batch.width
     elif found := _TEXT.match(data, position):
         rows, end = found[1].strip().count(b"\n") + 1, found.end()
         try:
             values = np.array(found[1].split(), np.float32)
         except ValueError as error:
             raise ScorenormError(f"{place}: {error}. Write the vectors again.") from error
-        run = _Run(values.tobytes(), np.array([0]), values.dtype, len(values))
+        batch = _Batch(values.tobytes(), np.array([0]), values.dtype, len(values))
     else:
         raise ScorenormError(
             f"{place}: expected a Kaldi vector, binary or as `[ 0.1 0.2 ]`, at byte {position:,}. "
             "The file is cut off or holds something else; compressed and pickled entries are "
             "never loaded. Write plain vectors, as Kaldi's copy-vector does."
         )
-    if rows != 1 or not run.dimension:
+    if rows != 1 or not batch.dimension:
         found_instead = f"a matrix of {rows:,} rows" if rows != 1 else "empty"
-        raise ScorenormError(f"{place}: this entry is {found_instead}. Give one vector an id.")
+        raise ScorenormError(f"{place}: this entry is {found_instead}. Give one vector per id.")
     if end > len(data):
         raise ScorenormError(f"{place}: the file is cut off in this vector. Write it again.")
-    return run, end
+    return batch, end
 
 
-def _stacked(runs: Iterator[tuple[_Run, Indices]], ids: list[str], path: Path) -> Matrix:
+def _stack(batches: Iterable[tuple[_Batch, Indices]], ids: list[str], path: Path) -> Matrix:
     values = np.empty((0, 0), np.float32)
-    for run, rows in runs:
+    for batch, rows in batches:
         if not len(values):
-            values = np.empty((len(ids), run.dimension), np.float32)
-        require_dimension(run.dimension, values, ids[rows[0]], ids[0], path)
-        run.copy_to(values, rows)
+            values = np.empty((len(ids), batch.dimension), np.float32)
+        require_dimension(batch.dimension, values, ids[rows[0]], ids[0], path)
+        batch.copy_to(values, rows)
     return values
 
 

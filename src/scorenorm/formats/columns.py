@@ -1,4 +1,4 @@
-"""Which column of a trial list or score file is which."""
+"""Finds the role of each column in a trial list or score file: model, test, score or label."""
 
 import re
 from collections import Counter
@@ -40,11 +40,11 @@ class Layout(NamedTuple):
 
 
 def label_of(cell: str) -> int | None:
-    """1, 0 or -1, as in `Decisions`. numpy and pandas write 1 as 1.0 or 1.000e+00."""
+    """1 for target, 0 for non-target, -1 for misidentified. numpy writes 1 as 1.000e+00."""
     return _LABELS.get(re.sub(r"(?<=^[01])\.0+(e\+00)?$", "", cell.lower()))
 
 
-def sided_id(segment: str, side: str) -> str:
+def id_with_side(segment: str, side: str) -> str:
     """In NIST's lists, the two sides of a call share a segment id."""
     return segment if side.lower() == "a" else f"{segment}:{side.lower()}"
 
@@ -67,24 +67,23 @@ def parse_columns(columns: str) -> list[str | None]:
 
 
 def find_layout(text: str, name: str, *, columns: str | None, scored: bool, option: str) -> Layout:
-    """Settle the roles by `columns`, else by the header, else by the values in `text`."""
+    """Take the roles from `columns`, else from the header, else from the values in `text`."""
     lines = text.split("\n")
     sample = [line for line in lines if line.strip() and not is_comment(line)][:_SAMPLE_LINES]
-    separator = max(_SEPARATORS, key=lambda separator: _fitness(sample, separator))
-    skipped, header = _header(
-        lines, separator, _usual_width([cells_of(x, separator) for x in sample])
-    )
-    rows = [cells_of(line, separator) for line in lines[skipped:] if not is_comment(line)]
-    if not (rows := list(filter(None, rows))):
+    separator = max(_SEPARATORS, key=lambda separator: _separator_rank(sample, separator))
+    width = _usual_width([cells_of(line, separator) for line in sample])
+    skipped, header = _find_header(lines, separator, width)
+    split = [[] if is_comment(line) else cells_of(line, separator) for line in lines[skipped:]]
+    if not (rows := list(filter(None, split))):
         raise ScorenormError(
             f"{name}: it holds no {'scores' if scored else 'trials'}. "
             "Check the step that should have written it."
         )
     width = len(header) if header and separator else _usual_width(rows)
     if width > _WIDEST:
-        raise ScorenormError(f"{name}: {width:,} columns. Give one trial a line, not a matrix.")
+        raise ScorenormError(f"{name}: {width:,} columns. Give one trial per line, not a matrix.")
     values = [[row[i] for row in rows if len(row) > i] for i in range(width)]
-    place = f"{name}, line {lines.index(_first_row(lines[skipped:], separator)) + 1}"
+    place = f"{name}, line {skipped + split.index(rows[0]) + 1}"
     if columns is not None:
         named = parse_columns(columns)
         if len(named) > width:
@@ -95,14 +94,14 @@ def find_layout(text: str, name: str, *, columns: str | None, scored: bool, opti
     else:
         named = [_role_named(cell) for cell in header] if len(header) == width else []
         known = {role: i for i, role in enumerate(named) if role and named.count(role) == 1}
-        readings = _readings(list(map(_kind, values)), known, scored)
-        if len(readings) != 1:
-            raise _unclear(place, rows[0], readings, scored, option)
-        roles = readings[0]
+        assignments = _assignments(list(map(_column_type, values)), known, scored)
+        if len(assignments) != 1:
+            raise _unclear_columns(place, rows[0], assignments, scored, option)
+        roles = assignments[0]
         if named and "label" in roles:
             _refuse_negated(header[roles["label"]], values[roles["label"]], name, option)
     scores = values[roles["score"]] if "score" in roles else []
-    # 1,234 alone might be a thousand.
+    # 1,234 does not show a decimal comma, since the comma may separate thousands.
     decimal_comma = any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in scores)
     return Layout(separator, width, skipped, roles, decimal_comma)
 
@@ -116,10 +115,6 @@ def _refuse_negated(heading: str, cells: list[str], name: str, option: str) -> N
         )
 
 
-def _first_row(lines: list[str], separator: str | None) -> str:
-    return next(line for line in lines if cells_of(line, separator) and not is_comment(line))
-
-
 def _role_named(cell: str) -> str | None:
     word = re.sub(r"[\s_#-]", "", cell.lower())
     return next((role for role, names in _NAMES.items() if re.fullmatch(names, word)), None)
@@ -130,16 +125,16 @@ def _usual_width(rows: list[list[str]]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
-def _fitness(lines: list[str], separator: str | None) -> tuple[bool, int]:
-    """Ids may hold spaces or commas, so a good separator is one that sets a value apart."""
+def _separator_rank(lines: list[str], separator: str | None) -> tuple[bool, int]:
+    """Ids may hold spaces or commas, so prefer a separator that isolates a score or label."""
     rows = [cells for line in lines if (cells := cells_of(line, separator))]
     width = _usual_width(rows)
     columns = zip(*(row for row in rows if len(row) == width), strict=True)
-    kinds = set(map(_kind, columns))
+    kinds = set(map(_column_type, columns))
     return width > 1 and bool(kinds - {"text", "side"}), min(width, 3)
 
 
-def _header(lines: list[str], separator: str | None, width: int) -> tuple[int, list[str]]:
+def _find_header(lines: list[str], separator: str | None, width: int) -> tuple[int, list[str]]:
     """The line number and cells of the row above the data that names the most roles."""
     best, most = (0, list[str]()), 1
     for number, line in enumerate(lines[:_TITLE_LINES], 1):
@@ -152,7 +147,7 @@ def _header(lines: list[str], separator: str | None, width: int) -> tuple[int, l
         roles.discard(None)
         numbers = any(map(_NUMBER.fullmatch, cells))
         values = numbers or any(label_of(cell) is not None for cell in cells)
-        # `target` is both a name and a label, so one name is enough only without such doubt.
+        # `target` is both a name and a label, so a row with a label needs two names.
         if not numbers and (len(roles) > 1 or (not values and roles & {"score", "label"})):
             if len(roles) >= most:
                 best, most = (number, cells), len(roles) + 1
@@ -161,8 +156,8 @@ def _header(lines: list[str], separator: str | None, width: int) -> tuple[int, l
     return best
 
 
-def _kind(cells: Sequence[str]) -> str:
-    """What most cells are, so that a stray value is later reported with its line."""
+def _column_type(cells: Sequence[str]) -> str:
+    """The type of most cells in a column. A stray value is reported later, with its line."""
     counts = Counter(cell.lower() for cell in cells)
     numbers = {cell for cell in counts if _NUMBER.fullmatch(cell)}
     labels = {cell for cell in counts if label_of(cell) is not None}
@@ -176,8 +171,8 @@ def _kind(cells: Sequence[str]) -> str:
     return "integer" if all(cell.lstrip("+-").isdigit() for cell in numbers) else "real"
 
 
-def _readings(kinds: list[str], known: dict[str, int], scored: bool) -> list[dict[str, int]]:
-    """Every way to give roles to the columns that the header leaves open."""
+def _assignments(kinds: list[str], known: dict[str, int], scored: bool) -> list[dict[str, int]]:
+    """Every possible assignment of roles to the columns that the header does not name."""
     free = [column for column in range(len(kinds)) if column not in known.values()]
 
     def of(*wanted: str) -> list[int]:
@@ -190,7 +185,7 @@ def _readings(kinds: list[str], known: dict[str, int], scored: bool) -> list[dic
     if not known and len(kinds) == 8 and kinds[2] == "real" and kinds[3] in ("label", "binary"):
         return [{"model": 0, "test": 1, "score": 2, "label": 3}]  # WeSpeaker's, after AS-norm
     if not known and len(kinds) > 3 and kinds[2] == "side" and "side" not in kinds[:2]:
-        return _readings(kinds, {"side": 2}, scored)
+        return _assignments(kinds, {"side": 2}, scored)
     scores: Sequence[int | None] = [None]
     labels: Sequence[int | None] = [None]
     if scored and "score" not in known:
@@ -198,7 +193,7 @@ def _readings(kinds: list[str], known: dict[str, int], scored: bool) -> list[dic
     if "label" not in known:
         labels = of("label") or [*of("binary"), None]
     open_ids = [role for role in ("model", "test") if role not in known]
-    readings = []
+    assignments = []
     for score, label in product(scores, labels):
         ids = [i for i in of("text", "side", "integer", "binary") if i not in (score, label)]
         if len(open_ids) == len(of("text")) and "label" in known:
@@ -208,22 +203,22 @@ def _readings(kinds: list[str], known: dict[str, int], scored: bool) -> list[dic
         roles = known | {r: i for r, i in (("score", score), ("label", label)) if i is not None}
         bare = scored and not ids and len(open_ids) == 2  # compute-eer's `score label`
         if (score is None or score != label) and (bare or len(ids) == len(open_ids)):
-            readings.append(roles | dict(zip(open_ids, ids, strict=False)))
-    return readings
+            assignments.append(roles | dict(zip(open_ids, ids, strict=False)))
+    return assignments
 
 
-def _unclear(
-    place: str, row: list[str], readings: list[dict[str, int]], scored: bool, option: str
+def _unclear_columns(
+    place: str, row: list[str], assignments: list[dict[str, int]], scored: bool, option: str
 ) -> ScorenormError:
     def spelled(roles: dict[str, int]) -> str:
         role_of = {column: role for role, column in roles.items()}
         return ",".join(role_of.get(column, "skip") for column in range(max(role_of) + 1))
 
     wanted = "two ids and a score" if scored else "two ids and a label"
-    examples = " or ".join(map(spelled, readings[:3]))
-    cause = "can be read in several ways" if readings else f"are not plainly {wanted}"
+    examples = " or ".join(map(spelled, assignments[:3]))
+    cause = "can be read in several ways" if assignments else f"are not clearly {wanted}"
     return ScorenormError(
         f"{place}: the columns of {' '.join(row)[:100]!r} {cause}. Name their roles with the "
         f"`{option}` option, such as {examples or 'model,test,' + ('score' if scored else 'label')}"
-        f", with `skip` for any other.{'' if readings else ' Labels: ' + LABEL_ADVICE}"
+        f", with `skip` for any other.{'' if assignments else ' Labels: ' + LABEL_ADVICE}"
     )

@@ -1,4 +1,4 @@
-"""Joining files by id."""
+"""Joins files by id."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from scorenorm.errors import ScorenormError, a_few
 
 
 def positions(wanted_ids: Sequence[str], available_ids: Sequence[str]) -> Indices:
-    """Where each wanted id stands among the available ones; -1 if nowhere."""
+    """The index of each wanted id among the available ones, or -1 if it is missing."""
     index = dict(zip(available_ids, range(len(available_ids)), strict=True))
     return np.fromiter(map(index.get, wanted_ids, repeat(-1)), np.int32, len(wanted_ids))
 
@@ -26,8 +26,9 @@ def locate(
         return found
     missing = list(dict.fromkeys(wanted_ids[row] for row in np.flatnonzero(found < 0).tolist()))
     advice = "Add them, or remove the trials that use them."
-    if twin := _twin(missing[0], set(available_ids).difference(wanted_ids)):
-        advice = f"It has {twin!r} where {missing[0]!r} is wanted. Spell the ids alike."
+    spelling, unused = _normalised(missing[0]), set(available_ids).difference(wanted_ids)
+    if similar := [name for name in unused if _normalised(name) == spelling]:
+        advice = f"It has {min(similar)!r} where {missing[0]!r} is wanted. Spell the ids alike."
     elif len(available_ids) and (found < 0).all():
         advice = (
             f"Its ids look like {available_ids[0]!r}, not like {missing[0]!r}. "
@@ -39,12 +40,7 @@ def locate(
     )
 
 
-def _twin(name: str, others: set[str]) -> str | None:
-    """An id that differs only in case, punctuation, leading zeros or an audio extension."""
-    wanted = _bare(name)
-    return min((other for other in others if _bare(other) == wanted), default=None)
-
-
-def _bare(name: str) -> list[str]:
+def _normalised(name: str) -> list[str]:
+    """An id without its case, punctuation, leading zeros and audio extension."""
     stem = re.sub(r"\.(wav|flac|sph|m4a|mp3|ogg|opus)$", "", name.lower())
     return [part.lstrip("0") for part in re.split(r"[\W_]+", stem)]

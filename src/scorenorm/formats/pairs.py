@@ -1,4 +1,4 @@
-"""Lines about pairs of ids, with labels or scores: what trial lists and score files share."""
+"""The reader behind trial lists and score files: one pair of ids per line."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Vector
 from scorenorm.errors import ScorenormError, warn
-from scorenorm.formats.columns import LABEL_ADVICE, Layout, find_layout, label_of, sided_id
+from scorenorm.formats.columns import LABEL_ADVICE, Layout, find_layout, id_with_side, label_of
 from scorenorm.formats.rows import Block, split_block, text_blocks
 from scorenorm.formats.text import name_of, open_text
 
@@ -20,7 +20,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 class PairFile:
-    """Reads "model" and "test" as indices into the ids so far, "label" as 1, 0 or -1, "score"."""
+    """Reads one array per role. "model" and "test" index the ids in `models` and `tests`."""
 
     def __init__(
         self, path: str | Path, *, columns: str | None, scored: bool, option: str = "columns"
@@ -48,7 +48,7 @@ class PairFile:
                 if block.lines:
                     yield self._arrays(block, layout)
 
-    def whole(self) -> Arrays:
+    def read_all(self) -> Arrays:
         parts = defaultdict(list)
         for block in self.blocks():
             for role, values in block.items():
@@ -61,22 +61,22 @@ class PairFile:
     def _arrays(self, block: Block, layout: Layout) -> Arrays:
         cells = {role: block.columns[column] for role, column in layout.roles.items()}
         if "side" in cells and "test" in cells:
-            cells["test"] = list(map(sided_id, cells["test"], cells["side"]))
+            cells["test"] = list(map(id_with_side, cells["test"], cells["side"]))
         arrays: Arrays = {}
         for role, index in (("model", self.models), ("test", self.tests)):
             if role in cells:
-                arrays[role] = _looked_up(cells[role], index, np.int32)
+                arrays[role] = _encode(cells[role], index, np.int32)
         if "label" in cells:
             arrays["label"] = self._label_codes(cells["label"], block)
         if self._scored:
             arrays["score"] = self._scores(cells["score"], block, layout.decimal_comma)
-            if block.open_ended and layout.roles["score"] == layout.width - 1:
+            if block.unterminated and layout.roles["score"] == layout.width - 1:
                 self._check_last_score(cells["score"], block)
         return arrays
 
     def _label_codes(self, cells: list[str], block: Block) -> Indices:
         with suppress(KeyError):
-            return _looked_up(cells, self._labels, np.int8)
+            return _encode(cells, self._labels, np.int8)
         for cell in dict.fromkeys(cells):
             code = label_of(cell)
             if code is None or (code < 0 and not self._scored):
@@ -85,7 +85,7 @@ class PairFile:
                     f"a label, or the line is cut off. {LABEL_ADVICE}"
                 )
             self._labels[cell] = code
-        return _looked_up(cells, self._labels, np.int8)
+        return _encode(cells, self._labels, np.int8)
 
     def _scores(self, cells: list[str], block: Block, decimal_comma: bool) -> Vector:
         try:
@@ -96,16 +96,16 @@ class PairFile:
             row = int(finite.argmin())
             raise ScorenormError(
                 f"{self.name}, line {block.lines[row]}: the score {cells[row][:40]!r} is not a "
-                "plain, finite number. Mend it, or remove the trial."
+                "plain, finite number. Correct it, or remove the trial."
             )
         return scores
 
     def _check_last_score(self, cells: list[str], block: Block) -> None:
-        """A file that was cut in its last number still parses."""
+        """A file cut off in its last score still parses, but that score has too few decimals."""
         *others, last = (len(cell.replace(",", ".").partition(".")[2]) for cell in cells)
         message = (
             f"{self.name}, line {block.lines[-1]}: the file seems cut off in the score "
-            f"{cells[-1]!r}. Write it again or, if it is whole, end it with a line break."
+            f"{cells[-1]!r}. Write it again or, if it is complete, end it with a line break."
         )
         if others and last < min(others) == max(others):
             raise ScorenormError(message)
@@ -114,7 +114,7 @@ class PairFile:
 
 
 def pair_keys(model: Indices, test: Indices) -> Indices:
-    """One sortable number a pair, with the lowest bit free."""
+    """One sortable integer per pair. The lowest bit is left free for a label."""
     keys = model.astype(np.int64)
     keys <<= 31
     keys |= test
@@ -122,7 +122,9 @@ def pair_keys(model: Indices, test: Indices) -> Indices:
     return keys
 
 
-def require_one_label_a_pair(file: PairFile, model: Indices, test: Indices, label: Indices) -> None:
+def require_consistent_labels(
+    file: PairFile, model: Indices, test: Indices, label: Indices
+) -> None:
     keys = pair_keys(model, test)
     keys |= label > 0
     keys.sort()
@@ -133,7 +135,7 @@ def require_one_label_a_pair(file: PairFile, model: Indices, test: Indices, labe
         )
 
 
-def _looked_up(cells: list[str], index: dict[str, int], dtype: type[np.integer]) -> Indices:
+def _encode(cells: list[str], index: dict[str, int], dtype: type[np.integer]) -> Indices:
     return np.fromiter(map(index.__getitem__, cells), dtype, len(cells))
 
 

@@ -1,4 +1,4 @@
-"""Lists of millions of lines, as blocks of columns."""
+"""Splits lists of millions of lines into columns, one block of lines at a time."""
 
 import csv
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from typing import NamedTuple, TextIO
 
 from scorenorm.errors import ScorenormError, warn
 
-BLOCK_CHARACTERS = 1 << 16  # a block's cells stay in the cache
+BLOCK_CHARACTERS = 1 << 16  # small enough for a block's cells to stay in the CPU cache
 LONGEST_LINE = 100_000
 _LINE_END = "\0"
 
@@ -14,30 +14,28 @@ _LINE_END = "\0"
 class Block(NamedTuple):
     lines: Sequence[int]
     columns: list[list[str]]
-    open_ended: bool  # the file stops in its last row, with no line break
+    unterminated: bool  # the last row has no line break, so it may be cut off
 
 
 def text_blocks(file: TextIO, name: str) -> Iterator[str]:
-    """Runs of whole lines."""
+    """Yield the text in blocks that end at a line break."""
     while text := file.read(BLOCK_CHARACTERS):
         rest = file.readline(LONGEST_LINE)
         if len(rest) == LONGEST_LINE:
             raise ScorenormError(
-                f"{name}: a line has over {LONGEST_LINE:,} characters. Give one trial a line."
+                f"{name}: a line has over {LONGEST_LINE:,} characters. Give one trial per line."
             )
         yield text + rest
 
 
 def cells_of(line: str, separator: str | None) -> list[str]:
-    """A line's cells, less empty ones at its end. No separator means white space."""
+    """Split a line, dropping empty cells at its end. A separator of None means white space."""
     if '"' in line:
-        line = line if separator else " ".join(line.split())
-        reader = csv.reader(
-            [line[:LONGEST_LINE]], delimiter=separator or " ", skipinitialspace=True
-        )
-        cells = [cell.strip() for cell in next(reader)]
+        line = (line if separator else " ".join(line.split()))[:LONGEST_LINE]
+        cells = next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
     else:
-        cells = [cell.strip() for cell in line.split(separator)]
+        cells = line.split(separator)
+    cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -50,7 +48,7 @@ def is_comment(line: str) -> bool:
 def split_block(
     text: str, first_line: int, separator: str | None, width: int, needed: Sequence[int], name: str
 ) -> Block:
-    """Rows of `width` cells, with the `needed` ones filled. Blank lines and comments drop out."""
+    """Split rows of `width` cells; the `needed` columns may not be blank. Skips comments."""
     if _LINE_END in text:
         number = first_line + text.count("\n", 0, text.index(_LINE_END))
         raise ScorenormError(
@@ -71,7 +69,7 @@ def split_block(
         if len(cells) > width or len(cells) <= (max(needed) if separator else width - 1):
             raise ScorenormError(
                 f"{name}, line {number}: expected {width} columns, but found {len(cells)} in "
-                f"{line[:100]!r}. If the file is cut off, write it again; else mend the line, "
+                f"{line[:100]!r}. If the file is cut off, write it again; else correct the line, "
                 "or start it with # to make it a comment."
             )
         if not all(cells[column] for column in needed):
@@ -80,12 +78,12 @@ def split_block(
             )
         numbers.append(number)
         rows.append(cells + [""] * (width - len(cells)))
-    open_ended = numbers[-1:] == [first_line + len(lines) - 1]
-    return Block(numbers, [list(column) for column in zip(*rows, strict=True)], open_ended)
+    unterminated = numbers[-1:] == [first_line + len(lines) - 1]
+    return Block(numbers, [list(column) for column in zip(*rows, strict=True)], unterminated)
 
 
 def _regular_columns(text: str, separator: str | None, width: int) -> list[list[str]] | None:
-    """All cells by one `split`, if every line has `width` plain ones."""
+    """The fast path: one `split` of the whole block, if every line has `width` unquoted cells."""
     if '"' in text or "#" in text or not text.endswith("\n"):
         return None
     count = text.count("\n")

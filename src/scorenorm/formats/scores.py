@@ -9,15 +9,15 @@ import numpy as np
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.ids import locate, positions
-from scorenorm.formats.pairs import PairFile, pair_keys, require_one_label_a_pair
+from scorenorm.formats.pairs import PairFile, pair_keys, require_consistent_labels
 
-MOST_CELLS = 250_000_000
+MAX_PAIRS = 250_000_000
 # Toolkits that score in batches may round one pair's score differently in two places.
-_RELATIVE_SLACK, _ABSOLUTE_SLACK = 1e-5, 2e-5
+_RTOL, _ATOL = 1e-5, 2e-5
 
 
 class ScoreList(NamedTuple):
-    """The arrays follow the file's lines. Without ids, `model` and `test` are empty."""
+    """The arrays have one element per line. Without ids, `model` and `test` are empty."""
 
     name: str
     model_ids: list[str]
@@ -30,7 +30,7 @@ class ScoreList(NamedTuple):
     def rows_of(
         self, model_ids: Sequence[str], test_ids: Sequence[str], model: Indices, test: Indices
     ) -> Indices:
-        """Where the given pairs stand, joined by id."""
+        """The row of each given trial, matched by its model and test ids."""
         if not self.model_ids:
             raise ScorenormError(
                 f"{self.name}: it has no ids to join the trials by. Write `model test score`."
@@ -61,7 +61,7 @@ class ScoreList(NamedTuple):
 
 
 class ScoreTable(NamedTuple):
-    """Every id of a file's first column against every id of its second."""
+    """A score matrix: the ids of a file's first column by the ids of its second."""
 
     name: str
     row_ids: list[str]
@@ -74,19 +74,21 @@ class ScoreTable(NamedTuple):
     def part(self, row_ids: Sequence[str], column_ids: Sequence[str]) -> Matrix:
         rows = locate(row_ids, self.row_ids, what="score", path=self.name)
         columns = locate(column_ids, self.column_ids, what="score", path=self.name)
-        return self._whole(self.values[np.ix_(rows, columns)], row_ids, column_ids)
+        return self._complete(self.values[np.ix_(rows, columns)], row_ids, column_ids)
 
     def square(self, ids: Sequence[str], groups: Indices) -> Matrix:
-        """`ids` against themselves. One order of a pair will do, and none within a group."""
+        """A pair may be listed in either order. Pairs within one group may be missing."""
         locate(ids, [*self.row_ids, *self.column_ids], what="score", path=self.name)
         rows, columns = positions(ids, self.row_ids), positions(ids, self.column_ids)
         values = self.values[np.ix_(rows, columns)]
         values[rows < 0] = values[:, columns < 0] = np.nan
         values = np.where(np.isnan(values), values.T, values)
         values[np.isnan(values) & (groups[:, None] == groups)] = np.nanmax(self.values)
-        return self._whole(values, ids, ids)
+        return self._complete(values, ids, ids)
 
-    def _whole(self, values: Matrix, row_ids: Sequence[str], column_ids: Sequence[str]) -> Matrix:
+    def _complete(
+        self, values: Matrix, row_ids: Sequence[str], column_ids: Sequence[str]
+    ) -> Matrix:
         if count := int(np.count_nonzero(absent := np.isnan(values))):
             rows = np.flatnonzero(absent.any(axis=1))[:3]
             pairs = [f"{row_ids[row]} {column_ids[absent[row].argmax()]}" for row in rows]
@@ -99,7 +101,7 @@ def read_scores(
 ) -> ScoreList:
     """`path` may be "-". A repeated pair is kept, and must repeat its score and label."""
     file = PairFile(path, columns=columns, scored=True, option=option)
-    arrays = file.whole()
+    arrays = file.read_all()
     model, test = (arrays.get(role, np.empty(0, np.int32)) for role in ("model", "test"))
     score, label = arrays["score"], arrays.get("label")
     keys = pair_keys(model, test)
@@ -110,57 +112,50 @@ def read_scores(
         rows = rows[keys[rows].argsort(kind="stable")]
         again = np.flatnonzero(keys[rows[1:]] == keys[rows[:-1]])
         first, second = rows[again], rows[again + 1]
-        _require_same(file, model[first], test[first], score[first], score[second])
+        _require_equal(file, model[first], test[first], score[first], score[second])
         if label is not None:
-            require_one_label_a_pair(file, model[rows], test[rows], label[rows])
+            require_consistent_labels(file, model[rows], test[rows], label[rows])
     return ScoreList(file.name, list(file.models), list(file.tests), model, test, score, label)
 
 
 def read_score_table(
     path: str | Path, *, columns: str | None = None, option: str = "columns"
 ) -> ScoreTable:
-    """Stream a file of all pairs into a matrix: memory follows the pairs, not the text."""
+    """Read a file of all pairs into a matrix, block by block, using 4 bytes per pair."""
     file = PairFile(path, columns=columns, scored=True, option=option)
     values = np.empty((0, 0), np.float32)
     for block in file.blocks():
         if "model" not in block:
             raise ScorenormError(f"{file.name}: it has no ids. Write `id id score`.")
         model, test, score = block["model"], block["test"], block["score"]
-        values = _with_room(values, len(file.models), len(file.tests), file.name)
+        values = _grown(values, len(file.models), len(file.tests), file.name)
         if np.abs(score).max() > np.finfo(np.float32).max:
             raise ScorenormError(f"{file.name}: it has scores beyond 3e38. Rescale them.")
         before = values[model, test]
         values[model, test] = score
-        _require_same(
-            file, model, test, np.where(np.isnan(before), values[model, test], before), score
-        )
+        stored = np.where(np.isnan(before), values[model, test], before)
+        _require_equal(file, model, test, stored, score)
     values = values[: len(file.models), : len(file.tests)]
     return ScoreTable(file.name, list(file.models), list(file.tests), values)
 
 
-def _with_room(values: Matrix, rows: int, columns: int, name: str) -> Matrix:
-    if rows * columns > MOST_CELLS:
+def _grown(values: Matrix, rows: int, columns: int, name: str) -> Matrix:
+    if rows * columns > MAX_PAIRS:
         raise ScorenormError(
-            f"{name}: {rows:,} by {columns:,} ids make over {MOST_CELLS:,} pairs. Check that it "
+            f"{name}: {rows:,} by {columns:,} ids make over {MAX_PAIRS:,} pairs. Check that it "
             "is the right file; if so, use a smaller cohort, or the `embeddings` system."
         )
-    if rows <= values.shape[0] and columns <= values.shape[1]:
-        return values
     sizes = zip(values.shape, (rows, columns), strict=True)
-    shape = [held if needed <= held else max(needed, held * 5 // 4) for held, needed in sizes]
-    grown = np.full(shape, np.nan, np.float32)
-    grown[: values.shape[0], : values.shape[1]] = values
-    return grown
+    padding = [(0, max(needed - held, held // 4) * (needed > held)) for held, needed in sizes]
+    return np.pad(values, padding, constant_values=np.nan) if np.any(padding) else values
 
 
-def _require_same(
-    file: PairFile, model: Indices, test: Indices, one: Vector, other: Vector
-) -> None:
-    if len(rows := np.flatnonzero(~np.isclose(one, other, _RELATIVE_SLACK, _ABSOLUTE_SLACK))):
+def _require_equal(file: PairFile, model: Indices, test: Indices, a: Vector, b: Vector) -> None:
+    if len(rows := np.flatnonzero(~np.isclose(a, b, _RTOL, _ATOL))):
         row = rows[0]
         raise ScorenormError(
-            f"{file.name}: {file.pair(model[row], test[row])} has two scores, {one[row]:g} and "
-            f"{other[row]:g}. Keep one; two runs may have written to the same file."
+            f"{file.name}: {file.pair(model[row], test[row])} has two scores, {a[row]:g} and "
+            f"{b[row]:g}. Keep one; two runs may have written to the same file."
         )
 
 

@@ -1,28 +1,22 @@
-"""Who speaks in each utterance, and which utterances make each model."""
+"""Reads each utterance's speaker, and each model's enrolment utterances."""
 
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError
-from scorenorm.formats.columns import sided_id
+from scorenorm.formats.columns import id_with_side
 from scorenorm.formats.rows import cells_of, is_comment
-from scorenorm.formats.table import (
-    BLANKS,
-    SYNONYMS,
-    Table,
-    numbered_lines,
-    parse_gender,
-    read_table,
-)
+from scorenorm.formats.table import BLANKS, SYNONYMS, numbered_lines, parse_gender, read_table
 
 _SYNONYMS = {**SYNONYMS, "id": (*SYNONYMS["id"], "segment", "file", "filename", "path", "wav")}
+_OPTIONAL = ("gender", "condition", "duration")
 _CELL = re.compile(r'"[^"]+"|[^\s,;"]+')
 _SEPARATORS = ("\t", ",", ";", None)
 
 
-class Speech(NamedTuple):
-    """What is known of one utterance or model. Blank or 0 stands for unknown."""
+class UtteranceInfo(NamedTuple):
+    """The metadata of one utterance or model. A blank or 0 means unknown."""
 
     speaker: str
     gender: str = ""
@@ -30,13 +24,11 @@ class Speech(NamedTuple):
     seconds: float = 0.0
 
 
-def read_speakers(path: str | Path) -> dict[str, Speech]:
-    """By id, from an `utt2spk` file or from a table with a header."""
+def read_speakers(path: str | Path) -> dict[str, UtteranceInfo]:
+    """Metadata by utterance id, from an `utt2spk` file or a table with a header."""
     path = Path(path)
     try:
-        table = read_table(
-            path, ("id", "speaker"), ("gender", "condition", "duration"), synonyms=_SYNONYMS
-        )
+        table = read_table(path, ("id", "speaker"), _OPTIONAL, synonyms=_SYNONYMS)
     except ScorenormError as no_table:
         if not (rows := _rows(path)):
             raise
@@ -44,12 +36,15 @@ def read_speakers(path: str | Path) -> dict[str, Speech]:
             raise ScorenormError(
                 f"{no_table} Without a header, each line is `utterance speaker`, as in utt2spk."
             ) from None
-        entries = [(line, cells[0], _of_utt2spk(path, line, cells)) for line, cells in rows]
+        entries = [(line, cells[0], _from_utt2spk(path, line, cells)) for line, cells in rows]
     else:
-        entries = _of_table(table)
-    known: dict[str, Speech] = {}
-    for line, name, speech in entries:
-        if known.setdefault(name, speech) != speech:
+        entries = [
+            (row.line, row.cells["id"], _from_cells(row.cells, seconds, table.place(row)))
+            for row, seconds in zip(table.rows, table.seconds("duration"), strict=True)
+        ]
+    known: dict[str, UtteranceInfo] = {}
+    for line, name, info in entries:
+        if known.setdefault(name, info) != info:
             raise ScorenormError(
                 f"{path}, line {line}: {name!r} was listed before with other values. Keep one."
             )
@@ -57,7 +52,7 @@ def read_speakers(path: str | Path) -> dict[str, Speech]:
 
 
 def read_enrolment(path: str | Path) -> dict[str, list[str]]:
-    """From `model utterance utterance ...`. A model may take several lines, as in NIST's."""
+    """Read lines of `model utterance ...`. A model may take several lines, as in NIST's lists."""
     rows = [
         (number, cells)
         for number, line in numbered_lines(Path(path))
@@ -67,9 +62,9 @@ def read_enrolment(path: str | Path) -> dict[str, list[str]]:
         header = [cell.lower() for cell in rows[0][1]]
         if header[1:2] == ["gender"]:
             rows = [(line, row[:1] + row[2:]) for line, row in rows]
-        sided = [cell.lower() for cell in rows[0][1][2:3]] == ["side"]
+        has_side = [cell.lower() for cell in rows[0][1][2:3]] == ["side"]
         rows = [
-            (line, [row[0], sided_id(*row[1:3])] if sided and len(row) > 2 else row[:2])
+            (line, [row[0], id_with_side(*row[1:3])] if has_side and len(row) > 2 else row[:2])
             for line, row in rows[1:]
         ]
     models: dict[str, dict[str, None]] = {}
@@ -94,23 +89,18 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
     return [(number, cells) for number, line in lines if (cells := cells_of(line, separator))]
 
 
-def _of_utt2spk(path: Path, line: int, cells: list[str]) -> Speech:
+def _from_utt2spk(path: Path, line: int, cells: list[str]) -> UtteranceInfo:
     if len(cells) != 2 or not cells[0]:
         raise ScorenormError(
             f"{path}, line {line}: expected `utterance speaker`, but found "
-            f"{' '.join(cells)[:100]!r}. Mend the line."
+            f"{' '.join(cells)[:100]!r}. Correct the line."
         )
-    return Speech(cells[1])
+    return UtteranceInfo(cells[1])
 
 
-def _of_table(table: Table) -> list[tuple[int, str, Speech]]:
-    entries = []
-    for row, seconds in zip(table.rows, table.seconds("duration"), strict=True):
-        cells, place = row.cells, table.place(row)
-        if not cells["id"] or not cells["speaker"]:
-            raise ScorenormError(f"{place}: the id or the speaker is blank. Fill it in.")
-        gender = parse_gender(cells["gender"], place)
-        condition = "" if cells["condition"].lower() in BLANKS else cells["condition"].lower()
-        speech = Speech(cells["speaker"], gender, condition, seconds or 0.0)
-        entries.append((row.line, cells["id"], speech))
-    return entries
+def _from_cells(cells: dict[str, str], seconds: float | None, place: str) -> UtteranceInfo:
+    if not cells["id"] or not cells["speaker"]:
+        raise ScorenormError(f"{place}: the id or the speaker is blank. Fill it in.")
+    gender = parse_gender(cells["gender"], place)
+    condition = "" if cells["condition"].lower() in BLANKS else cells["condition"].lower()
+    return UtteranceInfo(cells["speaker"], gender, condition, seconds or 0.0)

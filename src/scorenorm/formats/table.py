@@ -1,4 +1,4 @@
-"""Text files and tables as people and spreadsheets save them. Standard library only."""
+"""Reads tables with a header, as people and spreadsheets save them. Imports no numpy."""
 
 import csv
 import math
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError
+from scorenorm.formats.text import read_lines
 
 WHITESPACE = " "
 SEPARATORS = ("\t", ",", ";", "|", WHITESPACE)
@@ -16,6 +17,7 @@ TITLE_LINES = 30
 TIMES = ("start", "end", "duration")
 MILLISECONDS = "ms|msecs?|millis|milliseconds?"
 OTHER_UNITS = "m|mins?|minutes?|h|hrs?|hours?|samples?|frames?|cs|centiseconds?|[uµμn]s"
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[,.]\d{3}")
 BLANKS = frozenset({"", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "unknown"})
 GENDERS = {
     **dict.fromkeys(["f", "female", "w", "woman", "women", "adult_female"], "f"),
@@ -24,7 +26,7 @@ GENDERS = {
     **dict.fromkeys(["male_masculine", "masculine"], "m"),
     **dict.fromkeys([*BLANKS, "u", "x", "o", "other", "child", "nonbinary", "non_binary"], ""),
 }
-# Other names of the columns that several tables share, the likeliest first.
+# Other names of the columns that several tables share, in order of preference.
 SYNONYMS: Mapping[str, Sequence[str]] = {
     "id": ("utterance id", "utt id", "utterance", "utt", "segment id", "key"),
     "speaker": ("speaker id", "spk id", "spk", "spkr", "speaker name", "talker", "client id"),
@@ -37,13 +39,13 @@ SYNONYMS: Mapping[str, Sequence[str]] = {
 
 def numbered_lines(path: Path, *, encoding: str = "utf-8-sig") -> Iterator[tuple[int, str]]:
     """Each line that is not blank, stripped, with its number counted from 1."""
-    for number, line in enumerate(_lines(path, encoding), 1):
+    for number, line in enumerate(read_lines(path, encoding), 1):
         if stripped := line.strip():
             yield number, stripped
 
 
 def parse_gender(spelling: str, place: str) -> str:
-    """Give "f", "m", or "" for neither. `place` starts the message if the word is no gender."""
+    """Return "f", "m", or "" for neither. `place` is the file and line, for error messages."""
     word = re.sub(r"(?<=\w)[- ](?=\w)", "_", spelling.strip().lower())
     if word not in GENDERS:
         raise ScorenormError(
@@ -55,7 +57,7 @@ def parse_gender(spelling: str, place: str) -> str:
 def parse_seconds(spelling: str, place: str) -> float:
     """A time given in seconds, as m:ss or as h:mm:ss, with a decimal point or comma."""
     text = spelling.strip()
-    # Thousands are beyond doubt where another mark sets off the decimals.
+    # In 1,250.5 the first mark must separate thousands, since another marks the decimals.
     if match := re.fullmatch(r"\d{1,3}([,.'\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", text):
         text = text.replace(match[1], "")
     text = text.replace(",", ".")
@@ -75,24 +77,24 @@ def parse_seconds(spelling: str, place: str) -> float:
     return sum(part * 60**power for power, part in enumerate(reversed(parts)))
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: dict[str, str]  # by column; stripped, and blank where the table lacks the column
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     path: Path
     separator: str
     columns: dict[str, str]  # the wanted columns that it has, with the header's spelling
     ignored: list[str]  # the header's other names
-    rows: list[Row]
+    rows: list[TableRow]
 
-    def place(self, row: Row) -> str:
+    def place(self, row: TableRow) -> str:
         return f"{self.path}, line {row.line}"
 
     def seconds(self, column: str) -> list[float | None]:
-        """A column of times, None where blank. It is read whole: one cell cannot explain 1,250."""
+        """A column of times, None where blank. Other cells show whether 1,250 means 1.25."""
         heading = self.columns.get(column, "").lower()
         unit = 1000 if re.search(rf"(\b|_)({MILLISECONDS})\b", heading) else 1
         if other := re.search(rf"[(\[]\s*(?:in )?({OTHER_UNITS})\.?\s*[)\]]", heading):
@@ -101,15 +103,15 @@ class Table:
                 "seconds, in milliseconds or as h:mm:ss, and name that unit."
             )
         times = [row.cells[name] for row in self.rows for name in self.columns if name in TIMES]
-        decimal_commas = any(re.search(r",\d+$", time) and not _grouped(time) for time in times)
-        doubtful = "." if decimal_commas else ","
+        decimal_comma = any(re.search(r",\d+$", t) and not _THOUSANDS.fullmatch(t) for t in times)
+        ambiguous = "." if decimal_comma else ","
         values: list[float | None] = []
         for row in self.rows:
             cell, place = row.cells[column], f"{self.place(row)}, `{column}`"
-            if doubtful in cell and _grouped(cell):
+            if ambiguous in cell and _THOUSANDS.fullmatch(cell):
                 raise ScorenormError(
-                    f"{place}: the `{doubtful}` in {cell!r} may mark decimals or thousands. Write "
-                    f"{cell}0 or {cell.replace(doubtful, '')}."
+                    f"{place}: the `{ambiguous}` in {cell!r} may mark decimals or thousands. Write "
+                    f"{cell}0 or {cell.replace(ambiguous, '')}."
                 )
             values.append(None if cell.lower() in BLANKS else parse_seconds(cell, place) / unit)
         return values
@@ -121,53 +123,35 @@ def read_table(
     optional: Sequence[str] = (),
     *,
     synonyms: Mapping[str, Sequence[str]] = SYNONYMS,
-) -> Table:
+) -> TextTable:
     """Read the table under the first line that names all `required` columns.
 
-    Case, spaces, underscores and a unit after a name do not count. Titles above the header,
-    empty rows, repeats of the header and other columns are skipped.
+    Names match whatever their case, spaces, underscores or unit. Titles above the header,
+    empty rows, repeated headers and other columns are skipped.
     """
-    lines = list(_lines(path, "utf-8-sig"))
+    lines = read_lines(path)
     names = {column: (column, *synonyms.get(column, ())) for column in (*required, *optional)}
-    top, separator, header, places = _find_header(path, lines, names, required)
+    top, separator, header, positions = _find_header(path, lines, names, required)
     rows = []
-    for number, cells in _records(path, lines, top + 1, separator):
-        if not any(cells) or cells == header:
+    for number, cells in _split_rows(path, lines, top + 1, separator):
+        if not any(cells) or cells == header or (cells[0].startswith("#") and not any(cells[1:])):
             continue
-        if cells[0].startswith("#") and not any(cells[1:]):
-            continue
-        # Without a separator to hold its place, a missing cell shifts those after it.
+        # In a table separated by spaces, a missing cell would shift the later ones.
         if any(cells[len(header) :]) or (separator == WHITESPACE and len(cells) < len(header)):
             raise ScorenormError(
                 f"{path}, line {number}: {len(cells)} cells, but the header has {len(header)}. "
                 f"Give each column one cell, and put quotes round a cell that holds {separator!r}."
             )
         cells += [""] * (len(header) - len(cells))
-        rows.append(Row(number, {c: cells[places[c]] if c in places else "" for c in names}))
-    columns = {column: header[index] for column, index in places.items()}
+        rows.append(
+            TableRow(number, {c: cells[positions[c]] if c in positions else "" for c in names})
+        )
+    columns = {column: header[index] for column, index in positions.items()}
     ignored = [name for name in header if name and name not in columns.values()]
-    return Table(path, separator, columns, ignored, rows)
+    return TextTable(path, separator, columns, ignored, rows)
 
 
-def _lines(path: Path, encoding: str) -> Iterator[str]:
-    not_text = f'{path}: not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
-    try:
-        with open(path, encoding=encoding) as file:
-            for line in file:
-                if "\0" in line:
-                    raise ScorenormError(not_text)
-                yield line
-    except UnicodeDecodeError:
-        raise ScorenormError(not_text) from None
-    except OSError as error:
-        raise ScorenormError(f"{path}: cannot be read ({error.strerror}).") from None
-
-
-def _grouped(cell: str) -> bool:
-    return re.fullmatch(r"[1-9]\d{0,2}[,.]\d{3}", cell) is not None
-
-
-def _plain(name: str) -> str:
+def _normalised_name(name: str) -> str:
     unit = rf"\s*[(\[].*|[\s_](s|secs?|seconds|{MILLISECONDS})$"
     return re.sub(r"[\W_]", "", re.sub(unit, "", name.lower()))
 
@@ -176,34 +160,34 @@ def _find_header(
     path: Path, lines: list[str], names: Mapping[str, Sequence[str]], required: Sequence[str]
 ) -> tuple[int, str, list[str], dict[str, int]]:
     """The header's index, the separator, the header's cells and where each column is."""
-    filled = [index for index, line in enumerate(lines) if line.strip(' \t\n,;"')][:TITLE_LINES]
-    if not filled:
+    non_empty = [i for i, line in enumerate(lines) if line.strip(' \t\n,;"')][:TITLE_LINES]
+    if not non_empty:
         raise ScorenormError(f"{path}: the table is empty.")
-    declared = re.fullmatch(r'"?sep=(.)"?\W*', lines[filled[0]], re.IGNORECASE)
-    nearest: tuple[int, list[str]] = (filled[0], list(required))
-    for index in filled:
+    declared = re.fullmatch(r'"?sep=(.)"?\W*', lines[non_empty[0]], re.IGNORECASE)
+    closest: tuple[int, list[str]] = (non_empty[0], list(required))
+    for index in non_empty:
         for separator in (declared[1],) if declared else SEPARATORS:
             try:
-                _, header = next(_records(path, [lines[index]], 0, separator))
+                _, header = next(_split_rows(path, [lines[index]], 0, separator))
             except ScorenormError:
                 continue
-            plain = [_plain(name) for name in header]
-            places = {}
+            plain = [_normalised_name(name) for name in header]
+            positions = {}
             for column, spellings in names.items():
-                if found := [name for name in map(_plain, spellings) if name in plain]:
-                    places[column] = plain.index(found[0])
-            missing = [column for column in required if column not in places]
+                if found := [name for name in map(_normalised_name, spellings) if name in plain]:
+                    positions[column] = plain.index(found[0])
+            missing = [column for column in required if column not in positions]
             if not missing:
-                for column, place in places.items():
+                for column, place in positions.items():
                     if plain.count(plain[place]) > 1:
                         raise ScorenormError(
                             f"{path}, line {index + 1}: two columns are named `{column}`. "
                             "Rename or remove one."
                         )
-                return index, separator, header, places
-            if len(missing) < len(nearest[1]):
-                nearest = (index, missing)
-    index, missing = nearest
+                return index, separator, header, positions
+            if len(missing) < len(closest[1]):
+                closest = (index, missing)
+    index, missing = closest
     raise ScorenormError(
         f"{path}, line {index + 1}: no column named `{'` or `'.join(missing)}` in "
         f"{lines[index].strip()[:100]!r}. The table needs a header that names "
@@ -211,7 +195,7 @@ def _find_header(
     )
 
 
-def _records(
+def _split_rows(
     path: Path, lines: list[str], first: int, separator: str
 ) -> Iterator[tuple[int, list[str]]]:
     """The stripped cells of each record from index `first` on, with the line where it starts."""

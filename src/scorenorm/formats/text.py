@@ -1,4 +1,4 @@
-"""Opening a user's list, with errors that name it."""
+"""Opens users' text files, with errors that name the file."""
 
 import sys
 from collections.abc import Iterator
@@ -14,30 +14,29 @@ def name_of(path: str | Path) -> str:
 
 
 @contextmanager
-def naming_failures(path: str | Path) -> Iterator[None]:
+def reporting_read_errors(path: str | Path) -> Iterator[None]:
     try:
         yield
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise ScorenormError(
-            f"{name_of(path)}: this is not UTF-8 text. Unpack it, or save it as UTF-8."
+            f'{name_of(path)}: not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8"),'
+            " or unpack it if it is compressed."
         ) from error
     except OSError as error:
-        raise ScorenormError(f"{name_of(path)}: {error.strerror or error}.") from error
+        raise ScorenormError(f"{name_of(path)}: cannot be read ({error.strerror}).") from error
 
 
 @contextmanager
-def open_text(path: str | Path) -> Iterator[TextIO]:
-    """The file, or standard input for "-"."""
-    piped = str(path) == "-"
-    with (
-        naming_failures(path),
-        open(
-            sys.stdin.fileno() if piped else path, encoding="utf-8-sig", closefd=not piped
-        ) as file,
-    ):
-        yield file
+def open_text(path: str | Path, encoding: str = "utf-8-sig") -> Iterator[TextIO]:
+    """Open the file, or standard input for "-"."""
+    source = sys.stdin.fileno() if str(path) == "-" else path
+    with reporting_read_errors(path), open(source, encoding=encoding, closefd=source is path) as f:
+        yield f
 
 
-def read_text(path: str | Path) -> str:
-    with open_text(path) as file:
-        return file.read()
+def read_lines(path: str | Path, encoding: str = "utf-8-sig") -> list[str]:
+    with open_text(path, encoding) as file:
+        lines = file.readlines()
+        if any("\0" in line for line in lines):
+            raise UnicodeError
+    return lines

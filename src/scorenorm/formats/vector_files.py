@@ -1,4 +1,4 @@
-"""The files behind a set of vectors. Free of numpy, since planning hashes them."""
+"""Finds the files that hold a set of vectors. Imports no numpy, since planning uses it."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError
-from scorenorm.formats.text import read_text
+from scorenorm.formats.text import read_lines
 
 _ID_LIST_SUFFIXES = (".ids", ".txt", ".list", ".lst", ".keys")
 _SCP_LINE = re.compile(r"(\S+)\s+(.+?)(?::(\d{1,18}))?")
@@ -37,7 +37,7 @@ def id_list_of(npy: Path, given: str | Path | None) -> Path:
         if candidate.is_file():
             return candidate
     raise ScorenormError(
-        f"{npy}: a .npy file holds no ids. List them, one a line in the order of its rows, "
+        f"{npy}: a .npy file holds no ids. List them, one per line in the order of its rows, "
         f"in {npy.with_suffix('.ids')}."
     )
 
@@ -45,10 +45,10 @@ def id_list_of(npy: Path, given: str | Path | None) -> Path:
 def read_scp(path: Path) -> Scp:
     scp = Scp([], [], [])
     arks: dict[str, str] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_lines(path), 1):
         # Nearly every line is `id ark:offset` with an ark that was seen before.
         name, _, rest = line.partition(" ")
-        ark, _, offset = rest.rpartition(":")
+        ark, _, offset = rest.rstrip("\n").rpartition(":")
         if not (name and ark in arks and offset.isdecimal() and len(offset) < 19):
             if not line.strip():
                 continue
@@ -71,13 +71,13 @@ def _scp_fields(line: str, place: str) -> tuple[str, str, str]:
 
 
 def find_ark(written: str, scp: Path) -> Path:
-    """The ark where the scp says; else from a recipe folder above the scp; else beside it."""
+    """Look at the written path, then relative to each folder above the scp, then beside it."""
     ark = Path(written.replace("\\", "/"))
     parts = ark.relative_to(ark.anchor).parts
     above = [] if ark.is_absolute() else [folder / ark for folder in scp.absolute().parents]
     beside = [scp.parent.joinpath(*parts[start:]) for start in range(len(parts))]
     for candidate in (Path(written), *above, *beside):
-        if os.path.isfile(candidate):  # unlike Path.is_file, quiet about others' private folders
+        if os.path.isfile(candidate):  # unlike Path.is_file, it does not raise if access is denied
             return candidate
     raise ScorenormError(
         f"{scp}: it points to {written}, which is neither there nor beside the scp. "

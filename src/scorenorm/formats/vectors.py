@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.errors import ScorenormError, a_few
-from scorenorm.formats.ark import read_ark, read_lone_vector, read_through_scp, require_dimension
-from scorenorm.formats.text import naming_failures, read_text
+from scorenorm.formats.ark import read_ark, read_single_vector, read_through_scp, require_dimension
+from scorenorm.formats.text import read_lines, reporting_read_errors
 from scorenorm.formats.vector_files import id_list_of
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, TokenError)
 
 
 class Vectors(NamedTuple):
@@ -38,12 +40,13 @@ def read_vectors(path: str | Path, *, ids: str | Path | None = None) -> Vectors:
         )
     with np.errstate(over="ignore", invalid="ignore"):
         if suffix == ".npy":
-            names, values = _read_npy(path, id_list_of(path, ids))
+            id_list = id_list_of(path, ids)
+            names = [line.split()[0] for line in read_lines(id_list) if line.strip()]
+            names, values = _with_ids(names, _load_npy(path), path, str(id_list))
         else:
-            names, values = {".npz": _read_npz, ".scp": read_through_scp}.get(suffix, read_ark)(
-                path
-            )
-        broken = np.flatnonzero(~np.isfinite(values @ np.ones(values.shape[1], np.float32)))
+            reader = {".npz": _read_npz, ".scp": read_through_scp}.get(suffix, read_ark)
+            names, values = reader(path)
+        not_finite = np.flatnonzero(~np.isfinite(values @ np.ones(values.shape[1], np.float32)))
     if not values.size:
         raise ScorenormError(f"{path}: the file holds no vectors. Extract them again.")
     if len(set(names)) < len(names):
@@ -51,9 +54,9 @@ def read_vectors(path: str | Path, *, ids: str | Path | None = None) -> Vectors:
         raise ScorenormError(
             f"{path}: more than one vector has the id {a_few(repeated)}. Keep one of each."
         )
-    if len(broken):
+    if len(not_finite):
         raise ScorenormError(
-            f"{path}: NaN or infinite values in {a_few([names[row] for row in broken])}. "
+            f"{path}: NaN or infinite values in {a_few([names[row] for row in not_finite])}. "
             "Extract these again, or remove them; empty audio is the usual cause."
         )
     return Vectors(names, values)
@@ -62,9 +65,7 @@ def read_vectors(path: str | Path, *, ids: str | Path | None = None) -> Vectors:
 def read_mean(path: str | Path) -> Vector:
     """One float32 vector, from an .npy or from a Kaldi file such as `mean.vec`."""
     path = Path(path)
-    rows = (
-        _rows(_load(path), str(path)) if path.suffix.lower() == ".npy" else read_lone_vector(path)
-    )
+    rows = _load_npy(path) if path.suffix.lower() == ".npy" else read_single_vector(path)
     if len(rows) != 1:
         raise ScorenormError(f"{path}: it holds {len(rows):,} vectors. Give their mean alone.")
     if not np.isfinite(rows).all():
@@ -72,33 +73,28 @@ def read_mean(path: str | Path) -> Vector:
     return rows[0]
 
 
-def _read_npy(path: Path, id_list: Path) -> tuple[list[str], Matrix]:
-    names = [line.split()[0] for line in read_text(id_list).split("\n") if line.strip()]
-    return _paired(names, _rows(_load(path), str(path)), path, str(id_list))
-
-
 def _read_npz(path: Path) -> tuple[list[str], Matrix]:
-    """An array an id; or one array of ids and one matrix."""
-    with _naming_damage(path), zipfile.ZipFile(path) as archive:
+    """Either one array per id, or one array of ids and one matrix."""
+    with _reporting_damage(path), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
         if len(members) == 2:
             arrays = [_array(archive.open(member), path) for member in members]
             for listed, matrix in (arrays, arrays[::-1]):
                 if listed.dtype.kind in "US":
                     names = listed.astype(str).ravel().tolist()
-                    return _paired(names, _rows(matrix, str(path)), path, "its array of ids")
+                    return _with_ids(names, _as_matrix(matrix, str(path)), path, "its array of ids")
         names = [member.filename.removesuffix(".npy") for member in members]
         values = np.empty((0, 0), np.float32)
         header, dtype, size = b"", values.dtype, -1
         for row, (name, member) in enumerate(zip(names, members, strict=True)):
             content = archive.read(member)
-            # Parsing a header costs more than all the rest, and most are the same.
+            # Parsing an array's header is the slow part, so reuse it while it stays the same.
             if len(content) != size or not content.startswith(header):
                 array = _array(io.BytesIO(content), path)
-                count, dimension = _rows(array, f"{path}, {name!r}").shape
+                count, dimension = _as_matrix(array, f"{path}, {name!r}").shape
                 if count != 1:
                     raise ScorenormError(
-                        f"{path}: {name!r} holds {count:,} vectors. Save one vector an id, "
+                        f"{path}: {name!r} holds {count:,} vectors. Save one vector per id, "
                         "or one matrix and one array of ids as strings."
                     )
                 if not row:
@@ -109,17 +105,17 @@ def _read_npz(path: Path) -> tuple[list[str], Matrix]:
     return names, values
 
 
-def _paired(names: list[str], values: Matrix, path: Path, source: str) -> tuple[list[str], Matrix]:
+def _with_ids(names: list[str], values: Matrix, path: Path, source: str) -> Vectors:
     if len(names) != len(values):
         raise ScorenormError(
             f"{path}: {len(values):,} vectors, but {len(names):,} ids in {source}. "
             "List one id for each row, in order, with no header."
         )
-    return names, values
+    return Vectors(names, values)
 
 
-def _rows(array: NDArray[Any], place: str) -> Matrix:
-    """As (vectors, dimensions), less axes of length 1, such as SpeechBrain's (n, 1, d)."""
+def _as_matrix(array: NDArray[Any], place: str) -> Matrix:
+    """Reshape to (vectors, dimensions), dropping axes of length 1, as in (n, 1, d)."""
     rows = np.atleast_2d(array.squeeze()) if array.ndim != 2 else array
     if rows.dtype.kind not in "fiu" or rows.ndim != 2 or not rows.size:
         raise ScorenormError(
@@ -128,9 +124,9 @@ def _rows(array: NDArray[Any], place: str) -> Matrix:
     return np.ascontiguousarray(rows, np.float32)
 
 
-def _load(path: Path) -> NDArray[Any]:
-    with _naming_damage(path), path.open("rb") as file:
-        return _array(file, path)
+def _load_npy(path: Path) -> Matrix:
+    with _reporting_damage(path), path.open("rb") as file:
+        return _as_matrix(_array(file, path), str(path))
 
 
 def _array(file: BinaryIO | Any, path: Path) -> NDArray[Any]:
@@ -146,16 +142,9 @@ def _array(file: BinaryIO | Any, path: Path) -> NDArray[Any]:
 
 
 @contextmanager
-def _naming_damage(path: Path) -> Iterator[None]:
+def _reporting_damage(path: Path) -> Iterator[None]:
     try:
-        with naming_failures(path):
+        with reporting_read_errors(path):
             yield
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        SyntaxError,
-        TokenError,
-    ) as error:
+    except _DAMAGE as error:
         raise ScorenormError(f"{path}: it is cut off or damaged. Write it again.") from error

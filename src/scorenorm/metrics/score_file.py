@@ -1,4 +1,4 @@
-"""One user's score file as the labels and speakers that the metrics take."""
+"""Turns a user's score file into the scores, labels and speakers that the metrics need."""
 
 from typing import NamedTuple
 
@@ -10,16 +10,11 @@ from scorenorm.formats.pairs import pair_keys
 from scorenorm.formats.scores import read_scores
 from scorenorm.formats.trials import TrialList, read_trials
 from scorenorm.metrics.bootstrap import TrialSpeakers
-from scorenorm.protocols.listed import (
-    enrolment_of,
-    require_both_kinds,
-    require_labels_fit_speakers,
-    sides_from_labels,
-)
+from scorenorm.protocols import listed
 from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET, Decisions
 
 
-class Labelled(NamedTuple):
+class LabelledScores(NamedTuple):
     name: str
     trials: TrialList  # without ids for compute-eer's `score label`
     score: Vector
@@ -28,8 +23,8 @@ class Labelled(NamedTuple):
 
 def labelled_scores(
     path: str, key: str | None, *, columns: str | None, key_columns: str | None
-) -> Labelled:
-    """The key's trials if there is one, else the score file's own."""
+) -> LabelledScores:
+    """The scores of the key's trials or, without a key, of every line in the score file."""
     scores = read_scores(path, columns=columns, option="--columns")
     if key is None:
         if scores.label is None:
@@ -37,12 +32,12 @@ def labelled_scores(
                 f"{scores.name}: no column says which trials are targets. Add `--key TRIALS`, or "
                 "name the label column with `--columns`."
             )
-        require_both_kinds(scores.label != NONTARGET, scores.name)
+        listed.require_both_classes(scores.label != NONTARGET, scores.name)
         trials = TrialList(scores.model_ids, scores.test_ids, scores.model, scores.test, None)
-        return Labelled(scores.name, trials, scores.score, scores.label)
+        return LabelledScores(scores.name, trials, scores.score, scores.label)
     trials = read_trials(key, columns=key_columns, option="--key-columns")
     assert trials.target is not None
-    require_both_kinds(trials.target, key)
+    listed.require_both_classes(trials.target, key)
     rows = scores.rows_of(trials.model_ids, trials.test_ids, trials.model, trials.test)
     label = trials.target.astype(np.int8)
     if scores.label is not None and (differ := np.count_nonzero(scores.label[rows] != label)):
@@ -50,11 +45,11 @@ def labelled_scores(
     keys = pair_keys(scores.model, scores.test)
     if len(keys) > len(rows) and (extra := np.isin(keys, keys[rows], invert=True).sum()):
         warn(f"{scores.name}: {extra:,} scores are not in {key}, and are left out.")
-    return Labelled(scores.name, trials, scores.score[rows], label)
+    return LabelledScores(scores.name, trials, scores.score[rows], label)
 
 
-def winners_of(labelled: Labelled) -> Labelled:
-    """Stage one of an open set, if the file has every model's score and not just the winner's."""
+def winners_of(labelled: LabelledScores) -> LabelledScores:
+    """Keep each test's best-scoring model, if the file has every model's score on every test."""
     trials, label = labelled.trials, labelled.label
     if not trials.test_ids or len(trials.test_ids) == len(trials.test):
         return labelled
@@ -65,27 +60,30 @@ def winners_of(labelled: Labelled) -> Labelled:
     if np.isnan(watchlist).any() or (label == MISIDENTIFIED).any():
         raise ScorenormError(
             f"{labelled.name}: it has {len(label):,} scores of {shape[0]:,} tests and {shape[1]:,} "
-            "models. An open set needs one row a test, its winner, or else every model's score on "
+            "models. An open set needs one row per test, its winner, or every model's score on "
             "every test, labelled target or nontarget."
         )
-    won = Decisions.of_best(watchlist, trials.model[label == TARGET], trials.test[label == TARGET])
-    pairs = trials._replace(model=won.model, test=won.test, target=None)
-    return Labelled(labelled.name, pairs, won.score, won.label)
+    winners = Decisions.of_best(
+        watchlist, trials.model[label == TARGET], trials.test[label == TARGET]
+    )
+    pairs = trials._replace(model=winners.model, test=winners.test, target=None)
+    return LabelledScores(labelled.name, pairs, winners.score, winners.label)
 
 
 def speakers_of(
-    labelled: Labelled, speakers: str | None, enrolment: str | None, open_set: bool
+    labelled: LabelledScores, speakers: str | None, enrolment: str | None, open_set: bool
 ) -> TrialSpeakers | None:
-    """None where nothing tells which trials share a speaker."""
+    """Each trial's speakers, for the bootstrap. None if they cannot be known."""
     trials, target = labelled.trials, labelled.label == TARGET
     if not trials.model_ids and speakers is not None:
         raise ScorenormError(
             f"{labelled.name}: it has no ids to look up in {speakers}. "
             "Write `model test score label`, or leave `--speakers` out."
         )
-    # No target trial joins an unknown speaker's tests, so groups would be single tests.
+    # An unknown speaker has no target trials, so nothing else shows which tests are theirs.
     if not trials.model_ids or (open_set and speakers is None):
         return None
-    models, tests = sides_from_labels(trials, target, enrolment_of(trials, enrolment), speakers)
-    require_labels_fit_speakers(trials, target, models, tests, labelled.name)
+    utterances = listed.enrolment_of(trials, enrolment)
+    models, tests = listed.sides_from_labels(trials, target, utterances, speakers)
+    listed.require_labels_fit_speakers(trials, target, models, tests, labelled.name)
     return TrialSpeakers.of_sides(models.speakers, tests.speakers, trials.model, trials.test)

@@ -1,4 +1,4 @@
-"""A user's ready trial list as a protocol."""
+"""Builds a protocol from a user's trial list."""
 
 import os
 from collections import Counter
@@ -12,7 +12,7 @@ from scorenorm.corpora.manifest import Utterance
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.formats.ids import locate, positions
 from scorenorm.formats.pairs import pair_keys
-from scorenorm.formats.speakers import Speech, read_enrolment, read_speakers
+from scorenorm.formats.speakers import UtteranceInfo, read_enrolment, read_speakers
 from scorenorm.formats.trials import TrialList
 from scorenorm.protocols.segments import Segment
 from scorenorm.protocols.trials import Side, Trials
@@ -32,14 +32,14 @@ def enrolment_of(listed: TrialList, path: str | None) -> Enrolment:
 def sides_from_labels(
     listed: TrialList, target: Mask, enrolment: Enrolment, speakers: str | None
 ) -> tuple[Side, Side]:
-    """Models and tests with the speakers that a file names, or else that the targets imply."""
+    """Models and tests, with speakers from the `speakers` file or inferred from target trials."""
     if speakers is None:
-        known_models, known_tests = _joined_by_targets(listed, target, enrolment)
+        known_models, known_tests = _infer_speakers(listed, target, enrolment)
     else:
         known = read_speakers(speakers)
-        genders = {speech.speaker: speech.gender for speech in known.values()}
+        genders = {info.speaker: info.gender for info in known.values()}
         # Kaldi's recipes name a model after its speaker.
-        known = {name: Speech(name, gender) for name, gender in genders.items()} | known
+        known = {name: UtteranceInfo(name, gender) for name, gender in genders.items()} | known
         parts = [
             utterances
             if (utterances := enrolment.get(model, [model]))[0] in known or model not in known
@@ -50,7 +50,7 @@ def sides_from_labels(
         locate(wanted, list(known)[::-1], what="speaker", path=speakers)
         known_tests = [known[test] for test in listed.test_ids]
         known_models = [
-            _together(model, [known[name] for name in names])
+            _merge(model, [known[name] for name in names])
             for model, names in zip(listed.model_ids, parts, strict=True)
         ]
     return _side(listed.model_ids, known_models, enrolment), _side(listed.test_ids, known_tests, {})
@@ -59,15 +59,15 @@ def sides_from_labels(
 def segments_from_corpus(
     listed: TrialList, enrolment: Enrolment, utterances: Sequence[Utterance]
 ) -> tuple[list[Segment], list[Segment]]:
-    """The speech of the models and of the tests. Ids may add their file's extension."""
+    """The audio of each model and test. An id may include its file's extension."""
     by_id = {u.id + os.path.splitext(u.path)[1]: u for u in utterances}
     by_id |= {utterance.id: utterance for utterance in utterances}
-    behind = {model: enrolment.get(model, [model]) for model in listed.model_ids}
-    wanted = [*listed.test_ids, *(name for names in behind.values() for name in names)]
+    enrolled = {model: enrolment.get(model, [model]) for model in listed.model_ids}
+    wanted = [*listed.test_ids, *(name for names in enrolled.values() for name in names)]
     locate(wanted, list(by_id), what="audio", path="the corpus")
-    models = [Segment.of(model, map(by_id.__getitem__, names)) for model, names in behind.items()]
+    models = [Segment.of(model, map(by_id.__getitem__, names)) for model, names in enrolled.items()]
     for model in models:
-        _together(model.id, [Speech(piece.utterance.speaker) for piece in model.pieces])
+        _merge(model.id, [UtteranceInfo(piece.utterance.speaker) for piece in model.pieces])
     tests = [Segment.of(test, [by_id[test]]) for test in listed.test_ids]
     sounds = [[piece.utterance.sound for piece in model.pieces] for model in models]
     _refuse_reuse(listed, sounds, [test.pieces[0].utterance.sound for test in tests])
@@ -77,11 +77,11 @@ def segments_from_corpus(
 def sides_from_segments(
     models: Sequence[Segment], tests: Sequence[Segment], enrolment: Enrolment
 ) -> tuple[Side, Side]:
-    # Vectors go by the list's spelling of an id, not the corpus's.
+    # Vectors are looked up by the trial list's spelling of an id, not by the corpus's.
     return replace(Side.of(models), utterances=enrolment), replace(Side.of(tests), utterances={})
 
 
-def require_both_kinds(target: Mask, name: str) -> None:
+def require_both_classes(target: Mask, name: str) -> None:
     if target.all() or not target.any():
         kind = "non-target" if target.any() else "target"
         raise ScorenormError(
@@ -96,10 +96,8 @@ def checked_trials(
     require_labels_fit_speakers(listed, target, models, tests, name)
     if models.utterances:
         _refuse_reuse(listed, [models.utterances[model] for model in models.ids], tests.ids)
-    elif (itself := _against_itself(listed)).any():
-        warn(
-            f"{name}: {_some(listed, itself)} test an id against itself, which flatters the rates."
-        )
+    elif (itself := _self_trials(listed)).any():
+        warn(f"{name}: {_describe(listed, itself)} test an id against itself, lowering the EER.")
     keys = np.sort(pair_keys(listed.model, listed.test))
     repeats = int(np.count_nonzero(keys[1:] == keys[:-1]))
     if not open_set:
@@ -118,12 +116,12 @@ def require_labels_fit_speakers(
     same = of_models[listed.model] == positions(tests.speakers, tests.speakers)[listed.test]
     if (wrong := target & ~same).any():
         raise ScorenormError(
-            f"{name}: {_some(listed, wrong)} are targets between two speakers. Check that the "
+            f"{name}: {_describe(listed, wrong)} are targets between two speakers. Check that the "
             "speaker labels belong to this list, and that 1 means target."
         )
     if (wrong := same & ~target).any():
         warn(
-            f"{name}: {_some(listed, wrong)} are non-targets within one speaker. That is right "
+            f"{name}: {_describe(listed, wrong)} are non-targets within one speaker. That is right "
             "for a wrong pass phrase; otherwise check the labels."
         )
 
@@ -149,35 +147,35 @@ def _require_open_set(listed: TrialList, target: Mask, distinct: int, name: str)
 
 
 def _refuse_reuse(listed: TrialList, of_models: list[list[str]], of_tests: list[str]) -> None:
-    """The arguments name each model's and test's audio."""
+    """Refuse trials whose test audio is part of the model's enrolment audio."""
     owners = np.repeat(np.arange(len(of_models)), [len(names) for names in of_models])
     sounds = positions([name for names in of_models for name in names], of_tests)
     enrolled = pair_keys(owners[sounds >= 0], sounds[sounds >= 0])
     tried = pair_keys(listed.model, positions(of_tests, of_tests)[listed.test])
     if (reused := np.isin(tried, enrolled, kind="sort")).any():
         raise ScorenormError(
-            f"{_some(listed, reused)} test a model on audio that it was enrolled on. "
+            f"{_describe(listed, reused)} test a model on audio that it was enrolled on. "
             "Remove these trials, or that audio from the enrolment."
         )
 
 
-def _against_itself(listed: TrialList) -> Mask:
+def _self_trials(listed: TrialList) -> Mask:
     return positions(listed.model_ids, listed.test_ids)[listed.model] == listed.test
 
 
-def _joined_by_targets(
+def _infer_speakers(
     listed: TrialList, target: Mask, enrolment: Mapping[str, list[str]]
-) -> tuple[list[Speech], list[Speech]]:
+) -> tuple[list[UtteranceInfo], list[UtteranceInfo]]:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     names, count = [*listed.model_ids, *listed.test_ids], len(listed.model_ids)
     links: list[tuple[Indices, Indices]] = [(listed.model[target], listed.test[target])]
-    # An id on both sides is one utterance, unless models and tests are simply numbered apart.
-    if enrolment or target[_against_itself(listed)].all():
-        behind = [enrolment.get(model, [model]) for model in listed.model_ids]
-        owners = np.repeat(np.arange(count), [len(utterances) for utterances in behind])
-        tests = positions([name for utterances in behind for name in utterances], listed.test_ids)
+    # An id on both sides is one utterance, unless models and tests are numbered separately.
+    if enrolment or target[_self_trials(listed)].all():
+        enrolled = [enrolment.get(model, [model]) for model in listed.model_ids]
+        owners = np.repeat(np.arange(count), [len(utterances) for utterances in enrolled])
+        tests = positions([name for utterances in enrolled for name in utterances], listed.test_ids)
         links.append((owners[tests >= 0], tests[tests >= 0]))
     model, test = np.concatenate(links, axis=1)
     graph = coo_array((np.ones(len(model), bool), (model, test + count)), (len(names),) * 2)
@@ -187,17 +185,17 @@ def _joined_by_targets(
         "for speakers. If a speaker is split over groups, intervals are too narrow and folds "
         "leak. Give an utt2spk file as `speakers`, or --speakers."
     )
-    # Named after their first id, so that the order of the lines changes no draw.
-    labels: dict[int, Speech] = {}
+    # Name each group after its first id, so that line order does not change the bootstrap.
+    labels: dict[int, UtteranceInfo] = {}
     for node in sorted(range(len(names)), key=names.__getitem__):
         if groups[node] not in labels:
             side = "model" if node < count else "test"
-            labels[groups[node]] = Speech(f"group of {side} {names[node]}")
+            labels[groups[node]] = UtteranceInfo(f"group of {side} {names[node]}")
     known = [labels[group] for group in groups.tolist()]
     return known[:count], known[count:]
 
 
-def _together(model: str, parts: list[Speech]) -> Speech:
+def _merge(model: str, parts: list[UtteranceInfo]) -> UtteranceInfo:
     if len(parts) == 1:
         return parts[0]
     if len(speakers := dict.fromkeys(part.speaker for part in parts)) > 1:
@@ -209,12 +207,12 @@ def _together(model: str, parts: list[Speech]) -> Speech:
     return parts[0]._replace(condition=condition, seconds=sum(part.seconds for part in parts))
 
 
-def _side(ids: list[str], known: list[Speech], enrolment: Enrolment) -> Side:
+def _side(ids: list[str], known: list[UtteranceInfo], enrolment: Enrolment) -> Side:
     speakers, genders, conditions, seconds = map(list, zip(*known, strict=True))
     return Side(ids, speakers, genders, conditions, seconds, enrolment)
 
 
-def _some(listed: TrialList, chosen: Mask) -> str:
+def _describe(listed: TrialList, chosen: Mask) -> str:
     row = int(chosen.argmax())
     pair = f"{listed.model_ids[listed.model[row]]} {listed.test_ids[listed.test[row]]}"
     return f"{np.count_nonzero(chosen):,} of the trials, such as {pair!r},"

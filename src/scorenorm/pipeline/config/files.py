@@ -1,4 +1,4 @@
-"""Config files: reading them, and finding the line of a key."""
+"""Reads config files, and finds the line that sets each key."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,14 +10,14 @@ import yaml
 from scorenorm.errors import ScorenormError
 from scorenorm.pipeline.config.problems import ConfigError, Keys
 
-MOST_BYTES = 1_000_000
+MAX_BYTES = 1_000_000
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def read_config_file(path: Path) -> dict[str, Any]:
-    """Unlike YAML's own rules, this refuses a repeated key, which would drop the first unseen."""
+    """Read a config. A repeated key is refused, where PyYAML would silently keep the last."""
     _key_lines(path)
-    with _naming_faults(path):
+    with _reporting_yaml_errors(path):
         return yaml.load(path.read_bytes(), _Loader)
 
 
@@ -35,9 +35,9 @@ def pointing_at(paths: Sequence[Path]) -> Iterator[None]:
 
 
 def _key_lines(path: Path) -> dict[Keys, int]:
-    if path.stat().st_size > MOST_BYTES:
-        raise ScorenormError(f"{path}: over {MOST_BYTES:,} bytes, so it is no config file.")
-    with _naming_faults(path):
+    if path.stat().st_size > MAX_BYTES:
+        raise ScorenormError(f"{path}: over {MAX_BYTES:,} bytes, too large for a config.")
+    with _reporting_yaml_errors(path):
         root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
     if not isinstance(root, yaml.MappingNode):
         raise ScorenormError(
@@ -63,7 +63,7 @@ def _key_lines(path: Path) -> dict[Keys, int]:
 
 
 @contextmanager
-def _naming_faults(path: Path) -> Iterator[None]:
+def _reporting_yaml_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except yaml.MarkedYAMLError as error:

@@ -5,7 +5,7 @@ from scorenorm.formats.trials import read_trials
 from scorenorm.protocols.listed import (
     checked_trials,
     enrolment_of,
-    require_both_kinds,
+    require_both_classes,
     segments_from_corpus,
     sides_from_labels,
     sides_from_segments,
@@ -26,7 +26,7 @@ def list_trials(
 ) -> None:
     listed = read_trials(trials, columns=columns, option="trial_columns")
     assert listed.target is not None
-    require_both_kinds(listed.target, trials)
+    require_both_classes(listed.target, trials)
     enrolled = enrolment_of(listed, enrolment)
     if manifest is None:
         sides = sides_from_labels(listed, listed.target, enrolled, speakers)
