@@ -22,9 +22,10 @@ def degrade(samples: Vector, rate: int, recipe: str, *, seed: int) -> Vector:
 
 
 def _telephone_band(samples: Vector, rate: int) -> Vector:
-    """A windowed-sinc band-pass with no delay, so that phone labels stay in place."""
-    reach = round(FILTER_SECONDS * rate / 2)
-    taps = np.arange(-reach, reach + 1)
-    low, high = (min(1, 2 * hertz / rate) for hertz in TELEPHONE_HZ)
-    kernel = (high * np.sinc(high * taps) - low * np.sinc(low * taps)) * np.hamming(len(taps))
-    return np.convolve(samples, kernel.astype(np.float32))[reach : reach + len(samples)]
+    """A linear-phase FIR band-pass without delay, so that phone labels stay in place."""
+    from scipy.signal import convolve, firwin  # slow to import, and most jobs degrade nothing
+
+    length = 2 * round(FILTER_SECONDS * rate / 2) + 1
+    edges = [hertz for hertz in TELEPHONE_HZ if hertz < rate / 2]
+    taps = firwin(length, edges, pass_zero=False, scale=False, fs=rate)
+    return convolve(samples, taps.astype(np.float32), "same", "direct")

@@ -35,7 +35,7 @@ class Framing:
                 "positive."
             )
         self.window = np.hamming(sample_count(window_ms, rate))
-        self.hop, self._preemphasis = sample_count(hop_ms, rate), preemphasis
+        self.rate, self.hop, self._preemphasis = rate, sample_count(hop_ms, rate), preemphasis
 
     def statics(
         self, samples: ArrayLike, coefficients: int, analyse: Callable[[Vector, int], Matrix]

@@ -1,4 +1,4 @@
-"""Cepstra of linear prediction, the features of Sivakumaran et al."""
+"""Linear-prediction cepstra (LPCC), the features of Sivakumaran et al."""
 
 import numpy as np
 from numba import njit
@@ -8,7 +8,7 @@ from scorenorm.arrays import Matrix, Vector
 from scorenorm.errors import ScorenormError
 from scorenorm.features.frames import POWER_FLOOR, Framing, Statics, assemble
 
-NOISE_FLOOR = 1e-9  # of a frame's power: keeps the recursion stable on a pure tone
+NOISE_FLOOR = 1e-9  # relative to a frame's power; keeps the recursion stable on a pure tone
 
 
 def lpcc(
@@ -22,28 +22,24 @@ def lpcc(
     subtract_mean: bool = True,
     silence_db: float | None = 30,
 ) -> Matrix:
-    """LPC cepstra and their deltas: float32, (frames, 2 * coefficients).
+    """Linear-prediction cepstra c1 to cN and their deltas: float32, (frames, 2 * coefficients).
 
-    Frames `silence_db` under the 95th percentile of energy are dropped; None keeps them all.
-    Audio shorter than one window has no frames.
+    `samples` is mono, (samples,), and `rate` is in Hz. Audio shorter than one window gives no
+    frames. Frames over `silence_db` below the 95th percentile of energy are dropped; None keeps
+    them all. `subtract_mean` applies cepstral mean subtraction.
 
-    >>> lpcc(np.zeros(16000), 16000).shape
+    B. S. Atal, "Effectiveness of linear prediction characteristics of the speech wave for
+    automatic speaker identification and verification", J. Acoust. Soc. Am. 55(6), 1974.
+
+    >>> lpcc(np.random.default_rng(0).normal(size=16000), 16000).shape
     (65, 40)
     """
-    statics = static_lpcc(samples, rate, coefficients, window_ms, hop_ms, preemphasis)
+    statics = static_lpcc(samples, Framing(rate, window_ms, hop_ms, preemphasis), coefficients)
     return assemble([statics], "lpcc", subtract_mean=subtract_mean, silence_db=silence_db)
 
 
-def static_lpcc(
-    samples: ArrayLike,
-    rate: int,
-    coefficients: int,
-    window_ms: float,
-    hop_ms: float,
-    preemphasis: float,
-) -> Statics:
+def static_lpcc(samples: ArrayLike, framing: Framing, coefficients: int) -> Statics:
     """c1 to cN of an all-pole model of order N, fitted by the autocorrelation method."""
-    framing = Framing(rate, window_ms, hop_ms, preemphasis)
     window = framing.window
     if not 0 < coefficients < len(window):
         raise ScorenormError(
@@ -64,7 +60,7 @@ def static_lpcc(
 def _autocorrelate(signal: Vector, window: Vector, hop: int, lags: Matrix) -> None:
     """Fill `lags`, which is (order + 1, frames)."""
     length = len(window)
-    # Zeros after the frame give every lag the same loop, in whole vectors.
+    # Zero padding gives every lag the same loop length, a multiple of the SIMD width.
     span = (length + 31) // 32 * 32
     frame = np.zeros(span + len(lags))
     for index in range(lags.shape[1]):
@@ -81,12 +77,12 @@ def _autocorrelate(signal: Vector, window: Vector, hop: int, lags: Matrix) -> No
 
 @njit(cache=True, error_model="numpy")
 def _solve(lags: Matrix, predictor: Matrix, cepstra: Matrix) -> None:
-    """Levinson-Durbin, then the cepstral recursion. Frames run innermost, to fill vectors."""
+    """Levinson-Durbin, then the cepstral recursion. Frames are the inner loop, for SIMD."""
     count = lags.shape[1]
     error = np.empty(count)
     for f in range(count):
         error[f] = lags[0, f] * (1 + NOISE_FLOOR) + POWER_FLOOR
-    previous = cepstra  # borrowed until the predictor is known
+    previous = cepstra  # scratch space until the predictor is known
     for order in range(1, len(lags)):
         reflection = predictor[order]
         for f in range(count):

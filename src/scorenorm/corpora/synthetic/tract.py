@@ -1,4 +1,4 @@
-"""The sample loops: a glottal source through formant resonators, and a recording channel."""
+"""A formant synthesiser: a glottal source and noise, filtered by resonators."""
 
 import math
 
@@ -11,7 +11,7 @@ RATE = 16000
 STEP = 80  # samples between updates of the resonators
 _BANDWIDTHS = (70.0, 100.0, 150.0, 220.0, 300.0, 400.0, 500.0, 600.0)
 _FORMANTS = len(_BANDWIDTHS)
-_TONGUE_SPEED, _SOURCE_SPEED = 0.22, 0.65  # share of the way to a target that one step covers
+_TONGUE_SPEED, _SOURCE_SPEED = 0.22, 0.65  # fraction of the way to the target, per step
 _ANTICIPATION = 3  # steps by which the tongue leaves early for the next gesture
 
 
@@ -42,7 +42,7 @@ def articulate(
     gains, a1, a2 = np.empty(_FORMANTS), np.empty(_FORMANTS), np.empty(_FORMANTS)
     y1, y2 = np.zeros(_FORMANTS), np.zeros(_FORMANTS)
     for k in range(3, _FORMANTS):
-        # Spaced as in a tube. One that a short tract pushes towards half the rate fades away.
+        # Spaced as in a uniform tube. A formant near the Nyquist frequency is damped away.
         hz = f4 * (2 * k + 1) / 7
         a1[k], a2[k] = _poles(min(hz, RATE / 2), _BANDWIDTHS[k] * math.exp(max(0, hz - 7500) / 300))
     state = np.uint64(seed)
@@ -64,7 +64,7 @@ def articulate(
             advance = pitch[step] / RATE
             for at in range(step * STEP, (step + 1) * STEP):
                 phase += advance
-                pulse, carried = carried - advance, 0.0  # less its mean
+                pulse, carried = carried - advance, 0.0  # minus its mean
                 if phase >= 1:
                     phase -= 1
                     # A pulse falls between two samples; rounding would make the voice rough.
@@ -78,26 +78,16 @@ def articulate(
                 for k in range(_FORMANTS - 1, -1, -1):
                     value = gains[k] * value + a1[k] * y1[k] + a2[k] * y2[k]
                     y2[k], y1[k] = y1[k], value
-                rushing = 0.05 * hiss * noise + h1 * hiss1 + h2 * hiss2
-                samples[at] = value + rushing - hiss2
-                hiss2, hiss1 = hiss1, rushing
+                frication = 0.05 * hiss * noise + h1 * hiss1 + h2 * hiss2
+                samples[at] = value + frication - hiss2
+                hiss2, hiss1 = hiss1, frication
             step += 1
     return samples
 
 
-@njit(cache=True, fastmath=True)
-def transmit(samples: Vector, noise_level: float, biquads: Matrix, seed: int) -> Vector:
-    """Add white noise, then filter by rows of (b0, b1, b2, a1, a2)."""
-    heard = np.empty_like(samples)
-    z1, z2 = np.zeros(len(biquads)), np.zeros(len(biquads))
-    state = np.uint64(seed)
-    for at in range(len(samples)):
-        state, noise = _white(state)
-        value = samples[at] + noise_level * noise
-        for k in range(len(biquads)):
-            filtered = biquads[k, 0] * value + z1[k]
-            z1[k] = biquads[k, 1] * value - biquads[k, 3] * filtered + z2[k]
-            z2[k] = biquads[k, 2] * value - biquads[k, 4] * filtered
-            value = filtered
-        heard[at] = value
-    return heard
+@njit(cache=True)
+def white_noise(count: int, seed: int) -> Vector:
+    noise, state = np.empty(count), np.uint64(seed)
+    for at in range(count):
+        state, noise[at] = _white(state)
+    return noise

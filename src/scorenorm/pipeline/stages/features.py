@@ -8,7 +8,7 @@ from scorenorm.corpora.manifest import Utterance
 from scorenorm.corpora.shards import shard_of
 from scorenorm.errors import ScorenormError
 from scorenorm.features.degrade import degrade
-from scorenorm.features.frames import Statics, sample_count
+from scorenorm.features.frames import Framing, Statics
 from scorenorm.features.lpcc import static_lpcc
 from scorenorm.features.mfcc import static_mfcc
 from scorenorm.features.store import save_statics
@@ -56,11 +56,11 @@ def _extract_file(
 
 
 def _statics(samples: Samples, rate: int, row: Utterance, settings: dict[str, Any]) -> Statics:
+    framing = Framing(rate, settings["window_ms"], settings["hop_ms"], settings["preemphasis"])
     # Every row gets a frame, so that every trial gets a score; systems name those too short.
-    if (missing := sample_count(settings["window_ms"], rate) - len(samples)) > 0:
+    if (missing := len(framing.window) - len(samples)) > 0:
         samples = np.pad(samples, (0, missing))
     if row.degradation:
         recipe = row.degradation.partition("@")[0]
         samples = degrade(samples, rate, recipe, seed=derive_seed(row.sound))
-    options = [settings[key] for key in ("coefficients", "window_ms", "hop_ms", "preemphasis")]
-    return EXTRACTORS[settings["type"]](samples, rate, *options)
+    return EXTRACTORS[settings["type"]](samples, framing, settings["coefficients"])
