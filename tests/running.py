@@ -1,6 +1,8 @@
 """Run a config's jobs in this process, without Snakemake."""
 
 import csv
+from contextlib import nullcontext
+from unittest import mock
 
 from scorenorm.pipeline.config.check import check_config
 from scorenorm.pipeline.plan.workflow import plan_workflow
@@ -9,10 +11,11 @@ from scorenorm.pipeline.workflow.runner import run_with_inputs
 from scorenorm.store.published import RESULTS
 
 
-def run_config(config, until=None):
+def run_config(config, until=None, *, plots=True):
     """Publish the results; or run only the jobs of the rule `until`, and return their artifacts."""
     checked = check_config(config)
-    workflow = plan_workflow(checked)
+    with nullcontext() if plots else mock.patch("scorenorm.pipeline.plan.report.PLOT_JOBS", 0):
+        workflow = plan_workflow(checked)
     plan = workflow.plan
     if until:
         jobs = [job for job in plan.jobs.values() if job.rule == until]

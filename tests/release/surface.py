@@ -1,0 +1,79 @@
+"""Describe the public surface of whichever scorenorm is on the path."""
+
+import dataclasses
+import inspect
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import typer
+
+import scorenorm
+
+PACKAGE = Path(scorenorm.__file__).parent
+
+
+def _parameters(function):
+    """Name, kind and default of each. A default that is not a plain value shows as `...`."""
+
+    def default(value):
+        if value is inspect.Parameter.empty:
+            return None
+        return repr(value) if isinstance(value, int | float | str | None) else "..."
+
+    parameters = inspect.signature(function).parameters.values()
+    return [
+        f"{each.name} {each.kind.name} {default(each.default) or 'required'}" for each in parameters
+    ]
+
+
+def functions():
+    found = {name: getattr(scorenorm, name) for name in scorenorm.__all__}
+    return {
+        name: [] if isinstance(each, type) and issubclass(each, Exception) else _parameters(each)
+        for name, each in found.items()
+    }
+
+
+def attributes():
+    """Of the public classes, and of the objects that a plug-in reaches through `RawScores`."""
+    beside = vars(sys.modules[scorenorm.RawScores.__module__])
+    classes = [scorenorm.Gmm, scorenorm.RawScores]
+    classes += [beside[name] for name in ("Decisions", "Cohort", "Conditions")]
+
+    def names(cls):
+        fields = [f.name for f in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
+        every = {*dir(cls), *inspect.get_annotations(cls), *fields}
+        # Saving and loading take the store's own objects, which are not public.
+        return sorted(name for name in every - {"save", "load"} if not name.startswith("_"))
+
+    return {cls.__name__: names(cls) for cls in classes}
+
+
+def commands():
+    main = typer.main.get_command(import_module("scorenorm.cli.main").app)
+    return {
+        name: {
+            "arguments": [p.name for p in command.params if p.param_type_name == "argument"],
+            "flags": sorted(
+                flag
+                for p in command.params
+                if p.param_type_name == "option"
+                for flag in (*p.opts, *p.secondary_opts)
+            ),
+            "required": sorted(p.opts[0] for p in command.params if p.required),
+        }
+        for name, command in {"scorenorm": main, **main.commands}.items()
+    }
+
+
+def config_keys(sections):
+    """`sections` maps a place in the config to the class that validates it."""
+    return {place: sorted(section.model_fields) for place, section in sections.items()}
+
+
+def rules(snakefile, folder):
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(snakefile), "--list-rules"]
+    listed = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    return sorted(line.split()[0] for line in listed.stdout.splitlines() if line[:1].isalpha())

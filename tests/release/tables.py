@@ -1,0 +1,70 @@
+"""Compare result tables with the release's, by column.
+
+Later code may add columns, tables and rows, and may reword the prose. Every other cell must be
+equal, and a number within TOLERANCE. That allows for float32 sums in another order, as on another
+processor. It is far less than one target trial's share of any error rate in these tables.
+"""
+
+import math
+import re
+
+from running import read_rows
+
+TOLERANCE = {"rel_tol": 2e-3, "abs_tol": 2e-3}
+PROSE = {"note", "evidence", "statement", "reason"}
+STORE_KEY = re.compile("/[0-9a-f]{24}/")  # in the path of generated audio; it covers the code
+KEYS = (
+    *("experiment", "system", "variant", "repeat", "method", "cohort_size"),
+    *("against", "by", "group", "enrolled", "claim", "kind", "name"),
+)
+
+
+def differences(expected_folder, results):
+    """One line for each missing table, column or row, and for each cell that differs."""
+    paths = [*expected_folder.glob("*.csv"), *expected_folder.glob("*/*.csv")]
+    assert expected_folder / "eer.csv" in paths
+    return [
+        f"{name}: {difference}"
+        for name in sorted(path.relative_to(expected_folder) for path in paths)
+        for difference in _table_differences(expected_folder / name, results / name, name)
+    ]
+
+
+def _table_differences(expected_path, path, name):
+    if not path.exists():
+        yield "missing"
+        return
+    if missing := [column for column in _header(expected_path) if column not in _header(path)]:
+        yield f"no columns {missing}"
+        return
+    expected_rows, rows = read_rows(expected_path), read_rows(path)
+    if len(name.parts) > 1:  # protocol.csv and trials.csv, whose order counts
+        expected_rows, rows = dict(enumerate(expected_rows)), dict(enumerate(rows))
+    else:
+        keys = [column for column in KEYS if column in _header(expected_path)]
+        expected_rows, rows = (
+            {tuple(row[key] for key in keys): row for row in each if row.get("kind") != "warning"}
+            for each in (expected_rows, rows)
+        )
+    for key, expected in expected_rows.items():
+        if key not in rows:
+            yield f"no row {key}"
+            continue
+        for column, value in expected.items():
+            if column not in PROSE and not _agree(value, rows[key][column]):
+                yield f"{key}: {column} was {value!r}, and is {rows[key][column]!r}"
+
+
+def _header(path):
+    return path.read_text("utf-8").splitlines()[0].split(",")
+
+
+def _agree(expected, found):
+    if STORE_KEY.sub("", expected) == STORE_KEY.sub("", found):
+        return True
+    if found == f"{expected}.0":
+        return False  # a count or a cohort size must not turn into 8.0
+    try:
+        return math.isclose(float(expected), float(found), **TOLERANCE)
+    except ValueError:
+        return False
