@@ -1,4 +1,4 @@
-"""Raw scores: all that a normalisation may ask of a system. Nothing after this knows a model."""
+"""Raw scores: the interface between every system and every normalisation."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -63,6 +63,7 @@ class Cohort(ABC):
     model_count: int
     test_count: int
     speakers: Indices  # (members,) equal for members of one speaker
+    has_member_scores = True  # of the members against one another
 
     @abstractmethod
     def of_models(self, rows: Rows) -> Matrix:
@@ -89,7 +90,7 @@ class StoredCohort(Cohort):
     ) -> None:
         self._models, self._tests, self._members = models, tests, members
         self.size, self.model_count, self.test_count = len(speakers), len(models), len(tests)
-        self.speakers = speakers
+        self.speakers, self.has_member_scores = speakers, members is not None
 
     def of_models(self, rows: Rows) -> Matrix:
         return np.array(self._models[rows])
@@ -127,10 +128,23 @@ class Conditions:
     of_members: Indices
     of_tests: Indices
 
+    @classmethod
+    def of_labels(
+        cls, members: list[str], tests: list[str], names: list[str] | None = None
+    ) -> "Conditions":
+        """From each member's and test's label. `names` defaults to all labels but the blank."""
+        names = sorted({*members, *tests} - {""}) if names is None else names
+        index = {name: place for place, name in enumerate(names)}
+        sides = (np.array([index.get(label, -1) for label in side]) for side in (members, tests))
+        return cls(names, *sides)
+
 
 @dataclass(frozen=True)
 class RawScores:
-    """A system's scores on one protocol. What it cannot offer is None."""
+    """A system's scores on one protocol, as a method or plug-in receives them.
+
+    What the system cannot offer is None. docs/plugins.md has every field's shape.
+    """
 
     decisions: Decisions
     watchlist: Matrix | None = None  # (tests, models), open set only
@@ -141,7 +155,7 @@ class RawScores:
 
     @property
     def relative_scores(self) -> Vector:
-        """The decisions' scores on the scale of the cohort's: less the world's, if any."""
+        """The decisions' scores on the scale of the cohort's: minus the world's, if any."""
         if self.world is None:
             return self.decisions.score
         return self.decisions.score - self.world[self.decisions.test]

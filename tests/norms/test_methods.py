@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from scorenorm.backends.cosine import CosineCohort
+from scorenorm.backends.cosine import Cosine
+from scorenorm.backends.embedded import Embedded
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.norms import blocks, formulas
 from scorenorm.norms.apply import apply_method
@@ -119,7 +120,9 @@ def test_every_method_matches_brute_force(task, dtype, memory):
 def test_scores_computed_on_demand_match_brute_force(name, memory):
     rng = np.random.default_rng(1)
     vectors, members = rng.normal(size=(16, 5)), rng.normal(size=(MEMBERS, 5))
-    cohort = CosineCohort(vectors, rng.permutation(16)[:MODELS], np.arange(2, 16), members)
+    cohort = Embedded(
+        Cosine(), vectors, rng.permutation(16)[:MODELS], np.arange(2, 16), members
+    ).cohort
     raw = RawScores(made_up().decisions, cohort=cohort)
     for size, scores in swept(raw, name).items():
         assert scores == pytest.approx(by_hand(raw, name, size), rel=1e-9)
@@ -152,8 +155,8 @@ def test_plain_functions_match_brute_force():
         assert scores == pytest.approx(by_hand(raw, name, 4), rel=1e-9), name
 
 
-def test_the_example_in_the_docstring_holds():
-    assert doctest.testmod(formulas) == (0, 1)
+def test_the_examples_in_the_docstrings_hold():
+    assert doctest.testmod(formulas) == (0, 11)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

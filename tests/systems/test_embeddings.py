@@ -5,7 +5,7 @@ import pytest
 import yaml
 from vectors import asnorm1_by_hand, cosine, example, save, speaker_of, write, write_embeddings
 
-from scorenorm.backends.cosine import CosineCohort, load_raw
+from scorenorm.backends.embedded import VectorCohort, load_raw
 from scorenorm.errors import ScorenormError
 from scorenorm.metrics.detection import eer, min_dcf
 from scorenorm.norms.apply import apply_method
@@ -95,11 +95,13 @@ def test_a_protocols_own_cohort_comes_from_the_same_file(data):
     save("all.ark", cohort | vectors)
     aside = Side(["c3", "c1"], [], [], ["b", "a"], [], {"c3": ["c3-0", "c3-1"], "c1": ["c1-1"]})
     models, tests = (Side([name], [], [], [], []) for name in ("s0-0", "s1-0"))
-    embedded = embed(VectorSettings("all.ark"), models, tests, pairs=None, set_aside=aside)
+    embedded, conditions = embed(
+        VectorSettings("all.ark"), models, tests, pairs=None, set_aside=aside
+    )
     members = [cohort["c3-0"] + cohort["c3-1"], cohort["c1-1"]]
     expected = [cosine(vectors["s1-0"], member) for member in members]
     assert embedded.cohort.of_tests([0])[0] == pytest.approx(expected, abs=1e-6)
-    assert embedded.member_conditions == ["b", "a"]
+    assert conditions == ["b", "a"]
 
 
 def test_a_corpus_protocol_sets_its_cohort_aside_and_refuses_segments(tmp_path):
@@ -126,9 +128,9 @@ def test_a_corpus_protocol_sets_its_cohort_aside_and_refuses_segments(tmp_path):
 
 
 def test_a_vector_that_is_model_and_test_meets_the_cohort_once(monkeypatch):
-    raw, scored, of_vectors = load_raw(gathered()), [], CosineCohort.of_vectors
+    raw, scored, of_vectors = load_raw(gathered()), [], VectorCohort.of_vectors
     monkeypatch.setattr(
-        CosineCohort, "of_vectors", lambda self, rows: scored.extend(rows) or of_vectors(self, rows)
+        VectorCohort, "of_vectors", lambda self, rows: scored.extend(rows) or of_vectors(self, rows)
     )
     list(apply_method(raw, "verification", "asnorm1", "all"))
     assert scored == list(range(24))

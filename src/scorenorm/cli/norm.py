@@ -105,7 +105,7 @@ def normalise(
     show_progress()
     with _opened(output) as file:
         listed = read_trials(trials, columns=columns, need_labels=False, option="--columns")
-        embedded = embed(
+        embedded, _ = embed(
             VectorSettings(
                 vectors, vector_ids, mean, cohort, cohort_ids, cohort_speakers, None, allow_overlap
             ),
@@ -113,10 +113,10 @@ def normalise(
             Side(listed.test_ids, [], [], [], []),
             pairs=(listed.model, listed.test),
         )
-        cosines = embedded.of_trials(listed.model, listed.test)
-        unlabelled = np.zeros(len(cosines), np.int8)
+        raw_scores = embedded.score_trials(listed.model, listed.test)
+        unlabelled = np.zeros(len(raw_scores), np.int8)
         raw = RawScores(
-            Decisions(listed.model, listed.test, unlabelled, cosines), cohort=embedded.cohort
+            Decisions(listed.model, listed.test, unlabelled, raw_scores), cohort=embedded.cohort
         )
         size = cohort_size or min(DEFAULT_SIZE, raw.cohort.size if raw.cohort else 0)
         with redirect_stdout(sys.stderr):  # a plug-in may print

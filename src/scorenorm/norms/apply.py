@@ -1,4 +1,4 @@
-"""Run a method, built in or plugged in, on a system's raw scores."""
+"""Fit a built-in method, or load a plug-in, and run it on a system's raw scores."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from scorenorm.arrays import Vector
 from scorenorm.errors import ScorenormError
-from scorenorm.norms import sweeps
 from scorenorm.norms.catalogue import METHODS, Method
 from scorenorm.norms.needs import Need
+from scorenorm.norms.normaliser import fit_normalisers, sweep
 from scorenorm.norms.plugin import blaming, describe, imported, is_plugin
 from scorenorm.norms.sizes import resolve_sizes
 from scorenorm.scores import RawScores
@@ -22,17 +22,14 @@ def apply_method(raw: RawScores, task: str, name: str, sizes: Sequence[int] | st
         yield from _apply_plugin(raw, name, sizes)
         return
     method = METHODS[task][name]
-    function = getattr(sweeps, str(method.function))
-    if method.sized:
-        resolved = sizes_of(raw, method, sizes)
-        yield from zip(resolved, function(raw, resolved), strict=True)
-        return
-    if method.min_size > 1 and (members := _members(raw, method)) < method.min_size:
+    resolved = sizes_of(raw, method, sizes) if method.sized else []
+    if not method.sized and method.takes_deviation and (members := _members(raw, method)) < 2:
         raise ScorenormError(
-            f"`{name}` takes a deviation, which needs at least {method.min_size} models to "
-            f"compare with, not {members}. Use more speakers."
+            f"`{name}` takes a deviation, which needs at least 2 models to compare with, not "
+            f"{members}. Use more speakers."
         )
-    yield None, function(raw)
+    normalisers = fit_normalisers(raw, task, name, resolved)
+    yield from zip((each.size for each in normalisers), sweep(raw, normalisers), strict=True)
 
 
 def _members(raw: RawScores, method: Method) -> int:
@@ -62,6 +59,6 @@ def _apply_plugin(raw: RawScores, name: str, sizes: Sequence[int] | str) -> BySi
                 found = f"{scores.dtype} of shape {scores.shape}"
                 raise ScorenormError(
                     f"method `{name}` returned {'None' if returned is None else found}. It must "
-                    f"return one number a decision, of shape {raw.decisions.score.shape}."
+                    f"return one number per decision, of shape {raw.decisions.score.shape}."
                 )
             yield size, scores

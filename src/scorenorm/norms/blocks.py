@@ -59,13 +59,13 @@ def spans(count: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
-def batches(sizes: Sequence[int], count: int) -> list[Sequence[int]]:
-    """Groups of sizes whose moments over `count` rows fit in memory together."""
-    return [sizes[span] for span in spans(len(sizes), HELD_MOMENTS // count)]
+def batches(sizes: int, rows: int) -> list[slice]:
+    """Groups of cohort sizes whose moments over `rows` rows fit in memory together."""
+    return spans(sizes, HELD_MOMENTS // rows)
 
 
 def recomputed_scores(*, decisions: int, rows: int, members: int, size: int) -> int:
-    """At most this many side scores are computed anew by `crossed_moments`, with `rows` a side."""
+    """An upper bound on the cohort scores that `crossed_moments` computes more than once."""
     return (min(decisions, rows * len(_held_spans(rows, members, size))) - rows) * members
 
 
@@ -76,8 +76,8 @@ def _held_spans(rows: int, members: int, size: int) -> list[slice]:
 def crossed_moments(scored: Side, *, by: Side, sizes: Sequence[int]) -> Matrix:
     """For each decision, the moments of S[top(B)], as (2, sizes, decisions).
 
-    The choices of as many rows of `by` as fit are held, while the rows of `scored` that meet
-    them pass by. So at worst a row is computed once a decision, and memory stays level.
+    The top members of as many rows of `by` as fit in memory are kept, while the rows of `scored`
+    in their trials are computed. At worst a row is computed once per decision.
     """
     result = np.empty((2, len(sizes), len(by.at)))
     size, member = sizes[-1], np.min_scalar_type(by.members)

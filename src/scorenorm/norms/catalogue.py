@@ -20,6 +20,10 @@ class Method:
     pool: Pool | None = None  # what K counts; None if there is no K
     crossed: bool = False  # one side chooses the other's members, so the work is trials times K
 
+    @property
+    def takes_deviation(self) -> bool:
+        return self.min_size > 1
+
 
 def _standardising(name: str, *needs: Need, function: str | None = None) -> Method:
     return Method(name, frozenset(needs), function or name, min_size=2)

@@ -9,20 +9,21 @@ from scorenorm.arrays import Indices, Mask, Matrix, Vector
 FLOOR = 0.01  # of the median deviation
 
 
-def standardise(scores: Matrix, moments: Matrix) -> Matrix:
+def standardise(scores: Matrix, moments: Matrix, floor: float) -> Matrix:
     """z(s; S), given the mean and the deviation of S."""
     mean, deviation = moments
-    return (scores - mean) / floored(deviation)
+    return (scores - mean) / floored(deviation, floor)
 
 
-def floored(deviations: Vector) -> Vector:
-    """Keep deviations above a share of their median. If none has a spread, nothing is scaled."""
-    spread = deviations > 0
-    if not spread.any():
-        return np.ones_like(deviations)
-    if deviations.min() >= FLOOR * deviations.max():
-        return deviations
-    return np.maximum(deviations, FLOOR * np.median(deviations[spread]))
+def floored(deviations: Vector, floor: float) -> Vector:
+    """Raise deviations to the floor. Without one, a deviation of zero leaves a score unscaled."""
+    return np.maximum(deviations, floor) if floor else np.where(deviations > 0, deviations, 1)
+
+
+def floor_of(deviations: Vector) -> float:
+    """A share of the median of the deviations above zero; 0 if there are none."""
+    positive = deviations[deviations > 0]
+    return FLOOR * float(np.median(positive)) if len(positive) else 0.0
 
 
 def moments_of(scores: Matrix) -> Matrix:
@@ -32,7 +33,7 @@ def moments_of(scores: Matrix) -> Matrix:
 
 def leading_moments(scores: Matrix, sizes: Sequence[int]) -> Matrix:
     """The same of each row's first K scores for each K of the rising `sizes`: (2, sizes, rows)."""
-    # Measured from one of the scores, the variance keeps its digits and equal scores give 0.
+    # Offsets from one of the scores keep the variance accurate, and equal scores give 0.
     offsets = scores[..., : sizes[-1]].astype(np.float64)
     origin = offsets[..., :1].copy()
     offsets -= origin
@@ -71,7 +72,7 @@ def top_members(scores: Matrix, size: int) -> Indices:
     """Each row's `size` highest members, best first. Of equal scores the earlier member leads."""
     if scores.dtype != np.float32:
         return np.argsort(-scores, axis=-1, kind="stable")[..., :size]
-    # A score's bits above its member's number make one integer, which sorts ten times faster.
+    # Packing a score and its member's index into one integer sorts ten times faster.
     bits = (0 - scores).view(np.int32)  # unlike -scores, this leaves no negative zero
     bits ^= (bits >> 31) & 0x7FFFFFFF
     keys = bits.astype(np.int64)

@@ -43,7 +43,7 @@ class PhoneProfile(NamedTuple):
 def unit_scores(states: StateScores, level: Level) -> tuple[Matrix, Matrix]:
     """Each speaker model's score (eq. 14) and weight (eq. 13) in each unit, as (models, units).
 
-    A score is the mean over the model's own frames of the unit, less the speaker-independent
+    A score is the mean over the model's own frames of the unit, minus the speaker-independent
     model's over its own. A weight is the mean of the two frame counts, scaled to sum to 1.
     """
     sums, frames = (_pooled(values, level) for values in states)

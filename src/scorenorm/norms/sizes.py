@@ -68,7 +68,7 @@ def resolve_sizes(
         raise ScorenormError(
             f"`{method.name}` looks up K cohort scores for each trial, and {decisions:,} trials "
             f"at K = {sizes[-1]:,} would take hours. Keep K to {MAX_LOOKUPS // decisions:,} or "
-            "less, or use `asnorm1` or `ucn`, which work once a vector."
+            "less, or use `asnorm1` or `ucn`, which work once per vector."
         )
     return sizes
 

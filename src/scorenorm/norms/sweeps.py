@@ -1,55 +1,58 @@
 """The methods of `formulas` over a system's raw scores, in blocks and at all sizes at once.
 
-A method without a cohort size returns its scores. One with a size yields them for each of the
-rising `sizes`.
+A method without a cohort size takes its fitted normaliser and returns its scores. One with a size
+takes a normaliser for each size, in rising order, and yields the scores of each.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
-from scorenorm.backends.cosine import CosineCohort
+from scorenorm.backends.embedded import VectorCohort
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.blocks import Side, batches, crossed_moments
-from scorenorm.norms.formulas import require_other_speakers, without_peers
-from scorenorm.norms.moments import floored, moments_among, moments_of, standardise, top_moments
-from scorenorm.norms.sizes import require_pairable
-from scorenorm.scores import Cohort, RawScores, StoredCohort
+from scorenorm.norms.formulas import without_peers
+from scorenorm.norms.moments import moments_of, standardise, top_moments
+from scorenorm.scores import Cohort, RawScores
+
+if TYPE_CHECKING:
+    from scorenorm.norms.normaliser import Normaliser
 
 
-def none(raw: RawScores) -> Vector:
+def none(raw: RawScores, fit: Normaliser) -> Vector:
     return raw.decisions.score
 
 
-def wmn(raw: RawScores) -> Vector:
+def wmn(raw: RawScores, fit: Normaliser) -> Vector:
     return raw.relative_scores
 
 
-def znorm(raw: RawScores) -> Vector:
-    return _z(raw.relative_scores, _models(raw))
+def znorm(raw: RawScores, fit: Normaliser) -> Vector:
+    return _z(raw.relative_scores, _models(raw), fit.model_floor)
 
 
-def tnorm(raw: RawScores) -> Vector:
-    return _z(raw.relative_scores, _tests(raw))
+def tnorm(raw: RawScores, fit: Normaliser) -> Vector:
+    return _z(raw.relative_scores, _tests(raw), fit.test_floor)
 
 
-def snorm(raw: RawScores) -> Vector:
-    return next(asnorm1(raw, [_cohort(raw).size]))
+def snorm(raw: RawScores, fit: Normaliser) -> Vector:
+    return next(asnorm1(raw, [fit]))
 
 
-def ztnorm(raw: RawScores) -> Vector:
-    primed = _primed(_cohort(raw), _cohort(raw).of_member_models)
-    return _z(znorm(raw), _tests(raw), primed)
+def ztnorm(raw: RawScores, fit: Normaliser) -> Vector:
+    return _z(znorm(raw, fit), _tests(raw), fit.test_floor, fit.member_moments)
 
 
-def tznorm(raw: RawScores) -> Vector:
-    primed = _primed(_cohort(raw), _cohort(raw).of_member_tests)
-    return _z(tnorm(raw), _models(raw), primed)
+def tznorm(raw: RawScores, fit: Normaliser) -> Vector:
+    return _z(tnorm(raw, fit), _models(raw), fit.model_floor, fit.member_moments)
 
 
-def hnorm(raw: RawScores) -> Vector:
+def hnorm(raw: RawScores, fit: Normaliser) -> Vector:
     if raw.conditions is None:
         raise ScorenormError(
             "`hnorm` needs the conditions of the tests and of the cohort, and they are not known. "
@@ -63,61 +66,86 @@ def hnorm(raw: RawScores) -> Vector:
     groups = [(members == condition) | (condition < 0) for condition in conditions]
     models = _models(raw)
     moments = models.reduce(lambda e: np.stack([moments_of(e[:, g]) for g in groups], axis=1))
-    return standardise(raw.relative_scores, moments[:, condition_at, models.at])
+    return standardise(raw.relative_scores, moments[:, condition_at, models.at], fit.model_floor)
 
 
-def asnorm1(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
+def asnorm1(raw: RawScores, fits: Sequence[Normaliser]) -> Iterator[Vector]:
     scores, both = raw.relative_scores, _models_then_tests(raw)
-    models, tests = np.split(both.at, 2)
-    for batch in batches(sizes, len(both.rows)):
-        for moments in both.reduce(partial(top_moments, sizes=batch), batch[-1]).swapaxes(0, 1):
-            yield _symmetric(scores, moments.take(models, axis=1), moments.take(tests, axis=1))
+    models, tests = both.at[: len(scores)], both.at[len(scores) :]
+    for batch, sizes in _batches(fits, both, len(both.rows)):
+        moments = both.reduce(partial(top_moments, sizes=sizes), sizes[-1]).swapaxes(0, 1)
+        for fit, own in zip(batch, moments, strict=True):
+            yield _symmetric(scores, own.take(models, axis=1), own.take(tests, axis=1), fit)
+        del moments, own  # before the next batch is computed
 
 
-def asnorm2(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
+def asnorm2(raw: RawScores, fits: Sequence[Normaliser]) -> Iterator[Vector]:
     scores, models, tests = raw.relative_scores, _models(raw), _tests(raw)
-    for batch in batches(sizes, len(scores)):
-        e = crossed_moments(models, by=tests, sizes=batch)
-        x = crossed_moments(tests, by=models, sizes=batch)
-        for index in range(len(batch)):
-            yield _symmetric(scores, e[:, index], x[:, index])
-        del e, x  # before the next batch is computed
+    for batch, sizes in _batches(fits, tests, len(scores)):
+        e = crossed_moments(models, by=tests, sizes=sizes)
+        x = crossed_moments(tests, by=models, sizes=sizes)
+        for index, fit in enumerate(batch):
+            yield _symmetric(scores, e[:, index], x[:, index], fit)
+        del e, x
 
 
-def cn(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
-    scores, models, tests = raw.relative_scores, _models(raw), _tests(raw)
-    for batch in batches(sizes, len(scores)):
-        yield from (scores - mean for mean in crossed_moments(tests, by=models, sizes=batch)[0])
+def cn(raw: RawScores, fits: Sequence[Normaliser]) -> Iterator[Vector]:
+    return _minus_closest(raw.relative_scores, _models(raw), _tests(raw), fits)
 
 
-def ucn(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
-    scores, tests = raw.relative_scores, _tests(raw)
-    for batch in batches(sizes, len(tests.rows)):
-        means = tests.reduce(partial(top_moments, sizes=batch), batch[-1])[0]
+def ucn(raw: RawScores, fits: Sequence[Normaliser]) -> Iterator[Vector]:
+    return _minus_highest(raw.relative_scores, _tests(raw), fits)
+
+
+def watchlist_tnorm(raw: RawScores, fit: Normaliser) -> Vector:
+    assert raw.watchlist is not None
+    watchlist = Side.of(raw.watchlist.__getitem__, raw.watchlist.shape[1], raw.decisions.test)
+    return _z(raw.decisions.score, watchlist, fit.test_floor)
+
+
+def watchlist_cn(raw: RawScores, fits: Sequence[Normaliser]) -> Iterator[Vector]:
+    closeness = raw.closeness
+    assert closeness is not None
+    models = Side.of(
+        lambda rows: _without(closeness[rows], rows), len(closeness) - 1, raw.decisions.model
+    )
+    return _minus_closest(raw.decisions.score, models, _rivals(raw), fits)
+
+
+def watchlist_ucn(raw: RawScores, fits: Sequence[Normaliser]) -> Iterator[Vector]:
+    return _minus_highest(raw.decisions.score, _rivals(raw), fits)
+
+
+def _minus_closest(
+    scores: Vector, models: Side, tests: Side, fits: Sequence[Normaliser]
+) -> Iterator[Vector]:
+    for _, sizes in _batches(fits, tests, len(scores)):
+        yield from (scores - mean for mean in crossed_moments(tests, by=models, sizes=sizes)[0])
+
+
+def _minus_highest(scores: Vector, tests: Side, fits: Sequence[Normaliser]) -> Iterator[Vector]:
+    for _, sizes in _batches(fits, tests, len(tests.rows)):
+        means = tests.reduce(partial(top_moments, sizes=sizes), sizes[-1])[0]
         yield from (scores - mean[tests.at] for mean in means)
 
 
-def watchlist_tnorm(raw: RawScores) -> Vector:
-    assert raw.watchlist is not None
-    watchlist = Side.of(raw.watchlist.__getitem__, raw.watchlist.shape[1], raw.decisions.test)
-    return _z(raw.decisions.score, watchlist)
+def _batches(
+    fits: Sequence[Normaliser], side: Side, rows: int
+) -> Iterator[tuple[Sequence[Normaliser], list[int]]]:
+    """The normalisers that fit in memory together, with their sizes. No size means all members."""
+    for span in batches(len(fits), rows):
+        yield fits[span], [fit.size or side.members for fit in fits[span]]
 
 
-def watchlist_cn(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
-    return cn(_rivals_as_cohort(raw), sizes)
-
-
-def watchlist_ucn(raw: RawScores, sizes: Sequence[int]) -> Iterator[Vector]:
-    return ucn(_rivals_as_cohort(raw), sizes)
-
-
-def _rivals_as_cohort(raw: RawScores) -> RawScores:
-    """In an open set the cohort is the enrolled models but the winner, and E their closeness."""
-    assert raw.watchlist is not None
-    models = np.arange(raw.watchlist.shape[1])
-    x = _without(raw.watchlist, raw.decisions.model)
-    e = x[:0] if raw.closeness is None else _without(raw.closeness, models)
-    return RawScores(raw.decisions, cohort=StoredCohort(e, x, None, models[1:]))
+def _rivals(raw: RawScores) -> Side:
+    """In an open set, X is each decision's scores on the enrolled models other than its own."""
+    watchlist, model, test = raw.watchlist, raw.decisions.model, raw.decisions.test
+    assert watchlist is not None
+    return Side.of(
+        lambda rows: _without(watchlist[test[rows]], model[rows]),
+        watchlist.shape[1] - 1,
+        np.arange(len(test)),
+    )
 
 
 def _without(scores: Matrix, columns: Indices) -> Matrix:
@@ -140,34 +168,26 @@ def _tests(raw: RawScores) -> Side:
 def _models_then_tests(raw: RawScores) -> Side:
     """Both sides as one, in which a vector that is a model and a test is scored once."""
     cohort, models, tests = _cohort(raw), raw.decisions.model, raw.decisions.test
-    if isinstance(cohort, CosineCohort):
+    if isinstance(cohort, VectorCohort) and cohort.models is cohort.tests:
         rows = np.concatenate([cohort.model_rows[models], cohort.test_rows[tests]])
         return Side.of(cohort.of_vectors, cohort.size, rows)
 
     def scores(rows: Indices) -> Matrix:
-        of_models, of_tests = np.split(rows, [np.searchsorted(rows, cohort.model_count)])
-        return np.vstack(
-            [cohort.of_models(of_models), cohort.of_tests(of_tests - cohort.model_count)]
-        )
+        first_test = np.searchsorted(rows, cohort.model_count)
+        of_tests = cohort.of_tests(rows[first_test:] - cohort.model_count)
+        return np.vstack([cohort.of_models(rows[:first_test]), of_tests])
 
     return Side.of(scores, cohort.size, np.concatenate([models, tests + cohort.model_count]))
 
 
-def _z(scores: Vector, side: Side, statistic: Callable[[Matrix], Matrix] = moments_of) -> Vector:
-    return standardise(scores, side.reduce(statistic).take(side.at, axis=1))
+def _z(scores: Vector, side: Side, floor: float, members: Matrix | None = None) -> Vector:
+    """z(s; S), or z(s; S') given each member's own mean and deviation."""
+    moments = side.reduce(
+        moments_of if members is None else lambda each: moments_of((each - members[0]) / members[1])
+    )
+    return standardise(scores, moments.take(side.at, axis=1), floor)
 
 
-def _symmetric(scores: Vector, of_models: Matrix, of_tests: Matrix) -> Vector:
-    return (standardise(scores, of_models) + standardise(scores, of_tests)) / 2
-
-
-def _primed(cohort: Cohort, of_members: Callable[[Indices], Matrix]) -> Callable[[Matrix], Matrix]:
-    """The moments of X' or E', where each member is standardised on the other speakers."""
-    speakers = cohort.speakers
-    require_pairable(cohort.size)
-    require_other_speakers(speakers)
-    moments = np.empty((2, cohort.size))
-    for place, piece in Side.of(of_members, cohort.size, np.arange(cohort.size)).pieces():
-        moments[:, place] = moments_among(piece, speakers[place, None] != speakers)
-    mean, deviation = moments[0], floored(moments[1])
-    return lambda scores: moments_of((scores - mean) / deviation)
+def _symmetric(scores: Vector, of_models: Matrix, of_tests: Matrix, fit: Normaliser) -> Vector:
+    z_scores = standardise(scores, of_models, fit.model_floor)
+    return (z_scores + standardise(scores, of_tests, fit.test_floor)) / 2

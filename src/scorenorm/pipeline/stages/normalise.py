@@ -1,6 +1,6 @@
 """One method's scores at all its cohort sizes."""
 
-from scorenorm.backends.cosine import load_raw
+from scorenorm.backends.embedded import load_raw
 from scorenorm.norms.apply import apply_method
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.normalised import save_normalised

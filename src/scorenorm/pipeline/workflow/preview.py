@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from scorenorm.backends.cosine import load_raw
+from scorenorm.backends.embedded import load_raw
 from scorenorm.corpora.manifest import ROLES
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.evaluation.other_speakers import refuse_overlap

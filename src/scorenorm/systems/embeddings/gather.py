@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import Conditions, Decisions, RawScores
@@ -20,7 +18,7 @@ def score_embeddings(
     seed: int,
 ) -> None:
     trials = Trials.load(protocol)
-    embedded = embed(
+    embedded, member_conditions = embed(
         VectorSettings(**settings),
         trials.models,
         trials.tests,
@@ -33,14 +31,8 @@ def score_embeddings(
         watchlist, closeness = embedded.watchlist_and_closeness()
         decisions = Decisions.of_winners(trials, watchlist)
     else:
-        decisions = Decisions.of_trials(trials, embedded.of_trials(trials.model, trials.test))
-    if cohort := embedded.cohort:
-        cohort.save(out)
-        conditions = _conditions(embedded.member_conditions, trials.tests.conditions)
+        decisions = Decisions.of_trials(trials, embedded.score_trials(trials.model, trials.test))
+    embedded.save(out)
+    if embedded.members is not None:
+        conditions = Conditions.of_labels(member_conditions, trials.tests.conditions)
     RawScores(decisions, watchlist, closeness, conditions=conditions).save(out)
-
-
-def _conditions(*sides: list[str]) -> Conditions:
-    names = sorted({name for side in sides for name in side if name})
-    index = {name: place for place, name in enumerate(names)}
-    return Conditions(names, *(np.array([index.get(name, -1) for name in side]) for side in sides))

@@ -1,4 +1,4 @@
-"""From a file's vectors to one unit vector for each model, test or cohort member."""
+"""From a file's vectors to one transformed vector for each model, test or cohort member."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.backends.base import Backend
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.ids import locate
 from scorenorm.formats.vectors import read_vectors
@@ -58,7 +59,7 @@ class VectorFile:
         return Groups(self.ids, np.arange(len(self.ids)), np.ones(len(self.ids), dtype=np.intp))
 
     def by_speaker(self, speakers: Sequence[str]) -> Groups:
-        """`speakers` has one for each of the file's vectors."""
+        """`speakers` has one speaker for each of the file's vectors."""
         rows = defaultdict(list)
         for row, speaker in enumerate(speakers):
             rows[speaker].append(row)
@@ -87,12 +88,12 @@ class VectorFile:
             )
 
 
-def unit_vectors(
-    file: VectorFile, sides: Sequence[Groups], mean: Vector | None
+def transformed(
+    file: VectorFile, sides: Sequence[Groups], backend: Backend
 ) -> tuple[Matrix, list[Indices]]:
-    """Each group's plain mean, less `mean`, at length 1; and each side's rows among them.
+    """The back end's transform of each group's mean vector, and each side's rows in the result.
 
-    Where the sides use every vector alone, the result overwrites the file's values.
+    Where the sides use every vector alone, the result may overwrite the file's values.
     """
     means: list[Vector] = []
     count, rows = len(file.ids), []
@@ -107,17 +108,14 @@ def unit_vectors(
     vectors = file.values if used[:count].all() else file.values[used[:count]]
     vectors = np.vstack([vectors, *means]) if means else vectors
     rows = [(np.cumsum(used) - 1)[side] for side in rows]
-    if mean is not None:
-        vectors -= mean
-    lengths = np.sqrt(np.vecdot(vectors, vectors))
+    vectors = backend.transform(vectors)
     for groups, side in zip(sides, rows, strict=True):
-        if len(flat := np.flatnonzero((lengths[side] == 0) | np.isinf(lengths[side]))):
+        if len(flat := np.flatnonzero(np.isnan(vectors[side, 0]))):
             raise ScorenormError(
                 f"{file.path}: after averaging and subtracting the mean, the vector of "
                 f"{a_few([groups.ids[row] for row in flat])} has length zero or overflows, and so "
                 "has no cosine. Check these vectors, and that the mean is over many."
             )
-    vectors /= lengths[:, None]
     return vectors, rows
 
 

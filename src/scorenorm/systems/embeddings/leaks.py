@@ -1,4 +1,4 @@
-"""Vectors or speakers that are on two sides of an experiment, and so flatter it.
+"""Vectors or speakers that are on two sides of an experiment, and so bias its results.
 
 Each check returns what it found as a sentence, or None.
 """
@@ -13,19 +13,19 @@ from scorenorm.systems.embeddings.groups import Groups
 
 
 def trial_leak(
-    prints: Indices, models: Groups, tests: Groups, model: Indices, test: Indices
+    fingerprints: Indices, models: Groups, tests: Groups, model: Indices, test: Indices
 ) -> str | None:
-    """Trials whose test has a vector that its model was enrolled on. `prints` are the file's."""
+    """Trials whose test has a vector that its model was enrolled on."""
     if models.counts.max() == tests.counts.max() == 1:
-        shared = np.flatnonzero(prints[models.rows][model] == prints[tests.rows][test])
+        shared = np.flatnonzero(fingerprints[models.rows][model] == fingerprints[tests.rows][test])
     else:
-        _, sounds = np.unique(prints, return_inverse=True)
+        _, distinct = np.unique(fingerprints, return_inverse=True)
         counts = tests.counts[test]
         trial = np.repeat(np.arange(len(test)), counts)
         place = np.arange(len(trial)) + (tests.starts[test] - (np.cumsum(counts) - counts))[trial]
-        enrolled = models.owners * len(prints) + sounds[models.rows]
-        heard = model[trial].astype(np.int64) * len(prints) + sounds[tests.rows[place]]
-        shared = np.unique(trial[_among(heard, enrolled)])
+        enrolled = models.owners * len(fingerprints) + distinct[models.rows]
+        tested = model[trial].astype(np.int64) * len(fingerprints) + distinct[tests.rows[place]]
+        shared = np.unique(trial[_among(tested, enrolled)])
     pairs = [(models.ids[model[row]], tests.ids[test[row]]) for row in shared]
     # A trial that names one id twice hides nothing, and the protocol has warned of it.
     if not (hidden := [f"{left} {right}" for left, right in pairs if left != right]):
@@ -36,9 +36,9 @@ def trial_leak(
     )
 
 
-def watchlist_leak(prints: Indices, models: Groups, tests: Groups) -> str | None:
+def watchlist_leak(fingerprints: Indices, models: Groups, tests: Groups) -> str | None:
     """The same where every model meets every test."""
-    if not (shared := _sharing(tests, prints, prints[models.rows])):
+    if not (shared := _sharing(tests, fingerprints, fingerprints[models.rows])):
         return None
     return (
         f"{len(shared):,} of the tests have the same vector as an enrolment utterance, most "
@@ -56,9 +56,9 @@ def cohort_name_leak(cohort: Iterable[str], evaluated: Iterable[str]) -> str | N
     )
 
 
-def cohort_vector_leak(prints: Indices, members: Groups, evaluated: Indices) -> str | None:
-    """`prints` are those of the members' file, and `evaluated` those of the models and tests."""
-    if not (shared := _sharing(members, prints, evaluated)):
+def cohort_vector_leak(fingerprints: Indices, members: Groups, evaluated: Indices) -> str | None:
+    """`fingerprints` are of the members' file, and `evaluated` of the models and tests."""
+    if not (shared := _sharing(members, fingerprints, evaluated)):
         return None
     return (
         f"A cohort must hold other speakers, but {len(shared):,} of its members have the same "
@@ -66,8 +66,10 @@ def cohort_vector_leak(prints: Indices, members: Groups, evaluated: Indices) -> 
     )
 
 
-def _sharing(groups: Groups, prints: Indices, others: Indices) -> Sequence[str]:
-    return [groups.ids[i] for i in np.unique(groups.owners[_among(prints[groups.rows], others)])]
+def _sharing(groups: Groups, fingerprints: Indices, others: Indices) -> Sequence[str]:
+    return [
+        groups.ids[i] for i in np.unique(groups.owners[_among(fingerprints[groups.rows], others)])
+    ]
 
 
 def _among(values: Indices, others: Indices) -> Indices:

@@ -38,7 +38,7 @@ class EmbeddingsSystem(System):
             )
         if context.has_segments:
             raise ScorenormError(
-                "there is one vector an utterance, so tests cannot be cut into pieces. "
+                "there is one vector per utterance, so tests cannot be cut into pieces. "
                 "Remove `segment_seconds` from the protocol."
             )
         if self.cohort_sample and not (self.cohort or context.has_cohort):

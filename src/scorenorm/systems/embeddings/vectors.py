@@ -1,4 +1,4 @@
-"""Cosine scores of a user's vectors."""
+"""Read and check the vectors that a protocol uses."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,18 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Matrix, Vector
-from scorenorm.backends.cosine import CosineCohort
+from scorenorm.arrays import Indices
+from scorenorm.backends.cosine import Cosine
+from scorenorm.backends.embedded import Embedded
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.ids import locate
 from scorenorm.formats.speakers import read_speakers
 from scorenorm.formats.vectors import read_mean
 from scorenorm.protocols.trials import Side
 from scorenorm.systems.embeddings import leaks
-from scorenorm.systems.embeddings.groups import Groups, VectorFile, sample_of, unit_vectors
-
-TRIALS_AT_ONCE = 256
-MAX_WATCHLIST_SCORES = 150_000_000
+from scorenorm.systems.embeddings.groups import Groups, VectorFile, sample_of, transformed
 
 
 @dataclass(frozen=True)
@@ -36,40 +34,6 @@ class VectorSettings:
     allow_overlap: bool = False
 
 
-class Embedded(NamedTuple):
-    """Unit vectors. One that is both a model and a test has one row."""
-
-    vectors: Matrix
-    model_rows: Indices
-    test_rows: Indices
-    members: Matrix | None
-    member_conditions: list[str]
-
-    @property
-    def cohort(self) -> CosineCohort | None:
-        if self.members is None:
-            return None
-        return CosineCohort(self.vectors, self.model_rows, self.test_rows, self.members)
-
-    def of_trials(self, model: Indices, test: Indices) -> Vector:
-        pairs = np.stack([self.model_rows[model], self.test_rows[test]])
-        scores = np.empty(len(model))
-        for start in range(0, len(scores), TRIALS_AT_ONCE):
-            part = slice(start, start + TRIALS_AT_ONCE)
-            scores[part] = np.vecdot(*self.vectors.take(pairs[:, part], axis=0))
-        return scores
-
-    def watchlist_and_closeness(self) -> tuple[Matrix, Matrix]:
-        models, tests = len(self.model_rows), len(self.test_rows)
-        if (count := models * (models + tests)) > MAX_WATCHLIST_SCORES:
-            raise ScorenormError(
-                f"an open set of {models:,} models and {tests:,} tests needs {count:,} scores, "
-                f"and the limit is {MAX_WATCHLIST_SCORES:,}. Use fewer tests or models."
-            )
-        enrolled = self.vectors[self.model_rows]
-        return self.vectors[self.test_rows] @ enrolled.T, enrolled @ enrolled.T
-
-
 class _Members(NamedTuple):
     file: VectorFile
     groups: Groups
@@ -84,8 +48,8 @@ def embed(
     pairs: tuple[Indices, Indices] | None,
     set_aside: Side | None = None,
     seed: int = 0,
-) -> Embedded:
-    """Read and check the vectors of a protocol.
+) -> tuple[Embedded, list[str]]:
+    """A protocol's vectors, ready to score, and the condition of each cohort member.
 
     `pairs` holds the trials' models and tests, and is None in an open set. `set_aside` is the
     protocol's own cohort, which serves where the settings name no cohort file.
@@ -94,10 +58,11 @@ def embed(
     enrolled, tested = file.groups(models, tests)
     sides = enrolled, tested
     file.require_nonzero(*sides)
-    mean = None
+    backend = Cosine()
     if settings.mean is not None:
         mean = read_mean(settings.mean)
         file.require_dimension(len(mean), settings.mean)
+        backend = Cosine(mean)
     if pairs is None:
         _report(leaks.watchlist_leak(file.fingerprints, *sides), settings)
     else:
@@ -109,11 +74,11 @@ def embed(
             cohort = cohort._replace(groups=sample_of(cohort.groups, settings.cohort_sample, seed))
         evaluated = np.concatenate([side.rows for side in sides])
         _check_members(cohort, file.fingerprints[evaluated], _names(models, tests), settings)
-        vectors, [rows] = unit_vectors(cohort.file, [cohort.groups], mean)
+        vectors, [rows] = transformed(cohort.file, [cohort.groups], backend)
         members = vectors if np.array_equal(rows, np.arange(len(vectors))) else vectors[rows]
         conditions = [cohort.conditions.get(name, "") for name in cohort.groups.ids]
-    vectors, (model_rows, test_rows) = unit_vectors(file, sides, mean)
-    return Embedded(vectors, model_rows, test_rows, members, conditions)
+    vectors, (model_rows, test_rows) = transformed(file, sides, backend)
+    return Embedded(backend, vectors, model_rows, test_rows, members), conditions
 
 
 def _members(settings: VectorSettings, file: VectorFile, set_aside: Side | None) -> _Members | None:
@@ -141,13 +106,13 @@ def _names(*sides: Side) -> Iterable[str]:
 
 
 def _check_members(
-    cohort: _Members, prints: Indices, names: Iterable[str], settings: VectorSettings
+    cohort: _Members, fingerprints: Indices, names: Iterable[str], settings: VectorSettings
 ) -> None:
     file, groups = cohort.file, cohort.groups
     file.require_nonzero(groups)
     own_names = chain(groups.ids, map(file.ids.__getitem__, groups.rows.tolist()))
     leak = leaks.cohort_name_leak(own_names, names)
-    _report(leak or leaks.cohort_vector_leak(file.fingerprints, groups, prints), settings)
+    _report(leak or leaks.cohort_vector_leak(file.fingerprints, groups, fingerprints), settings)
     if repeats := len(groups.rows) - len(np.unique(file.fingerprints[groups.rows])):
         warn(f"{file.path}: {repeats:,} of the cohort's vectors repeat another, and count twice.")
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorenorm.arrays import Indices
 from scorenorm.errors import a_few, warn
 from scorenorm.protocols.segments import Segment, load_segments
 from scorenorm.protocols.trials import Trials
@@ -40,9 +39,9 @@ def gather_scores(
     if cohort:
         members = load_segments(cohort, "cohort")
         side_scores = StoredCohort(
-            models=_less_world(scores, "cohort", "models").T,
-            tests=_less_world(scores, "test", "members"),
-            members=_less_world(scores, "cohort", "members").T,
+            models=_minus_world(scores, "cohort", "models").T,
+            tests=_minus_world(scores, "test", "members"),
+            members=_minus_world(scores, "cohort", "members").T,
             speakers=np.unique([member.speaker for member in members], return_inverse=True)[1],
         )
         conditions = _conditions(scores, members, trials.tests.conditions)
@@ -50,7 +49,7 @@ def gather_scores(
 
 
 def _table(shards: list[Artifact], name: str) -> NDArray[Any]:
-    """Undo the dealing of rows to shards. A shard that was dealt none lacks the table."""
+    """Interleave the shards' rows again. A shard that got no rows lacks the table."""
     parts = [shard.array(name) for shard in shards if name in shard]
     table = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), dtype=parts[0].dtype)
     for index, part in enumerate(parts):
@@ -58,22 +57,16 @@ def _table(shards: list[Artifact], name: str) -> NDArray[Any]:
     return table
 
 
-def _less_world(shards: list[Artifact], rows: str, columns: str) -> NDArray[Any]:
+def _minus_world(shards: list[Artifact], rows: str, columns: str) -> NDArray[Any]:
     return _table(shards, f"{rows}/{columns}") - _table(shards, f"{rows}/world")[:, None]
 
 
 def _conditions(shards: list[Artifact], members: list[Segment], of_tests: list[str]) -> Conditions:
-    """Detected where there are detectors, else as labelled. A member's label always counts."""
+    """Detected if there are detectors, otherwise as labelled. A member's label always counts."""
     of_members = [member.condition for member in members]
-    detected = "conditions" in shards[0]
-    names = shards[0].json("conditions") if detected else sorted({*of_members, *of_tests} - {""})
-    places = {name: place for place, name in enumerate(names)}
-
-    def indices(labels: list[str]) -> Indices:
-        return np.array([places.get(label, -1) for label in labels])
-
-    labelled = indices(of_members)
-    if not detected:
-        return Conditions(names, labelled, indices(of_tests))
-    member_conditions = np.where(labelled >= 0, labelled, _table(shards, "cohort/condition"))
-    return Conditions(names, member_conditions, _table(shards, "test/condition"))
+    if "conditions" not in shards[0]:
+        return Conditions.of_labels(of_members, of_tests)
+    labelled = Conditions.of_labels(of_members, of_tests, shards[0].json("conditions"))
+    detected = _table(shards, "cohort/condition")
+    of_all = np.where(labelled.of_members >= 0, labelled.of_members, detected)
+    return Conditions(labelled.names, of_all, _table(shards, "test/condition"))

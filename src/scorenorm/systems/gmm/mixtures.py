@@ -11,7 +11,7 @@ from scorenorm.models.gmm_map import MapBank, shortlist
 from scorenorm.store.artifact import Artifact
 from scorenorm.systems.gmm.storage import unpacked
 
-GAUSSIANS_A_GROUP = 2**18  # 50 MB of adapted models
+GAUSSIANS_PER_GROUP = 2**18  # 50 MB of adapted models
 
 
 class Mixtures:
@@ -51,12 +51,12 @@ class AdaptedMixtures(Mixtures):
 
 
 class StoredModels:
-    """Model i lies in shard i modulo their number."""
+    """Model i is stored in shard i modulo the number of shards."""
 
     def __init__(self, shards: list[Artifact], kind: Mixtures) -> None:
         self._shards, self._kind = shards, kind
         self._count: int = shards[0].json("count")
-        self._group_size = max(1, GAUSSIANS_A_GROUP // len(self._load(0)))
+        self._group_size = max(1, GAUSSIANS_PER_GROUP // len(self._load(0)))
         self._group = lru_cache(maxsize=2)(self._load_group)
 
     def score_all(self, speech: Speech) -> Matrix:

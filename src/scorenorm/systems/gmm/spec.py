@@ -30,7 +30,7 @@ class MixtureSystem(System):
         if self.world_frames < 2 * self.world_components:
             raise ValueError(
                 f"{self.world_frames} `world_frames` cannot support {self.world_components} "
-                "`world_components`. Allow about 100 frames a Gaussian."
+                "`world_components`. Allow about 100 frames per Gaussian."
             )
         return self
 

@@ -1,4 +1,4 @@
-"""How GMMs lie in intermediates."""
+"""How GMMs are stored."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from scorenorm.store.artifact import Artifact
 
 
 def packed(model: Gmm) -> Matrix:
-    """One row a Gaussian: its weight, means and variances."""
+    """One row per Gaussian: its weight, means and variances."""
     return np.column_stack([model.weights, model.means, model.variances])
 
 

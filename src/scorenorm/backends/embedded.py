@@ -1,0 +1,106 @@
+"""The raw scores of vectors under a back end. Cohort scores are computed on demand."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.backends.base import Backend
+from scorenorm.backends.registry import load_backend, save_backend
+from scorenorm.errors import ScorenormError
+from scorenorm.scores import Cohort, RawScores, Rows
+from scorenorm.store.artifact import Artifact, ArtifactWriter
+
+TRIALS_AT_ONCE = 256
+MAX_WATCHLIST_SCORES = 150_000_000
+
+
+class VectorCohort(Cohort):
+    """Model i is `models[model_rows[i]]`, and likewise for tests. All vectors are transformed."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        members: Matrix,
+        models: Matrix,
+        tests: Matrix,
+        model_rows: Indices | None = None,
+        test_rows: Indices | None = None,
+    ) -> None:
+        self.backend, self.members, self.models, self.tests = backend, members, models, tests
+        self.model_rows = np.arange(len(models)) if model_rows is None else model_rows
+        self.test_rows = np.arange(len(tests)) if test_rows is None else test_rows
+        self.size, self.speakers = len(members), np.arange(len(members))
+        self.model_count, self.test_count = len(self.model_rows), len(self.test_rows)
+
+    def of_vectors(self, rows: Rows) -> Matrix:
+        """Where `models` is `tests`: the scores of its rows, which serve as both E and X."""
+        return self.backend.score(self.members, self.tests[rows])
+
+    def of_models(self, rows: Rows) -> Matrix:
+        return self.backend.score_by_model(self.models[self.model_rows[rows]], self.members)
+
+    def of_tests(self, rows: Rows) -> Matrix:
+        return self.of_vectors(self.test_rows[rows])
+
+    def of_member_models(self, rows: Rows) -> Matrix:
+        return self.backend.score_by_model(self.members[rows], self.members)
+
+    def of_member_tests(self, rows: Rows) -> Matrix:
+        return self.backend.score(self.members, self.members[rows])
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A protocol's transformed vectors. Speech that is both a model and a test has one row."""
+
+    backend: Backend
+    vectors: Matrix
+    model_rows: Indices
+    test_rows: Indices
+    members: Matrix | None = None  # the cohort
+
+    @property
+    def cohort(self) -> VectorCohort | None:
+        if self.members is None:
+            return None
+        sides = self.vectors, self.vectors, self.model_rows, self.test_rows
+        return VectorCohort(self.backend, self.members, *sides)
+
+    def score_trials(self, model: Indices, test: Indices) -> Vector:
+        pairs = np.stack([self.model_rows[model], self.test_rows[test]])
+        scores = np.empty(len(model))
+        for start in range(0, len(scores), TRIALS_AT_ONCE):
+            part = slice(start, start + TRIALS_AT_ONCE)
+            scores[part] = self.backend.score_pairs(*self.vectors.take(pairs[:, part], axis=0))
+        return scores
+
+    def watchlist_and_closeness(self) -> tuple[Matrix, Matrix]:
+        models, tests = len(self.model_rows), len(self.test_rows)
+        if (count := models * (models + tests)) > MAX_WATCHLIST_SCORES:
+            raise ScorenormError(
+                f"an open set of {models:,} models and {tests:,} tests needs {count:,} scores, "
+                f"and the limit is {MAX_WATCHLIST_SCORES:,}. Use fewer tests or models."
+            )
+        enrolled, tested = self.vectors[self.model_rows], self.vectors[self.test_rows]
+        return self.backend.score(enrolled, tested), self.backend.closeness(enrolled, enrolled)
+
+    def save(self, out: ArtifactWriter) -> None:
+        save_backend(out, self.backend)
+        for name in ("vectors", "model_rows", "test_rows", "members"):
+            if (values := getattr(self, name)) is not None:
+                out.array(f"embedded/{name}", values)
+
+    @classmethod
+    def load(cls, raw: Artifact) -> "Embedded":
+        arrays = [raw.array(f"embedded/{name}") for name in ("vectors", "model_rows", "test_rows")]
+        members = raw.array("embedded/members") if "embedded/members" in raw else None
+        return cls(load_backend(raw), arrays[0], arrays[1], arrays[2], members)
+
+
+def load_raw(artifact: Artifact) -> RawScores:
+    """Any system's raw scores, with its cohort whether that is stored or computed."""
+    raw = RawScores.load(artifact)
+    if "embedded/members" not in artifact:
+        return raw
+    return replace(raw, cohort=Embedded.load(artifact).cohort)
