@@ -29,7 +29,7 @@ def exported(folder, method):
 
 def test_every_record_and_intermediate_opens(folder):
     records = read_records(folder / "results")
-    assert records.keys() == {"eer.csv", "pairs/protocol.csv", "pairs/trials.csv"}
+    assert records.keys() == {"eer.csv", "pairs/trials.csv"}
     paths = list(folder.glob("results/store/*/*.npz"))
     assert len(paths) > 10
     for artifact in map(Artifact, paths):
