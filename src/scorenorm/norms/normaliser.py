@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -73,8 +72,10 @@ def fit_normalisers(raw: RawScores, task: str, name: str, sizes: Sequence[int]) 
         for side, scores in zip(floors, sides, strict=True):
             if scores.size:
                 side[:] = list(map(floor_of, moments(scores, sizes or [scores.shape[1]])[1]))
-    fitted = partial(Normaliser, task, name, member_moments=member_moments)
-    return [fitted(*each) for each in zip(sizes or [None], *floors.tolist(), strict=True)]
+    return [
+        Normaliser(task, name, size or None, model_floor, test_floor, member_moments)
+        for size, model_floor, test_floor in zip(sizes or [0], *floors.tolist(), strict=True)
+    ]
 
 
 def _impostor_scores(raw: RawScores, method: Method) -> list[Matrix]:
