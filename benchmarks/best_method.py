@@ -7,26 +7,25 @@ import numpy as np
 
 from scorenorm.evaluation.contrast import Estimate, against_picked, best_against_best, paired
 from scorenorm.metrics.bootstrap import TrialSpeakers
-from scorenorm.metrics.summary import Judge
+from scorenorm.metrics.summary import Evaluator
 from scorenorm.metrics.weighted import EER
 
 TESTS, SEPARATION = 9, 3.0
 
 
-def methods(rng, speakers, shortfalls, sizes, draws):
+def methods(rng, speakers, shortfalls, sizes, replicates):
     """For each method, the estimates of its sizes. Neighbouring sizes score alike."""
     test = np.repeat(np.arange(2 * speakers), TESTS)
     labels = (test < speakers).astype(np.int8)
     units = TrialSpeakers([f"s{i}" for i in range(2 * speakers)], test, test)
-    judge = Judge(labels, units, True, 0.01, 0.01, draws, int(rng.integers(2**31)))
+    evaluator = Evaluator(labels, units, True, 0.01, 0.01, replicates, int(rng.integers(2**31)))
 
     def noise():
         return 0.6 * rng.normal(size=2 * speakers)[test] + 0.8 * rng.normal(size=len(test))
 
     def estimate(scores):
-        scored = judge.scored(scores)
-        step = 1 / len(judge.targets)
-        return Estimate("", scored.figures[EER], judge.draws(scored)[EER], "", step, judge.widening)
+        eer, step = evaluator.estimate(scores)[EER], 100 / len(evaluator.targets)
+        return Estimate("", eer[0], eer[1:], "", step, evaluator.widening)
 
     shared, found = 0.8 * noise(), []
     for shortfall, count in zip(shortfalls, sizes, strict=True):
@@ -38,12 +37,14 @@ def methods(rng, speakers, shortfalls, sizes, draws):
     return found
 
 
-def rates_pct(speakers, shortfall, *, sizes=(1, 1, 30, 30), runs=400, draws=1000):
+def rates_pct(speakers, shortfall, *, sizes=(1, 1, 30, 30), runs=400, replicates=1000):
     """The first method falls short of the others, which are equally good, by `shortfall`."""
     outcomes = []
     for seed in range(runs):
         shortfalls = [shortfall] + [0] * (len(sizes) - 1)
-        first, *others = methods(np.random.default_rng(seed), speakers, shortfalls, sizes, draws)
+        first, *others = methods(
+            np.random.default_rng(seed), speakers, shortfalls, sizes, replicates
+        )
         rows = [row for method in (first, *others) for row in method]
         best = min(rows, key=lambda row: row.value)
         worse = {each.first for each in against_picked(rows, best) if not each.tied}
@@ -52,8 +53,8 @@ def rates_pct(speakers, shortfall, *, sizes=(1, 1, 30, 30), runs=400, draws=1000
                 "first is worse": worse >= set(first),
                 "first is worse, ignoring the choice": paired(first[0], best).higher,
                 "any other is worse": any(worse >= set(method) for method in others),
-                "claim: first differs from last": best_against_best(first, others[-1]).real,
-                "claim: last two differ": best_against_best(*others[-2:]).real,
+                "claim: first differs from last": best_against_best(first, others[-1]).significant,
+                "claim: last two differ": best_against_best(*others[-2:]).significant,
             }
         )
     return {name: 100 * np.mean([bool(each[name]) for each in outcomes]) for name in outcomes[0]}

@@ -55,7 +55,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         run, started = stored_run(Path(folder), rows), time.process_time()
         with write_artifact(Path(folder, "evaluation")) as out:
-            evaluate(out, run=run, tuning=None, objective=objective, draws=1000, folds=5, seed=0)
+            evaluate(
+                out, run=run, tuning=None, objective=objective, replicates=1000, folds=5, seed=0
+            )
     seconds = time.process_time() - started
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print("| Trials | Rows | Seconds | Peak GB | Target |\n|---|---|---|---|---|")

@@ -39,7 +39,7 @@ def open_set(rng, speakers):
     return rng.normal(means[test]), labels, winner, test, true_eer_pct(1)
 
 
-def coverage_pct(simulate, speakers, *, by_trial=False, runs=1000, draws=1000):
+def coverage_pct(simulate, speakers, *, by_trial=False, runs=1000, replicates=1000):
     covered = []
     for seed in range(runs):
         scores, labels, model, test, truth = simulate(np.random.default_rng(seed), speakers)
@@ -47,7 +47,7 @@ def coverage_pct(simulate, speakers, *, by_trial=False, runs=1000, draws=1000):
             model = test = np.arange(len(test))
         names = [str(speaker) for speaker in range(test.max() + 1)]
         units = TrialSpeakers(names, model, test)
-        row = summarise(scores, labels, speakers=units, draws=draws, seed=seed)
+        row = summarise(scores, labels, speakers=units, replicates=replicates, seed=seed)
         covered.append(row["eer_low_pct"] <= truth <= row["eer_high_pct"])
     return 100 * np.mean(covered)
 
@@ -58,6 +58,6 @@ if __name__ == "__main__":
     for simulate in verification, open_set:
         for speakers in 12, 20, 60:
             ours = coverage_pct(simulate, speakers)
-            naive = coverage_pct(simulate, speakers, by_trial=True, runs=300, draws=300)
+            naive = coverage_pct(simulate, speakers, by_trial=True, runs=300, replicates=300)
             task = simulate.__name__.replace("_", " ")
             print(f"| {task} | {speakers} | {ours:.1f} | 90 to 99 | {naive:.1f} |", flush=True)

@@ -52,7 +52,9 @@ def one_row(separation):
         lambda: summarise(scores, labels), lambda: summarise(scores, labels, speakers=speakers)
     )
     name = f"580,000 trials at {summarise(scores, labels)['eer_pct']:.0f} % EER"
-    print(f"| {name}: 1,000 draws / point estimate | {drawn:.2f} | {drawn / point:.1f} | < 30 |")
+    print(
+        f"| {name}: 1,000 replicates / point estimate | {drawn:.2f} | {drawn / point:.1f} | < 30 |"
+    )
 
 
 if __name__ == "__main__":

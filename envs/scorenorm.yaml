@@ -13,8 +13,10 @@ dependencies:
       - matplotlib==3.11.2
       - numba==0.68.1
       - numpy==2.4.6
+      - pandas==3.1.2
       - pooch==1.9.0
       - pyyaml==6.0.5
+      - scikit-learn==1.9.1
       - scipy==1.17.1
       - soundfile==0.14.0
       - soxr==1.2.0

@@ -64,7 +64,7 @@ def with_method(run, name, artifact):
 def concluded(folder, *runs, outlines=({},), task="verification", tuning=None, **goal):
     """The tables of an experiment. `outlines` holds what is particular to each run."""
     goal = {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01} | goal
-    settings = {"tuning": tuning, "objective": goal, "draws": 300, "folds": 5, "seed": 0}
+    settings = {"tuning": tuning, "objective": goal, "replicates": 300, "folds": 5, "seed": 0}
     plain = {"system": "a", "variant": "", "protocol_variant": "", "repeat": 0}
     plain |= {"system_settings": {}, "protocol_settings": {}}
     conclusion = stored(

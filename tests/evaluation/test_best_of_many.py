@@ -11,9 +11,11 @@ from scorenorm.evaluation.contrast import Estimate, against_picked, best_against
 SIMULATION = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "best_method.py")
 
 
-def rows_at(values, rng, draws=400):
+def rows_at(values, rng, replicates=400):
     """Independent estimates with a deviation of 1."""
-    return [Estimate("", value, rng.normal(value, size=draws), "", 0.01, 1) for value in values]
+    return [
+        Estimate("", value, rng.normal(value, size=replicates), "", 0.01, 1) for value in values
+    ]
 
 
 def lowest(rows):
@@ -33,7 +35,7 @@ def test_one_of_many_equal_rows_rarely_seems_worse_than_the_luckiest():
 
 def test_a_row_pays_only_for_its_own_comparisons():
     # Dunnett's table gives 2.69 for nine comparisons; Tukey's gives 3.16 for all pairs of ten.
-    rows = rows_at([0] + [5] * 9, np.random.default_rng(0), draws=50_000)
+    rows = rows_at([0] + [5] * 9, np.random.default_rng(0), replicates=50_000)
     low, high = against_picked(rows, rows[0])[1].bounds
     assert (high - low) / 2 / np.sqrt(2) == pytest.approx(2.69, abs=0.03)
 
@@ -54,7 +56,7 @@ def test_many_poor_sizes_do_not_hide_that_a_methods_best_is_worse():
 
 
 def test_on_scores_with_speaker_effects_equal_methods_tie_and_a_poor_one_does_not():
-    settings = {"sizes": (1, 5, 5), "draws": 200}
+    settings = {"sizes": (1, 5, 5), "replicates": 200}
     equal = SIMULATION["rates_pct"](40, 0, runs=300, **settings)
     del equal["first is worse, ignoring the choice"]
     assert max(equal.values()) <= 7.5  # 5 %, and two standard errors of 300 runs
@@ -62,6 +64,6 @@ def test_on_scores_with_speaker_effects_equal_methods_tie_and_a_poor_one_does_no
 
 
 @pytest.mark.parametrize(("value", "tied"), [(0, True), (1, False)])
-def test_figures_that_never_vary_tie_only_if_equal(value, tied):
+def test_metrics_that_never_vary_tie_only_if_equal(value, tied):
     perfect, other = (Estimate("", at, np.full(100, float(at)), "", 0.01, 1) for at in (0, value))
     assert against_picked([perfect, other], perfect)[1].tied is tied

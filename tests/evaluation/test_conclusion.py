@@ -38,7 +38,7 @@ def test_rows_equal_what_the_eval_command_computes(tmp_path):
     speakers = TrialSpeakers.of_sides(
         TRIALS.models.speakers, TRIALS.tests.speakers, TRIALS.model, TRIALS.test
     )
-    alone = summarise(apart(2), TRIALS.target.astype(int), speakers=speakers, draws=300)
+    alone = summarise(apart(2), TRIALS.target.astype(int), speakers=speakers, replicates=300)
     assert alone.items() <= only(tables["eer"]).items()
     women = TRIALS.test // 10 % 2 == 0
     expected = eer(apart(2)[women & TRIALS.target], apart(2)[women & ~TRIALS.target])
@@ -82,7 +82,7 @@ def test_pairing_finds_a_gain_that_overlapping_intervals_hide(tmp_path):
 def test_real_and_close(bounds, real, close):
     first, second = (Estimate("", value, np.empty(0), "", 0, 1) for value in (9.5, 10))
     contrast = Contrast(first, second, bounds)
-    assert (contrast.real, contrast.close) == (real, close)
+    assert (contrast.significant, contrast.close) == (real, close)
 
 
 def test_two_perfect_rows_are_not_declared_close(tmp_path):
@@ -170,7 +170,7 @@ def test_distances_warn_once(tmp_path):
 )
 def test_convergence_is_judged_at_two_thirds_of_the_list(tmp_path, sizes, blur, verdict, words):
     run, watchlist, _ = open_set_run(tmp_path, 3)
-    raw, best = RawScores.load(run[1]), watchlist.max(axis=1)
+    raw, best = RawScores.load(run["raw"]), watchlist.max(axis=1)
     raw = replace(raw, closeness=np.zeros((20, 20)))
     methods = {"cn": dict.fromkeys(sizes, best + blur * NOISE[:400])}
     methods["ucn"] = dict.fromkeys(sizes, best)

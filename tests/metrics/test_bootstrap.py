@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm, t
 
 from scorenorm.errors import ScorenormError, ScorenormWarning
-from scorenorm.metrics.bootstrap import TrialSpeakers, draw_counts, resample, widening_for
+from scorenorm.metrics.bootstrap import TrialSpeakers, resample, speaker_counts, widening_for
 from scorenorm.metrics.roc import Roc
 from scorenorm.metrics.summary import summarise
 from scorenorm.metrics.weighted import Scored, Weightings
@@ -22,8 +22,8 @@ def pairs(rng, speakers=20, count=2000, separation=2.0):
 
 def assert_like_repeating_trials(scores, labels, first, second, counts, prior, rate):
     scored = Scored(scores, np.flatnonzero(labels == 1), np.flatnonzero(labels == 0), prior, rate)
-    figures = Weightings(counts, first, second, labels == 1, labels == 0).figures(scored)
-    for found, count in zip(figures.T, counts.T.astype(int), strict=True):
+    metrics = Weightings(counts, first, second, labels == 1, labels == 0).metrics(scored)
+    for found, count in zip(metrics.T, counts.T.astype(int), strict=True):
         weights = count[first] * np.where(second < 0, 1, count[second])
         classes = [np.repeat(scores, weights * (labels == label)) for label in (1, 0)]
         if not all(map(len, classes)):
@@ -54,24 +54,26 @@ def test_a_draw_far_from_the_whole_is_followed_down_the_scores():
 
 
 @pytest.mark.parametrize("size", [1, 3, 40])
-def test_draws_are_multinomial(size):
-    counts = draw_counts(NAMES[:size], 20_000, seed=1)
+def test_replicates_are_multinomial(size):
+    counts = speaker_counts(NAMES[:size], 20_000, seed=1)
     assert (counts.sum(axis=0) == size).all()
     assert np.atleast_2d(np.cov(counts)) == pytest.approx(np.eye(size) - 1 / size, abs=0.05)
     assert (counts == 0).mean() == pytest.approx((1 - 1 / size) ** size, abs=0.01)
 
 
-def test_draws_follow_the_speaker_not_the_position():
-    counts = draw_counts(NAMES, 500, seed=1)
-    assert (draw_counts(NAMES[::-1], 500, seed=1)[::-1] == counts).all()
-    assert (draw_counts(NAMES[2:], 500, seed=1) == counts[2:]).mean() > 0.95
-    assert (draw_counts(NAMES, 500, seed=2) == counts).mean() < 0.4
+def test_replicates_follow_the_speaker_not_the_position():
+    counts = speaker_counts(NAMES, 500, seed=1)
+    assert (speaker_counts(NAMES[::-1], 500, seed=1)[::-1] == counts).all()
+    assert (speaker_counts(NAMES[2:], 500, seed=1) == counts[2:]).mean() > 0.95
+    assert (speaker_counts(NAMES, 500, seed=2) == counts).mean() < 0.4
 
 
 def test_enrolled_and_unknown_speakers_are_drawn_separately():
     test = np.arange(30)
     speakers = TrialSpeakers(NAMES, test % 12, test)
-    weightings, _ = resample(speakers, (test < 12).astype(int), open_set=True, draws=200, seed=0)
+    weightings, *_ = resample(
+        speakers, (test < 12).astype(int), open_set=True, replicates=200, seed=0
+    )
     assert (weightings.totals.T == [18, 12]).all()
 
 
@@ -83,7 +85,7 @@ def test_the_interval_matches_a_plain_bootstrap_of_speakers():
     for count in rng.multinomial(20, np.full(20, 0.05), 2000):
         weights = count[speakers.of_test] * np.where(labels, 1, count[speakers.of_model])
         plain.append(Roc(*(np.repeat(scores, weights * (labels == c)) for c in (1, 0))).eer())
-    row = summarise(scores, labels, speakers=speakers, draws=2000)
+    row = summarise(scores, labels, speakers=speakers, replicates=2000)
     tail = norm.cdf(np.sqrt(20 / 19) * t.ppf(0.025, 19))
     expected = 100 * np.quantile(plain, [tail, 1 - tail])
     assert [row["eer_low_pct"], row["eer_high_pct"]] == pytest.approx(expected, abs=0.5)
@@ -95,7 +97,7 @@ def test_widening_follows_students_t(count):
     assert widening_for(count) == pytest.approx(expected, rel=0.005)
 
 
-def test_order_of_trials_and_names_changes_no_figure():
+def test_order_of_trials_and_names_changes_no_metric():
     rng = np.random.default_rng(0)
     scores, labels, speakers = pairs(rng)
     scores, order = scores.round(1), rng.permutation(len(labels))
@@ -107,7 +109,7 @@ def test_order_of_trials_and_names_changes_no_figure():
 
 @pytest.mark.parametrize(
     ("options", "reason"),
-    [({"speakers": 4}, "there are 4"), ({"separation": 50}, "every draw gives the same")],
+    [({"speakers": 4}, "there are 4"), ({"separation": 50}, "every replicate gives the same")],
 )
 def test_no_false_precision(options, reason):
     scores, labels, speakers = pairs(np.random.default_rng(0), **options)

@@ -57,7 +57,7 @@ def evaluate(
         open_set=open_set,
         target_prior=target_prior,
         false_alarm_rate=false_alarm_rate,
-        draws=draws,
+        replicates=draws,
         seed=seed,
     )
     if row["eer_pct"] is None:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scorenorm.evaluation.contrast import Estimate, against_picked, best_against_best, paired
-from scorenorm.evaluation.findings import (
-    Finding,
+from scorenorm.evaluation.outcomes import (
+    Outcome,
     Test,
     Untestable,
     decided,
@@ -21,7 +21,7 @@ from scorenorm.evaluation.findings import (
     on_each,
     rows_of,
 )
-from scorenorm.evaluation.panel import BASELINE, Panel, Row
+from scorenorm.evaluation.panel import BASELINE, Candidate, Panel
 from scorenorm.evaluation.scored_run import FUSED
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.metrics.weighted import EER, FR_AT_FA1
@@ -31,7 +31,7 @@ _AT_FA1 = "False rejections at 1 % false acceptance"
 
 
 @on_each
-def _normalisation_beats_raw(panel: Panel) -> Finding:
+def _normalisation_beats_raw(panel: Panel) -> Outcome:
     normalised = [row for row in panel.rows if row.method not in {*_UNNORMALISED, FUSED}]
     if not normalised:
         raise Untestable("a method that normalises")
@@ -39,15 +39,15 @@ def _normalisation_beats_raw(panel: Panel) -> Finding:
 
 
 @on_each
-def _cn_worse_at_small_k(panel: Panel) -> Finding:
-    cn, ucn = Row("cn", 1), Row("ucn", 1)
+def _cn_worse_at_small_k(panel: Panel) -> Outcome:
+    cn, ucn = Candidate("cn", 1), Candidate("ucn", 1)
     if not {cn, ucn} <= set(rows_of(panel, "cn", "ucn")):
         raise Untestable("the cohort size 1")
     return is_higher(in_eer(panel, [cn], [ucn]))
 
 
 @on_each
-def _cn_converges(panel: Panel) -> Finding:
+def _cn_converges(panel: Panel) -> Outcome:
     models = panel.facts[0]["models"]
     large = round(2 * models / 3)
     sizes = [row.size or 0 for row in rows_of(panel, "cn", "ucn")]
@@ -56,37 +56,37 @@ def _cn_converges(panel: Panel) -> Finding:
         raise Untestable(f"a large cohort size below {models - 1}, where cn and ucn cannot differ")
     if abs(size - large) > models / 10:
         raise Untestable(f"a cohort size near {large}, two thirds of the enrolled models")
-    return is_close(in_eer(panel, [Row("cn", size)], [Row("ucn", size)]))
+    return is_close(in_eer(panel, [Candidate("cn", size)], [Candidate("ucn", size)]))
 
 
 @on_each
-def _wmn_close_to_ucn(panel: Panel) -> Finding:
+def _wmn_close_to_ucn(panel: Panel) -> Outcome:
     rows_of(panel, "wmn", "ucn")
     return is_close(in_eer(panel, panel.of("wmn"), panel.of("ucn")))
 
 
 @on_each
-def _tnorm_worse(panel: Panel) -> Finding:
+def _tnorm_worse(panel: Panel) -> Outcome:
     rows_of(panel, "tnorm", "ucn")
     return is_higher(in_eer(panel, panel.of("tnorm"), panel.of("ucn")))
 
 
 @on_each
-def _open_set_harder(panel: Panel) -> Finding:
+def _open_set_harder(panel: Panel) -> Outcome:
     contrast = paired(panel.stored("open_set", EER), panel.stored("verification", EER))
     scores = "world-normalised" if panel.facts[0]["has_world"] else "raw"
     return is_higher(contrast, f"EER of {scores} scores")
 
 
 @on_each
-def _best_depends_on_operating_point(panel: Panel) -> Finding:
+def _best_depends_on_operating_point(panel: Panel) -> Outcome:
     """A method that is truly best at both points is rarely ruled out at either."""
     rows = [row for row in panel.rows if row.method != FUSED]
     if len({row.method for row in rows}) < 2:
         raise Untestable("two methods")
     contenders, sentences = [], []
-    for figure, point in (EER, "EER"), (FR_AT_FA1, _AT_FA1):
-        estimates = [panel.estimate(row, figure) for row in rows]
+    for metric, point in (EER, "EER"), (FR_AT_FA1, _AT_FA1):
+        estimates = [panel.estimate(row, metric) for row in rows]
         best = min(estimates, key=lambda each: each.value)
         contrasts = dict(zip(rows, against_picked(estimates, best), strict=True))
         tied = sorted((c.difference, row.method) for row, c in contrasts.items() if c.tied)
@@ -98,10 +98,10 @@ def _best_depends_on_operating_point(panel: Panel) -> Finding:
     at_eer, at_fa1 = contenders
     sentences += [panel.obstacle, too_few_for_rate(panel.facts[0]["n_nontarget"], 0.01)]
     verdict = decided(not at_eer & at_fa1, len(at_eer | at_fa1) == 1)
-    return Finding(verdict, " ".join(filter(None, sentences)))
+    return Outcome(verdict, " ".join(filter(None, sentences)))
 
 
-def _mllr_beats_baum_welch(panels: Sequence[Panel]) -> Iterator[Finding]:
+def _mllr_beats_baum_welch(panels: Sequence[Panel]) -> Iterator[Outcome]:
     by_protocol: dict[str, dict[str, list[Estimate]]] = defaultdict(lambda: defaultdict(list))
     for panel in panels:
         adaptation = panel.run["system_settings"].get("adaptation", "")
@@ -115,7 +115,7 @@ def _mllr_beats_baum_welch(panels: Sequence[Panel]) -> Iterator[Finding]:
         yield replace(is_lower(contrast, "EER of none"), variant=variant)
 
 
-def _more_enrolment_helps(panels: Sequence[Panel]) -> Iterator[Finding]:
+def _more_enrolment_helps(panels: Sequence[Panel]) -> Iterator[Outcome]:
     alike: dict[str, dict[int, Panel]] = defaultdict(dict)
     for panel in panels:
         protocol = dict(panel.run["protocol_settings"])
@@ -129,12 +129,12 @@ def _more_enrolment_helps(panels: Sequence[Panel]) -> Iterator[Finding]:
         most, fewest = (_baseline(sweep[n], f"{n} utterances") for n in (max(sweep), min(sweep)))
         run = sweep[min(sweep)].run
         kept = [word for word in run["variant"].split() if not word.startswith("enrol_utterances=")]
-        finding = is_lower(paired(most, fewest), "EER of none")
-        yield replace(finding, system=run["system"], variant=" ".join(kept))
+        outcome = is_lower(paired(most, fewest), "EER of none")
+        yield replace(outcome, system=run["system"], variant=" ".join(kept))
 
 
 @on_each
-def _utterance_tnorm_gains_nothing(panel: Panel) -> Finding:
+def _utterance_tnorm_gains_nothing(panel: Panel) -> Outcome:
     row, baseline = _with_its_baseline(panel, "tnorm")
     contrast = in_eer(panel, [row], [baseline])
     verdict = decided(contrast.close is True or contrast.higher, contrast.lower)
@@ -142,48 +142,50 @@ def _utterance_tnorm_gains_nothing(panel: Panel) -> Finding:
 
 
 @on_each
-def _phoneme_tnorm_gains(panel: Panel) -> Finding:
+def _phoneme_tnorm_gains(panel: Panel) -> Outcome:
     row, baseline = _with_its_baseline(panel, "tnorm_phone")
     return is_lower(in_eer(panel, [row], [baseline]))
 
 
 @on_each
-def _state_tnorm_gains_more(panel: Panel) -> Finding:
+def _state_tnorm_gains_more(panel: Panel) -> Outcome:
     rows_of(panel, "tnorm_state", "tnorm_phone")
     return is_lower(in_eer(panel, panel.of("tnorm_state")[-1:], panel.of("tnorm_phone")[-1:]))
 
 
 @on_each
-def _gains_larger_at_fa1(panel: Panel) -> Finding:
+def _gains_larger_at_fa1(panel: Panel) -> Outcome:
     method = next(filter(panel.of, ("tnorm_state", "tnorm_phone")), None)
     if method is None:
         raise Untestable("the method tnorm_state or tnorm_phone")
     row, baseline = _with_its_baseline(panel, method)
     gains = []
-    for figure, name in (FR_AT_FA1, "misses at 1 % false acceptance"), (EER, "the EER"):
-        after, before = panel.estimate(row, figure), panel.estimate(baseline, figure)
+    for metric, name in (FR_AT_FA1, "misses at 1 % false acceptance"), (EER, "the EER"):
+        after, before = panel.estimate(row, metric), panel.estimate(baseline, metric)
         if not before.value:
-            return Finding("undecided", f"{baseline} leaves no errors to gain on in {name}.")
-        draws = 100 * (1 - after.draws / np.where(before.draws > 0, before.draws, np.nan))
+            return Outcome("undecided", f"{baseline} leaves no errors to gain on in {name}.")
+        replicates = 100 * (
+            1 - after.replicates / np.where(before.replicates > 0, before.replicates, np.nan)
+        )
         value = 100 * (1 - after.value / before.value)
-        gains.append(replace(after, name=name, value=value, draws=draws))
-    finding = is_higher(paired(*gains), f"Relative gain of {row} over {baseline}")
-    if finding.verdict == "holds" and gains[0].value <= 0:
-        return replace(finding, verdict="undecided", evidence=f"{finding.evidence} Neither gains.")
-    return finding
+        gains.append(replace(after, name=name, value=value, replicates=replicates))
+    outcome = is_higher(paired(*gains), f"Relative gain of {row} over {baseline}")
+    if outcome.verdict == "holds" and gains[0].value <= 0:
+        return replace(outcome, verdict="undecided", evidence=f"{outcome.evidence} Neither gains.")
+    return outcome
 
 
 def _baseline(panel: Panel, name: str) -> Estimate:
     return replace(panel.estimate(BASELINE, EER), name=name)
 
 
-def _with_its_baseline(panel: Panel, method: str) -> tuple[Row, Row]:
+def _with_its_baseline(panel: Panel, method: str) -> tuple[Candidate, Candidate]:
     """A T-norm with its largest cohort, and the score that it standardises or else `none`."""
-    own = Row(method.replace("tnorm", "none"), None)
+    own = Candidate(method.replace("tnorm", "none"), None)
     return rows_of(panel, method)[-1], own if own in panel.rows else BASELINE
 
 
-class Claim(NamedTuple):
+class _Claim(NamedTuple):
     name: str
     statement: str
     test: Test
@@ -192,25 +194,26 @@ class Claim(NamedTuple):
 
 # fmt: off
 _PAPER_A = (
-    Claim("normalisation_beats_raw", "Normalisation beats raw scores.", _normalisation_beats_raw),
-    Claim("cn_worse_at_small_k", "cn is worse than ucn at small K.", _cn_worse_at_small_k),
-    Claim("cn_ucn_converge", "cn and ucn converge at large K.", _cn_converges, "open_set"),
-    Claim("wmn_close_to_ucn", "wmn is close to ucn.", _wmn_close_to_ucn),
-    Claim("tnorm_worse", "tnorm is worse than ucn.", _tnorm_worse),
-    Claim("open_set_harder", "Open set is harder than verification.", _open_set_harder, "open_set"),
-    Claim("best_depends_on_operating_point", "The best method depends on the operating point.",
-          _best_depends_on_operating_point),
+    _Claim("normalisation_beats_raw", "Normalisation beats raw scores.", _normalisation_beats_raw),
+    _Claim("cn_worse_at_small_k", "cn is worse than ucn at small K.", _cn_worse_at_small_k),
+    _Claim("cn_ucn_converge", "cn and ucn converge at large K.", _cn_converges, "open_set"),
+    _Claim("wmn_close_to_ucn", "wmn is close to ucn.", _wmn_close_to_ucn),
+    _Claim("tnorm_worse", "tnorm is worse than ucn.", _tnorm_worse),
+    _Claim("open_set_harder", "Open set is harder than verification.", _open_set_harder,
+           "open_set"),
+    _Claim("best_depends_on_operating_point", "The best method depends on the operating point.",
+           _best_depends_on_operating_point),
 )
 _PAPER_B = (
-    Claim("mllr_beats_baum_welch", "MLLR beats Baum-Welch.", _mllr_beats_baum_welch, "prompted"),
-    Claim("more_enrolment_helps", "More enrolment helps.", _more_enrolment_helps, "prompted"),
-    Claim("utterance_tnorm_gains_nothing", "Utterance-level T-norm gains nothing.",
-          _utterance_tnorm_gains_nothing, "prompted"),
-    Claim("phoneme_tnorm_gains", "Phoneme-level T-norm gains.", _phoneme_tnorm_gains, "prompted"),
-    Claim("state_tnorm_gains_more", "State-level T-norm gains more than phoneme-level.",
-          _state_tnorm_gains_more, "prompted"),
-    Claim("gains_larger_at_fa1", "Gains are larger at 1 % false acceptance than at the EER.",
-          _gains_larger_at_fa1, "prompted"),
+    _Claim("mllr_beats_baum_welch", "MLLR beats Baum-Welch.", _mllr_beats_baum_welch, "prompted"),
+    _Claim("more_enrolment_helps", "More enrolment helps.", _more_enrolment_helps, "prompted"),
+    _Claim("utterance_tnorm_gains_nothing", "Utterance-level T-norm gains nothing.",
+           _utterance_tnorm_gains_nothing, "prompted"),
+    _Claim("phoneme_tnorm_gains", "Phoneme-level T-norm gains.", _phoneme_tnorm_gains, "prompted"),
+    _Claim("state_tnorm_gains_more", "State-level T-norm gains more than phoneme-level.",
+           _state_tnorm_gains_more, "prompted"),
+    _Claim("gains_larger_at_fa1", "Gains are larger at 1 % false acceptance than at the EER.",
+           _gains_larger_at_fa1, "prompted"),
 )
 # fmt: on
 
@@ -220,24 +223,16 @@ def claim_records(panels: Sequence[Panel], task: str) -> Iterator[dict[str, Any]
     for paper, claims in ("A", _PAPER_A), ("B", _PAPER_B):
         for claim in claims:
             try:
-                findings, tested = _findings(claim, panels, task), True
+                outcomes, tested = _outcomes(claim, panels, task), True
             except Untestable as lack:
-                findings, tested = [Finding("undecided", f"Not tested: it needs {lack}.")], False
-            for finding in findings:
-                contrast = finding.contrast
-                low, high = (contrast.bounds if contrast else None) or (None, None)
-                yield vars(finding) | {
-                    "paper": paper,
-                    "claim": claim.name,
-                    "statement": claim.statement,
-                    "tested": tested,
-                    "difference": contrast.difference if contrast else None,
-                    "difference_low": low,
-                    "difference_high": high,
-                }
+                outcomes, tested = [Outcome("undecided", f"Not tested: it needs {lack}.")], False
+            named = {"paper": paper, "claim": claim.name, "statement": claim.statement}
+            for outcome in outcomes:
+                difference = outcome.contrast.columns if outcome.contrast else {}
+                yield vars(outcome) | named | difference | {"tested": tested}
 
 
-def _findings(claim: Claim, panels: Sequence[Panel], task: str) -> list[Finding]:
+def _outcomes(claim: _Claim, panels: Sequence[Panel], task: str) -> list[Outcome]:
     if claim.task not in (None, task):
         raise Untestable(f"`task: {claim.task}`")
     if not (with_rows := [panel for panel in panels if panel.rows]):

@@ -1,4 +1,4 @@
-"""What is optimised, and the settings that define the figures."""
+"""What is optimised, and the settings that define the metrics."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,6 @@ import numpy as np
 from scorenorm.arrays import Indices, Matrix
 from scorenorm.metrics.weighted import EER, MIN_DCF, MISS_AT_FA
 
-UNITS = np.array([100.0, 1.0, 100.0, 100.0])  # from fractions to the tables' units, by figure
 _OBJECTIVES = {
     "eer": (EER, "eer_pct"),
     "min_dcf": (MIN_DCF, "min_dcf"),
@@ -22,14 +21,14 @@ class Objective:
     false_alarm_rate: float
 
     @property
-    def figure(self) -> int:
+    def metric(self) -> int:
         return _OBJECTIVES[self.name][0]
 
     @property
     def column(self) -> str:
         return _OBJECTIVES[self.name][1]
 
-    def best(self, figures: Matrix) -> Indices:
-        """The best of (rows, figures, ...). A tie goes to the lower EER, then to the first row."""
-        rounded = np.round(figures, 10)
-        return np.lexsort((rounded[:, EER], rounded[:, self.figure]), axis=0)[0]
+    def best(self, metrics: Matrix) -> Indices:
+        """The best of (rows, metrics, ...). A tie goes to the lower EER, then to the first row."""
+        rounded = np.round(metrics, 10)
+        return np.lexsort((rounded[:, EER], rounded[:, self.metric]), axis=0)[0]

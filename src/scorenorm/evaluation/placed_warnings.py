@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from scorenorm.evaluation.panel import RunOutline
+from scorenorm.evaluation.panel import RunDescription
 from scorenorm.store.artifact import Artifact
 from scorenorm.store.notes import Note
 
@@ -10,7 +10,7 @@ _SHOWN = 4
 
 
 def placed_warnings(
-    notes: Iterable[Note], runs: Sequence[RunOutline], evaluations: Sequence[Artifact]
+    notes: Iterable[Note], runs: Sequence[RunDescription], evaluations: Sequence[Artifact]
 ) -> Iterator[Note]:
     """The notes, with each warning that concerns only some of the runs led by their names."""
     notes_of_runs = [set(evaluation.notes) for evaluation in evaluations]
@@ -25,7 +25,7 @@ def placed_warnings(
             yield note
 
 
-def _places(runs: Sequence[RunOutline], concerned: Sequence[bool]) -> Iterator[str]:
+def _places(runs: Sequence[RunDescription], concerned: Sequence[bool]) -> Iterator[str]:
     """For each run that is concerned, the shortest name that fits no run that is not."""
     spared = {
         name for run, hit in zip(runs, concerned, strict=True) if not hit for name in _names(run)
@@ -35,6 +35,6 @@ def _places(runs: Sequence[RunOutline], concerned: Sequence[bool]) -> Iterator[s
             yield next(name for name in _names(run) if name not in spared)
 
 
-def _names(run: RunOutline) -> tuple[str, str, str]:
+def _names(run: RunDescription) -> tuple[str, str, str]:
     variant = f"{run['system']} ({run['variant']})" if run["variant"] else run["system"]
     return run["system"], variant, f"{variant} in repeat {run['repeat']}"

@@ -1,11 +1,11 @@
 """The records of an experiment's conclusion. None stands for blank.
 
 The artifact of `conclude` holds one JSON member for each key of `Conclusion`. A record's keys
-are in column order, as `Record.__annotations__` lists them. A `note` says why a cell is blank or
-needs care. Intervals are 95 %.
+are in column order, as its class's `__annotations__` lists them. A `note` says why a cell is blank
+or needs care. Intervals are 95 %.
 
 `metric` names the column of eer.csv that the `objective` setting optimises: `eer_pct`, `min_dcf`
-or `miss_at_fa_pct`. Figures beside it are in that column's unit, and lower is better.
+or `miss_at_fa_pct`. Values beside it are in that column's unit, and lower is better.
 """
 
 from typing import Literal, TypedDict
@@ -37,7 +37,7 @@ class EerRow(RowKey, Summary):
 
 
 class Comparison(RowKey):
-    """A row less its reference, within one run: negative means that the row is better."""
+    """A row minus its reference, within one run: negative means that the row is better."""
 
     against: Literal["none", "best"]
     reference_method: str
@@ -67,7 +67,7 @@ class Claim(SystemKey):
     statement: str  # the claim as a sentence
     verdict: Verdict
     tested: bool
-    evidence: str  # sentences with the figures, or what the experiment lacks
+    evidence: str  # sentences with the values, or what the experiment lacks
     difference: float | None  # in percentage points, as the evidence words it
     difference_low: float | None
     difference_high: float | None
@@ -75,9 +75,9 @@ class Claim(SystemKey):
 
 
 class Best(RowKey):
-    """A method at its best size on the test trials, beside the size that other speakers choose.
+    """A method at its best size on the test trials, beside the size chosen in the folds.
 
-    For a method with one size or none, the two figures are equal.
+    For a method with one size or none, the two values are equal.
     """
 
     metric: str
@@ -100,7 +100,7 @@ class Repeats(SystemKey):
 
     method: str
     cohort_size: int | None
-    repeats: int  # those with a figure
+    repeats: int  # those with an EER
     eer_mean_pct: float | None
     eer_std_pct: float | None  # divides by repeats - 1
     eer_min_pct: float | None
@@ -113,7 +113,7 @@ class Repeats(SystemKey):
 
 
 class Calibration(RowKey):
-    """One row a method. Its size, calibration and threshold all come from other speakers."""
+    """One row a method. Its size, calibration and threshold are tested on held-out speakers."""
 
     cllr: float | None
     min_cllr: float | None
@@ -158,21 +158,21 @@ class Watchlist(RowKey):
 class Recommendation(SystemKey):
     """The best row of a system and variant, on the mean of its repeats."""
 
-    method: str | None  # None if no row has a figure
+    method: str | None  # None if no row could be evaluated
     cohort_size: int | None
     metric: str
     value: float | None
     low: float | None
     high: float | None
-    held_out_value: float | None  # with the size chosen on other speakers
+    held_out_value: float | None  # on speakers that did not choose the size
     baseline_value: float | None  # of `none`
     gain: float | None  # baseline_value - value
     gain_low: float | None  # simultaneous, so it allows for picking the best of many rows
     gain_high: float | None
     relative_gain_pct: float | None
     real: bool | None  # the gain's interval excludes zero; None without an interval
-    ties: list[str]  # other methods that are not really worse, best first; may hold `none`
-    tied_sizes: list[int]  # the method's sizes that are not really worse, its own included
+    ties: list[str]  # other methods that are not significantly worse, best first; may hold `none`
+    tied_sizes: list[int]  # the method's sizes that are not significantly worse, its own included
     repeats: int
     note: str
     synthetic: bool

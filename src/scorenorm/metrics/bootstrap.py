@@ -1,4 +1,4 @@
-"""The speaker-level bootstrap: trials share speakers, so speakers are what is drawn."""
+"""The speaker-level bootstrap: trials share speakers, so speakers are resampled."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from scorenorm.scores import NONTARGET, TARGET
 from scorenorm.seeds import derive_seed
 
 FEWEST_SPEAKERS = 10  # behind each class; with fewer, a 95 % interval covers under 90 %
-FEWEST_DRAWS = 100
-MOST_COUNTS = 400_000_000  # speakers times draws, a byte each
+FEWEST_REPLICATES = 100
+MOST_COUNTS = 400_000_000  # speakers times replicates, a byte each
 _Z = NormalDist().inv_cdf(0.975)
 
 
@@ -42,23 +42,23 @@ class TrialSpeakers:
         return TrialSpeakers(self.names, self.of_model[trials], self.of_test[trials])
 
     def present(self, *sides: Indices) -> Mask:
-        found = np.zeros(len(self.names), bool)
-        for side in sides:
-            found[side] = True
-        return found
+        return np.bincount(np.concatenate(sides), minlength=len(self.names)) > 0
 
 
 class Resampled(NamedTuple):
-    weightings: Weightings
-    widening: float  # see `widening_for`
+    weightings: Weightings | None = None
+    widening: float = 1.0  # see `widening_for`
+    obstacle: str = ""
 
 
 def resample(
-    speakers: TrialSpeakers, labels: Indices, *, open_set: bool, draws: int, seed: int
-) -> Resampled | str:
-    """The weights of the trials in each draw, or the reason why there can be no interval."""
-    if draws < FEWEST_DRAWS:
-        return f"No interval: it needs {FEWEST_DRAWS} bootstrap draws, and {draws} were asked for."
+    speakers: TrialSpeakers | None, labels: Indices, open_set: bool, replicates: int, seed: int
+) -> Resampled:
+    """The weights of the trials in each replicate, or the reason why there can be no interval."""
+    if speakers is None:
+        return _none("the trials' speakers are not known")
+    if replicates < FEWEST_REPLICATES:
+        return _none(f"it needs {FEWEST_REPLICATES} bootstrap replicates, not {replicates}")
     target, nontarget = labels == TARGET, labels == NONTARGET
     first = speakers.of_test
     paired = nontarget & (speakers.of_model != first) & (not open_set)
@@ -67,25 +67,23 @@ def resample(
     impostors = speakers.present(first[nontarget], second[paired])
     behind = {"target": speakers.present(first[target]).sum(), "non-target": impostors.sum()}
     scarcer = min(behind, key=behind.__getitem__)
-    if behind[scarcer] < FEWEST_SPEAKERS:
-        return (
-            f"No interval: it needs {FEWEST_SPEAKERS} speakers behind the {scarcer} trials, "
-            f"and there are {behind[scarcer]}."
-        )
-    if len(speakers.names) * draws > MOST_COUNTS:
-        return (
-            f"No interval: {len(speakers.names):,} speakers are too many for {draws:,} draws. "
-            f"Use at most {MOST_COUNTS // len(speakers.names):,} draws."
-        )
-    counts = np.zeros((len(speakers.names), draws), np.uint8)
+    if (found := int(behind[scarcer])) < FEWEST_SPEAKERS:
+        wanted = f"{FEWEST_SPEAKERS} speakers behind the {scarcer} trials"
+        return _none(f"it needs {wanted}, and there are {found}")
+    if replicates > (most := MOST_COUNTS // len(speakers.names)):
+        return _none(f"with {len(speakers.names):,} speakers, use at most {most:,} replicates")
+    counts = np.zeros((len(speakers.names), replicates), np.uint8)
     for stratum in np.flatnonzero(enrolled), np.flatnonzero(impostors & ~enrolled):
-        counts[stratum] = draw_counts([speakers.names[i] for i in stratum.tolist()], draws, seed)
+        names = [speakers.names[i] for i in stratum.tolist()]
+        counts[stratum] = speaker_counts(names, replicates, seed)
     weightings = Weightings(counts, first, second, target, nontarget)
     if (weightings.totals == 0).any(axis=0).mean() > 0.01:
-        return (
-            "No interval: too few pairs of speakers meet, so many draws have no non-target trial."
-        )
-    return Resampled(weightings, widening_for(int(behind[scarcer])))
+        return _none("too few pairs of speakers meet, so many replicates lack non-target trials")
+    return Resampled(weightings, widening_for(found))
+
+
+def _none(reason: str) -> Resampled:
+    return Resampled(obstacle=f"No interval: {reason}.")
 
 
 def widening_for(speakers: int) -> float:
@@ -95,22 +93,22 @@ def widening_for(speakers: int) -> float:
     return float(np.sqrt(speakers / freedom) * t_over_z)
 
 
-def interval(draws: Vector, widening: float) -> tuple[float, float]:
-    """The 95 % interval: percentiles of the draws, taken further out by `widening`."""
+def interval(replicates: Vector, widening: float) -> tuple[float, float]:
+    """The 95 % interval: percentiles of the replicates, taken further out by `widening`."""
     tail = NormalDist().cdf(-_Z * widening)
-    low, high = np.quantile(draws[~np.isnan(draws)], [tail, 1 - tail])
+    low, high = np.quantile(replicates[~np.isnan(replicates)], [tail, 1 - tail])
     return float(low), float(high)
 
 
-def draw_counts(names: Sequence[str], draws: int, seed: int) -> Counts:
-    """How often each speaker is taken in each draw of len(names) with replacement.
+def speaker_counts(names: Sequence[str], replicates: int, seed: int) -> Counts:
+    """(speakers, replicates): how often each is taken in a sample with replacement.
 
-    Each speaker has a Poisson process seeded by their name, and a draw is the first arrivals of
-    all. That is exactly multinomial, yet sets of speakers that merely overlap still share their
-    draws, which pairs variants and repeats.
+    Each speaker has a Poisson process seeded by their name, and a replicate takes the first
+    len(names) arrivals of all. That is exactly multinomial, yet sets of speakers that merely
+    overlap get nearly the same counts, which pairs variants and repeats.
     """
     keys = np.array([derive_seed(seed, "bootstrap", name) for name in names], np.uint64)
-    counts, room = np.zeros((draws, len(names)), np.uint8), 8 * len(names) + 400
+    counts, room = np.zeros((replicates, len(names)), np.uint8), 8 * len(names) + 400
     if names:
         _count_first_arrivals(keys, counts, np.empty(room), np.empty(room, np.int32))
     return counts.T
@@ -136,8 +134,8 @@ def _count_first_arrivals(
 ) -> None:
     """Times are kept as exp(-time), so that the next arrival is one product away."""
     size, room = len(keys), len(times)
-    for draw in range(len(counts)):
-        salt = _mix(np.uint64(draw))
+    for replicate in range(len(counts)):
+        salt = _mix(np.uint64(replicate))
         found, horizon = 0, 1.0
         while found < size:
             found, horizon = 0, horizon + 3 / np.sqrt(size)
@@ -150,16 +148,5 @@ def _count_first_arrivals(
                     found += 1
                     state = _mix(state)
                     time *= _uniform(state)
-        early = 1.0
-        for _ in range(64):  # bisect for the time by which exactly `size` have come
-            cutoff, come = (early + late) / 2, 0
-            for arrival in range(found):
-                come += times[arrival] > cutoff
-            if come == size:
-                break
-            if come > size:
-                late = cutoff
-            else:
-                early = cutoff
-        for arrival in range(found):
-            counts[draw, owners[arrival]] += times[arrival] > cutoff
+        for arrival in np.argpartition(-times[:found], size - 1)[:size]:
+            counts[replicate, owners[arrival]] += 1

@@ -1,4 +1,4 @@
-"""The figures of one set of scores, under the names that eer.csv and `scorenorm eval` use."""
+"""The metrics of one set of scores, under the names that eer.csv and `scorenorm eval` use."""
 
 from typing import TypedDict
 
@@ -23,4 +23,4 @@ class Summary(TypedDict):
     min_cllr: float | None
     dir_at_fpr1_pct: float | None  # open set only
     dir_at_fpr10_pct: float | None
-    note: str  # why a figure that applies is blank
+    note: str  # why a value that applies is blank

@@ -4,13 +4,12 @@ A trial is accepted when its score is at least the threshold, so tied scores mov
 """
 
 import math
-from bisect import bisect_left
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorenorm.arrays import Indices, Vector
+from scorenorm.arrays import Vector
 from scorenorm.errors import ScorenormError
 
 
@@ -33,7 +32,7 @@ def false_alarm_weight(target_prior: float) -> float:
 
 
 def normalised_cost(miss: ArrayLike, false_alarm: ArrayLike, target_prior: float) -> Vector:
-    """The detection cost over that of the better of accepting and rejecting everything."""
+    """The detection cost, divided by that of accepting or rejecting everything, if less."""
     weight = false_alarm_weight(target_prior)
     return np.add(miss, np.multiply(weight, false_alarm)) / min(1, weight)
 
@@ -43,27 +42,8 @@ class Roc:
         self.targets = np.sort(checked_scores(target_scores, "target"))
         self.nontargets = np.sort(checked_scores(nontarget_scores, "non-target"))
 
-    def errors(self, threshold: ArrayLike) -> tuple[Vector, Vector]:
-        """The rates of misses and of false alarms."""
-        at = np.asarray(threshold)
-        accepted = len(self.nontargets) - self.nontargets.searchsorted(at)
-        return (
-            self.targets.searchsorted(at) / len(self.targets),
-            accepted / len(self.nontargets),
-        )
-
     def eer(self) -> float:
-        def mostly_misses(threshold: float) -> bool:
-            miss, false_alarm = self.errors(threshold)
-            return bool(miss > false_alarm)
-
-        last_before_crossing = max(
-            scores[index - 1]
-            for scores in (self.targets, self.nontargets)
-            if (index := bisect_left(scores, True, key=mostly_misses))
-        )
-        around = [last_before_crossing, np.nextafter(last_before_crossing, np.inf)]
-        return _crossing(*self.errors(around))
+        return _crossing(*self.curve)
 
     def rocch_eer(self) -> float:
         return _crossing(*self._hull)
@@ -72,14 +52,10 @@ class Roc:
         return float(normalised_cost(*self._hull, target_prior).min())
 
     def min_cllr(self) -> float:
-        """Each edge of the hull is one bin of the best monotone calibration."""
-        targets, nontargets = np.diff(self._hull[0]), -np.diff(self._hull[1])
-        mixed = (targets > 0) & (nontargets > 0)
-        targets, nontargets = targets[mixed], nontargets[mixed]
-        both = targets + nontargets
-        return (
-            float(targets @ np.log2(both / targets) + nontargets @ np.log2(both / nontargets)) / 2
-        )
+        from scipy.special import rel_entr
+
+        shares = np.abs(np.diff(self._hull))
+        return abs(float(rel_entr(shares, shares.sum(axis=0)).sum())) / math.log(4)
 
     def miss_rate_at(self, false_alarm_rate: float) -> float:
         if not 0 <= false_alarm_rate <= 1:
@@ -93,53 +69,29 @@ class Roc:
         highest_rejected = self.nontargets[count - allowed - 1]
         return float(self.targets.searchsorted(highest_rejected, "right") / len(self.targets))
 
+    @cached_property
     def curve(self) -> tuple[Vector, Vector]:
         """The miss and false-alarm rates wherever the curve may turn, by rising threshold."""
-        below = self.nontargets.searchsorted(self.targets)
-        through = self.nontargets.searchsorted(self.targets, "right")
+        count, below = len(self.nontargets), self.nontargets.searchsorted(self.targets)
+        through, tied = below.copy(), self.nontargets.take(below, mode="clip") == self.targets
+        through[tied] = self.nontargets.searchsorted(self.targets[tied], "right")
         parted = np.flatnonzero((through[1:] > below[:-1]) & (np.diff(self.targets) > 0))
         first, last = np.append(0, parted + 1), np.append(parted, len(below) - 1)
-        missed = np.column_stack([first, last + 1]).ravel()
-        rejected = np.column_stack([below[first], through[last]]).ravel()
-        missed, rejected = self._with_ends(missed, rejected)
+        missed = np.r_[0, np.column_stack([first, last + 1]).ravel(), len(self.targets)]
+        rejected = np.r_[0, np.column_stack([below[first], through[last]]).ravel(), count]
         moved = np.diff(missed + rejected, prepend=-1) > 0
-        return self._rates(missed[moved], rejected[moved])
+        return missed[moved] / len(self.targets), (count - rejected[moved]) / count
 
     @cached_property
     def _hull(self) -> tuple[Vector, Vector]:
-        """The miss and false-alarm rates at the convex hull's vertices, by rising threshold."""
-        rejected = self.nontargets.searchsorted(self.targets)
-        corners = np.flatnonzero(np.diff(rejected, prepend=0))
-        return self._rates(*_convex(*self._with_ends(corners, rejected[corners])))
+        """The curve's convex hull, whose edges are the bins of the best monotone calibration."""
+        from scipy.optimize import isotonic_regression  # slow to import
 
-    def _with_ends(self, missed: Indices, rejected: Indices) -> tuple[Indices, Indices]:
-        return np.r_[0, missed, len(self.targets)], np.r_[0, rejected, len(self.nontargets)]
-
-    def _rates(self, missed: Indices, rejected: Indices) -> tuple[Vector, Vector]:
-        accepted = len(self.nontargets) - rejected
-        return missed / len(self.targets), accepted / len(self.nontargets)
+        miss, false_alarm = self.curve
+        targets, trials = np.diff(miss), np.diff(miss - false_alarm)
+        vertices = isotonic_regression(targets / trials, weights=trials).blocks
+        return miss[vertices], false_alarm[vertices]
 
 
 def _crossing(miss: Vector, false_alarm: Vector) -> float:
     return float(np.interp(0, miss - false_alarm, miss))
-
-
-def _convex(y: Indices, x: Indices) -> tuple[Indices, Indices]:
-    """The lower convex hull of a rising chain, in exact integers and linear time."""
-    while True:  # whole-array passes, for as long as each drops a good share of the points
-        rise, run = np.diff(y), np.diff(x)
-        turning = np.flatnonzero(np.r_[True, rise[:-1] * run[1:] < rise[1:] * run[:-1], True])
-        slowing = len(turning) > 0.8 * len(y)
-        y, x = y[turning], x[turning]
-        if slowing:
-            break
-    hull: list[tuple[int, int]] = []
-    for y2, x2 in zip(y.tolist(), x.tolist(), strict=True):
-        while len(hull) > 1:
-            (y0, x0), (y1, x1) = hull[-2:]
-            if (y1 - y0) * (x2 - x1) < (y2 - y1) * (x1 - x0):
-                break
-            hull.pop()
-        hull.append((y2, x2))
-    vertices = np.array(hull)
-    return vertices[:, 0], vertices[:, 1]

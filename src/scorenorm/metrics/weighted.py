@@ -14,26 +14,26 @@ from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.metrics.roc import Roc, false_alarm_weight
 
 Counts = NDArray[np.uint8]  # (speakers, weightings)
-EER, MIN_DCF, FR_AT_FA1, MISS_AT_FA = range(4)  # the rows of all figures
+EER, MIN_DCF, FR_AT_FA1, MISS_AT_FA = range(4)  # the rows of all metrics
 _RUN = 30_000  # this many products of two counts fit in 32 bits
 
 
 class Scored:
-    """One row's scores. Its figures are fractions, in the order of the constants above."""
+    """One row's scores. Its metrics are fractions, in the order of the constants above."""
 
     def __init__(
         self, scores: Vector, targets: Indices, nontargets: Indices, prior: float, rate: float
     ) -> None:
         self.roc = roc = Roc(scores[targets], scores[nontargets])
         self.prior, self.rates = prior, np.array([0.01, rate])
-        self.figures = np.array([roc.eer(), roc.min_dcf(prior), *map(roc.miss_rate_at, self.rates)])
+        self.metrics = np.array([roc.eer(), roc.min_dcf(prior), *map(roc.miss_rate_at, self.rates)])
         self._scores = scores
         self._ranked: dict[bool, tuple[Indices, Vector]] = {}
 
     def ranked(self, *, whole: bool) -> tuple[Indices, Vector]:
         """Trials and scores by falling score: all, or as far down as most weightings need."""
         if whole not in self._ranked:
-            needed = max(self.figures[EER], 1 / false_alarm_weight(self.prior), *self.rates)
+            needed = max(self.metrics[EER], 1 / false_alarm_weight(self.prior), *self.rates)
             depth = int((2 * needed + 0.02) * len(self.roc.nontargets)) + 1000
             partly = not whole and depth < len(self.roc.nontargets)
             floor = self.roc.nontargets[-depth] if partly else -np.inf
@@ -60,19 +60,19 @@ class Weightings:
         self._run = np.zeros((2, self.size), np.int32)
         _add_weights(self._counts, self._trials, self.totals, self._run)
 
-    def figures(self, scored: Scored) -> Matrix:
-        """(figures, weightings); NaN where a weighting leaves a class empty."""
+    def metrics(self, scored: Scored) -> Matrix:
+        """(metrics, weightings); NaN where a weighting leaves a class empty."""
         weight = false_alarm_weight(scored.prior)
         for whole in (False, True):
             order, scores = scored.ranked(whole=whole)
             trials = self._trials.take(order, axis=0)
-            figures, work = np.ones((4, self.size)), np.zeros((7, self.size))
+            metrics, work = np.ones((4, self.size)), np.zeros((7, self.size))
             given = self._counts, trials, scores, self.totals, weight, scored.rates
-            if _walk(*given, figures, work, self._run):
+            if _walk(*given, metrics, work, self._run):
                 break
-        figures[MIN_DCF] /= min(1, weight)
-        figures[:, (self.totals == 0).any(axis=0)] = np.nan
-        return figures
+        metrics[MIN_DCF] /= min(1, weight)
+        metrics[:, (self.totals == 0).any(axis=0)] = np.nan
+        return metrics
 
 
 @numba.njit(cache=True)
@@ -116,24 +116,24 @@ def _walk(
     totals: Matrix,
     weight: float,
     rates: Vector,
-    figures: Matrix,
+    metrics: Matrix,
     work: Matrix,
     run: NDArray[Any],
 ) -> bool:
-    """Lower the threshold until no weighting's figures can change; False if the trials run out.
+    """Lower the threshold until no weighting's metrics can change; False if the trials run out.
 
-    `figures` starts at 1, `work` and `run` at 0. The caller allocates, as that is slow to compile.
+    `metrics` starts at 1, `work` and `run` at 0. The caller allocates, as that is slow to compile.
     """
     size = counts.shape[1]
     accepted, false_alarms, hits = work[:2], work[0], work[1]
     miss, false_alarm, last_false_alarm = work[2], work[3], work[4]
     per_nontarget, per_target = work[5], work[6]
     nontargets, targets = totals[0], totals[1]
-    last_miss, cost = figures[EER], figures[MIN_DCF]
+    last_miss, cost = metrics[EER], metrics[MIN_DCF]
     for w in range(size):  # a weighting with an empty class gets NaN, which holds up nothing
         per_nontarget[w], per_target[w] = 1 / nontargets[w], 1 / targets[w]
-    start, uncrossed, open_figures = np.int64(0), size, 1
-    while start < len(scores) and uncrossed + open_figures:
+    start, uncrossed, open_metrics = np.int64(0), size, 1
+    while start < len(scores) and uncrossed + open_metrics:
         end = _next_corner(trials, scores, start)
         _add_weights(counts, trials[start:end], accepted, run)
         start, left = end, 0
@@ -151,14 +151,14 @@ def _walk(
         for w in range(size):
             if miss[w] > false_alarm[w]:
                 last_miss[w], last_false_alarm[w] = miss[w], false_alarm[w]
-        if open_figures:
-            open_figures = 0
+        if open_metrics:
+            open_metrics = 0
             for w in range(size):
                 cost[w] = min(cost[w], miss[w] + weight * false_alarm[w])
-                open_figures += weight * false_alarm[w] < cost[w]
+                open_metrics += weight * false_alarm[w] < cost[w]
             for r in range(len(rates)):
-                misses, rate = figures[FR_AT_FA1 + r], rates[r] * (1 + 1e-12)
+                misses, rate = metrics[FR_AT_FA1 + r], rates[r] * (1 + 1e-12)
                 for w in range(size):
-                    open_figures += false_alarm[w] <= rate
+                    open_metrics += false_alarm[w] <= rate
                     misses[w] = miss[w] if false_alarm[w] <= rate else misses[w]
-    return uncrossed + open_figures == 0
+    return uncrossed + open_metrics == 0

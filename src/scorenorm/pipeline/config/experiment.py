@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from scorenorm.pipeline.config.verdicts import VerdictSettings
+from scorenorm.pipeline.config.evaluation import EvaluationSettings
 from scorenorm.settings import Count, ExistingFile, Section, Words, as_list
 
 
@@ -13,7 +13,7 @@ def _task(given: object) -> object:
     return re.sub(r"[- ]", "_", given.lower()) if isinstance(given, str) else given
 
 
-class Experiment(VerdictSettings):
+class Experiment(EvaluationSettings):
     task: Annotated[Literal["open_set", "verification", "prompted"], BeforeValidator(_task)]
     corpus: str | None = None
     world: str | None = None

@@ -5,20 +5,20 @@ A member `files/<path>` of their artifacts is published as `<path>` in the resul
 
 from typing import Any
 
+from scorenorm.pipeline.plan.evaluation import PlannedEvaluation
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
-from scorenorm.pipeline.plan.verdicts import Verdicts
 from scorenorm.store.jobs import Inputs, Job, Plan
 
 PLOT_JOBS = 2
 
 
-def plan_plots(plan: Plan, experiment: PlannedExperiment, verdicts: Verdicts) -> list[Job]:
+def plan_plots(plan: Plan, experiment: PlannedExperiment, planned: PlannedEvaluation) -> list[Job]:
     """Jobs that share the plots of the first repeat. `captions` maps each PNG to its caption."""
     runs: list[Inputs] = [
         {
             "protocol": experiment.runs[index].protocol,
             "raw": experiment.runs[index].raw,
-            "methods": dict(sorted(verdicts.normalised[index].items())),
+            "methods": dict(sorted(planned.normalised[index].items())),
         }
         for index in _first_repeat(experiment)
     ]
@@ -27,8 +27,12 @@ def plan_plots(plan: Plan, experiment: PlannedExperiment, verdicts: Verdicts) ->
             "plots",
             "pipeline.stages.plots:plots",
             label=f"experiments.{experiment.name}",
-            inputs={"conclusion": verdicts.conclusion, "runs": runs},
-            params={"experiment": _outline(experiment, verdicts), "part": part, "parts": PLOT_JOBS},
+            inputs={"conclusion": planned.conclusion, "runs": runs},
+            params={
+                "experiment": _outline(experiment, planned),
+                "part": part,
+                "parts": PLOT_JOBS,
+            },
         )
         for part in range(PLOT_JOBS)
     ]
@@ -36,16 +40,20 @@ def plan_plots(plan: Plan, experiment: PlannedExperiment, verdicts: Verdicts) ->
 
 def plan_report(
     plan: Plan,
-    experiments: list[tuple[PlannedExperiment, Verdicts, list[Job]]],
+    experiments: list[tuple[PlannedExperiment, PlannedEvaluation, list[Job]]],
     provenance: dict[str, Any],
 ) -> Job:
     """The job whose artifact also holds `summary.txt`, a few lines for the terminal."""
-    ordered = sorted(experiments, key=lambda planned: planned[0].name)
+    ordered = sorted(experiments, key=lambda each: each[0].name)
     sources: dict[str, Inputs] = {
-        each.name: {"conclusion": verdicts.conclusion, "manifests": each.manifests, "plots": plots}
-        for each, verdicts, plots in ordered
+        each.name: {
+            "conclusion": planned.conclusion,
+            "manifests": each.manifests,
+            "plots": plots,
+        }
+        for each, planned, plots in ordered
     }
-    outlines = [_outline(each, verdicts) for each, verdicts, _ in ordered]
+    outlines = [_outline(each, planned) for each, planned, _ in ordered]
     return plan.add(
         "report",
         "pipeline.stages.report:report",
@@ -63,7 +71,7 @@ def _first_repeat(experiment: PlannedExperiment) -> list[int]:
     return sorted(indices, key=lambda index: runs[index].system)
 
 
-def _outline(experiment: PlannedExperiment, verdicts: Verdicts) -> dict[str, Any]:
+def _outline(experiment: PlannedExperiment, planned: PlannedEvaluation) -> dict[str, Any]:
     """A `report.findings.Outline`."""
     settings = experiment.settings
     return {
@@ -74,7 +82,7 @@ def _outline(experiment: PlannedExperiment, verdicts: Verdicts) -> dict[str, Any
         "target_prior": settings.target_prior,
         "false_alarm_rate": settings.false_alarm_rate,
         "runs": [
-            _run_outline(experiment.runs[index], sorted(verdicts.normalised[index]))
+            _run_outline(experiment.runs[index], sorted(planned.normalised[index]))
             for index in _first_repeat(experiment)
         ],
     }

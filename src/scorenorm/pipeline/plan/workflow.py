@@ -10,11 +10,11 @@ from scorenorm.pipeline.config.check import Config
 from scorenorm.pipeline.config.corpus import LocalCorpus
 from scorenorm.pipeline.config.problems import under
 from scorenorm.pipeline.plan.corpus import PlannedCorpus, plan_corpus
+from scorenorm.pipeline.plan.evaluation import PlannedEvaluation, plan_evaluation
 from scorenorm.pipeline.plan.experiment import plan_experiment, plan_listings, sample_rate
 from scorenorm.pipeline.plan.protocol import Draw
 from scorenorm.pipeline.plan.report import plan_plots, plan_report
 from scorenorm.pipeline.plan.run import PlannedExperiment
-from scorenorm.pipeline.plan.verdicts import Verdicts, plan_verdicts
 from scorenorm.store.code import LIBRARIES, library_version
 from scorenorm.store.jobs import Job, Plan
 from scorenorm.store.published import read_records
@@ -54,9 +54,9 @@ def _plan(plan: Plan, config: Config) -> Workflow:
     for name, experiment in experiments.items():
         tuning = experiments.get(experiment.settings.tune_on or "")
         with under("experiments", name):
-            verdicts = plan_verdicts(plan, experiment, tuning, seed=config.seed)
-        concluded.append((experiment, verdicts, plan_plots(plan, experiment, verdicts)))
-        scores += _score_index(experiment, verdicts)
+            planned = plan_evaluation(plan, experiment, tuning, seed=config.seed)
+        concluded.append((experiment, planned, plan_plots(plan, experiment, planned)))
+        scores += _score_index(experiment, planned)
     _refuse_published_inputs(plan, config, listings)
     report = plan_report(plan, concluded, _provenance(plan, config, corpora))
     plots = [job for _, _, jobs in concluded for job in jobs]
@@ -79,7 +79,7 @@ def _refuse_published_inputs(plan: Plan, config: Config, listings: Iterable[str]
             )
 
 
-def _score_index(experiment: PlannedExperiment, verdicts: Verdicts) -> list[dict[str, Any]]:
+def _score_index(experiment: PlannedExperiment, planned: PlannedEvaluation) -> list[dict[str, Any]]:
     return [
         {
             "experiment": experiment.name,
@@ -90,7 +90,7 @@ def _score_index(experiment: PlannedExperiment, verdicts: Verdicts) -> list[dict
             "raw": run.raw.output,
             "methods": {method: job.output for method, job in normalised.items()},
         }
-        for run, normalised in zip(experiment.runs, verdicts.normalised, strict=True)
+        for run, normalised in zip(experiment.runs, planned.normalised, strict=True)
     ]
 
 

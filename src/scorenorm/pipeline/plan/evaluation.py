@@ -10,14 +10,14 @@ from scorenorm.store.jobs import Input, Job, Plan
 
 
 @dataclass(frozen=True)
-class Verdicts:
-    conclusion: Job  # holds the tables of `verdicts.tables.Conclusion`
+class PlannedEvaluation:
+    conclusion: Job  # holds the tables of `evaluation.tables.Conclusion`
     normalised: list[dict[str, Job]]  # for each run, by method, with `fused`
 
 
-def plan_verdicts(
+def plan_evaluation(
     plan: Plan, experiment: PlannedExperiment, tuning: PlannedExperiment | None, *, seed: int
-) -> Verdicts:
+) -> PlannedEvaluation:
     settings = experiment.settings
     folding = {"folds": settings.folds, "seed": seed}
     objective = {
@@ -41,7 +41,7 @@ def plan_verdicts(
                 "pipeline.stages.evaluate:evaluate",
                 label=label,
                 inputs={"run": ours, "tuning": theirs},
-                params={"objective": objective, "draws": settings.bootstrap_draws, **folding},
+                params={"objective": objective, "replicates": settings.bootstrap_draws, **folding},
             )
         )
     described = {
@@ -58,7 +58,7 @@ def plan_verdicts(
         inputs={"evaluations": evaluations},
         params={"runs": runs, "objective": objective, "experiment": described},
     )
-    return Verdicts(conclusion, normalised)
+    return PlannedEvaluation(conclusion, normalised)
 
 
 def _scored(run: Run, methods: Iterable[str]) -> dict[str, Any]:
@@ -90,6 +90,6 @@ def _counterpart(run: Run, experiment: PlannedExperiment, tuning: PlannedExperim
 
 
 def _outline(run: Run) -> dict[str, Any]:
-    """A `verdicts.panel.RunOutline`."""
+    """A `evaluation.panel.RunDescription`."""
     names = "system variant protocol_variant repeat system_settings protocol_settings"
     return {name: getattr(run, name) for name in names.split()}

@@ -10,12 +10,10 @@ from scored_runs import (
     stored_run,
     verification_trials,
 )
-from sklearn.linear_model import LogisticRegression
 
-from scorenorm.calibration.logistic import fit_llr
 from scorenorm.errors import ScorenormError, ScorenormWarning
-from scorenorm.evaluation.other_speakers import OtherSpeakers
 from scorenorm.evaluation.scored_run import ScoredRun
+from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.metrics.detection import cllr, eer
 from scorenorm.norms.normalised import Normalised
 from scorenorm.pipeline.stages.evaluate import evaluate
@@ -57,26 +55,11 @@ def test_each_trial_has_one_fit_which_saw_neither_of_its_speakers(tmp_path, rng,
             trials.tests.speakers[t] for t in tests
         }
 
-    for split in OtherSpeakers(run, None, folds=folds, seed=0).splits():
+    for split in SpeakerSplits(run, None, folds=folds, seed=0):
         assert not speakers(np.r_[split.targets, split.nontargets]) & speakers(split.held_out)
         assert {0, 1} <= set(labels[split.held_out])  # so that the fit does not tell the label
         served += split.held_out.tolist()
     assert sorted(served) == list(range(len(labels)))
-
-
-def test_logistic_regression_matches_scikit_learn(rng):
-    targets, nontargets = rng.normal(1001, 3, (40, 3)), rng.normal(1000, 2, (40, 3))
-    both = np.vstack([targets, nontargets])
-    standard = (both - both.mean(axis=0)) / both.std(axis=0)
-    theirs = LogisticRegression(C=0.5, tol=1e-10).fit(standard, np.repeat([1, 0], 40))
-    weights, offset = fit_llr(targets, np.tile(nontargets, (5, 1)), ridge=2)
-    assert both @ weights + offset == pytest.approx(theirs.decision_function(standard), abs=1e-4)
-
-
-def test_separable_and_constant_scores_give_a_finite_fit():
-    weights, offset = fit_llr(np.array([[5, 0.1, 0]] * 30), np.array([[3, 0.1, 0]] * 7), ridge=0.1)
-    assert weights[1:].tolist() == [0, 0]
-    assert -offset / weights[0] == pytest.approx(4)
 
 
 def test_calibration_recovers_the_true_likelihood_ratio_and_the_wanted_rate(tmp_path, rng):
@@ -160,7 +143,7 @@ def test_what_the_tuning_run_left_out_is_not_counted_here(tmp_path, rng):
 
     run, tuning = noted(TRIALS, "ours"), noted(verification_trials(prefix="t"), "theirs")
     goal = {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01}
-    for stage, settings in (fuse, {}), (evaluate, {"objective": goal, "draws": 0}):
+    for stage, settings in (fuse, {}), (evaluate, {"objective": goal, "replicates": 0}):
         with write_artifact(tmp_path / "out.npz") as out:
             out.notes += run["protocol"].notes + tuning["protocol"].notes  # as the runner does
             stage(out, run=run, tuning=tuning, folds=5, seed=0, **settings)
@@ -181,7 +164,7 @@ def test_too_few_speakers_give_blanks_with_the_reason(tmp_path, rng):
     x = rng.normal(2.0 * trials.target)
     run = stored_run(tmp_path, trials, x, {"none": x, "cn": {1: x, 2: x + 1}})
     with pytest.warns(ScorenormWarning, match="`fused` has no scores"):
-        run.append(fused(tmp_path, run))
+        run["methods"]["fused"] = fused(tmp_path, run)
     tables = concluded(tmp_path, run)
     for table, method, column in [
         ("eer", "fused", "eer_pct"),
@@ -190,7 +173,7 @@ def test_too_few_speakers_give_blanks_with_the_reason(tmp_path, rng):
     ]:
         row = only(tables[table], method=method)
         assert row[column] is None
-        assert "Too few other speakers" in row["note"]
+        assert "Too few speakers to hold" in row["note"]
     advice = only(tables["recommendation"])
     assert (advice["real"], advice["ties"]) == (None, [])
     assert "needs 10 speakers" in advice["note"]

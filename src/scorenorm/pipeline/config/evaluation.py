@@ -9,11 +9,11 @@ from scorenorm.settings import Probability, Section
 
 def _enough_draws(draws: int) -> int:
     if 0 < draws < 100:
-        raise ValueError("a 95 % interval needs at least 100 draws. Use 0 for no intervals.")
+        raise ValueError("a 95 % interval needs at least 100 replicates. Use 0 for no intervals.")
     return draws
 
 
-class VerdictSettings(Section):
+class EvaluationSettings(Section):
     objective: Literal["eer", "min_dcf", "miss_at_fa"] = "eer"
     target_prior: Probability = 0.01
     false_alarm_rate: Probability = 0.01

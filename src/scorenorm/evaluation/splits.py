@@ -1,4 +1,4 @@
-"""Whatever is chosen or fitted comes from other speakers than those it is used on."""
+"""Whatever is chosen or fitted is tested on held-out speakers, which the fit did not see."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -18,7 +18,7 @@ FEWEST_SPEAKERS = 4  # behind each class of a fit
 FEWEST_TRIALS = 10
 
 
-class Split(NamedTuple):
+class FitTrials(NamedTuple):
     """A fit learns from the source's targets and non-targets, and serves the run's `held_out`."""
 
     targets: Indices
@@ -26,7 +26,7 @@ class Split(NamedTuple):
     held_out: Indices
 
 
-class OtherSpeakers:
+class SpeakerSplits:
     """The fits of a run: one on the tuning run, or else one for each pair of speaker folds.
 
     A pair's fit sees no trial with a speaker of either fold. In an open set, the speakers of a
@@ -34,8 +34,7 @@ class OtherSpeakers:
     """
 
     def __init__(self, run: ScoredRun, tuning: ScoredRun | None, *, folds: int, seed: int) -> None:
-        self.source = tuning or run
-        self._run = run
+        self.run, self.source = run, tuning or run
         self._seen: Counts  # (the source's speakers, fits)
         if tuning is None:
             fold = _speaker_folds(run, folds, seed)
@@ -47,16 +46,16 @@ class OtherSpeakers:
             self._seen = np.ones((len(tuning.speakers.names), 1), np.uint8)
             self._fit_of_trial = np.zeros(len(run.decisions.label), np.uint8)
         self.fits: int = self._seen.shape[1]
-        self.obstacle = next(filter(None, map(self._shortage, self.splits())), "")
+        self.obstacle = next(filter(None, map(self._shortage, self)), "")
 
-    def splits(self) -> Iterator[Split]:
+    def __iter__(self) -> Iterator[FitTrials]:
         return map(self.split, range(self.fits))
 
-    def split(self, fit: int) -> Split:
+    def split(self, fit: int) -> FitTrials:
         speakers, labels = self.source.speakers, self.source.decisions.label
         seen = self._seen[:, fit].astype(bool)
         usable = seen.take(speakers.of_model) & seen.take(speakers.of_test)
-        return Split(
+        return FitTrials(
             np.flatnonzero(usable & (labels == TARGET)),
             np.flatnonzero(usable & (labels == NONTARGET)),
             np.flatnonzero(self._fit_of_trial == fit),
@@ -71,23 +70,23 @@ class OtherSpeakers:
     def sizes(self, method: str) -> list[int | None]:
         """The method's sizes that both the run and the source have."""
         offered = set(self.source.methods[method].sizes)
-        return [size for size in self._run.methods[method].sizes if size in offered]
+        return [size for size in self.run.methods[method].sizes if size in offered]
 
-    def _shortage(self, split: Split) -> str:
+    def _shortage(self, split: FitTrials) -> str:
         speakers = self.source.speakers
         for kind, trials in ("target", split.targets), ("non-target", split.nontargets):
             sides = [speakers.of_test] + [speakers.of_model] * (not self.source.trials.open_set)
             behind = speakers.present(*(side[trials] for side in sides)).sum()
             if behind < FEWEST_SPEAKERS or len(trials) < FEWEST_TRIALS:
                 return (
-                    f"Too few other speakers: a fit needs {FEWEST_TRIALS} {kind} trials of "
-                    f"{FEWEST_SPEAKERS} speakers, and one has {len(trials):,} of {behind}."
+                    f"Too few speakers to hold some out: a fit needs {FEWEST_TRIALS} {kind} trials "
+                    f"of {FEWEST_SPEAKERS} speakers, and one has {len(trials):,} of {behind}."
                 )
         return ""
 
 
 def _speaker_folds(run: ScoredRun, folds: int, seed: int) -> Indices:
-    """Deal out the enrolled speakers and then the others, so that each fold has both."""
+    """Assign the enrolled speakers in turn, then the others, so that each fold has both."""
     names, enrolled = run.speakers.names, set(run.trials.models.speakers)
     order = sorted(shuffled(names, seed, "folds"), key=lambda name: name not in enrolled)
     fold = {name: place % folds for place, name in enumerate(order)}
@@ -98,7 +97,7 @@ def _fits_of_trials(run: ScoredRun, fold: Indices, pairs: Indices) -> Indices:
     """A trial within one fold, as every target is, takes each other fold in turn as its second.
 
     With fits of their own, targets would be scored differently from non-targets, and pooled
-    figures would read the label from the fit.
+    metrics would read the label from the fit.
     """
     folds = pairs.max() + 1
     first, second = fold[run.speakers.of_test], fold[run.speakers.of_model]
