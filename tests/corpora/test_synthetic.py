@@ -19,7 +19,7 @@ from scorenorm.corpora.synthetic.phones import ROWS
 from scorenorm.corpora.synthetic.speakers import Speaker
 from scorenorm.corpora.synthetic.tract import RATE, STEP, articulate
 from scorenorm.corpora.synthetic.voice import Voice
-from scorenorm.corpora.synthetic.words import VOCABULARY, lock_prompts, pronunciations
+from scorenorm.corpora.synthetic.words import VOCABULARY, lock_prompts, phones_of
 from scorenorm.pipeline.config.synthetic import SyntheticCorpus
 
 from builders import TINY, csv_corpus, synthetic_corpus
@@ -111,7 +111,7 @@ def test_timit_labels_tile_the_audio_and_cover_every_phone(tmp_path):
         assert phones[-1][1:] == [str(soundfile.info(path).frames), "h#"]
         for start, end, word in words:
             inside = [label for at, _, label in phones if int(start) <= int(at) < int(end)]
-            assert [p.upper() for p in inside if not p.endswith("cl")] == pronunciations()[word]
+            assert [p.upper() for p in inside if not p.endswith("cl")] == [*phones_of(word)]
 
 
 def test_the_csv_fixture_reads_back(tmp_path):
@@ -209,7 +209,7 @@ def test_any_speech_is_finite_and_seldom_clips(seed, words):
 
 
 def test_each_phone_is_in_three_words():
-    counts = Counter(phone for word in VOCABULARY for phone in set(pronunciations()[word]))
+    counts = Counter(phone for word in VOCABULARY for phone in set(phones_of(word)))
     assert {phone for phone in counts if counts[phone] >= 3} == PHONES
 
 

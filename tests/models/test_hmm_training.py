@@ -13,7 +13,7 @@ from scorenorm.models.hmm.mllr import RegressionTree
 from scorenorm.models.hmm.phones import FIRST_STATE, SPEECH_STATES
 from scorenorm.models.hmm.sentence import Sentence
 from scorenorm.models.hmm.statistics import Spoken, Statistics
-from scorenorm.models.hmm.train import labelled_path, labelled_words, train_phones
+from scorenorm.models.hmm.train import labelled_path, train_phones
 
 
 @pytest.fixture
@@ -65,10 +65,9 @@ def test_unheard_phones_and_identical_frames_leave_finite_models():
         train_phones(speech, 80)
 
 
-def test_labels_give_words_and_states():
+def test_labels_give_each_frames_state():
     labels = [PhoneLabel(1, 4, "G"), PhoneLabel(4, 5, "SIL"), PhoneLabel(5, 11, "OW")]
     g, ow, silence = (FIRST_STATE[phone] for phone in ("G", "OW", "SIL"))
-    assert labelled_words(labels) == [("G",), ("OW",)]
     path = labelled_path(labels, np.array([0.5, 1.5, 2.5, 3.5, 4.1, 6.5, 7.5, 10.5, 11.5]))
     assert path.tolist() == [silence + 1, g, g + 1, g + 2, silence, ow, ow + 1, ow + 2, silence + 1]
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scorenorm.corpora.manifest import Utterance
-from scorenorm.corpora.shared_speakers import shared_speakers
+from scorenorm.corpora.overlap import shared_speakers
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.protocols.draw import Wanted, all_pairs, draw_speakers, follow_roles
 from scorenorm.protocols.speech import by_speaker, cut, seconds_of, whole, without_copies

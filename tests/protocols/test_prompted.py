@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from scorenorm.corpora.lexicon import Lexicon
-from scorenorm.corpora.manifest import Utterance
+from scorenorm.corpora.manifest import PhoneLabel, Utterance
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.protocols.prompted import Prompted, draw
 from scorenorm.protocols.prompts import pronounce_all
@@ -171,3 +171,10 @@ def test_utterances_that_cannot_be_aligned_are_left_out_by_name():
     for note, cause in zip(notes, ["zzyzxq", "too short", "no transcript", "longer"], strict=True):
         assert cause in note.reason
     assert [note.name for note in notes] == list(texts)[1:]
+
+
+def test_phone_labels_replace_the_text_only_when_asked():
+    labels = (PhoneLabel(0, 1, "N"), PhoneLabel(1, 2, "SIL"), PhoneLabel(2, 3, "OW"))
+    rows = [Utterance("u", "s", "1", "u", text="go", end=3, phones=labels)]
+    assert pronounce_all(rows, Lexicon(), [], labels=True) == {"u": [("N",), ("OW",)]}
+    assert pronounce_all(rows, Lexicon(), []) == {"u": [("G", "OW")]}

@@ -1,7 +1,6 @@
 """Hub-4 Broadcast News: the SGML transcripts of 1996 (`Segment`) and 1997 (`turn`)."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -67,10 +66,8 @@ def read(path: Path, *, audio: Path | None) -> Manifest:
         for turn in _turns(file.stem, tags, speakers)
     ]
     # Transcribers slip, and users cannot be asked to edit a licensed corpus.
-    genders = defaultdict(set)
-    for turn in turns:
-        genders[turn.speaker].add(turn.gender)
-    disputed = {speaker for speaker in genders if genders[speaker] >= {"f", "m"}}
+    women, men = ({turn.speaker for turn in turns if turn.gender == gender} for gender in "fm")
+    disputed = women & men
     turns = [turn._replace(gender="") if turn.speaker in disputed else turn for turn in turns]
     manifest = manifest_of(turns, path, audio)
     manifest.left_out += [

@@ -1,11 +1,16 @@
 """The table that every corpus reader returns. Nothing after it knows a corpus layout."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from scorenorm.seeds import derive_seed
 from scorenorm.store.notes import Note
 
 ROLES = ("world", "cohort", "enrol", "test")
+
+Item = TypeVar("Item")
+Key = TypeVar("Key")
 
 
 class PhoneLabel(NamedTuple):
@@ -48,3 +53,16 @@ class Utterance(NamedTuple):
 class Manifest:
     utterances: list[Utterance]
     left_out: list[Note] = field(default_factory=list)
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """Groups, and the items within each, keep their order of first appearance."""
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def shard_of(path: str, shards: int) -> int:
+    """Which feature job reads a file. Editing files or moving the corpus does not change it."""
+    return derive_seed(*path.split("/")[-3:]) % shards

@@ -1,10 +1,10 @@
-"""Speech that overlaps another speaker's belongs to neither."""
+"""Overlapping audio: between two speakers of a corpus, and between two corpora."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
-from scorenorm.corpora.manifest import Manifest, Utterance
+from scorenorm.corpora.manifest import Manifest, Utterance, grouped
 from scorenorm.store.notes import Note
 
 # Times rounded to hundredths make neighbours overlap by up to this much.
@@ -20,11 +20,8 @@ def without_overlap(rows: Sequence[Utterance], *, trim: bool) -> Manifest:
     A row with no speaker marks a stretch that nobody can use. Parts keep their row's id, and
     lose its text, which no longer fits them.
     """
-    tracks = defaultdict(list)
-    for row in rows:
-        tracks[row.path, row.channel].append(row)
     manifest = Manifest([])
-    for track in tracks.values():
+    for track in grouped(rows, lambda row: (row.path, row.channel)).values():
         shared = _shared_spans(track) if len(track) > 1 else []
         for row in track:
             if not row.speaker:
@@ -74,3 +71,21 @@ def _subtract(whole: Span, spans: Sequence[Span]) -> list[Span]:
         index += 1
     # An untouched row comes back even if it runs backwards, for validation to name.
     return [*parts, (start, end)] if start < end or start == whole[0] else parts
+
+
+def shared_speakers(
+    world: Sequence[Utterance], evaluation: Sequence[Utterance], *, by_name: bool
+) -> list[str]:
+    """The world's speakers who share audio with the evaluation or, with `by_name`, an id."""
+    shared = {row.speaker for row in evaluation} if by_name else set()
+    in_file = grouped(evaluation, lambda row: row.digest)
+    for row in world:
+        for other in () if row.speaker in shared else in_file.get(row.digest, ()):
+            if same_channel(row, other) and other.start < row.end and row.start < other.end:
+                shared.add(row.speaker)
+    return sorted(shared & {row.speaker for row in world})
+
+
+def same_channel(first: Utterance, second: Utterance) -> bool:
+    """Channel 0 is a mix, so it contains every other channel."""
+    return first.channel == second.channel or not (first.channel and second.channel)

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from scorenorm.corpora.manifest import ROLES, Manifest, Utterance
+from scorenorm.corpora.manifest import Manifest, Utterance
 from scorenorm.errors import ScorenormError, a_few, likely_meant
 from scorenorm.store.notes import Note
 
@@ -86,11 +86,6 @@ def _validate(path: Path, utterances: list[Utterance]) -> None:
             f"{a_few([u.id for u in backwards])} (the first runs from {backwards[0].start:g} s to "
             f"{backwards[0].end:g} s). Correct the times; `end` is not a duration."
         )
-    if strange := [u for u in utterances if u.role and u.role not in ROLES]:
-        raise ScorenormError(
-            f"{path}: {strange[0].id!r} has the unknown role {strange[0].role!r}. "
-            f"{likely_meant(strange[0].role, ROLES)}"
-        )
 
 
 def _spread_genders(path: Path, utterances: list[Utterance]) -> list[Utterance]:
@@ -102,12 +97,7 @@ def _spread_genders(path: Path, utterances: list[Utterance]) -> list[Utterance]:
                 f"{path}: speaker {row.speaker!r} is {first.gender} in {first.id!r} but "
                 f"{row.gender} in {row.id!r}. Correct one, or name two people differently."
             )
-    return [
-        row._replace(gender=stated[row.speaker].gender)
-        if not row.gender and row.speaker in stated
-        else row
-        for row in utterances
-    ]
+    return [row._replace(gender=stated.get(row.speaker, row).gender) for row in utterances]
 
 
 def _near_namesakes(path: Path, utterances: list[Utterance]) -> Iterator[Note]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scorenorm.corpora.files import choose_subsets, recordings, walk
+from scorenorm.corpora.lexicon import PHONES
 from scorenorm.corpora.manifest import Manifest, PhoneLabel, Utterance
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.table import numbered_lines
@@ -12,10 +13,6 @@ from scorenorm.store.notes import Note
 
 # Labels count the original's samples, also in copies whose audio was resampled.
 LABEL_RATE = 16000
-UNCHANGED = (
-    "aa ae ah ao aw ay b ch d dh eh er ey f g hh ih iy jh k l m n ng ow oy p r s sh t th uh uw v w "
-    "y z zh"
-)
 # A closure is the first half of its stop, or all of it where there is no release.
 RELEASES = {
     "bcl": ("b",),
@@ -26,7 +23,7 @@ RELEASES = {
     "kcl": ("k",),
 }
 FOLDED = {
-    **{label: label.upper() for label in UNCHANGED.split()},
+    **{phone.lower(): phone for phone in PHONES},
     **{closure: stops[0].upper() for closure, stops in RELEASES.items()},
     "ax": "AH",
     "ax-h": "AH",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from scorenorm.corpora.channels import number_channels
 from scorenorm.corpora.files import File, loose, recordings, require_audio, walk
-from scorenorm.corpora.manifest import Manifest, Utterance
+from scorenorm.corpora.manifest import Manifest, Utterance, grouped
 from scorenorm.corpora.overlap import ROUNDING_SECONDS, SHORTEST_REMAINDER_SECONDS, without_overlap
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.store.notes import Note
@@ -122,12 +122,10 @@ def _find_recordings(names: Collection[str], folder: Path, place: Path) -> dict[
     found: dict[str, File] = {}
     # The folder may be someone's home: go down only for what is not at the top.
     for depth in (0, 1, 100):
-        by_name = defaultdict(list)
-        for file in recordings(walk(folder, depth=depth)):
-            by_name[key(file.name)].append(file)
+        by_name = grouped(recordings(walk(folder, depth=depth)), lambda file: key(file.name))
         for name in [name for name in names if name not in found]:
             *above, last = re.split(r"[/\\]", name)
-            files = by_name[key(last)]
+            files = by_name.get(key(last), [])
             files = [file for file in files if loose(file.name) == loose(last)] or files
             if above:
                 files = [file for file in files if file.folders[-1:] == (above[-1],)] or files

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from scorenorm.arrays import Matrix
-from scorenorm.corpora.manifest import Utterance
+from scorenorm.corpora.manifest import Utterance, grouped
 from scorenorm.features.frames import SILENT_DB, Statics, assemble, sample_count
 from scorenorm.protocols.segments import Piece, Segment
 from scorenorm.store.artifact import Artifact, ArtifactWriter
@@ -39,18 +39,11 @@ class FeatureStore:
 
         Level and channel belong to a session, so each has its own threshold and its own mean.
         """
-        sessions: dict[str, list[Statics]] = {}
-        for piece in segment.pieces:
-            sessions.setdefault(piece.utterance.session, []).append(self._cut(piece))
-        audible = [
-            pieces
-            for pieces in sessions.values()
-            if any(piece.energy_db.max() > SILENT_DB for piece in pieces)
-        ]
+        by_session = grouped(segment.pieces, lambda piece: piece.utterance.session)
+        sessions = [list(map(self._cut, pieces)) for pieces in by_session.values()]
+        audible = [cuts for cuts in sessions if any(c.energy_db.max() > SILENT_DB for c in cuts)]
         silence_db = self._settings["silence_db"]
-        return np.concatenate(
-            [self._assemble(pieces, silence_db) for pieces in audible or sessions.values()]
-        )
+        return np.concatenate([self._assemble(cuts, silence_db) for cuts in audible or sessions])
 
     def silent_utterances(self, segment: Segment) -> list[str]:
         rows = dict.fromkeys(piece.utterance for piece in segment.pieces)

@@ -172,7 +172,4 @@ def cost_table(model: Gmm, dtype: type[np.floating[Any]]) -> Matrix:
 
 def padded_rows(values: Matrix, multiple: int, dtype: type[np.floating[Any]]) -> Matrix:
     """`values` followed by zeros, up to a multiple of columns."""
-    count, dimensions = values.shape
-    rows = np.zeros((count, -(-dimensions // multiple) * multiple), dtype=dtype)
-    rows[:, :dimensions] = values
-    return rows
+    return np.pad(np.ascontiguousarray(values, dtype), ((0, 0), (0, -values.shape[1] % multiple)))

@@ -1,7 +1,7 @@
 """The text-prompted protocol of Toledano et al.: enrolment, cohort and trials."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorenorm.corpora.manifest import Utterance
-from scorenorm.corpora.overlap import ROUNDING_SECONDS
-from scorenorm.corpora.shared_speakers import same_channel
+from scorenorm.corpora.manifest import Utterance, grouped
+from scorenorm.corpora.overlap import ROUNDING_SECONDS, same_channel
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.protocols.segments import Segment
 from scorenorm.protocols.speech import in_turn, without_copies
@@ -74,11 +73,9 @@ class _Speaker:
     def why_not_tested(self) -> str | None:
         if self._spare > 0:
             return None
-        return (
-            "nothing is left to test on"
-            if self._shares_session
-            else "there is no other session to test on"
-        )
+        if self._shares_session:
+            return "nothing is left to test on"
+        return "there is no other session to test on"
 
     def enrolment(self, *draw: object) -> Segment:
         """A seeded draw that fills up session by session, so larger ones hold the smaller."""
@@ -109,9 +106,8 @@ def draw(
     pool: Collection[str] | None = None,
 ) -> Draw:
     """The cohort and the halves depend on the seed alone; enrolment and impostors on the repeat."""
-    rows = defaultdict(list)
-    for row in _distinct(sorted(utterances, key=lambda row: _natural(row.id)), notes):
-        rows[row.speaker].append(row)
+    distinct = _distinct(sorted(utterances, key=lambda row: _natural(row.id)), notes)
+    rows = grouped(distinct, lambda row: row.speaker)
     everyone = _alternating([_Speaker(own, settings) for own in rows.values()], seed, "speakers")
     able, reasons = [], Counter[str]()
     for speaker in everyone:
@@ -219,17 +215,14 @@ def _distinct(rows: list[Utterance], notes: list[Note]) -> list[Utterance]:
 
 
 def _sessions(rows: Iterable[Utterance]) -> list[list[Utterance]]:
-    sessions = defaultdict(list)
-    for row in rows:
-        sessions[row.session].append(row)
+    sessions = grouped(rows, lambda row: row.session)
     return [sessions[name] for name in sorted(sessions, key=_natural)]
 
 
 def _alternating(speakers: Iterable[_Speaker], *draw: object) -> list[_Speaker]:
     """A seeded order that takes the genders in turn."""
-    named, genders = {speaker.name: speaker for speaker in speakers}, defaultdict(list)
-    for name in shuffled(named, *draw):
-        genders[named[name].gender].append(named[name])
+    named = {speaker.name: speaker for speaker in speakers}
+    genders = grouped((named[name] for name in shuffled(named, *draw)), lambda one: one.gender)
     return list(in_turn(genders[gender] for gender in sorted(genders, key=lambda g: g or "~")))
 
 

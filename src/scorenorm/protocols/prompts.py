@@ -1,8 +1,15 @@
 """Which utterances can be aligned with their text."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
-from scorenorm.corpora.lexicon import STATES_PER_PHONE, Lexicon, Pronunciation, UnknownWords
+from scorenorm.corpora.lexicon import (
+    SILENCE,
+    STATES_PER_PHONE,
+    Lexicon,
+    Pronunciation,
+    UnknownWords,
+)
 from scorenorm.corpora.manifest import Utterance
 from scorenorm.store.notes import Note
 
@@ -12,13 +19,20 @@ MOST_SECONDS, MOST_PHONES = 60, 1000
 
 
 def pronounce_all(
-    utterances: Iterable[Utterance], lexicon: Lexicon, notes: list[Note]
+    utterances: Iterable[Utterance], lexicon: Lexicon, notes: list[Note], *, labels: bool = False
 ) -> dict[str, Pronunciation]:
-    """The words of each usable utterance, by id. The others get a note."""
+    """The phones of each usable utterance, by id. The others get a note.
+
+    With `labels`, phone labels replace the text, and each run between silences counts as a word.
+    """
     usable = {}
     for utterance in utterances:
         try:
-            words = lexicon.pronounce(utterance.text)
+            if labels and utterance.phones:
+                runs = groupby((label.phone for label in utterance.phones), SILENCE.__eq__)
+                words = [tuple(run) for silent, run in runs if not silent]
+            else:
+                words = lexicon.pronounce(utterance.text)
         except UnknownWords as error:
             reason: str | None = str(error)
         else:
@@ -32,12 +46,12 @@ def pronounce_all(
 
 def why_unalignable(words: Pronunciation, seconds: float) -> str | None:
     phones = sum(map(len, words))
-    least = WINDOW_SECONDS + phones * STATES_PER_PHONE * HOP_SECONDS
+    needed = WINDOW_SECONDS + phones * STATES_PER_PHONE * HOP_SECONDS
     if not phones:
         return "it has no transcript"
-    if seconds < least:
+    if seconds < needed:
         return (
-            f"{seconds:.2f} s is too short for its text, whose {phones} phones need {least:.2f} s"
+            f"{seconds:.2f} s is too short for its text, whose {phones} phones need {needed:.2f} s"
         )
     if seconds > MOST_SECONDS or phones > MOST_PHONES:
         return f"it is longer than {MOST_SECONDS} s or {MOST_PHONES} phones; cut it into sentences"

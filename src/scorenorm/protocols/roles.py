@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from scorenorm.corpora.manifest import ROLES, Utterance
+from scorenorm.corpora.manifest import ROLES, Utterance, grouped
 from scorenorm.errors import ScorenormError, a_few, likely_meant, warn
 from scorenorm.formats.csv_text import cell_text
 from scorenorm.formats.table import parse_seconds, read_table
@@ -22,10 +22,7 @@ class Split(NamedTuple):
 
 def manifest_roles(utterances: Sequence[Utterance]) -> ByRole:
     """Rows without a role are under the blank key."""
-    roles: ByRole = {}
-    for piece in whole(utterances):
-        roles.setdefault(piece.utterance.role, []).append(piece)
-    return roles
+    return grouped(whole(utterances), lambda piece: piece.utterance.role)
 
 
 def split_roles(split: Split, utterances: Sequence[Utterance], roles: Sequence[str]) -> ByRole:

@@ -48,8 +48,6 @@ class Segment(NamedTuple):
 
 def utterance_from_json(fields: list[Any]) -> Utterance:
     utterance = Utterance(*fields)
-    if not utterance.phones:
-        return utterance._replace(phones=())
     return utterance._replace(phones=tuple(PhoneLabel(*label) for label in utterance.phones))
 
 

@@ -1,19 +1,16 @@
 """Ways to group, measure and cut pieces of speech."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
-from typing import TypeVar
 
-from scorenorm.corpora.manifest import Utterance
-from scorenorm.corpora.shared_speakers import same_channel
+from scorenorm.corpora.manifest import Item, Utterance, grouped
+from scorenorm.corpora.overlap import same_channel
 from scorenorm.protocols.segments import Piece
 from scorenorm.seeds import shuffled
 from scorenorm.store.notes import Note
 
 # Sums of times fall a rounding error short, and protocol.csv holds six decimals.
 TOLERANCE = 1e-3
-
-Item = TypeVar("Item")
 
 
 def whole(utterances: Iterable[Utterance]) -> list[Piece]:
@@ -24,20 +21,14 @@ def seconds_of(pieces: Iterable[Piece]) -> float:
     return sum(piece.end - piece.start for piece in pieces)
 
 
-def _grouped(pieces: Iterable[Piece], key: Callable[[Utterance], str]) -> dict[str, list[Piece]]:
-    groups: dict[str, list[Piece]] = {}
-    for piece in pieces:
-        groups.setdefault(key(piece.utterance), []).append(piece)
-    return dict(sorted(groups.items()))
-
-
 def by_speaker(pieces: Iterable[Piece]) -> dict[str, list[Piece]]:
-    return _grouped(pieces, lambda row: row.speaker)
+    return dict(sorted(grouped(pieces, lambda piece: piece.utterance.speaker).items()))
 
 
 def sessions_of(pieces: Iterable[Piece]) -> list[list[Piece]]:
     """One speaker's pieces by session, the longest session first."""
-    return sorted(_grouped(pieces, lambda row: row.session).values(), key=seconds_of, reverse=True)
+    sessions = grouped(pieces, lambda piece: piece.utterance.session)
+    return sorted((sessions[name] for name in sorted(sessions)), key=seconds_of, reverse=True)
 
 
 def cut(pieces: Iterable[Piece], seconds: float) -> Iterator[list[Piece]]:
@@ -67,15 +58,13 @@ def in_turn(queues: Iterable[Iterable[Item]]) -> Iterator[Item]:
 
 def balanced_order(speech: Mapping[str, Sequence[Piece]], *seed: object) -> list[str]:
     """A seeded order of speakers, every start of which is as gender-balanced as it can be."""
-    by_gender: dict[str, list[str]] = {}
-    for speaker in shuffled(speech, *seed):
-        by_gender.setdefault(speech[speaker][0].utterance.gender, []).append(speaker)
+    by_gender = grouped(shuffled(speech, *seed), lambda name: speech[name][0].utterance.gender)
     return list(in_turn(by_gender.values()))
 
 
 def overlapping(pieces: Iterable[Piece], others: Iterable[Piece]) -> dict[Piece, Piece]:
     """Those of `pieces` that share audio with one of `others`, each with that other."""
-    in_file = _grouped(others, lambda row: row.digest)
+    in_file = grouped(others, lambda piece: piece.utterance.digest)
     return {
         piece: other
         for piece in pieces
@@ -87,9 +76,7 @@ def overlapping(pieces: Iterable[Piece], others: Iterable[Piece]) -> dict[Piece,
 
 def without_copies(utterances: Sequence[Utterance]) -> tuple[list[Utterance], list[Note]]:
     """Keep the first of rows with the same audio; none of them if they disagree on the speaker."""
-    copies: dict[str, list[Utterance]] = {}
-    for row in utterances:
-        copies.setdefault(row._replace(degradation="").sound, []).append(row)
+    copies = grouped(utterances, lambda row: row._replace(degradation="").sound)
     kept, notes = [], []
     for first, *others in copies.values():
         if all(other.speaker == first.speaker for other in others):

@@ -1,18 +1,14 @@
 """Write a synthetic corpus, whole or in shards."""
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from scorenorm.corpora.synthetic.speakers import Speaker
 from scorenorm.corpora.synthetic.stm import write_stm
 from scorenorm.corpora.synthetic.timit import write_timit
 from scorenorm.corpora.synthetic.yoho import write_yoho
 
-_WRITERS: dict[str, Callable[..., None]] = {
-    "stm": write_stm,
-    "timit": write_timit,
-    "yoho": write_yoho,
-}
+_WRITERS: dict[str, Any] = {"stm": write_stm, "timit": write_timit, "yoho": write_yoho}
 
 
 def generate(

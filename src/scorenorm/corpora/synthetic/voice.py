@@ -9,7 +9,7 @@ import numpy as np
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.corpora.synthetic.phones import DURATIONS_MS, GESTURES, ROWS, TARGETS
 from scorenorm.corpora.synthetic.tract import RATE, STEP, articulate
-from scorenorm.corpora.synthetic.words import pronunciations
+from scorenorm.corpora.synthetic.words import phones_of
 
 
 class Spread(NamedTuple):
@@ -95,7 +95,7 @@ class Voice:
             if index and rng.random() < _PAUSE_CHANCE:
                 rows += ROWS["PAU"]
             first = len(rows)
-            for phone in pronunciations()[word]:
+            for phone in phones_of(word):
                 rows += ROWS[phone]
             word_gestures.append((first, len(rows), word))
         rows += ROWS["H#"]

@@ -1,12 +1,11 @@
 """Speaker-independent phone models, from a flat start or from phone labels."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
-from scorenorm.corpora.lexicon import PHONES, SILENCE, STATES_PER_PHONE, Pronunciation
+from scorenorm.corpora.lexicon import PHONES, SILENCE, STATES_PER_PHONE
 from scorenorm.corpora.manifest import PhoneLabel
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.models.hmm.bank import Bank
@@ -63,12 +62,6 @@ def train_phones(
         if size <= REALIGN_UP_TO:
             paths = _best_paths(models, speech)
     return models
-
-
-def labelled_words(labels: Sequence[PhoneLabel]) -> Pronunciation:
-    """The runs of phones between silences, which serve as the words of a sentence model."""
-    runs = groupby((label.phone for label in labels), key=lambda phone: phone == SILENCE)
-    return [tuple(run) for silent, run in runs if not silent]
 
 
 def labelled_path(labels: Sequence[PhoneLabel], times: Vector) -> Indices:

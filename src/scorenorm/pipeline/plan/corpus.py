@@ -4,9 +4,8 @@ import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
-from scorenorm.corpora.manifest import Utterance
+from scorenorm.corpora.manifest import Utterance, grouped, shard_of
 from scorenorm.corpora.readers import READERS
-from scorenorm.corpora.shards import shard_of
 from scorenorm.corpora.survey import survey
 from scorenorm.features.settings import Features
 from scorenorm.pipeline.config.check import Config
@@ -48,10 +47,11 @@ class PlannedCorpus:
         if self.utterances is None:
             return dict.fromkeys(range(shards), self.manifest.key)
         if "shards" not in self._views:
-            sounds: dict[int, set[str]] = {}
-            for row in self.utterances:
-                sounds.setdefault(shard_of(row.path, shards), set()).add(row.sound)
-            self._views["shards"] = {n: digest_of(sorted(sounds[n])) for n in sorted(sounds)}
+            rows = grouped(self.utterances, lambda row: shard_of(row.path, shards))
+            self._views["shards"] = {
+                shard: digest_of(sorted({row.sound for row in rows[shard]}))
+                for shard in sorted(rows)
+            }
         return self._views["shards"]
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from scorenorm.corpora.shared_speakers import shared_speakers
+from scorenorm.corpora.overlap import shared_speakers
 from scorenorm.pipeline.config.check_experiment import AnyProtocol
 from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.config.protocol import PromptedProtocol, SpeakerProtocol

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from scorenorm.corpora.manifest import Utterance
-from scorenorm.corpora.shards import shard_of
+from scorenorm.corpora.manifest import Utterance, grouped, shard_of
 from scorenorm.errors import ScorenormError
 from scorenorm.features.degrade import degrade
 from scorenorm.features.frames import Framing, Statics
@@ -34,9 +33,7 @@ def extract_features(
     out.json("settings", settings)
     out.json("rate", rate)
     by_sound = {u.sound: u for u in load_utterances(manifest) if shard_of(u.path, shards) == shard}
-    files: dict[str, list[Utterance]] = {}
-    for _, row in sorted(by_sound.items()):
-        files.setdefault(row.path, []).append(row)
+    files = grouped((by_sound[sound] for sound in sorted(by_sound)), lambda row: row.path)
     for path, rows in progress(files.items(), "features of files"):
         _extract_file(out, path, rows, settings, rate)
 

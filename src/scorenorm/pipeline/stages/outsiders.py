@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scorenorm.corpora.shared_speakers import shared_speakers
+from scorenorm.corpora.overlap import shared_speakers
 from scorenorm.protocols.roles import Split, manifest_roles, split_roles
 from scorenorm.protocols.segments import load_segments, load_utterances, save_segments
 from scorenorm.protocols.world import Outsiders, cohort_segments, set_aside, world_segments

@@ -1,5 +1,6 @@
 """Adapt the phone models to one shard of the cohort and the enrolled speakers."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from scorenorm.models.hmm.adapt import Adapter
@@ -31,3 +32,11 @@ def enrol(
         for name, values in stored.items():
             out.array(f"models/{number}/{name}", values)
     out.json("parts", parts)
+    out.json("adaptation", adaptation)
+
+
+def enrolled_models(adapter: Adapter, shard: Artifact) -> Iterator[tuple[int, PhoneModels]]:
+    """What `enrol` stored, as each model's number and parameters."""
+    for number, parts in shard.json("parts").items():
+        stored = {name: shard.array(f"models/{number}/{name}") for name in parts}
+        yield int(number), adapter.models(stored)

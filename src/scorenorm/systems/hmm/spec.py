@@ -67,7 +67,5 @@ class HmmSystem(System):
         features = run.features(self.features, "corpus")
         inputs: Inputs = {"world": world, "protocol": run.protocol, "features": features}
         models = run.add_shards("models", "hmm.enrol:enrol", inputs, adaptation=adaptation)
-        scores = run.add_shards(
-            "scores", "hmm.score:score", {**inputs, "models": models}, adaptation=adaptation
-        )
+        scores = run.add_shards("scores", "hmm.score:score", {**inputs, "models": models})
         return run.add("gather", "hmm.gather:gather", {"protocol": run.protocol, "scores": scores})

@@ -1,12 +1,17 @@
-"""The raw scores of a `scores` system."""
+"""The raw scores of a `scores` system: another toolkit's files, joined to the trials by id."""
 
 from functools import partial
 
-from scorenorm.formats.scores import read_score_table, read_scores
-from scorenorm.protocols.trials import Trials
-from scorenorm.scores import RawScores
+import numpy as np
+
+from scorenorm.arrays import Matrix
+from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.formats.ids import locate, positions
+from scorenorm.formats.scores import ScoreList, ScoreTable, read_score_table, read_scores
+from scorenorm.formats.speakers import read_speakers
+from scorenorm.protocols.trials import Side, Trials
+from scorenorm.scores import Decisions, RawScores, StoredCohort
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.imported.tables import against_cohort, closeness_of, decide, imported_cohort
 
 
 def import_scores(
@@ -34,3 +39,70 @@ def import_scores(
         cohort_speakers,
     )
     RawScores(decisions, watchlist, closeness, cohort=cohort).save(out)
+
+
+def decide(trials: Trials, scores: ScoreList) -> tuple[Decisions, Matrix | None]:
+    """The decisions, and in an open set the watchlist."""
+    ids = trials.models.ids, trials.tests.ids
+    if not trials.open_set:
+        rows = scores.rows_of(*ids, trials.model, trials.test)
+        if scores.label is not None and (odd := (scores.label[rows] == 1) != trials.target).any():
+            warn(
+                f"{scores.name}: {odd.sum():,} of its labels differ from the trials', which are "
+                "used. Check that both are of one list, and that `columns` names the right score."
+            )
+        return Decisions.of_trials(trials, scores.score[rows]), None
+    test, model = np.indices((len(trials.tests), len(trials.models)), np.int32)
+    watchlist = scores.score[scores.rows_of(*ids, model.ravel(), test.ravel())].reshape(test.shape)
+    return Decisions.of_winners(trials, watchlist), watchlist
+
+
+def closeness_of(models: Side, table: ScoreTable) -> Matrix:
+    scores = table.square(models.ids, np.arange(len(models)))
+    return (scores + scores.T) / 2
+
+
+def against_cohort(side: Side, table: ScoreTable) -> tuple[list[str], Matrix]:
+    """The members in sorted order, and the side's scores on them, from either column order."""
+    wanted = set(side.ids)
+    table = max(table, table.transposed(), key=lambda way: len(wanted.intersection(way.row_ids)))
+    members = sorted(table.column_ids)
+    return members, table.part(side.ids, members)
+
+
+def imported_cohort(
+    trials: Trials,
+    models: tuple[list[str], Matrix] | None,
+    tests: tuple[list[str], Matrix] | None,
+    among: ScoreTable | None,
+    speakers: str | None,
+) -> StoredCohort | None:
+    """A side without a file gets no columns: the config check refuses the methods that read it."""
+    if not (given := models or tests):
+        return None
+    members = given[0]
+    if models and tests and (odd := sorted(set(models[0]) ^ set(tests[0]))):
+        raise ScorenormError(
+            f"`model_cohort` and `test_cohort` must use one cohort, but only one of them has "
+            f"{a_few(odd)}. Score both against the same members, or make two systems."
+        )
+    names = members
+    if speakers is not None:
+        known = read_speakers(speakers)
+        locate(members, list(known), what="speaker", path=speakers)
+        names = [known[member].speaker for member in members]
+    sides = trials.models, trials.tests
+    evaluated = {name for side in sides for name in (*side.ids, *side.speakers)}
+    evaluated.update(name for side in sides for ids in side.utterances.values() for name in ids)
+    if shared := sorted(evaluated.intersection([*members, *names])):
+        raise ScorenormError(
+            f"the cohort and the trials share {a_few(shared)}. Remove them from the cohort, or "
+            "rename them if they are different speakers."
+        )
+    groups = np.unique(positions(names, names), return_inverse=True)[1]
+    return StoredCohort(
+        models[1] if models else np.empty((len(trials.models), 0), np.float32),
+        tests[1] if tests else np.empty((len(trials.tests), 0), np.float32),
+        among.square(members, groups) if among else None,
+        groups,
+    )
