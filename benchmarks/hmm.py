@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from scorenorm.corpora.lexicon import Lexicon
-from scorenorm.models.hmm.bank import Bank
+from scorenorm.models.hmm.bank import HmmBank
 from scorenorm.models.hmm.sentence import Sentence
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -28,7 +28,7 @@ def main():
 
     print("| Case | scorenorm | hmmlearn | Times faster | Target |\n|---|---|---|---|---|")
     for case, own_variances in (("MLLR or MAP", False), ("Baum-Welch", True)):
-        bank = Bank(prior, MODELS, own_variances=own_variances)
+        bank = HmmBank(prior, MODELS, own_variances=own_variances)
         for index, models in enumerate(speakers):
             bank.put(index, models)
 

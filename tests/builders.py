@@ -14,7 +14,7 @@ from scorenorm.corpora.synthetic.generate import generate
 from scorenorm.corpora.synthetic.speakers import Speaker
 from scorenorm.corpora.synthetic.tract import RATE
 from scorenorm.corpora.synthetic.words import everyday_words
-from scorenorm.pipeline.config.synthetic import SyntheticCorpus
+from scorenorm.pipeline.config.corpus import GeneratedCorpus
 
 TINY = {
     "stm": {"speakers": 6, "sessions": 2, "seconds": 8},
@@ -31,7 +31,7 @@ TINY = {
 
 def synthetic_corpus(folder, layout, *, name=None, seed=0, shard=0, shards=1, **sizes):
     """A corpus in the layout `stm`, `yoho` or `timit`; `sizes` overrule TINY. Returns `folder`."""
-    recipe = SyntheticCorpus(format="synthetic", layout=layout, **TINY[layout] | sizes).recipe()
+    recipe = GeneratedCorpus(format="synthetic", layout=layout, **TINY[layout] | sizes).recipe()
     generate(folder, name=name or layout, seed=seed, shard=shard, shards=shards, **recipe)
     return folder
 

@@ -6,7 +6,7 @@ from hmmlearn.hmm import GMMHMM
 from scorenorm.corpora.lexicon import PHONES
 from scorenorm.models.hmm.phones import STATES, PhoneModels
 from scorenorm.models.hmm.sentence import Sentence
-from scorenorm.models.hmm.statistics import Spoken
+from scorenorm.models.hmm.statistics import TranscribedFrames
 
 
 def random_models(rng, gaussians=2, dimensions=3, spread=2.0):
@@ -29,7 +29,7 @@ def speak(rng, models, words):
     states = np.repeat(sentence.states, rng.geometric(1 - models.stay[sentence.states]))
     picks = (rng.random((len(states), 1)) > models.weights[states].cumsum(axis=1)).sum(axis=1)
     frames = rng.normal(models.means[states, picks], np.sqrt(models.variances[states, picks]))
-    return Spoken(frames.astype(np.float32), sentence), states
+    return TranscribedFrames(frames.astype(np.float32), sentence), states
 
 
 def dense_chain(stay, states):

@@ -36,7 +36,7 @@ def test_links_are_followed_but_not_in_circles(tree):
     (root / "a/loop").symlink_to(root)
     assert columns(read_corpus("folders", root), "id") == [("a/1.wav",), ("b/2.wav",)]
     (root / "c").symlink_to(root / "gone")
-    with pytest.raises(ScorenormError, match="c: a link to nothing"):
+    with pytest.raises(ScorenormError, match="c: a broken link"):
         read_corpus("folders", root)
 
 

@@ -20,7 +20,7 @@ from scorenorm.corpora.synthetic.speakers import Speaker
 from scorenorm.corpora.synthetic.tract import RATE, STEP, articulate
 from scorenorm.corpora.synthetic.voice import Voice
 from scorenorm.corpora.synthetic.words import VOCABULARY, lock_prompts, phones_of
-from scorenorm.pipeline.config.synthetic import SyntheticCorpus
+from scorenorm.pipeline.config.corpus import GeneratedCorpus
 
 from builders import TINY, csv_corpus, synthetic_corpus
 from memory import peak_bytes
@@ -222,14 +222,14 @@ def test_prompts_say_their_names_and_never_repeat():
 
 
 def test_the_default_yoho_is_as_large_as_the_real_one():
-    recipe = SyntheticCorpus(format="synthetic", layout="yoho", speakers=138).recipe()
+    recipe = GeneratedCorpus(format="synthetic", layout="yoho", speakers=138).recipe()
     each = sum(recipe[f"{p}_sessions"] * recipe[f"{p}_utterances"] for p in ("enrol", "test"))
     assert recipe["speakers"] * each == 18_768
 
 
 def test_a_size_of_another_layout_is_refused():
     with pytest.raises(ValidationError, match=r"`seconds` belongs to the layout `stm`.*sentences"):
-        SyntheticCorpus(format="synthetic", layout="timit", speakers=2, seconds=5)
+        GeneratedCorpus(format="synthetic", layout="timit", speakers=2, seconds=5)
 
 
 def test_a_longer_show_takes_little_more_memory_than_its_file_grows(tmp_path):

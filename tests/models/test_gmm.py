@@ -7,7 +7,7 @@ from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
 from scorenorm.errors import ScorenormError
-from scorenorm.models.gmm import Gmm, Speech, score_gmms
+from scorenorm.models.gmm import FrameBatch, Gmm, score_gmms
 from scorenorm.models.gmm_map import MapBank, map_offsets, shortlist
 from scorenorm.models.gmm_training import fit_gmm
 
@@ -139,7 +139,7 @@ def test_map_and_top_c_follow_their_formulas(top, components, dimensions, count,
         logsumexp(np.take_along_axis(log_joint(model, frames), best, axis=1), axis=1).mean()
         for model in (speaker, world)
     ]
-    speech = shortlist(world, Speech.of([enrolment, frames]), top)
+    speech = shortlist(world, FrameBatch.of([enrolment, frames]), top)
     scores = MapBank(world, [offsets, 0 * offsets]).score(speech)
     np.testing.assert_allclose(scores[1], expected, rtol=0, atol=1e-4)
 

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 
 from scorenorm.errors import ScorenormError
-from scorenorm.models.hmm.bank import Bank
+from scorenorm.models.hmm.bank import HmmBank
 from scorenorm.models.hmm.sentence import Sentence
 from scorenorm.models.hmm.statistics import Statistics
 from scorenorm.models.hmm.trellis import forward_backward
@@ -35,7 +35,7 @@ def every_path(models, frames, sentence):
 
 
 def posteriors_of(models, frames, sentence):
-    ((emissions, arcs),) = Bank.of(models).trellises(frames, sentence, [0])
+    ((emissions, arcs),) = HmmBank.of(models).trellises(frames, sentence, [0])
     return forward_backward(emissions[0], sentence.rows, arcs[0])
 
 
@@ -48,7 +48,7 @@ def test_both_decoders_match_brute_force(seed, length, text):
     totals, positions = scores.sum(axis=1), len(sentence.states)
 
     best = totals.argmax()
-    (sums,), (counts,) = Bank.of(models).align(frames, sentence, [0])
+    (sums,), (counts,) = HmmBank.of(models).align(frames, sentence, [0])
     assert counts.tolist() == np.bincount(paths[best], minlength=positions).tolist()
     assert sums == pytest.approx(np.bincount(paths[best], scores[best], positions), abs=1e-3)
 
@@ -69,7 +69,7 @@ def test_emissions_are_exact_for_any_count_of_gaussians_models_and_frames(
     prior, sentence = random_models(rng, gaussians), Sentence.of([("S",)])
     other = random_models(rng, gaussians)
     speakers = [prior, other if own_variances else replace(other, variances=prior.variances)]
-    bank = Bank(prior, 2, own_variances=own_variances)
+    bank = HmmBank(prior, 2, own_variances=own_variances)
     for index, models in enumerate(speakers):
         bank.put(index, models)
     frames, chosen = rng.normal(0, 2, (length, 3)), rng.integers(2, size=count)
@@ -87,7 +87,7 @@ def test_both_decoders_match_hmmlearn():
     frames[-1] = models.means[-1, 0] * 3
 
     score, path = hmm.decode(frames)
-    (sums,), (counts,) = Bank.of(models).align(frames, sentence, [0])
+    (sums,), (counts,) = HmmBank.of(models).align(frames, sentence, [0])
     assert counts.tolist() == np.bincount(path, minlength=len(counts)).tolist()
     assert sums.sum() == pytest.approx(score, abs=1e-2)
 
@@ -105,7 +105,7 @@ def test_stacked_models_keep_their_own_accurate_emissions(gaussians, offset):
     prior = replace(prior, means=prior.means + offset)
     (frames, sentence), _ = speak(rng, prior, random_words(rng, 1))
     speakers = [replace(prior, means=prior.means + rng.normal(0, 0.3, 39)) for _ in range(35)]
-    bank = Bank(prior, len(speakers))
+    bank = HmmBank(prior, len(speakers))
     for index, models in enumerate(speakers):
         bank.put(index, models)
     chosen = rng.permutation(len(speakers))
@@ -116,7 +116,7 @@ def test_stacked_models_keep_their_own_accurate_emissions(gaussians, offset):
         assert emissions[at] == pytest.approx(
             log_emissions(own, frames, sentence.distinct).T, abs=1e-4
         )
-        assert counts[at].tolist() == Bank.of(own).align(frames, sentence, [0])[1][0].tolist()
+        assert counts[at].tolist() == HmmBank.of(own).align(frames, sentence, [0])[1][0].tolist()
 
 
 def test_statistics_account_for_every_frame():
@@ -132,6 +132,6 @@ def test_statistics_account_for_every_frame():
 def test_too_few_frames_and_too_many_models_are_refused():
     models = random_models(np.random.default_rng(3))
     with pytest.raises(ScorenormError, match="5 frames are too few for a text of 6 states"):
-        Bank.of(models).align(np.zeros((5, 3)), Sentence.of([("G", "OW")]), [0])
+        HmmBank.of(models).align(np.zeros((5, 3)), Sentence.of([("G", "OW")]), [0])
     with pytest.raises(ScorenormError, match="1,000,000 models with 2 Gaussians"):
-        Bank(models, 1_000_000)
+        HmmBank(models, 1_000_000)

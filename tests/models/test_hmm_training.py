@@ -8,11 +8,11 @@ from scorenorm.corpora.lexicon import PHONES
 from scorenorm.corpora.manifest import PhoneLabel
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.models.hmm.adapt import Adapter
-from scorenorm.models.hmm.bank import Bank
+from scorenorm.models.hmm.bank import HmmBank
 from scorenorm.models.hmm.mllr import RegressionTree
 from scorenorm.models.hmm.phones import FIRST_STATE, SPEECH_STATES
 from scorenorm.models.hmm.sentence import Sentence
-from scorenorm.models.hmm.statistics import Spoken, Statistics
+from scorenorm.models.hmm.statistics import Statistics, TranscribedFrames
 from scorenorm.models.hmm.train import labelled_path, train_phones
 
 
@@ -36,7 +36,7 @@ def transformed(means, rng):
 def test_a_flat_start_finds_the_phones(rng):
     true = random_models(rng, gaussians=1, dimensions=8)
     speech, paths = corpus(rng, true, 300)
-    bank = Bank.of(train_phones(speech, 1))
+    bank = HmmBank.of(train_phones(speech, 1))
     found = [np.repeat(s.states, bank.align(x, s, [0])[1][0].astype(int)) for x, s in speech]
     assert np.mean(np.concatenate(found) // 3 == np.concatenate(paths) // 3) > 0.95
 
@@ -53,10 +53,10 @@ def test_splitting_from_labels_recovers_the_mixtures(rng):
 
 
 def test_unheard_phones_and_identical_frames_leave_finite_models():
-    speech = [Spoken(np.zeros((600, 3), np.float32), Sentence.of([("G", "OW")]))] * 2
+    speech = [TranscribedFrames(np.zeros((600, 3), np.float32), Sentence.of([("G", "OW")]))] * 2
     with pytest.warns(ScorenormWarning, match="lacks the phones 'AA'"):
         models = train_phones(speech, 4)
-    sums, _ = Bank.of(models).align(np.ones((9, 3)), Sentence.of([("ZH",)]), [0])
+    sums, _ = HmmBank.of(models).align(np.ones((9, 3)), Sentence.of([("ZH",)]), [0])
     assert np.isfinite(sums).all()
     for adaptation in ("mllr", "baum_welch", "map", "mllr_map"):
         adapter = Adapter(models, adaptation, regression_classes=32, relevance=16)
@@ -126,7 +126,7 @@ def test_map_and_baum_welch_by_hand(rng):
     prior, g = random_models(rng, gaussians=1, dimensions=2), FIRST_STATE["G"]
     # Three frames for three states leave one path.
     frames = rng.normal(0, 2, (40, 3, 2)).astype(np.float32)
-    speech = [Spoken(own, Sentence.of([("G",)])) for own in frames]
+    speech = [TranscribedFrames(own, Sentence.of([("G",)])) for own in frames]
     adapter = Adapter(prior, "map", relevance=10)
     expected = (frames.sum(axis=0) + 10 * prior.means[g : g + 3, 0]) / 50
     means = adapter.models(adapter.enrol(speech)).means

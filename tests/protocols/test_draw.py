@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scorenorm.corpora.manifest import Utterance
 from scorenorm.corpora.overlap import shared_speakers
 from scorenorm.errors import ScorenormError, ScorenormWarning
-from scorenorm.protocols.draw import Wanted, all_pairs, draw_speakers, follow_roles
+from scorenorm.protocols.draw import DrawSettings, all_pairs, draw_speakers, follow_roles
 from scorenorm.protocols.speech import by_speaker, cut, seconds_of, whole, without_copies
 from scorenorm.protocols.world import cohort_segments, set_aside, world_segments
 
@@ -27,11 +27,13 @@ def corpus(women=6, men=10):
     ]
 
 
-WANTED = Wanted(True, enrolled=8, unknown=5, enrol_seconds=20, test_seconds=20, segment_seconds=5)
+SETTINGS = DrawSettings(
+    True, enrolled=8, unknown=5, enrol_seconds=20, test_seconds=20, segment_seconds=5
+)
 
 
 def test_speakers_enrol_on_their_longest_session_and_test_on_the_others():
-    drawn = draw_speakers(whole(corpus()), WANTED, 0)
+    drawn = draw_speakers(whole(corpus()), SETTINGS, 0)
     assert Counter(model.gender for model in drawn.models) == {"f": 4, "m": 4}
     assert [model.seconds for model in drawn.models] == [20] * 8
     assert {p.utterance.session for model in drawn.models for p in model.pieces} == {"a"}
@@ -47,11 +49,12 @@ def test_speakers_enrol_on_their_longest_session_and_test_on_the_others():
 
 def test_the_seed_decides_the_draw_and_the_segment_length_does_not():
     pieces = whole(corpus())
-    whole_tests = Wanted(**vars(WANTED) | {"segment_seconds": None})
+    whole_tests = DrawSettings(**vars(SETTINGS) | {"segment_seconds": None})
     assert (
-        draw_speakers(pieces, WANTED, 0).speakers == draw_speakers(pieces, whole_tests, 0).speakers
+        draw_speakers(pieces, SETTINGS, 0).speakers
+        == draw_speakers(pieces, whole_tests, 0).speakers
     )
-    assert draw_speakers(pieces, WANTED, 0).models != draw_speakers(pieces, WANTED, 1).models
+    assert draw_speakers(pieces, SETTINGS, 0).models != draw_speakers(pieces, SETTINGS, 1).models
     assert {test.seconds for test in draw_speakers(pieces, whole_tests, 0).tests} == {7}
 
 
@@ -76,11 +79,11 @@ def test_cutting_uses_no_second_twice_and_drops_less_than_a_segment(lengths, sec
 )
 def test_an_unfillable_protocol_gives_both_numbers(change, message):
     with pytest.raises(ScorenormError, match=message):
-        draw_speakers(whole(corpus()), Wanted(**vars(WANTED) | change), 0)
+        draw_speakers(whole(corpus()), DrawSettings(**vars(SETTINGS) | change), 0)
 
 
 def test_verification_pairs_every_model_with_every_test():
-    drawn = draw_speakers(whole(corpus(1, 2)), Wanted(False), 0)
+    drawn = draw_speakers(whole(corpus(1, 2)), DrawSettings(False), 0)
     trials = all_pairs(drawn.models, drawn.tests, open_set=False)
     assert (len(trials.target), trials.target.sum()) == (3 * 12, 12)
     for model, test, target in zip(trials.model, trials.test, trials.target, strict=True):
@@ -89,18 +92,20 @@ def test_verification_pairs_every_model_with_every_test():
 
 def test_audio_shared_with_enrolment_is_removed_from_a_draw_and_refused_in_a_given_split():
     repeated = row("f0", "b", 9, start=1.0, end=5.0, digest="f0-a-0")
-    drawn = draw_speakers(whole([*corpus(1, 1), repeated]), Wanted(False), 0)
+    drawn = draw_speakers(whole([*corpus(1, 1), repeated]), DrawSettings(False), 0)
     assert repeated.id not in [test.id for test in drawn.tests]
     assert [note.name for note in drawn.left_out] == [repeated.id]
     with pytest.raises(ScorenormError, match="share audio with enrolment: 'f0-b-9' with 'f0-a-0'"):
-        follow_roles(whole([row("f0", "a"), row("m0", "a")]), whole([repeated]), Wanted(False), 0)
+        follow_roles(
+            whole([row("f0", "a"), row("m0", "a")]), whole([repeated]), DrawSettings(False), 0
+        )
 
 
 def test_roles_fix_the_watchlist_and_warn_of_a_shared_session():
     enrol = whole([row("f0", "a"), row("m0", "a")])
     test = whole([row("f0", "a", 1), row("m1", "b")])
     with pytest.warns(ScorenormWarning, match="optimistic"):
-        drawn = follow_roles(enrol, test, Wanted(True), 0)
+        drawn = follow_roles(enrol, test, DrawSettings(True), 0)
     assert [model.id for model in drawn.models] == ["f0", "m0"]
     assert [test.id for test in drawn.tests] == ["f0-a-1", "m1-b-0"]
 

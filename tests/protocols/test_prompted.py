@@ -5,7 +5,7 @@ import pytest
 from scorenorm.corpora.lexicon import Lexicon
 from scorenorm.corpora.manifest import PhoneLabel, Utterance
 from scorenorm.errors import ScorenormError, ScorenormWarning
-from scorenorm.protocols.prompted import Prompted, draw
+from scorenorm.protocols.prompted import PromptedSettings, draw
 from scorenorm.protocols.prompts import pronounce_all
 
 
@@ -33,7 +33,7 @@ def readers(speakers, sessions):
 
 def drawn(rows, notes=None, seed=0, repeat=0, **settings):
     return draw(
-        rows, Prompted(**settings), [] if notes is None else notes, seed=seed, repeat=repeat
+        rows, PromptedSettings(**settings), [] if notes is None else notes, seed=seed, repeat=repeat
     )
 
 

@@ -1,1 +1,1 @@
-"""One module a corpus layout, all yielding the same manifest."""
+"""One reader per corpus layout, all returning the same manifest."""

@@ -1,4 +1,4 @@
-"""CMU's AN4: wav/set/speaker/id.wav, listed and transcribed in etc/. One session a speaker."""
+"""CMU's AN4: wav/set/speaker/id.wav, listed and transcribed in etc/. One session per speaker."""
 
 import re
 from collections.abc import Sequence

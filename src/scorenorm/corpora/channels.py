@@ -1,4 +1,4 @@
-"""Channels as lists spell them."""
+"""Channel names in manifests and annotations: 1, 2, A, B, left, right."""
 
 import re
 from collections.abc import Mapping
@@ -11,10 +11,10 @@ UNCHOSEN = {*BLANKS, "mono", "mix"}
 
 
 def number_channels(places: Mapping[str, str]) -> dict[str, int]:
-    """The channel of each spelling in a list, given with a place where it occurs.
+    """The channel number of each spelling. `places` gives a line that uses it, for messages.
 
-    0 alone means that none is chosen: a mono file is read, and any other mixed with a warning.
-    Beside other numbers it suggests counting from 0, which would swap the sides of a call.
+    If every row says 0, no channel is chosen, and multi-channel files are mixed with a warning.
+    0 beside other numbers suggests counting from 0, which would swap the sides of a call.
     """
     channels, zero = {}, None
     for spelling, place in places.items():
@@ -25,7 +25,7 @@ def number_channels(places: Mapping[str, str]) -> dict[str, int]:
         elif word in NAMED or word in UNCHOSEN:
             channels[spelling] = NAMED.get(word, 0)
         else:
-            raise ScorenormError(f"{place}: {spelling!r} is no channel. Write 1 or 2, or A or B.")
+            raise ScorenormError(f"{place}: {spelling!r} is not a channel. Write 1, 2, A or B.")
     if zero and any(channels.values()):
         raise ScorenormError(
             f"{zero}: channel 0 beside channel {max(channels.values())}, but channels count from "

@@ -1,4 +1,4 @@
-"""A user's own table, with one row an utterance."""
+"""A user's own manifest: a table with one row per utterance."""
 
 import math
 import re
@@ -63,7 +63,7 @@ def read(path: Path) -> Manifest:
         times = "" if (start, end) == (0, math.inf) else f"-{round(start * 1000):08d}"
         if (role := ROLE_SPELLINGS.get(cells["role"].lower())) is None:
             raise ScorenormError(
-                f"{place}: {cells['role']!r} is no role. Write enrol, test, world or cohort, or "
+                f"{place}: {cells['role']!r} is not a role. Write enrol, test, world or cohort, or "
                 "leave it blank. An unknown speaker is one with `test` rows only."
             )
         utterances.append(
@@ -115,7 +115,7 @@ def _spans(table: TextTable) -> list[tuple[float, float]]:
 
 
 def _misspelt_columns(table: TextTable) -> list[Note]:
-    """A `sesion` column that is ignored in silence would put one session on both sides."""
+    """Silently ignoring a `sesion` column would put one session in both enrolment and test."""
     absent = [column for column in OPTIONAL if column not in (*table.columns, "id", "duration")]
     return [
         Note("warning", "", f"{table.path}: column {name!r} is ignored. Did you mean `{meant}`?")

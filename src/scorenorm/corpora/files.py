@@ -11,7 +11,7 @@ from typing import NamedTuple
 from scorenorm.errors import ScorenormError, a_few, likely_meant
 from scorenorm.store.notes import Note
 
-# Where one recording comes in several, the first is taken: lossless before lossy.
+# If a recording exists in several formats, the first listed is used: lossless before lossy.
 AUDIO_EXTENSIONS = (
     *("wav", "flac", "sph", "nist", "aif", "aiff", "au", "w64", "caf", "shn"),
     *("opus", "ogg", "oga", "m4a", "aac", "mp3", "wma", "amr", "webm", "mp4"),
@@ -57,7 +57,7 @@ def walk(root: Path, *, depth: int = 100) -> list[File]:
                 file = File(entry.path, folders, entry.name, *split_name(entry.name))
                 # A dead link may stand for a speaker's whole folder.
                 if entry.is_symlink() and not entry.is_file() and file.extension in ("", *RANKS):
-                    raise ScorenormError(f"{entry.path}: a link to nothing. Mend or remove it.")
+                    raise ScorenormError(f"{entry.path}: a broken link. Fix or remove it.")
                 yield file
             elif len(folders) < depth:
                 yield from visit(entry.path, (*folders, entry.name), above | {identity})
@@ -66,7 +66,7 @@ def walk(root: Path, *, depth: int = 100) -> list[File]:
 
 
 def recordings(files: Iterable[File]) -> list[File]:
-    """The audio files. Twins in one folder, such as `a.sph` and `a.wav`, count once."""
+    """The audio files. Two formats of one file, such as `a.sph` and `a.wav`, count once."""
     best: dict[tuple[tuple[str, ...], str], File] = {}
     for file in files:
         if file.extension in RANKS:
@@ -102,12 +102,12 @@ def locate(names: Iterable[str], bases: Sequence[Path]) -> tuple[dict[str, str],
         if folder not in listings:
             listings[folder] = {}
             for entry in os.listdir(folder) if os.access(f"{folder}/.", os.R_OK) else ():
-                listings[folder].setdefault(loose(entry), []).append(entry)
+                listings[folder].setdefault(normalised_name(entry), []).append(entry)
         return listings[folder]
 
     def find(base: str, parts: Sequence[str]) -> str | None:
         for part in parts:
-            entries = listing(base).get(loose(part), [])
+            entries = listing(base).get(normalised_name(part), [])
             if part not in (".", "..", *entries):
                 alike = [entry for entry in entries if entry.lower() == part.lower()] or entries
                 if len(alike) != 1:
@@ -133,7 +133,7 @@ def locate(names: Iterable[str], bases: Sequence[Path]) -> tuple[dict[str, str],
                 moved[name] = file
         elif file := next(filter(None, (find(base, parts) for base in folders)), None):
             found[name] = file
-    # A tail as short as `1.wav` may fit several names, and then stands for none of them.
+    # A path ending as short as `1.wav` may match several listed names; then none is matched.
     claims = Counter(moved.values())
     moved = {name: file for name, file in moved.items() if claims[file] == 1}
     notes = [
@@ -148,7 +148,7 @@ def locate(names: Iterable[str], bases: Sequence[Path]) -> tuple[dict[str, str],
     return found | moved, notes
 
 
-def loose(name: str) -> str:
+def normalised_name(name: str) -> str:
     """A file's name without what varies between copies: case, accent coding, audio extension."""
     stem, extension = split_name(name)
     return unicodedata.normalize("NFC", stem if extension in RANKS else name).lower()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scorenorm.corpora.files import walk
 from scorenorm.corpora.manifest import Manifest
-from scorenorm.corpora.turns import FOCUS_CONDITIONS, NAMELESS, Turn, manifest_of
+from scorenorm.corpora.turns import FOCUS_CONDITIONS, UNKNOWN_SPEAKERS, Turn, manifest_of
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.table import GENDERS, parse_seconds
 from scorenorm.store.notes import Note
@@ -65,7 +65,7 @@ def read(path: Path, *, audio: Path | None) -> Manifest:
         if path.is_dir() or file == path
         for turn in _turns(file.stem, tags, speakers)
     ]
-    # Transcribers slip, and users cannot be asked to edit a licensed corpus.
+    # Transcripts contain errors, and users cannot be asked to edit a licensed corpus.
     women, men = ({turn.speaker for turn in turns if turn.gender == gender} for gender in "fm")
     disputed = women & men
     turns = [turn._replace(gender="") if turn.speaker in disputed else turn for turn in turns]
@@ -113,7 +113,7 @@ def _turns(show: str, tags: list[Tag], speakers: dict[str, Tag]) -> Iterator[Tur
         name, (start, end) = tag.value("Speaker"), tag.span()
         listed = speakers.get(name.lower(), tag)
         gender = GENDERS.get(listed.word("sex") or tag.word("spkrtype"), "")
-        if ANONYMOUS.search(name) and name.lower() not in NAMELESS:
+        if ANONYMOUS.search(name) and name.lower() not in UNKNOWN_SPEAKERS:
             name = f"{show.rstrip('_').lower()}/{name}"
         levels = {kind: on for time, kind, on in backgrounds if time <= (start + end) / 2}
         condition = _condition(tag, listed, {kind for kind, on in levels.items() if on})

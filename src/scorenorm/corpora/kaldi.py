@@ -20,7 +20,7 @@ class Entry(NamedTuple):
     value: str
 
 
-class Stretch(NamedTuple):
+class KaldiSegment(NamedTuple):
     recording: str
     start: float = 0.0
     end: float = math.inf
@@ -34,10 +34,10 @@ def read(path: Path) -> Manifest:
         _entries(folder / name) if (folder / name).exists() else {}
         for name in ("text", "spk2gender", "segments")
     )
-    stretches = {name: _stretch(entry) for name, entry in segments.items()}
-    stretches = stretches or {name: Stretch(name) for name in wavs}
-    _require_listed([name for name in speakers if name not in stretches], folder, bool(segments))
-    used = dict.fromkeys(stretches[name].recording for name in speakers)
+    spans = {name: _segment(entry) for name, entry in segments.items()}
+    spans = spans or {name: KaldiSegment(name) for name in wavs}
+    _require_listed([name for name in speakers if name not in spans], folder, bool(segments))
+    used = dict.fromkeys(spans[name].recording for name in speakers)
     _require_listed([name for name in used if name not in wavs], folder, False)
 
     sources = {name: source_of(wavs[name].value, wavs[name].place) for name in used}
@@ -51,7 +51,7 @@ def read(path: Path) -> Manifest:
     for name, (place, speaker) in speakers.items():
         if len(speaker.split()) != 1:
             raise ScorenormError(f"{place}: expected `utterance speaker`. Is this file spk2utt?")
-        recording, start, end, channel = stretches[name]
+        recording, start, end, channel = spans[name]
         source = sources[recording]
         # Under speaker/session/file, the files of one video or chapter are one session.
         above = source.file.split("/")[-3:-1]
@@ -63,7 +63,7 @@ def read(path: Path) -> Manifest:
             Utterance(name, speaker, session, file, gender, channel, start, end, text)
         )
 
-    notes += [Note("utterance", n, "not in utt2spk") for n in stretches if n not in speakers]
+    notes += [Note("utterance", n, "not in utt2spk") for n in spans if n not in speakers]
     notes += [
         Note(
             "warning",
@@ -88,12 +88,12 @@ def _entries(path: Path) -> dict[str, Entry]:
     return entries
 
 
-def _stretch(entry: Entry) -> Stretch:
+def _segment(entry: Entry) -> KaldiSegment:
     fields = entry.value.split()
     if len(fields) != 3 and not (len(fields) == 4 and fields[3].isdecimal()):
         raise ScorenormError(f"{entry.place}: expected `utterance recording start end`.")
     recording, start, end, *channel = fields
-    return Stretch(
+    return KaldiSegment(
         recording,
         parse_seconds(start, entry.place),
         math.inf if re.fullmatch(r"-1(\.0*)?", end) else parse_seconds(end, entry.place),

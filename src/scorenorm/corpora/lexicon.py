@@ -1,4 +1,4 @@
-"""From a transcript or prompt to phones: CMUdict without stress, under a user's lexicon."""
+"""From a transcript or prompt to phones: a user's lexicon, then CMUdict without stress marks."""
 
 import re
 import unicodedata
@@ -32,7 +32,7 @@ class UnknownWords(ScorenormError):
 
 
 class Lexicon:
-    """One pronunciation a word: the first that the user's file lists, else CMUdict's first."""
+    """One pronunciation per word: the first that the user's file lists, else CMUdict's first."""
 
     def __init__(self, user_file: str | Path | None = None) -> None:
         self._own = {} if user_file is None else _read_lexicon(Path(user_file))

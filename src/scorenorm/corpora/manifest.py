@@ -1,4 +1,4 @@
-"""The table that every corpus reader returns. Nothing after it knows a corpus layout."""
+"""The table that every corpus reader returns. Later stages know no corpus layout."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class PhoneLabel(NamedTuple):
 
 
 class Utterance(NamedTuple):
-    """One speaker's stretch of one audio file."""
+    """A span of one audio file, spoken by one speaker."""
 
     id: str
     speaker: str
@@ -34,7 +34,7 @@ class Utterance(NamedTuple):
     condition: str = ""
     role: str = ""  # one of ROLES, or left to the protocol
     phones: tuple[PhoneLabel, ...] = ()
-    # Readers leave these alone: the survey fills them in, and makes `end` finite.
+    # Readers do not set these: `survey` fills them in from the audio, and makes `end` finite.
     digest: str = ""  # of the file's bytes
     rate: int = 0
     degradation: str = ""

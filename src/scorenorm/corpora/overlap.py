@@ -15,9 +15,9 @@ Span = tuple[float, float]
 
 
 def without_overlap(rows: Sequence[Utterance], *, trim: bool) -> Manifest:
-    """Drop each row that shares its channel with another voice, or `trim` it to its clean parts.
+    """Drop each row that overlaps another speaker on its channel, or `trim` off the overlap.
 
-    A row with no speaker marks a stretch that nobody can use. Parts keep their row's id, and
+    A row with no speaker marks a span as unusable. Parts keep their row's id, and
     lose its text, which no longer fits them.
     """
     manifest = Manifest([])
@@ -42,7 +42,7 @@ def without_overlap(rows: Sequence[Utterance], *, trim: bool) -> Manifest:
 
 
 def _shared_spans(track: Sequence[Utterance]) -> list[Span]:
-    """The sorted, disjoint stretches in which several speakers are active."""
+    """The sorted, disjoint spans in which several speakers are active."""
     events = [(row.start, 1, row.speaker) for row in track if row.start < row.end]
     events += [(row.end, -1, row.speaker) for row in track if row.start < row.end]
     active: Counter[str] = Counter()

@@ -44,8 +44,8 @@ def read_corpus(
     given = {"subsets": subsets, "audio": audio}
     for option, value in given.items():
         if value and option not in reader.options:
-            takers = ", ".join(name for name in READERS if option in READERS[name].options)
-            raise ScorenormError(f"`{option}` applies to {takers}, not to {format}. Remove it.")
+            formats = ", ".join(name for name in READERS if option in READERS[name].options)
+            raise ScorenormError(f"`{option}` applies to {formats}, not to {format}. Remove it.")
     if not path.exists():
         raise ScorenormError(f"{path} does not exist. Set `path` to {reader.layout}.")
     if audio and not audio.is_dir():
@@ -68,12 +68,12 @@ def read_corpus(
         )
     utterances = sorted(manifest.utterances)
     _validate(path, utterances)
-    notes = sorted({*manifest.left_out, *_near_namesakes(path, utterances)})
-    return Manifest(_spread_genders(path, utterances), notes)
+    notes = sorted({*manifest.left_out, *_case_variant_warnings(path, utterances)})
+    return Manifest(_fill_genders(path, utterances), notes)
 
 
 def _validate(path: Path, utterances: list[Utterance]) -> None:
-    """Each reader vouches that its audio exists: it has either listed or located the files."""
+    """Check ids and times. The reader has already checked that the audio files exist."""
     if twice := [name for name, count in Counter(u.id for u in utterances).items() if count > 1]:
         first, second, *_ = (u.path for u in utterances if u.id == twice[0])
         raise ScorenormError(
@@ -88,7 +88,7 @@ def _validate(path: Path, utterances: list[Utterance]) -> None:
         )
 
 
-def _spread_genders(path: Path, utterances: list[Utterance]) -> list[Utterance]:
+def _fill_genders(path: Path, utterances: list[Utterance]) -> list[Utterance]:
     """Give all of a speaker's rows the gender that any of them states."""
     stated: dict[str, Utterance] = {}
     for row in utterances:
@@ -100,7 +100,7 @@ def _spread_genders(path: Path, utterances: list[Utterance]) -> list[Utterance]:
     return [row._replace(gender=stated.get(row.speaker, row).gender) for row in utterances]
 
 
-def _near_namesakes(path: Path, utterances: list[Utterance]) -> Iterator[Note]:
+def _case_variant_warnings(path: Path, utterances: list[Utterance]) -> Iterator[Note]:
     """One person under two names would be scored as their own impostor."""
     spellings: dict[str, str] = {}
     for speaker in sorted({row.speaker for row in utterances}):

@@ -1,4 +1,4 @@
-"""Complete a reader's manifest with what only the audio files can tell."""
+"""Complete a reader's manifest from the audio files: checksum, sample rate and length."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,7 +40,7 @@ def survey(
     # Only decoding finds every fault, and a file to skip must be known before the protocol.
     paths = dict.fromkeys(row.path for row in rows)
     files = {
-        path: _describe(path, cache, decode=skip_unreadable)
+        path: _probe_cached(path, cache, decode=skip_unreadable)
         for path in progress(paths, "reading audio files")
     }
 
@@ -49,13 +49,13 @@ def survey(
         file = files[row.path]
         if "fault" in file:
             faults[row.path] = Note("file", row.path, file["fault"])
-        elif fault := _misfit(row, file["seconds"], file["channels"]):
+        elif fault := _why_outside_file(row, file["seconds"], file["channels"]):
             faults[row.id] = Note("utterance", row.id, fault)
         else:
             end = min(row.end, file["seconds"])
             kept.append(row._replace(end=end, digest=file["digest"], rate=file["rate"]))
     if faults and not (skip_unreadable and kept):
-        raise ScorenormError(_refusal(list(faults.values()), skip_unreadable))
+        raise ScorenormError(_unusable_audio_message(list(faults.values()), skip_unreadable))
     if mixed := {
         row.path: None for row in kept if not row.channel and files[row.path]["channels"] > 1
     }:
@@ -67,14 +67,14 @@ def survey(
         lowest = dict.fromkeys(row.path for row in kept if row.rate == rates[0])
         warn(
             f"The corpus has sample rates up to {rates[-1]} Hz, but {a_few(lowest)} at {rates[0]} "
-            "Hz. Unless the experiment sets `sample_rate`, all audio is brought down to that."
+            "Hz. Unless the experiment sets `sample_rate`, all audio is resampled to that."
         )
     if degrade:
         kept = [_degraded(row, degrade, seed) for row in kept]
     return Manifest(kept, [note for part in parts for note in part.left_out] + [*faults.values()])
 
 
-def _describe(path: str, cache: FileCache, *, decode: bool) -> dict[str, Any]:
+def _probe_cached(path: str, cache: FileCache, *, decode: bool) -> dict[str, Any]:
     def probe(file: Path) -> dict[str, Any]:
         from scorenorm.formats.audio import probe_audio
 
@@ -82,11 +82,11 @@ def _describe(path: str, cache: FileCache, *, decode: bool) -> dict[str, Any]:
 
     try:
         return cache.value(path, probe)
-    except ScorenormError as error:  # never cached, since it may be the network's passing fault
+    except ScorenormError as error:  # not cached, since a network fault may be temporary
         return {"fault": str(error)}
 
 
-def _misfit(row: Utterance, seconds: float, channels: int) -> str | None:
+def _why_outside_file(row: Utterance, seconds: float, channels: int) -> str | None:
     if row.channel > channels:
         return f"{row.path}: {row.id!r} is on channel {row.channel}, but the file has {channels}."
     latest = row.start if row.end == float("inf") else row.end - OVERRUN_SECONDS
@@ -98,13 +98,13 @@ def _misfit(row: Utterance, seconds: float, channels: int) -> str | None:
     return None
 
 
-def _refusal(faults: list[Note], skip_unreadable: bool) -> str:
+def _unusable_audio_message(faults: list[Note], skip_unreadable: bool) -> str:
     lines = [fault.reason for fault in faults[:SHOWN_FAULTS]]
     if len(faults) > SHOWN_FAULTS:
         lines.append(f"... and {len(faults) - SHOWN_FAULTS:,} more.")
     if skip_unreadable:
         return "\n  ".join(["none of the audio can be used.", *lines])
-    remedy = "Mend or remove it, or set `skip_unreadable: true` on the corpus to leave it out."
+    remedy = "Fix or remove it, or set `skip_unreadable: true` on the corpus to leave it out."
     return "\n  ".join([f"some audio cannot be used. {remedy}", *lines])
 
 

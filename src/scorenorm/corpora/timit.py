@@ -1,4 +1,4 @@
-"""TIMIT: {TRAIN,TEST}/DRn/speaker/sentence.{WAV,PHN,WRD,TXT}. One session a speaker."""
+"""TIMIT: {TRAIN,TEST}/DRn/speaker/sentence.{WAV,PHN,WRD,TXT}. One session per speaker."""
 
 import os
 from collections.abc import Sequence

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.corpora.channels import number_channels
-from scorenorm.corpora.files import File, loose, recordings, require_audio, walk
+from scorenorm.corpora.files import File, normalised_name, recordings, require_audio, walk
 from scorenorm.corpora.manifest import Manifest, Utterance, grouped
 from scorenorm.corpora.overlap import ROUNDING_SECONDS, SHORTEST_REMAINDER_SECONDS, without_overlap
 from scorenorm.errors import ScorenormError, a_few
@@ -22,14 +22,14 @@ FOCUS_CONDITIONS = {
     "f5": "non-native",
     "fx": "other",
 }
-NAMELESS = ("<na>", "unknown", "unidentified", "?")
+UNKNOWN_SPEAKERS = ("<na>", "unknown", "unidentified", "?")
 NUMBERED = re.compile(r"(?:speaker|spkr|spk)?[_-]?(\d{1,2})|([a-z])", re.IGNORECASE)
 
 
 class Turn(NamedTuple):
     place: str
     recording: str
-    speaker: str  # blank for a stretch that is marked as overlapped
+    speaker: str  # blank for a span that is marked as overlapped
     start: float
     end: float
     channel: str = ""
@@ -59,25 +59,25 @@ def manifest_of(turns: Sequence[Turn], path: Path, audio: Path | None) -> Manife
             "", speaker, session, file.path, turn.gender, channels[turn.channel],
             turn.start, round(turn.end, 6), turn.text, turn.condition,
         )  # fmt: skip
-        if turn.speaker.lower() in NAMELESS:
-            notes.append(Note("utterance", _name(row), "its speaker is unknown"))
+        if turn.speaker.lower() in UNKNOWN_SPEAKERS:
+            notes.append(Note("utterance", _utterance_id(row), "its speaker is unknown"))
             row = row._replace(speaker="")
         if row.start < row.end:
-            rows.append(row._replace(id=_name(row)))
+            rows.append(row._replace(id=_utterance_id(row)))
         elif row.speaker:
-            notes.append(Note("utterance", _name(row), "it has no length"))
+            notes.append(Note("utterance", _utterance_id(row), "it has no length"))
     if restarts:
         reason = (
             f"{path}: every recording numbers its speakers afresh, so they count as different "
             "people. Give those who recur a name of their own."
         )
         notes.append(Note("warning", "", reason))
-    clean = without_overlap(_once_each(rows, notes), trim=True)
-    named = [row._replace(id=_name(row)) for row in clean.utterances]
+    clean = without_overlap(_without_repeated_audio(rows, notes), trim=True)
+    named = [row._replace(id=_utterance_id(row)) for row in clean.utterances]
     return Manifest(named, notes + clean.left_out)
 
 
-def _once_each(rows: list[Utterance], notes: list[Note]) -> list[Utterance]:
+def _without_repeated_audio(rows: list[Utterance], notes: list[Note]) -> list[Utterance]:
     """Start each turn after the same speaker's earlier ones, so that no audio counts twice."""
     kept = []
     reached: dict[tuple[str, int, str], float] = {}
@@ -95,7 +95,7 @@ def _once_each(rows: list[Utterance], notes: list[Note]) -> list[Utterance]:
     return kept
 
 
-def _name(row: Utterance) -> str:
+def _utterance_id(row: Utterance) -> str:
     side = f"-{row.channel}" if row.channel > 1 else ""
     return f"{row.session}{side}-{round(row.start * 1000):08d}-{round(row.end * 1000):08d}"
 
@@ -106,7 +106,7 @@ def _numbering_restarts(turns: Sequence[Turn]) -> bool:
     for recording, speaker in {(turn.recording, turn.speaker) for turn in turns}:
         if match := NUMBERED.fullmatch(speaker):
             numbers[recording].add(int(match[1]) if match[1] else ord(speaker.lower()) - ord("a"))
-        elif speaker and speaker.lower() not in NAMELESS:
+        elif speaker and speaker.lower() not in UNKNOWN_SPEAKERS:
             return False
     return len(numbers) > 1 and any(
         all(used == set(range(first, first + len(used))) for used in numbers.values())
@@ -117,7 +117,7 @@ def _numbering_restarts(turns: Sequence[Turn]) -> bool:
 def _find_recordings(names: Collection[str], folder: Path, place: Path) -> dict[str, File]:
     def key(name: str) -> str:
         # Hub-4 pads names to eight letters with `_`, and not alike in audio and transcripts.
-        return loose(name).rstrip("_")
+        return normalised_name(name).rstrip("_")
 
     found: dict[str, File] = {}
     # The folder may be someone's home: go down only for what is not at the top.
@@ -126,7 +126,9 @@ def _find_recordings(names: Collection[str], folder: Path, place: Path) -> dict[
         for name in [name for name in names if name not in found]:
             *above, last = re.split(r"[/\\]", name)
             files = by_name.get(key(last), [])
-            files = [file for file in files if loose(file.name) == loose(last)] or files
+            files = [
+                file for file in files if normalised_name(file.name) == normalised_name(last)
+            ] or files
             if above:
                 files = [file for file in files if file.folders[-1:] == (above[-1],)] or files
             if len(files) > 1:

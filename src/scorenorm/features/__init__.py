@@ -1,1 +1,1 @@
-"""From samples to frames."""
+"""Acoustic features: cepstra, deltas and silence removal."""

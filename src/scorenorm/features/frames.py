@@ -1,4 +1,4 @@
-"""What both kinds of cepstra share: framing, deltas and silence."""
+"""Framing, deltas and silence removal, shared by LPCC and MFCC."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 from scorenorm.arrays import Mask, Matrix, Vector
 from scorenorm.errors import ScorenormError
 
-POWER_FLOOR = 1e-20  # far under the quietest 24-bit signal, so only digital silence meets it
+POWER_FLOOR = 1e-20  # far below the quietest 24-bit signal: only digital silence reaches it
 SILENT_DB = -199.0
 BLOCK = 256  # frames analysed at a time
 DELTA_ORDERS = {"lpcc": 1, "mfcc": 2}
 
 
 class Statics(NamedTuple):
-    """What is worth caching: all else depends on the segment that a frame ends up in."""
+    """Static features, which are cached. Deltas and means depend on the segment, and are not."""
 
     cepstra: Matrix  # (frames, coefficients)
     energy_db: Vector  # (frames,)
@@ -40,7 +40,7 @@ class Framing:
     def statics(
         self, samples: ArrayLike, coefficients: int, analyse: Callable[[Vector, int], Matrix]
     ) -> Statics:
-        """`analyse` gives the cepstra of a pre-emphasised block that holds so many frames."""
+        """`analyse(block, frames)` returns the cepstra of one block of pre-emphasised samples."""
         signal, length, hop = np.asarray(samples), len(self.window), self.hop
         if signal.ndim != 1:
             raise ScorenormError(
@@ -65,14 +65,14 @@ class Framing:
 
 
 def _energy_db(signal: Vector, length: int, hop: int) -> Vector:
-    """Each frame's variance, so that a constant offset counts for nothing."""
+    """Energy is each frame's variance, so that a DC offset does not count."""
     frames = sliding_window_view(signal, length)[::hop]
     power = np.vecdot(frames, frames) / length - (np.vecdot(frames, np.ones(length)) / length) ** 2
     return 10 * np.log10(np.maximum(power, POWER_FLOOR))
 
 
 def with_deltas(cepstra: Matrix, orders: int) -> Matrix:
-    """Append deltas, and deltas of those, by regression over ±2 frames. The ends repeat."""
+    """Append `orders` orders of deltas, by regression over ±2 frames. Edge frames are repeated."""
     columns = [cepstra]
     for _ in range(orders):
         last = columns[-1]
@@ -81,8 +81,8 @@ def with_deltas(cepstra: Matrix, orders: int) -> Matrix:
     return np.hstack(columns)
 
 
-def loud_enough(energy_db: Vector, silence_db: float) -> Mask:
-    """Frames within `silence_db` of the 95th percentile. Digital silence stays only if all is."""
+def speech_mask(energy_db: Vector, silence_db: float) -> Mask:
+    """Frames within `silence_db` of the 95th percentile; all frames if all are digital silence."""
     audible = energy_db > SILENT_DB
     if not audible.any():
         return ~audible
@@ -92,11 +92,11 @@ def loud_enough(energy_db: Vector, silence_db: float) -> Mask:
 def assemble(
     pieces: list[Statics], kind: str, *, subtract_mean: bool, silence_db: float | None
 ) -> Matrix:
-    """Join pieces of one recording session into finished frames."""
+    """Join pieces of one session, add deltas, drop silence and normalise the mean or C0."""
     frames = np.concatenate([with_deltas(piece.cepstra, DELTA_ORDERS[kind]) for piece in pieces])
     if silence_db is not None:
         energy_db = np.concatenate([piece.energy_db for piece in pieces])
-        frames = frames[loud_enough(energy_db, silence_db)]
+        frames = frames[speech_mask(energy_db, silence_db)]
     if len(frames):
         statics = frames[:, : pieces[0].cepstra.shape[1]]
         if subtract_mean:

@@ -19,7 +19,7 @@ class Features(Section):
     hop_ms: Annotated[float, Field(ge=1, le=200)]
     subtract_mean: bool
     preemphasis: Annotated[float, Field(ge=0, le=1)] = 0.97
-    silence_db: Positive = 30.0  # GMM systems drop frames this far under the 95th percentile
+    silence_db: Positive = 30.0  # GMM systems drop frames this far below the 95th percentile
 
     @model_validator(mode="before")
     @classmethod

@@ -1,4 +1,4 @@
-"""Finished frames of a segment or an utterance, assembled from cached cepstra."""
+"""The feature frames of a segment or an utterance, built from cached static cepstra."""
 
 import math
 
@@ -20,14 +20,14 @@ def _member(utterance: Utterance) -> str:
 
 
 class FeatureStore:
-    """Reads the shards of one corpus's features, one row at a time."""
+    """Reads one corpus's feature shards, one utterance at a time."""
 
     def __init__(self, shards: list[Artifact]) -> None:
         self._shards = shards
         self._settings, rate = shards[0].json("settings"), shards[0].json("rate")
         self.hop_seconds: float = sample_count(self._settings["hop_ms"], rate) / rate
         self.window_seconds: float = sample_count(self._settings["window_ms"], rate) / rate
-        self._last: tuple[str, Matrix] | None = None  # successive tests often cut one long row
+        self._last: tuple[str, Matrix] | None = None  # successive tests often share an utterance
 
     def utterance(self, utterance: Utterance) -> Matrix:
         """Every frame: frame i starts i * hop_seconds after `utterance.start`."""
@@ -37,7 +37,7 @@ class FeatureStore:
     def speech(self, segment: Segment) -> Matrix:
         """The frames that are not silence; at least one.
 
-        Level and channel belong to a session, so each has its own threshold and its own mean.
+        Level and channel vary by session, so each session has its own threshold and mean.
         """
         by_session = grouped(segment.pieces, lambda piece: piece.utterance.session)
         sessions = [list(map(self._cut, pieces)) for pieces in by_session.values()]

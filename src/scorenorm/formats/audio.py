@@ -19,8 +19,8 @@ Samples = NDArray[np.float32]
 
 # What libsndfile reports for a stream whose header holds no length.
 UNKNOWN_FRAMES = 2**62
-MOST_SAMPLES = 2**31
-# Playlists are not among them: FFmpeg would open whatever those name.
+MAX_SAMPLES = 2**31
+# Playlist formats are excluded: FFmpeg would open whatever those name.
 DEMUXERS = "aac,aiff,amr,asf,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
 # Lossy codecs pad both ends, so their headers promise a little more than they deliver.
 PADDING_SECONDS = 0.3
@@ -40,9 +40,14 @@ def read_audio(
     start: float = 0.0,
     end: float | None = None,
 ) -> Samples:
-    """Mono float32 samples with full scale 1, at `rate` or else at the file's own rate.
+    """Mono float32 samples, (samples,), with full scale 1, at `rate` Hz or the file's own rate.
 
-    `channel` counts from 1; 0 mixes all channels down. `start` and `end` are in seconds.
+    `channel` counts from 1; 0 mixes all channels down. `start` and `end` are in seconds. Reads WAV,
+    FLAC, Ogg, MP3, m4a and NIST SPHERE with libsndfile or FFmpeg, and resamples with libsoxr.
+
+    >>> soundfile.write("call.wav", np.zeros((16000, 2)), 8000)
+    >>> read_audio("call.wav", rate=16000, channel=2, start=0.5).shape
+    (24000,)
     """
     samples, native_rate = decode_audio(path)
     with _named(path):
@@ -64,10 +69,10 @@ def decode_audio(path: str | Path) -> tuple[Samples, int]:
                 samples, rate = _decode_with_ffmpeg(path, header)
             else:
                 rate = sound.samplerate
-                if sound.frames * sound.channels > MOST_SAMPLES:
+                if sound.frames * sound.channels > MAX_SAMPLES:
                     raise ScorenormError(
                         f"its header promises {sound.frames / rate / 3600:,.0f} hours, which is "
-                        f"over the limit of {MOST_SAMPLES:,} samples. Split the file."
+                        f"over the limit of {MAX_SAMPLES:,} samples. Split the file."
                     )
                 samples = sound.read(sound.frames, dtype="float32", always_2d=True)
                 _require_length(len(samples), sound.frames, rate)
@@ -109,7 +114,7 @@ def excerpt(
 ) -> Samples:
     """Cut, pick a channel and resample what `decode_audio` gave. `end` may lie past the end.
 
-    It mixes channels down in silence: the caller, who knows the file's name, warns.
+    It mixes channels down without a warning: the caller knows the file's name, and warns.
     """
     frames, channels = samples.shape
     seconds = frames / native_rate

@@ -1,4 +1,4 @@
-"""What an audio container promises. Decoders read a truncated file without a word."""
+"""Checks audio headers for truncation, which decoders accept silently."""
 
 import os
 import re

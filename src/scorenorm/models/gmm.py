@@ -1,4 +1,4 @@
-"""Mixtures of diagonal Gaussians, and their scores."""
+"""Diagonal-covariance Gaussian mixture models, and their log-likelihoods."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,15 +11,24 @@ from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.errors import ScorenormError
 from scorenorm.models.gmm_kernels import GROUP, add_scores
 
-# float32 places a mean this many deviations from zero to 1e-5 of a deviation.
-FLOAT32_REACH = 200
+# This many standard deviations from zero, float32 still resolves 1e-5 of a standard deviation.
+FLOAT32_MAX_DEVIATIONS = 200
 LARGEST_VALUE = 1e12  # its square, in units of a small variance, still fits float32
 BATCH_FRAMES = 16_384
 
 
 @dataclass(frozen=True, init=False, eq=False)
 class Gmm:
-    """M diagonal Gaussians: `weights` is (M,), `means` and `variances` are (M, D)."""
+    """A mixture of M diagonal Gaussians in D dimensions, stored as float64.
+
+    `weights` is (M,) and sums to 1. `means` and `variances` are (M, D), in the features' units.
+
+    D. A. Reynolds and R. C. Rose, "Robust text-independent speaker identification using Gaussian
+    mixture speaker models", IEEE Trans. Speech and Audio Processing 3(1), 1995.
+
+    >>> Gmm([0.5, 0.5], means=[[-1], [1]], variances=[[1], [1]]).means.shape
+    (2, 1)
+    """
 
     weights: Vector
     means: Matrix
@@ -46,7 +55,10 @@ class Gmm:
 
 
 def score_gmms(models: Sequence[Gmm], segments: Iterable[ArrayLike]) -> Matrix:
-    """The mean log-likelihood a frame, (models, segments). A segment is (frames, D).
+    """Each segment's mean log-likelihood per frame under each model, in nats: (models, segments).
+
+    A segment is (frames, D). Segments may differ in length, and models in their number of
+    Gaussians. `Gmm` cites the source, which sums over frames where this averages.
 
     >>> standard = Gmm([1.0], [[0.0]], [[1.0]])
     >>> score_gmms([standard], [[[0.0]], [[1.0], [-1.0]]]).round(4)
@@ -62,7 +74,7 @@ def score_gmms(models: Sequence[Gmm], segments: Iterable[ArrayLike]) -> Matrix:
         for index, frames in enumerate(segments)
     )
     bank = GmmBank(models)
-    blocks = [bank.score(Speech.of(batch)) for batch in batches(checked, BATCH_FRAMES)]
+    blocks = [bank.score(FrameBatch.of(batch)) for batch in batches(checked, BATCH_FRAMES)]
     return np.concatenate([np.empty((0, len(models))), *blocks]).T
 
 
@@ -84,7 +96,7 @@ def checked_frames(given: ArrayLike, name: str, dimensions: int | None = None) -
 
 
 def batches(segments: Iterable[Matrix], frames: int) -> Iterator[list[Matrix]]:
-    """Successive segments, until they hold `frames` together."""
+    """Group successive segments into batches of at least `frames` frames."""
     batch, held = [], 0
     for segment in segments:
         batch.append(segment)
@@ -97,14 +109,14 @@ def batches(segments: Iterable[Matrix], frames: int) -> Iterator[list[Matrix]]:
 
 
 @dataclass(frozen=True)
-class Speech:
-    """Segments laid end to end: segment i is frames[bounds[i] : bounds[i + 1]]."""
+class FrameBatch:
+    """Concatenated segments: segment i is frames[bounds[i] : bounds[i + 1]]."""
 
     frames: Matrix
     bounds: Indices
 
     @classmethod
-    def of(cls, segments: Sequence[Matrix]) -> "Speech":
+    def of(cls, segments: Sequence[Matrix]) -> "FrameBatch":
         frames = np.concatenate(segments) if len(segments) > 1 else segments[0]
         return cls(frames, np.cumsum([0, *map(len, segments)]))
 
@@ -112,7 +124,7 @@ class Speech:
         return len(self.bounds) - 1
 
     def span(self, segment: int | None) -> tuple[slice, Indices, Indices]:
-        """Of one segment or of all: the frames, the segment of each from 0, and their counts."""
+        """The frames of one segment (or all), each frame's segment, and frames per segment."""
         bounds = self.bounds if segment is None else self.bounds[segment : segment + 2]
         counts = np.diff(bounds)
         return slice(bounds[0], bounds[-1]), np.repeat(np.arange(len(counts)), counts), counts
@@ -134,25 +146,25 @@ class GmmBank:
         self._places = np.array(places, dtype=np.intp).reshape(-1, 2)
 
     def score(
-        self, speech: Speech, segment: int | None = None, models: Indices | None = None
+        self, batch: FrameBatch, segment: int | None = None, models: Indices | None = None
     ) -> Matrix:
-        """(segments, models), of all or of those named."""
-        span, owners, counts = speech.span(segment)
+        """Mean log-likelihoods, (segments, models). None selects every segment or model."""
+        span, segment_of, counts = batch.span(segment)
         stack_of, place = (self._places if models is None else self._places[models]).T
         scores = np.empty((len(counts), len(place)))
         for index, stack in enumerate(self._stacks):
             chosen = place[stack_of == index]
-            frames = np.ascontiguousarray(speech.frames[span], dtype=stack.dtype)
+            frames = np.ascontiguousarray(batch.frames[span], dtype=stack.dtype)
             sums = np.zeros((len(counts), len(chosen)))
-            add_scores(frames, owners, stack, chosen, sums)
+            add_scores(frames, segment_of, stack, chosen, sums)
             scores[:, stack_of == index] = sums / counts[:, None]
         return scores
 
 
 def precision_for(model: Gmm, extent: Matrix) -> type[np.floating[Any]]:
-    """float32, unless it cannot resolve the model's deviations at values as large as `extent`."""
+    """float32, unless it is too coarse for the model's variances at values as large as `extent`."""
     narrow = model.variances.min() < 1e-12
-    far = (np.square(extent / FLOAT32_REACH) > model.variances).any()
+    far = (np.square(extent / FLOAT32_MAX_DEVIATIONS) > model.variances).any()
     return np.float64 if narrow or far else np.float32
 
 
@@ -171,5 +183,5 @@ def cost_table(model: Gmm, dtype: type[np.floating[Any]]) -> Matrix:
 
 
 def padded_rows(values: Matrix, multiple: int, dtype: type[np.floating[Any]]) -> Matrix:
-    """`values` followed by zeros, up to a multiple of columns."""
+    """`values` with zero columns appended, up to a width that `multiple` divides."""
     return np.pad(np.ascontiguousarray(values, dtype), ((0, 0), (0, -values.shape[1] % multiple)))

@@ -1,12 +1,12 @@
-"""The inner loops of diagonal GMMs, written on explicit vectors.
+"""The inner loops of diagonal GMMs, written with explicit SIMD vectors.
 
 A component's *cost* at a frame is minus log2 of its weighted density:
 
     constant + sum over dimensions of (x * scale + shift)^2
 
-That takes two multiply-adds a dimension, as the usual product with [x, x^2] does, but nothing
-large cancels, and the costs stay in cache until their log-sum-exp is taken. A frame has a lane
-to itself, so its result never depends on the frames and models around it.
+That takes two multiply-adds per dimension, like the usual product with [x, x^2], but nothing
+large cancels, and the costs stay in cache until their log-sum-exp is taken. Each frame has its own
+SIMD lane, so its result never depends on the other frames or models in the batch.
 """
 
 from typing import Any
@@ -21,13 +21,13 @@ from scorenorm.models.lanes import (
     exp2,
     filled,
     fma,
-    greater,
     helper,
     kernel,
     lane_sum,
-    lesser,
     load,
     log_sum,
+    maximum,
+    minimum,
     new_tile,
     store,
 )
@@ -35,8 +35,8 @@ from scorenorm.models.lanes import (
 GROUP = 4  # components whose costs are summed together
 ROW = 48  # a frame's dimensions are padded to a multiple of this for moments and adapted models
 THIRD = ROW // 3
-SPAN = 64  # frames whose moments are added in one visit to a component: the bits of an integer
-NEGLIGIBLE = 2.0**-20  # a posterior this far under a frame's best is not accumulated
+SPAN = 64  # frames accumulated per visit to a component, one for each bit of an int64
+NEGLIGIBLE = 2.0**-20  # posteriors below this fraction of the frame's largest are skipped
 
 
 @helper
@@ -57,9 +57,9 @@ def _add_square(x: Any, row: Vector, member: int, cost: Any) -> Any:
 
 @helper
 def _costs(tile: Matrix, table: Matrix, costs: Matrix) -> Any:
-    """Fill `costs`, (components, LANES), and return each frame's least."""
+    """Fill `costs`, (components, LANES), and return each frame's lowest cost."""
     x = load(tile, 0, LANES)
-    least = filled(x, np.inf)
+    lowest = filled(x, np.inf)
     for group in range(len(table)):
         constant = table[group, len(tile)]
         a, b = filled(x, constant[0]), filled(x, constant[1])
@@ -73,15 +73,15 @@ def _costs(tile: Matrix, table: Matrix, costs: Matrix) -> Any:
         store(costs, at + LANES, b)
         store(costs, at + 2 * LANES, c)
         store(costs, at + 3 * LANES, d)
-        least = lesser(least, lesser(lesser(a, b), lesser(c, d)))
-    return least
+        lowest = minimum(lowest, minimum(minimum(a, b), minimum(c, d)))
+    return lowest
 
 
 @kernel
 def add_scores(
-    frames: Matrix, owners: Indices, tables: Matrix, chosen: Indices, sums: Matrix
+    frames: Matrix, segment_of: Indices, tables: Matrix, chosen: Indices, sums: Matrix
 ) -> None:
-    """Add each frame's log-likelihoods under the chosen models to row owners[frame] of `sums`.
+    """Add each frame's log-likelihoods under the chosen models to row segment_of[frame] of `sums`.
 
     `tables` is (models, groups, dimensions + 1, 2 * GROUP): scales, then shifts; constants last.
     """
@@ -90,10 +90,10 @@ def add_scores(
     for first in range(0, len(frames), LANES):
         count = _fill_tile(frames, first, tile)
         for index in range(len(chosen)):
-            least = _costs(tile, tables[chosen[index]], costs)
-            store(scores, index * LANES, log_sum(costs, least))
+            lowest = _costs(tile, tables[chosen[index]], costs)
+            store(scores, index * LANES, log_sum(costs, lowest))
         for lane in range(count):
-            owner = owners[first + lane]
+            owner = segment_of[first + lane]
             for index in range(len(chosen)):
                 sums[owner, index] += scores[index, lane]
 
@@ -102,14 +102,14 @@ def add_scores(
 def _mark_posteriors(
     tile: Matrix, table: Matrix, shares: Matrix, active: Indices, first_bit: int
 ) -> Any:
-    """Fill `shares` with the densities over each frame's best, and return one over their sum.
+    """Fill `shares` with each density divided by the frame's largest; return 1 / their sum.
 
     Where a share is not negligible, its lane's bit is set in `active`, from `first_bit` on.
     """
-    least = _costs(tile, table, shares)
-    total = filled(least, 0.0)
+    lowest = _costs(tile, table, shares)
+    total = filled(lowest, 0.0)
     for component in range(len(active)):
-        share = exp2(least - load(shares, component * LANES, LANES))
+        share = exp2(lowest - load(shares, component * LANES, LANES))
         store(shares, component * LANES, share)
         active[component] |= at_most(NEGLIGIBLE, share) << first_bit
         total = total + share
@@ -160,7 +160,7 @@ def _add_marked(
 def add_moments(frames: Matrix, table: Matrix, means: Matrix, moments: Matrix) -> None:
     """The E step: add up the posteriors' first and second moments about `means`.
 
-    `means` is (components, padded dimensions), with zeros in at least one column of padding, and
+    `means` is (components, padded dimensions), with zeros in at lowest one column of padding, and
     `moments` (components, 2, padded dimensions). Frames are padded with ones, so the moments of
     the padding are the sums of the posteriors.
     """
@@ -189,7 +189,7 @@ def add_moments(frames: Matrix, table: Matrix, means: Matrix, moments: Matrix) -
 
 @kernel
 def find_best(frames: Matrix, table: Matrix, best: Indices, best_costs: Matrix) -> None:
-    """Fill `best` and `best_costs`, both (frames, C), with each frame's C cheapest components."""
+    """Fill `best` and `best_costs`, both (frames, C), with each frame's top C components."""
     size = best.shape[1]
     tile, costs = new_tile(frames.shape[1], frames), new_tile(len(table) * GROUP, frames)
     for first in range(0, len(frames), LANES):
@@ -197,10 +197,10 @@ def find_best(frames: Matrix, table: Matrix, best: Indices, best_costs: Matrix) 
         bound = _costs(tile, table, costs)
         # The minima of C disjoint sets are C costs, so the C best are at most their maximum.
         for residue in range(size):
-            least = filled(bound, np.inf)
+            lowest = filled(bound, np.inf)
             for component in range(residue, len(costs), size):
-                least = lesser(least, load(costs, component * LANES, LANES))
-            bound = greater(bound, least)
+                lowest = minimum(lowest, load(costs, component * LANES, LANES))
+            bound = maximum(bound, lowest)
         present = -1 if count == 64 else (1 << count) - 1
         for component in range(len(costs)):
             left = at_most(load(costs, component * LANES, LANES), bound) & present
@@ -221,7 +221,7 @@ def add_adapted_scores(
     rows: Matrix,
     best: Indices,
     best_costs: Matrix,
-    owners: Indices,
+    segment_of: Indices,
     slopes: Matrix,
     chosen: Indices,
     sums: Matrix,
@@ -244,9 +244,9 @@ def add_adapted_scores(
                         x = load(rows, frame * padded + start, ROW)
                         cost += lane_sum(x * load(model, at + start, ROW))
                     costs[rank, lane] = cost
-            least = load(costs, 0, LANES)
+            lowest = load(costs, 0, LANES)
             for rank in range(1, size):
-                least = lesser(least, load(costs, rank * LANES, LANES))
-            store(scores, 0, log_sum(costs, least))
+                lowest = minimum(lowest, load(costs, rank * LANES, LANES))
+            store(scores, 0, log_sum(costs, lowest))
             for lane in range(count):
-                sums[owners[first + lane], index] += scores[0, lane]
+                sums[segment_of[first + lane], index] += scores[0, lane]

@@ -11,16 +11,16 @@ from scorenorm.models.gmm import Gmm, checked_frames, cost_table, padded_rows, p
 from scorenorm.models.gmm_kernels import ROW, add_moments
 from scorenorm.progress import progress
 
-FRAMES_PER_GAUSSIAN = 2  # fewer have no variance
+FRAMES_PER_GAUSSIAN = 2  # with fewer, a variance cannot be estimated
 VARIANCE_FLOOR = 0.01  # of the components' mean variance, which far-apart clusters do not inflate
 SMALLEST_VARIANCE = 1e-8  # for a dimension that never varies
-EMPTY = 1e-8  # a component with fewer frames than this stays where it is
+EMPTY = 1e-8  # a component with a lower occupancy than this is not updated
 BLOCK = 4096  # frames summed in the kernel's precision before they join the float64 sums
 KMEANS_STEPS = 5
 
 
 class Moments(NamedTuple):
-    """Sums of posteriors, and of their products with x - mean and its square."""
+    """Zeroth-, first- and second-order Baum-Welch statistics, centred on the model's means."""
 
     counts: Vector
     linear: Matrix
@@ -35,9 +35,13 @@ def fit_gmm(
     iterations: int = 20,
     seed: int = 0,
 ) -> Gmm:
-    """Fit diagonal Gaussians to `frames`, (frames, D), by `iterations` EM steps on all of them.
+    """Fit a `Gmm` of `components` Gaussians to `frames`, (frames, D), by `iterations` EM steps.
 
-    EM starts from `init`, or else from k-means on a sample that `seed` draws.
+    EM starts from `init`, or else from k-means on a random sample, fixed by `seed`. Variances are
+    floored at 1 % of the components' mean variance. Each Gaussian needs two frames.
+
+    D. A. Reynolds and R. C. Rose, "Robust text-independent speaker identification using Gaussian
+    mixture speaker models", IEEE Trans. Speech and Audio Processing 3(1), 1995.
 
     >>> fit_gmm([[0.0], [2.0]], 1).means
     array([[1.]])
@@ -109,7 +113,7 @@ def _kmeans(frames: Matrix, components: int, random: np.random.Generator) -> Gmm
 
 
 def _seeds(points: Matrix, count: int, random: np.random.Generator) -> tuple[Matrix, float]:
-    """Greedy k-means++ (Arthur and Vassilvitskii): the seeds, and the variance left about them."""
+    """Greedy k-means++ (Arthur and Vassilvitskii): the centres, and the residual variance."""
     centred = np.ascontiguousarray((points - points.mean(axis=0)).T)
     norms = np.square(centred).sum(axis=0)
     nearest = np.full(len(points), np.inf)

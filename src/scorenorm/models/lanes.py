@@ -1,6 +1,6 @@
-"""Explicit vectors for numba, with a frame in each lane.
+"""Explicit SIMD vectors for numba, with one frame per lane.
 
-They are LLVM's generic ones, which it maps to any processor. Kernels that use them must be
+They are LLVM's generic vectors, so they run on any processor. Kernels that use them must be
 declared with this module's `kernel`, or an edit here would leave their cached code stale.
 """
 
@@ -20,16 +20,16 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from scorenorm.arrays import Matrix
 
-# Frames a tile. Four sums of that many lanes must fit the processor's registers.
+# Frames per tile. Four accumulators of this width must fit the processor's registers.
 LANES = 64 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
-_EDITION = zlib.crc32(Path(__file__).read_bytes())
+_SOURCE_CHECKSUM = zlib.crc32(Path(__file__).read_bytes())
 
 helper = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 
 def kernel(function: Any) -> Any:
     """numba's cache watches only a kernel's own file, so this file's checksum joins its name."""
-    function.__qualname__ += f"_{_EDITION:08x}"
+    function.__qualname__ += f"_{_SOURCE_CHECKSUM:08x}"
     return njit(cache=True, error_model="numpy")(function)
 
 
@@ -117,7 +117,7 @@ def _chooser(comparison: str) -> Any:
     return intrinsic(lambda _, a, b: _lanewise(choose, a, b))
 
 
-lesser, greater = _chooser("<"), _chooser(">")
+minimum, maximum = _chooser("<"), _chooser(">")
 
 
 @intrinsic
@@ -141,7 +141,7 @@ def lane_sum(_: Any, lanes: Any) -> Any:
 
 @intrinsic
 def at_most(_: Any, a: Any, b: Any) -> Any:
-    """One bit a lane, set where a <= b."""
+    """One bit per lane, set where a <= b."""
 
     def compare(builder: Any, a: Any, b: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered("<=", a, b), ir.IntType(a.type.count))
@@ -188,7 +188,7 @@ def exponent_of(_: Any, x: Any) -> Any:
 @helper
 def exp2(x: Any) -> Any:
     """For x <= 0, to a relative 4e-6. It stops at 2^-60, far above the slow denormals."""
-    power, f = split_power(greater(x, -60.0))
+    power, f = split_power(maximum(x, -60.0))
     series = fma(fma(fma(f, 0.00966637, 0.05592198), f, 0.24022349), f, 0.69312103)
     return fma(series, f, 1.0) * power
 
@@ -206,16 +206,16 @@ def log2(x: Any) -> Any:
 
 @njit
 def new_tile(rows: int, like: Matrix) -> Matrix:
-    """Zeros, (rows, LANES), on a cache line's edge: a load across two lines takes twice as long."""
+    """Zeros, (rows, LANES), aligned to a cache line: an unaligned load takes twice as long."""
     memory = np.zeros((rows + 1) * LANES, like.dtype)
     skip = -np.intp(memory.ctypes.data) % 64 // memory.itemsize
     return memory[skip : skip + rows * LANES].reshape((rows, LANES))
 
 
 @helper
-def log_sum(costs: Matrix, least: Any) -> Any:
-    """Each frame's log-likelihood, from its components' -log2 densities and their least."""
-    total = filled(least, 0.0)
+def log_sum(costs: Matrix, lowest: Any) -> Any:
+    """Each frame's log-likelihood, from its components' -log2 densities and their minimum."""
+    total = filled(lowest, 0.0)
     for component in range(len(costs)):
-        total = total + exp2(least - load(costs, component * LANES, LANES))
-    return (log2(total) - least) * math.log(2)
+        total = total + exp2(lowest - load(costs, component * LANES, LANES))
+    return (log2(total) - lowest) * math.log(2)

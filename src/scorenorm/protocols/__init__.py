@@ -1,1 +1,1 @@
-"""Who is used for what: enrolment, tests, trials, world and cohort."""
+"""Protocols: dividing a corpus into enrolment, test, world and cohort speech, and trials."""

@@ -22,12 +22,12 @@ from scorenorm.protocols.speech import (
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.store.notes import Note
 
-MOST_TRIALS = 100_000_000
+MAX_TRIALS = 100_000_000
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """None stands for as many, or as much, as there is."""
+class DrawSettings:
+    """Speaker counts and durations. None means all that is available."""
 
     open_set: bool
     enrolled: int | None = None
@@ -37,28 +37,28 @@ class Wanted:
     segment_seconds: float | None = None
 
 
-class Drawn(NamedTuple):
+class SpeakerDraw(NamedTuple):
     models: list[Segment]
     tests: list[Segment]
     speakers: list[str]  # does not depend on `segment_seconds`
     left_out: list[Note]
 
 
-Speech = dict[str, list[Piece]]
+PiecesBySpeaker = dict[str, list[Piece]]
 
 
-def draw_speakers(pieces: Sequence[Piece], wanted: Wanted, *seed: object) -> Drawn:
+def draw_speakers(pieces: Sequence[Piece], settings: DrawSettings, *seed: object) -> SpeakerDraw:
     """Enrol on a speaker's longest session and test on the others."""
     speech = by_speaker(pieces)
-    enrolment, later = {}, {}
+    enrolment, test_speech = {}, {}
     for speaker, own in speech.items():
         longest, *others = sessions_of(own)
         rest = [piece for session in others for piece in session]
-        if _has(longest, wanted.enrol_seconds) and _has(rest, wanted.test_seconds):
-            enrolment[speaker], later[speaker] = longest, rest
-    testable = {speaker: own for speaker, own in speech.items() if _has(own, wanted.test_seconds)}
+        if _has(longest, settings.enrol_seconds) and _has(rest, settings.test_seconds):
+            enrolment[speaker], test_speech[speaker] = longest, rest
+    testable = {speaker: own for speaker, own in speech.items() if _has(own, settings.test_seconds)}
 
-    count = wanted.enrolled or _default_enrolled(len(enrolment), len(testable), wanted)
+    count = settings.enrolled or _default_enrolled(len(enrolment), len(testable), settings)
     if speech and all(len(sessions_of(own)) == 1 for own in speech.values()):
         raise ScorenormError(
             "every speaker has only one session, but tests must come from another than enrolment. "
@@ -67,37 +67,37 @@ def draw_speakers(pieces: Sequence[Piece], wanted: Wanted, *seed: object) -> Dra
         )
     if count > len(enrolment):
         raise ScorenormError(
-            f"{count} enrolled speakers {'asked for' if wanted.enrolled else 'are needed'}, but "
-            f"only {len(enrolment)} of {len(speech)} have {_amount(wanted.enrol_seconds)} in one "
-            f"session and {_amount(wanted.test_seconds)} in others. Lower `enrolled`, "
+            f"{count} enrolled speakers {'asked for' if settings.enrolled else 'are needed'}, but "
+            f"only {len(enrolment)} of {len(speech)} have {_amount(settings.enrol_seconds)} in one "
+            f"session and {_amount(settings.test_seconds)} in others. Lower `enrolled`, "
             "`enrol_seconds` or `test_seconds`, or add sessions."
         )
     enrolled = balanced_order(enrolment, *seed, "enrolled")[:count]
-    unknown = _draw_unknown(testable, enrolled, wanted, *seed)
-    tests = {s: later[s] for s in enrolled} | {s: speech[s] for s in unknown}
-    drawn = _assemble({s: enrolment[s] for s in enrolled}, tests, wanted, fixed=False)
+    unknown = _draw_unknown(testable, enrolled, settings, *seed)
+    tests = {s: test_speech[s] for s in enrolled} | {s: speech[s] for s in unknown}
+    drawn = _assemble({s: enrolment[s] for s in enrolled}, tests, settings, fixed=False)
     for speaker in sorted(speech.keys() - tests.keys()):
-        able = speaker in (testable if wanted.open_set or wanted.unknown else enrolment)
+        able = speaker in (testable if settings.open_set or settings.unknown else enrolment)
         reason = "not drawn" if able else "too little speech or too few sessions for the protocol"
         drawn.left_out.append(Note("speaker", speaker, reason))
     return drawn
 
 
 def follow_roles(
-    enrol: Sequence[Piece], test: Sequence[Piece], wanted: Wanted, *seed: object
-) -> Drawn:
-    """Keep a given split. Seconds are then caps, and counts draw from within it."""
+    enrol: Sequence[Piece], test: Sequence[Piece], settings: DrawSettings, *seed: object
+) -> SpeakerDraw:
+    """Follow a given split. Durations are upper limits, and speakers are drawn within it."""
     enrolment, tests = by_speaker(enrol), by_speaker(test)
-    if len(enrolment) < (wanted.enrolled or 2):
+    if len(enrolment) < (settings.enrolled or 2):
         raise ScorenormError(
-            f"{wanted.enrolled or 2} enrolled speakers are needed, but the role `enrol` is given "
+            f"{settings.enrolled or 2} enrolled speakers are needed, but the role `enrol` is given "
             f"to {len(enrolment)}. Give it to more, or lower `enrolled`."
         )
-    enrolled = balanced_order(enrolment, *seed, "enrolled")[: wanted.enrolled]
-    if wanted.unknown is None and not wanted.open_set:
+    enrolled = balanced_order(enrolment, *seed, "enrolled")[: settings.enrolled]
+    if settings.unknown is None and not settings.open_set:
         unknown = sorted(tests.keys() - enrolment.keys())
     else:
-        unknown = _draw_unknown(tests, enrolled, wanted, *seed)
+        unknown = _draw_unknown(tests, enrolled, settings, *seed)
     chosen = {speaker: tests[speaker] for speaker in enrolled + unknown if speaker in tests}
     sessions = {(p.utterance.speaker, p.utterance.session) for s in enrolled for p in enrolment[s]}
     if same := sorted(
@@ -109,7 +109,7 @@ def follow_roles(
             f"The roles test {a_few(same)} on a session that they enrol on, so the figures are "
             "optimistic."
         )
-    drawn = _assemble({s: enrolment[s] for s in enrolled}, chosen, wanted, fixed=True)
+    drawn = _assemble({s: enrolment[s] for s in enrolled}, chosen, settings, fixed=True)
     unused = sorted((enrolment.keys() | tests.keys()) - set(drawn.speakers))
     drawn.left_out.extend(Note("speaker", speaker, "not drawn") for speaker in unused)
     return drawn
@@ -117,10 +117,10 @@ def follow_roles(
 
 def all_pairs(models: Sequence[Segment], tests: Sequence[Segment], *, open_set: bool) -> Trials:
     """Every model against every test."""
-    if len(models) * len(tests) > MOST_TRIALS:
+    if len(models) * len(tests) > MAX_TRIALS:
         raise ScorenormError(
             f"{len(models):,} models by {len(tests):,} tests is over the limit of "
-            f"{MOST_TRIALS:,} trials. Lower `enrolled` or `test_seconds`, or give a `trials` list."
+            f"{MAX_TRIALS:,} trials. Lower `enrolled` or `test_seconds`, or give a `trials` list."
         )
     model_of = {model.speaker: index for index, model in enumerate(models)}
     truth = np.array([model_of.get(test.speaker, -1) for test in tests], dtype=np.int32)
@@ -146,62 +146,66 @@ def _amount(seconds: float | None) -> str:
     return "speech" if seconds is None else f"{seconds:g} s"
 
 
-def _default_enrolled(enrollable: int, testable: int, wanted: Wanted) -> int:
-    unknown = wanted.unknown or (testable // 2 if wanted.open_set else 0)
+def _default_enrolled(enrollable: int, testable: int, settings: DrawSettings) -> int:
+    unknown = settings.unknown or (testable // 2 if settings.open_set else 0)
     return max(2, min(enrollable, testable - unknown))
 
 
 def _draw_unknown(
-    testable: Speech, enrolled: Collection[str], wanted: Wanted, *seed: object
+    testable: PiecesBySpeaker, enrolled: Collection[str], settings: DrawSettings, *seed: object
 ) -> list[str]:
-    if not (wanted.open_set or wanted.unknown):
+    if not (settings.open_set or settings.unknown):
         return []
     others = {speaker: testable[speaker] for speaker in testable.keys() - set(enrolled)}
-    if len(others) < (wanted.unknown or 1):
+    if len(others) < (settings.unknown or 1):
         raise ScorenormError(
-            f"{wanted.unknown or 'some'} unknown speakers are needed, but beside the "
-            f"{len(enrolled)} enrolled only {len(others)} have {_amount(wanted.test_seconds)} to "
+            f"{settings.unknown or 'some'} unknown speakers are needed, but beside the "
+            f"{len(enrolled)} enrolled only {len(others)} have {_amount(settings.test_seconds)} to "
             "test on. Lower `unknown`, `enrolled` or `test_seconds`."
         )
-    return balanced_order(others, *seed, "unknown")[: wanted.unknown]
+    return balanced_order(others, *seed, "unknown")[: settings.unknown]
 
 
 def _assemble(
-    enrolment: Speech, speech: Mapping[str, list[Piece]], wanted: Wanted, *, fixed: bool
-) -> Drawn:
+    enrolment: PiecesBySpeaker,
+    speech: Mapping[str, list[Piece]],
+    settings: DrawSettings,
+    *,
+    fixed: bool,
+) -> SpeakerDraw:
     models = [
-        Segment(speaker, tuple(first_seconds(enrolment[speaker], wanted.enrol_seconds)))
+        Segment(speaker, tuple(first_seconds(enrolment[speaker], settings.enrol_seconds)))
         for speaker in sorted(enrolment)
     ]
-    heard = overlapping(
+    reused = overlapping(
         (piece for own in speech.values() for piece in own),
         (piece for model in models for piece in model.pieces),
     )
-    if heard and fixed:
-        tested, enrolled = next(iter(heard.items()))
+    if reused and fixed:
+        tested, enrolled = next(iter(reused.items()))
         raise ScorenormError(
-            f"{len(heard):,} tests share audio with enrolment: {tested.utterance.id!r} with "
-            f"{enrolled.utterance.id!r}, for one. Give each stretch of audio one role."
+            f"{len(reused):,} tests share audio with enrolment: {tested.utterance.id!r} with "
+            f"{enrolled.utterance.id!r}, for example. Give each span of audio one role."
         )
-    notes = [Note("utterance", p.utterance.id, "shares audio with enrolment") for p in heard]
+    notes = [Note("utterance", p.utterance.id, "shares audio with enrolment") for p in reused]
     tests = []
     for speaker in sorted(speech):
-        own = _tests([piece for piece in speech[speaker] if piece not in heard], wanted)
+        own = _tests([piece for piece in speech[speaker] if piece not in reused], settings)
         if not own:
             notes.append(Note("speaker", speaker, "not tested: no session fills a segment"))
         tests += own
-    return Drawn(models, tests, sorted(enrolment.keys() | speech.keys()), notes)
+    return SpeakerDraw(models, tests, sorted(enrolment.keys() | speech.keys()), notes)
 
 
-def _tests(pieces: Sequence[Piece], wanted: Wanted) -> list[Segment]:
+def _tests(pieces: Sequence[Piece], settings: DrawSettings) -> list[Segment]:
     """One speaker's tests, taken from each session in turn until there are enough."""
-    length = wanted.segment_seconds
+    length = settings.segment_seconds
     queues = [
         cut(session, length) if length else ([piece] for piece in session)
         for session in sessions_of(pieces)
     ]
     stretches = []
-    left = wanted.test_seconds or float("inf")
+    left = settings.test_seconds or float("inf")
     for stretch in in_turn(queues):
         if left < (length - TOLERANCE if length else TOLERANCE):
             break

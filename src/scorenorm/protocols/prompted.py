@@ -18,11 +18,11 @@ from scorenorm.protocols.trials import Side, Trials
 from scorenorm.seeds import derive_seed, shuffled
 from scorenorm.store.notes import Note
 
-MOST_SPEAKERS = 1000  # their trials grow with the square
+MAX_SPEAKERS = 1000  # the number of trials is quadratic in this
 
 
 @dataclass(frozen=True)
-class Prompted:
+class PromptedSettings:
     enrol_utterances: int = 6
     cohort_speakers: int = 0
     cohort_models: int = 1
@@ -31,17 +31,17 @@ class Prompted:
     half: int | None = None
 
 
-class Draw(NamedTuple):
+class PromptedDraw(NamedTuple):
     enrol: list[Segment]
     test: list[Segment]
     cohort: list[Segment]
     trials: Trials
 
 
-class _Speaker:
-    """One speaker's usable utterances. Roles in the manifest override the sessions' sizes."""
+class _Candidate:
+    """One speaker's usable utterances. Manifest roles, if given, decide the enrolment sessions."""
 
-    def __init__(self, rows: list[Utterance], settings: Prompted) -> None:
+    def __init__(self, rows: list[Utterance], settings: PromptedSettings) -> None:
         self.name, self.gender = rows[0].speaker, rows[0].gender
         self.cohort_only = any(row.role == "cohort" for row in rows)
         if self.cohort_only and any(row.role in ("enrol", "test") for row in rows):
@@ -78,7 +78,7 @@ class _Speaker:
         return "there is no other session to test on"
 
     def enrolment(self, *draw: object) -> Segment:
-        """A seeded draw that fills up session by session, so larger ones hold the smaller."""
+        """A seeded draw, session by session, so that a larger enrolment contains a smaller one."""
         rows = {row.id: row for session in self._enrollable for row in session}
         order = [
             name
@@ -98,18 +98,20 @@ class _Speaker:
 
 def draw(
     utterances: Iterable[Utterance],
-    settings: Prompted,
+    settings: PromptedSettings,
     notes: list[Note],
     *,
     seed: int,
     repeat: int,
     pool: Collection[str] | None = None,
-) -> Draw:
+) -> PromptedDraw:
     """The cohort and the halves depend on the seed alone; enrolment and impostors on the repeat."""
-    distinct = _distinct(sorted(utterances, key=lambda row: _natural(row.id)), notes)
+    distinct = _distinct(sorted(utterances, key=lambda row: _natural_order(row.id)), notes)
     rows = grouped(distinct, lambda row: row.speaker)
-    everyone = _alternating([_Speaker(own, settings) for own in rows.values()], seed, "speakers")
-    able, reasons = [], Counter[str]()
+    everyone = _genders_in_turn(
+        [_Candidate(own, settings) for own in rows.values()], seed, "speakers"
+    )
+    eligible, reasons = [], Counter[str]()
     for speaker in everyone:
         if why := speaker.why_not_enrolled() or (
             not speaker.cohort_only and speaker.why_not_tested()
@@ -117,51 +119,51 @@ def draw(
             notes.append(Note("speaker", speaker.name, why))
             reasons[why] += 1
         elif pool is None or speaker.name in pool:
-            able.append(speaker)
+            eligible.append(speaker)
 
-    cohort = _cohort(able, settings, reasons, seed)
-    aside = {model.speaker for model in cohort}
+    cohort = _cohort(eligible, settings, reasons, seed)
+    in_cohort = {model.speaker for model in cohort}
     rest = [speaker for speaker in everyone if not speaker.cohort_only]
     if settings.half:
         # Halved before the cohort leaves, so that no other setting moves a speaker across.
         rest = sorted(rest, key=lambda speaker: speaker.gender)[settings.half - 1 :: 2]
-    rest = [speaker for speaker in rest if speaker.name not in aside]
-    chosen = _alternating(set(rest) & set(able), seed, "speakers")[: settings.speakers]
+    rest = [speaker for speaker in rest if speaker.name not in in_cohort]
+    chosen = _genders_in_turn(set(rest) & set(eligible), seed, "speakers")[: settings.speakers]
     if len(chosen) < (wanted := settings.speakers or 2):
         raise ScorenormError(
             f"{wanted} speakers are needed for trials, but {len(chosen)} can fill the protocol "
-            f"beside a cohort of {len(aside)}. {_remedy(reasons)}"
+            f"beside a cohort of {len(in_cohort)}. {_remedy(reasons)}"
         )
-    if len(chosen) > MOST_SPEAKERS:
+    if len(chosen) > MAX_SPEAKERS:
         raise ScorenormError(
             f"{len(chosen):,} speakers would give {len(chosen) * (len(chosen) - 1):,} impostor "
-            f"trials. Set `speakers` to {MOST_SPEAKERS} or fewer."
+            f"trials. Set `speakers` to {MAX_SPEAKERS} or fewer."
         )
-    chosen.sort(key=lambda speaker: _natural(speaker.name))
+    chosen.sort(key=lambda speaker: _natural_order(speaker.name))
     enrol = [speaker.enrolment(seed, repeat, "enrol") for speaker in chosen]
     tests, trials = _trials(chosen, enrol, seed, repeat)
-    if shared := sorted({speaker for speaker, _ in _recorded(enrol) & _recorded(tests)}):
+    if shared := sorted({speaker for speaker, _ in _sessions_used(enrol) & _sessions_used(tests)}):
         warn(
             f"{len(shared)} of {len(chosen)} speakers are tested on a session that they enrolled "
             f"on, by `same_session` or their roles, so these error rates are optimistic: "
             f"{a_few(shared)}."
         )
-    return Draw(enrol, tests, cohort, trials)
+    return PromptedDraw(enrol, tests, cohort, trials)
 
 
-def _recorded(segments: Iterable[Segment]) -> set[tuple[str, str]]:
+def _sessions_used(segments: Iterable[Segment]) -> set[tuple[str, str]]:
     return {(s.speaker, piece.utterance.session) for s in segments for piece in s.pieces}
 
 
 def _cohort(
-    able: list[_Speaker], settings: Prompted, reasons: Counter[str], seed: int
+    eligible: list[_Candidate], settings: PromptedSettings, reasons: Counter[str], seed: int
 ) -> list[Segment]:
     """Every speaker's first model comes before any second one, so small sizes stay diverse."""
     each, wanted = settings.cohort_models, settings.cohort_speakers
-    candidates = [speaker for speaker in able if speaker.cohort_only] or able
+    candidates = [speaker for speaker in eligible if speaker.cohort_only] or eligible
     models = [
         [speaker.enrolment(seed, "cohort")] if each == 1 else speaker.session_models()[:each]
-        for speaker in _alternating(candidates, seed, "speakers")
+        for speaker in _genders_in_turn(candidates, seed, "speakers")
     ]
     full = {own[0].speaker: own for own in models if len(own) == each}
     if len(full) < wanted:
@@ -170,19 +172,19 @@ def _cohort(
             + (f" with {each} sessions to enrol on (`cohort_models`)" if each > 1 else "")
             + f". {_remedy(reasons)}"
         )
-    members = _alternating([s for s in candidates if s.name in full], seed, "speakers")[:wanted]
+    members = _genders_in_turn([s for s in candidates if s.name in full], seed, "speakers")[:wanted]
     return [full[member.name][turn] for turn in range(each) for member in members]
 
 
 def _trials(
-    speakers: Sequence[_Speaker], enrol: Sequence[Segment], seed: int, repeat: int
+    speakers: Sequence[_Candidate], enrol: Sequence[Segment], seed: int, repeat: int
 ) -> tuple[list[Segment], Trials]:
     """Every test against its own model, and each model against one test of every other speaker."""
     enrolled = {piece.utterance.id for model in enrol for piece in model.pieces}
     rows = [row for speaker in speakers for row in speaker.testable if row.id not in enrolled]
     index = {row.id: at for at, row in enumerate(rows)}
 
-    def impostor(model: _Speaker, other: _Speaker) -> int:
+    def impostor(model: _Candidate, other: _Candidate) -> int:
         # Drawing again only where enrolment took the utterance keeps a sweep's trials paired.
         draws = (derive_seed(seed, repeat, model.name, other.name, turn) for turn in count())
         names = (other.testable[number % len(other.testable)].id for number in draws)
@@ -216,17 +218,17 @@ def _distinct(rows: list[Utterance], notes: list[Note]) -> list[Utterance]:
 
 def _sessions(rows: Iterable[Utterance]) -> list[list[Utterance]]:
     sessions = grouped(rows, lambda row: row.session)
-    return [sessions[name] for name in sorted(sessions, key=_natural)]
+    return [sessions[name] for name in sorted(sessions, key=_natural_order)]
 
 
-def _alternating(speakers: Iterable[_Speaker], *draw: object) -> list[_Speaker]:
+def _genders_in_turn(speakers: Iterable[_Candidate], *draw: object) -> list[_Candidate]:
     """A seeded order that takes the genders in turn."""
     named = {speaker.name: speaker for speaker in speakers}
     genders = grouped((named[name] for name in shuffled(named, *draw)), lambda one: one.gender)
     return list(in_turn(genders[gender] for gender in sorted(genders, key=lambda g: g or "~")))
 
 
-def _natural(name: str) -> tuple[str, str]:
+def _natural_order(name: str) -> tuple[str, str]:
     """Sorts session 2 before session 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name
 
@@ -235,5 +237,5 @@ def _remedy(reasons: Counter[str]) -> str:
     causes = "".join(f"For {number}, {why}. " for why, number in reasons.most_common())
     return (
         f"{causes}Lower `enrol_utterances` or `cohort_speakers`, "
-        "or for a corpus of one session a speaker set `same_session: true`."
+        "or for a corpus of one session per speaker set `same_session: true`."
     )

@@ -1,4 +1,4 @@
-"""Which utterances can be aligned with their text."""
+"""Pronounces each utterance, and leaves out those that cannot be aligned with their text."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -15,7 +15,7 @@ from scorenorm.store.notes import Note
 
 HOP_SECONDS, WINDOW_SECONDS = 0.010, 0.025
 # An alignment's time and memory grow with the square of the length.
-MOST_SECONDS, MOST_PHONES = 60, 1000
+MAX_SECONDS, MAX_PHONES = 60, 1000
 
 
 def pronounce_all(
@@ -53,6 +53,6 @@ def why_unalignable(words: Pronunciation, seconds: float) -> str | None:
         return (
             f"{seconds:.2f} s is too short for its text, whose {phones} phones need {needed:.2f} s"
         )
-    if seconds > MOST_SECONDS or phones > MOST_PHONES:
-        return f"it is longer than {MOST_SECONDS} s or {MOST_PHONES} phones; cut it into sentences"
+    if seconds > MAX_SECONDS or phones > MAX_PHONES:
+        return f"it is longer than {MAX_SECONDS} s or {MAX_PHONES} phones; cut it into sentences"
     return None

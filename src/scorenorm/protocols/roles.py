@@ -1,4 +1,4 @@
-"""Roles that are given, not drawn: by the manifest, or by an earlier protocol.csv."""
+"""A fixed split into roles, from the manifest or from an earlier run's protocol.csv."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,7 +48,7 @@ def split_roles(split: Split, utterances: Sequence[Utterance], roles: Sequence[s
     for line, cells in rows:
         place, role = f"{split.path}:{line}", cells["role"].lower()
         if role not in ROLES:
-            raise ScorenormError(f"{place}: {role!r} is no role. {likely_meant(role, ROLES)}")
+            raise ScorenormError(f"{place}: {role!r} is not a role. {likely_meant(role, ROLES)}")
         if role not in roles:
             continue
         name = cell_text(cells["utterance"])
@@ -70,7 +70,7 @@ def _snapped(time: float, row: Utterance) -> float:
 
 
 def _joined(pieces: Sequence[Piece]) -> list[Piece]:
-    """Mend the cuts between tests, so that another `segment_seconds` can cut afresh."""
+    """Rejoin adjacent test segments, so that another `segment_seconds` can cut them again."""
     joined: list[Piece] = []
     for piece in sorted(pieces):
         last = joined[-1] if joined else None

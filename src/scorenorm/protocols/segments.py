@@ -1,4 +1,4 @@
-"""Stretches of speech with a role, and how they are stored."""
+"""Segments: the speech of one model, test or world speaker, and how it is stored."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ class Piece(NamedTuple):
 
 
 class Segment(NamedTuple):
-    """The speech behind one test, one model or one world speaker's share."""
+    """All the speech of one test, one model or one world speaker."""
 
     id: str
     pieces: tuple[Piece, ...]

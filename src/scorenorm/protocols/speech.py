@@ -1,4 +1,4 @@
-"""Ways to group, measure and cut pieces of speech."""
+"""Grouping, measuring and cutting pieces of speech."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
@@ -9,7 +9,7 @@ from scorenorm.protocols.segments import Piece
 from scorenorm.seeds import shuffled
 from scorenorm.store.notes import Note
 
-# Sums of times fall a rounding error short, and protocol.csv holds six decimals.
+# In seconds. Sums of times have rounding errors, and protocol.csv holds six decimals.
 TOLERANCE = 1e-3
 
 
@@ -52,12 +52,12 @@ def first_seconds(pieces: Sequence[Piece], seconds: float | None) -> list[Piece]
 
 
 def in_turn(queues: Iterable[Iterable[Item]]) -> Iterator[Item]:
-    """One from each queue, round after round."""
+    """Round robin: one item from each queue in turn."""
     return (item for item in chain.from_iterable(zip_longest(*queues)) if item is not None)
 
 
 def balanced_order(speech: Mapping[str, Sequence[Piece]], *seed: object) -> list[str]:
-    """A seeded order of speakers, every start of which is as gender-balanced as it can be."""
+    """A seeded order of speakers, in which every prefix is as gender-balanced as possible."""
     by_gender = grouped(shuffled(speech, *seed), lambda name: speech[name][0].utterance.gender)
     return list(in_turn(by_gender.values()))
 

@@ -1,4 +1,4 @@
-"""Models, tests and the pairs of them that an experiment judges."""
+"""An experiment's models and tests, and the trials that pair them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class Side:
     genders: list[str]
     conditions: list[str]
     seconds: list[float]
-    # The utterance ids behind an id, where that is not just the id itself.
+    # The utterances of each model or test that is not simply the utterance of the same id.
     utterances: dict[str, list[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -42,7 +42,7 @@ class Side:
 class Trials:
     """`model`, `test` and `target` run in parallel, and the first two index the sides.
 
-    In an open set every model meets every test, so only the target pairs are listed.
+    In an open set every model is scored on every test, so only the target pairs are listed.
     `speakers` is never blank: without labels it holds groups joined by target trials.
     """
 

@@ -13,12 +13,12 @@ from scorenorm.protocols.speech import (
     sessions_of,
 )
 
-# A cohort speaker yields a model, so those with less than this are drawn last.
+# Each cohort speaker needs a model, so those with less speech than this are drawn last.
 COHORT_SECONDS = 10
 
 
-class Outsiders(NamedTuple):
-    """Speech by speaker, in the order of the draw."""
+class BackgroundSpeakers(NamedTuple):
+    """The speech of speakers outside the evaluation, in the order in which they were drawn."""
 
     world: dict[str, list[Piece]]
     cohort: dict[str, list[Piece]]
@@ -26,7 +26,7 @@ class Outsiders(NamedTuple):
 
 def set_aside(
     by_role: Mapping[str, Sequence[Piece]], evaluated: Collection[str], count: int, seed: int
-) -> Outsiders:
+) -> BackgroundSpeakers:
     """Divide the speakers who are not `evaluated`. The roles `world` and `cohort` are kept."""
     given_world, given_cohort = (by_speaker(by_role.get(role, ())) for role in ("world", "cohort"))
     both = given_world.keys() & given_cohort.keys()
@@ -38,9 +38,9 @@ def set_aside(
     free = given_world or by_speaker(piece for pieces in by_role.values() for piece in pieces)
     free = {s: own for s, own in free.items() if s not in evaluated and s not in given_cohort}
     candidates = given_cohort or free
-    ample = {s: own for s, own in candidates.items() if seconds_of(own) >= COHORT_SECONDS}
-    scant = {s: own for s, own in candidates.items() if s not in ample}
-    order = balanced_order(ample, seed, "cohort") + balanced_order(scant, seed, "cohort")
+    long_enough = {s: own for s, own in candidates.items() if seconds_of(own) >= COHORT_SECONDS}
+    short = {s: own for s, own in candidates.items() if s not in long_enough}
+    order = balanced_order(long_enough, seed, "cohort") + balanced_order(short, seed, "cohort")
     cohort = {speaker: candidates[speaker] for speaker in order[:count]}
     world = {s: free[s] for s in balanced_order(free, seed, "world") if s not in cohort}
     if not free:
@@ -53,7 +53,7 @@ def set_aside(
             f"{count} cohort speakers asked for, but only {len(candidates)} are outside the "
             "evaluation, and the world model needs some too. Lower `cohort_speakers`."
         )
-    return Outsiders(world, cohort)
+    return BackgroundSpeakers(world, cohort)
 
 
 def world_segments(
@@ -63,7 +63,7 @@ def world_segments(
     hours: float | None,
     uncut: bool = False,
 ) -> list[Segment]:
-    """One segment a speaker. A cap on hours is shared as equally as their speech allows.
+    """One segment per speaker. A cap on hours is shared as equally as their speech allows.
 
     `uncut` completes each speaker's last utterance, whose transcript would no longer fit it.
     """
@@ -80,7 +80,7 @@ def world_segments(
 
 
 def cohort_segments(speech: Mapping[str, list[Piece]], *, seconds: float | None) -> list[Segment]:
-    """One segment a speaker, from their longest session first."""
+    """One segment per speaker, from their longest session first."""
     return [
         Segment(speaker, tuple(first_seconds([p for s in sessions_of(own) for p in s], seconds)))
         for speaker, own in sorted(speech.items())

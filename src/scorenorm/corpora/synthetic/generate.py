@@ -24,8 +24,8 @@ def generate(
 ) -> None:
     """Write one shard into `folder`, as a corpus that the reader of `layout` reads.
 
-    `layout`, `speakers` and `sizes` are `SyntheticCorpus.recipe()`. The shards together hold the
-    same files for any number of them; one with nothing to write leaves its folder empty.
+    `layout`, `speakers` and `sizes` are `GeneratedCorpus.recipe()`. The files do not depend on
+    the number of shards. A shard with nothing to write leaves its folder empty.
     """
     folder.mkdir(parents=True, exist_ok=True)
     everyone = [Speaker(name, seed, number) for number in range(1, speakers + 1)]

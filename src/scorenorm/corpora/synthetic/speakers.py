@@ -1,4 +1,4 @@
-"""Speakers and their sessions, each fixed by the seed and its own name alone."""
+"""Speakers and their sessions, each determined only by the seed and its own name."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,12 @@ import soundfile
 
 from scorenorm.arrays import Vector
 from scorenorm.corpora.synthetic.channel import Channel, Condition
-from scorenorm.corpora.synthetic.voice import BETWEEN_SESSIONS, BETWEEN_SPEAKERS, Speech, Voice
+from scorenorm.corpora.synthetic.voice import (
+    BETWEEN_SESSIONS,
+    BETWEEN_SPEAKERS,
+    Recording,
+    Voice,
+)
 from scorenorm.seeds import derive_seed
 
 
@@ -20,7 +25,7 @@ class Session:
     channel: Channel
     rng: np.random.Generator
 
-    def record(self, words: Sequence[str]) -> Speech:
+    def record(self, words: Sequence[str]) -> Recording:
         speech = self.voice.say(words, self.rng)
         return replace(speech, samples=self.channel.record(speech.samples, self.rng))
 
@@ -49,7 +54,7 @@ class Speaker:
 
 
 def corpus_tag(name: str) -> str:
-    """Keeps the ids of two corpora apart, and suits a file name whatever `name` holds."""
+    """A prefix that keeps two corpora's ids distinct, and is safe in a file name."""
     return f"syn{derive_seed(name) % 16**6:06x}"
 
 

@@ -15,7 +15,7 @@ from scorenorm.corpora.synthetic.words import everyday_words
 from scorenorm.progress import progress
 from scorenorm.seeds import derive_seed
 
-_SPEAKERS_A_SHOW = 4
+_SPEAKERS_PER_SHOW = 4
 _CONDITIONS = {"f0": CLEAN, "f2": TELEPHONE, "f4": DEGRADED}
 _CONDITION_SHARES = (0.6, 0.2, 0.2)
 _GENDERS = {"f": "female", "m": "male"}
@@ -38,9 +38,9 @@ def write_stm(
     shows = []
     for session in range(1, sessions + 1):
         order = sorted(speakers, key=lambda one: derive_seed(one.seed, one.id, "cast", session))
-        for number, first in enumerate(range(0, len(order), _SPEAKERS_A_SHOW), 1):
+        for number, first in enumerate(range(0, len(order), _SPEAKERS_PER_SHOW), 1):
             name = f"{corpus_tag(order[0].corpus)}_day{session}_show{number}"
-            shows.append((name, session, order[first : first + _SPEAKERS_A_SHOW]))
+            shows.append((name, session, order[first : first + _SPEAKERS_PER_SHOW]))
     for name, session, cast in progress(shows[share], "Synthesising shows"):
         rounds = zip_longest(*(_turns(speaker, session, seconds) for speaker in cast))
         turns = filter(None, chain.from_iterable(rounds))

@@ -7,7 +7,7 @@ from pathlib import Path
 from scorenorm.corpora.synthetic.channel import CLEAN
 from scorenorm.corpora.synthetic.speakers import Speaker, write_sphere
 from scorenorm.corpora.synthetic.tract import RATE
-from scorenorm.corpora.synthetic.voice import Span
+from scorenorm.corpora.synthetic.voice import TimedLabel
 from scorenorm.corpora.synthetic.words import everyday_words
 from scorenorm.progress import progress
 
@@ -15,7 +15,7 @@ _SAID_BY_ALL = {
     "SA1": "take these warm yellow fish south now",
     "SA2": "both young father bird could watch heavy rain",
 }
-_WORDS_A_SENTENCE = 8
+_WORDS_PER_SENTENCE = 8
 _DIALECT_REGIONS = 8
 
 
@@ -26,12 +26,12 @@ def write_timit(folder: Path, speakers: Sequence[Speaker], share: slice, *, sent
         home = folder / part / region / f"{speaker.gender}{speaker.id}".upper()
         script = {name: text.split() for name, text in _SAID_BY_ALL.items()}
         words = everyday_words(speaker.rng("script"))
-        script |= {f"SX{n + 1}": list(islice(words, _WORDS_A_SENTENCE)) for n in range(sentences)}
+        script |= {f"SX{n + 1}": list(islice(words, _WORDS_PER_SENTENCE)) for n in range(sentences)}
         session = speaker.session("booth", CLEAN)
         for name, said in script.items():
             speech = session.record(said)
             write_sphere(home / f"{name}.WAV", [speech.samples], RATE)
-            sentence = Span(0, len(speech.samples), f"{' '.join(said).capitalize()}.")
+            sentence = TimedLabel(0, len(speech.samples), f"{' '.join(said).capitalize()}.")
             labels = {"PHN": speech.phones(), "WRD": speech.words(), "TXT": [sentence]}
             for extension, spans in labels.items():
                 text = "".join(f"{start} {end} {label}\n" for start, end, label in spans)

@@ -13,7 +13,7 @@ from scorenorm.corpora.synthetic.words import phones_of
 
 
 class Spread(NamedTuple):
-    """Deviations of the logarithm of each trait. Their ratios set how hard the task is."""
+    """Standard deviations of each trait's logarithm. Their ratios set the task's difficulty."""
 
     pitch: float
     tract: float  # length, which scales all formants
@@ -32,31 +32,31 @@ _PITCH_AND_SCALE = {"f": (205.0, 1.14), "m": (118.0, 1.0)}
 _PAUSE_CHANCE = 0.12
 
 
-class Span(NamedTuple):
+class TimedLabel(NamedTuple):
     start: int  # samples
     end: int
     label: str
 
 
 @dataclass(frozen=True)
-class Speech:
+class Recording:
     samples: Vector
     rows: list[int]  # of the gestures that were made
     edges: Indices  # the sample at which each begins, and the last one's end
     word_gestures: list[tuple[int, int, str]]
 
-    def phones(self) -> list[Span]:
+    def phones(self) -> list[TimedLabel]:
         """TIMIT's labels, under which a closure stands apart and a diphthong is whole."""
-        spans: list[Span] = []
+        spans: list[TimedLabel] = []
         for row, start, end in zip(self.rows, self.edges, self.edges[1:], strict=False):
             label = GESTURES[row].label
             if row and GESTURES[row - 1].label == label:
                 start = spans.pop().start
-            spans.append(Span(start, end, label))
+            spans.append(TimedLabel(start, end, label))
         return spans
 
-    def words(self) -> list[Span]:
-        return [Span(self.edges[a], self.edges[b], word) for a, b, word in self.word_gestures]
+    def words(self) -> list[TimedLabel]:
+        return [TimedLabel(self.edges[a], self.edges[b], word) for a, b, word in self.word_gestures]
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Voice:
             tempo=self.tempo * rng.lognormal(0, spread.tempo),
         )
 
-    def say(self, words: Sequence[str], rng: np.random.Generator) -> Speech:
+    def say(self, words: Sequence[str], rng: np.random.Generator) -> Recording:
         rows, word_gestures = [*ROWS["H#"]], []
         for index, word in enumerate(words):
             if index and rng.random() < _PAUSE_CHANCE:
@@ -112,4 +112,4 @@ class Voice:
         pitch = self.pitch * np.interp(np.arange(edges[-1]), edges[::3], accents)
         tilt = self.softness / (1 + self.softness)
         samples = articulate(targets, steps, pitch, self.f4, tilt, rng.integers(2**63))
-        return Speech(samples, rows, edges * STEP, word_gestures)
+        return Recording(samples, rows, edges * STEP, word_gestures)

@@ -27,7 +27,7 @@ def phones_of(word: str) -> tuple[str, ...]:
 
 
 def everyday_words(rng: np.random.Generator) -> Iterator[str]:
-    """The vocabulary in one order after another, so that little speech covers every phone."""
+    """Successive shuffles of the vocabulary, so that even a little speech covers every phone."""
     while True:
         yield from rng.permutation(VOCABULARY).tolist()
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from scorenorm.models.hmm.mllr import RegressionTree, Transforms
 from scorenorm.models.hmm.phones import SPEECH_STATES, PhoneModels
-from scorenorm.models.hmm.statistics import Spoken, Statistics, reestimated
+from scorenorm.models.hmm.statistics import Statistics, TranscribedFrames, reestimated
 
 Stored = dict[str, NDArray[Any]]
 
@@ -18,9 +18,9 @@ VARIANCE_FLOOR = 0.25  # of the speaker-independent variance
 
 
 class Adapter:
-    """Enrols speakers, and builds their models from the little that is stored of each.
+    """Enrols speakers, and rebuilds their models from the stored transforms or shifts.
 
-    Silence, and whatever enrolment did not see, keeps the prior or the prior's transform.
+    Silence is never adapted. States unseen at enrolment change only through an MLLR transform.
     """
 
     def __init__(
@@ -41,7 +41,7 @@ class Adapter:
         self._class_frames, self._shrinkage = class_frames, shrinkage
         self._tree = RegressionTree(prior, regression_classes)
 
-    def enrol(self, speech: Sequence[Spoken]) -> Stored:
+    def enrol(self, speech: Sequence[TranscribedFrames]) -> Stored:
         """Transforms for MLLR, shifts of the means for MAP, whole models for Baum-Welch."""
         stored: Stored = {}
         for step in self._steps:

@@ -14,12 +14,12 @@ from scorenorm.models.hmm.trellis import viterbi
 from scorenorm.models.lanes import LANES
 
 BUFFER = 100_000  # float32 costs that stay in the level-2 cache
-MOST_MODELS_AT_ONCE = 32
-MOST_BYTES = 1_000_000_000
+MAX_MODELS_AT_ONCE = 32
+MAX_BYTES = 1_000_000_000
 TO_COST = -1 / np.log(2)
 
 
-class Bank:
+class HmmBank:
     """`count` models of the shape of `prior`. Each must be `put` before it is used.
 
     A Gaussian's cost, minus log2 of its density, is linear in (1, x, x²). Where all models keep
@@ -29,13 +29,13 @@ class Bank:
     def __init__(self, prior: PhoneModels, count: int, *, own_variances: bool = False) -> None:
         states, gaussians, dimensions = prior.means.shape
         width = 1 + dimensions * (2 if own_variances else 1)
-        if (size := 4 * states * count * gaussians * width) > MOST_BYTES:
+        if (size := 4 * states * count * gaussians * width) > MAX_BYTES:
             raise ScorenormError(
-                f"{count:,} models with {gaussians} Gaussians a state need {size / 1e9:.1f} GB, "
-                f"and the limit is {MOST_BYTES / 1e9:.0f} GB. "
+                f"{count:,} models with {gaussians} Gaussians per state need {size / 1e9:.1f} GB, "
+                f"and the limit is {MAX_BYTES / 1e9:.0f} GB. "
                 "Lower `gaussians` or `protocol.speakers`."
             )
-        self._centre = prior.means.mean(axis=(0, 1))  # float32 cannot afford a large offset
+        self._centre = prior.means.mean(axis=(0, 1))  # a large offset would cost float32 precision
         self._terms = np.empty((states, count, gaussians, width), dtype=f32)
         self._own_variances = own_variances
         squares = np.empty((states, gaussians, 0)) if own_variances else -0.5 / prior.variances
@@ -43,7 +43,7 @@ class Bank:
         self._stay = np.empty((count, states))
 
     @classmethod
-    def of(cls, models: PhoneModels) -> "Bank":
+    def of(cls, models: PhoneModels) -> "HmmBank":
         bank = cls(models, 1, own_variances=True)
         bank.put(0, models)
         return bank
@@ -63,12 +63,12 @@ class Bank:
     ) -> Iterator[tuple[Matrix, Matrix]]:
         """Log emissions (models, distinct states, frames) and arcs, a group of models at a time."""
         length = len(frames)
-        if length < sentence.least_frames:
+        if length < sentence.min_frames:
             raise ScorenormError(
-                f"{length} frames are too few for a text of {sentence.least_frames} states."
+                f"{length} frames are too few for a text of {sentence.min_frames} states."
             )
         centred = np.ascontiguousarray(frames - self._centre, dtype=f32)
-        at_once = np.clip(BUFFER // (self._terms.shape[2] * LANES), 1, MOST_MODELS_AT_ONCE)
+        at_once = np.clip(BUFFER // (self._terms.shape[2] * LANES), 1, MAX_MODELS_AT_ONCE)
         for group in np.array_split(np.asarray(chosen, np.intp), -(-len(chosen) // at_once)):
             emissions = np.empty((len(group), len(sentence.distinct), length), dtype=f32)
             fill_emissions(centred, self._terms, self._shared, sentence.distinct, group, emissions)

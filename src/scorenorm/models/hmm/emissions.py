@@ -1,4 +1,4 @@
-"""The log emissions of a sentence's states under many models, as `Bank` lays them out."""
+"""The log emissions of a sentence's states under many models, as `HmmBank` lays them out."""
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from scorenorm.models.lanes import (
     fma,
     helper,
     kernel,
-    lesser,
     load,
     log_sum,
+    minimum,
     new_tile,
     store,
 )
@@ -28,8 +28,8 @@ def fill_emissions(
 ) -> None:
     """Fill `emissions`, which is (chosen models, states, frames).
 
-    `terms`, (all states, all models, gaussians, width), multiply the first of (1, x, x²), and
-    `shared`, (all states, gaussians, the rest), whatever those leave.
+    `terms`, (all states, all models, gaussians, width), multiply the start of (1, x, x²), and
+    `shared`, (all states, gaussians, the rest), the remaining entries.
     """
     (_, models, gaussians, width), dimensions = terms.shape, frames.shape[1]
     every = np.arange(gaussians)
@@ -49,12 +49,12 @@ def fill_emissions(
             _products(shared[state], every, powers, width, common)
             for model in range(len(chosen)):
                 own = costs[model * gaussians : (model + 1) * gaussians]
-                least = filled(load(own, 0, LANES), np.inf)
+                lowest = filled(load(own, 0, LANES), np.inf)
                 for at in range(0, gaussians * LANES, LANES):
                     cost = load(own, at, LANES) + load(common, at, LANES)
                     store(own, at, cost)
-                    least = lesser(least, cost)
-                store(scores, 0, log_sum(own, least))
+                    lowest = minimum(lowest, cost)
+                store(scores, 0, log_sum(own, lowest))
                 emitted = emissions[model, place, first:]
                 for lane in range(count):
                     emitted[lane] = scores[0, lane]
@@ -62,7 +62,7 @@ def fill_emissions(
 
 @helper
 def _products(rows: Matrix, picked: Indices, powers: Matrix, skip: int, out: Matrix) -> None:
-    """rows[picked] @ powers[skip:], four rows at a time: `out` needs three to spare."""
+    """rows[picked] @ powers[skip:], four rows at a time: `out` needs three extra rows."""
     last = len(picked) - 1
     for at in range(0, len(picked), 4):
         p, q = rows[picked[at]], rows[picked[min(at + 1, last)]]

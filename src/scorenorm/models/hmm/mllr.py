@@ -10,7 +10,7 @@ import numpy as np
 from scorenorm.arrays import Indices, Mask, Matrix
 from scorenorm.models.hmm.phones import SPEECH_STATES, PhoneModels
 
-RIDGE = 1e-6  # settles on the identity in directions that the speech leaves open
+RIDGE = 1e-6  # keeps the identity in directions that the enrolment speech does not determine
 
 
 class Transforms(NamedTuple):
@@ -21,7 +21,7 @@ class Transforms(NamedTuple):
 
 
 class RegressionTree:
-    """Speech Gaussians, grouped by splitting the most scattered group in two, again and again."""
+    """Regression classes of speech Gaussians, made by repeatedly splitting the widest class."""
 
     def __init__(self, prior: PhoneModels, classes: int) -> None:
         self._prior = prior
@@ -47,7 +47,7 @@ class RegressionTree:
         """The transforms that best explain the frames' summed `offsets` from the prior's means.
 
         A class backs off to its parent if it saw fewer than `class_frames` frames, or fewer
-        Gaussians than a row has unknowns. `shrinkage` adds that many imagined frames, spread
+        Gaussians than a row has unknowns. `shrinkage` adds that many pseudo-frames, spread
         over all speech Gaussians and lying on their means.
         """
         counts, offsets = _speech(counts), _speech(offsets)
@@ -88,7 +88,7 @@ class RegressionTree:
 
 
 def _speech(values: Matrix) -> Matrix:
-    """A view with one row a speech Gaussian."""
+    """A view with one row per speech Gaussian."""
     return values[:SPEECH_STATES].reshape(-1, *values.shape[2:])
 
 
@@ -97,7 +97,7 @@ def _scatter(points: Matrix) -> float:
 
 
 def _bisect(points: Matrix) -> Mask:
-    """Two-means, started from the sides of the principal axis."""
+    """k-means with k = 2, started from a split along the principal axis."""
     centred = points - points.mean(axis=0)
     side = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -1] > 0
     for _ in range(10):

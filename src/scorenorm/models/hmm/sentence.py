@@ -1,4 +1,4 @@
-"""A sentence model: one pronunciation a word, with optional silence around every word."""
+"""A sentence model: one pronunciation per word, with optional silence around every word."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,14 +32,14 @@ class Sentence:
         return self.states < SPEECH_STATES
 
     @property
-    def least_frames(self) -> int:
+    def min_frames(self) -> int:
         return int(np.count_nonzero(self.speech))
 
     def transitions(self, stay: Matrix) -> Matrix:
         """The log probabilities of entering each position, for (models, states) self-loops.
 
         Returns (models, positions, 3): from itself, from the position before, and from the
-        word before, past a silence. Before the first position stands the start.
+        word before, past a silence. The first position is entered from the start state.
         """
         loops = stay[:, self.states]
         leave = np.log1p(-loops)

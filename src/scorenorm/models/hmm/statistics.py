@@ -1,4 +1,4 @@
-"""The expectation step: what each Gaussian and self-loop accounts for in transcribed speech."""
+"""Baum-Welch statistics of transcribed speech, and re-estimation from them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,21 +7,21 @@ import numpy as np
 from numba import njit
 
 from scorenorm.arrays import Indices, Matrix, Vector
-from scorenorm.models.hmm.bank import Bank
+from scorenorm.models.hmm.bank import HmmBank
 from scorenorm.models.hmm.phones import PhoneModels
 from scorenorm.models.hmm.sentence import Sentence
 from scorenorm.models.hmm.trellis import forward_backward
 
-LEAST_POSTERIOR = 1e-4
+MIN_POSTERIOR = 1e-4
 
 
-class Spoken(NamedTuple):
+class TranscribedFrames(NamedTuple):
     frames: Matrix
     sentence: Sentence
 
 
 class Statistics:
-    """Sums over frames, weighted by posteriors, of the offsets from the means of `models`."""
+    """Occupancies, and first- and second-order statistics centred on the means of `models`."""
 
     def __init__(self, models: PhoneModels) -> None:
         self.models = models
@@ -35,25 +35,25 @@ class Statistics:
         )
 
     @classmethod
-    def of(cls, models: PhoneModels, speech: Iterable[Spoken]) -> "Statistics":
-        """Over all paths, by forward-backward."""
-        statistics, bank = cls(models), Bank.of(models)
+    def of(cls, models: PhoneModels, speech: Iterable[TranscribedFrames]) -> "Statistics":
+        """Accumulate over all paths, by forward-backward."""
+        statistics, bank = cls(models), HmmBank.of(models)
         for frames, sentence in speech:
             ((emissions, arcs),) = bank.trellises(frames, sentence, [0])
             _, posteriors, loops = forward_backward(emissions[0], sentence.rows, arcs[0])
-            rows, times = np.nonzero(posteriors > LEAST_POSTERIOR)
+            rows, times = np.nonzero(posteriors > MIN_POSTERIOR)
             statistics._add(frames, times, sentence.distinct[rows], posteriors[rows, times])
             statistics.loops[sentence.distinct] += loops
         return statistics
 
     def add_path(self, frames: Matrix, states: Indices) -> None:
-        """Over one path, given as each frame's state."""
+        """Accumulate over one path, given as each frame's state."""
         states = states.astype(np.intp)
         self._add(frames, np.arange(len(states)), states, np.ones(len(states)))
         self.loops += np.bincount(states[1:][states[1:] == states[:-1]], minlength=len(self.loops))
 
     def offsets_from(self, means: Matrix) -> Matrix:
-        """`first`, as if it had been taken around `means`."""
+        """The first-order statistics, centred on `means` instead."""
         return self.first + self.counts[..., None] * (self.models.means - means)
 
     def _add(self, frames: Matrix, times: Indices, states: Indices, shares: Vector) -> None:
@@ -100,7 +100,7 @@ def _accumulate(
 
 
 def reestimated(statistics: Statistics, *, floor: Matrix, variance_frames: float) -> PhoneModels:
-    """The maximisation step, in which whatever saw too few frames keeps its value.
+    """The M step. A parameter with too few frames keeps its value.
 
     A mean, and a state's weights and self-loop, need 3 frames; a variance `variance_frames`.
     """

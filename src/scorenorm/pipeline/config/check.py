@@ -13,8 +13,8 @@ from scorenorm.pipeline.config.corpus import AnyCorpus, corpus_class
 from scorenorm.pipeline.config.experiment import TopLevel
 from scorenorm.pipeline.config.problems import ConfigError, Keys, under, validated
 
-DEEPEST_NESTING = 12
-MOST_VALUES = 100_000
+MAX_DEPTH = 12
+MAX_VALUES = 100_000
 _CASELESS = {"format", "type", "layout", "adaptation", "objective"}
 
 
@@ -36,7 +36,7 @@ class Config:
 
 
 def check_config(given: Mapping[str, Any]) -> Config:
-    top = validated(TopLevel, _tidied(given, (), count()), ())
+    top = validated(TopLevel, _normalised(given, (), count()), ())
     results = Path(os.path.expanduser(top.results))
     if results.exists() and not results.is_dir():
         raise ConfigError(("results",), f"{results} is a file. Name a folder.")
@@ -56,22 +56,22 @@ def check_config(given: Mapping[str, Any]) -> Config:
     return Config(results, top.seed, top.shards, corpora, experiments)
 
 
-def _tidied(value: Any, keys: Keys, counter: Iterator[int]) -> Any:
-    """Make names text and keywords lower-case, and let a key left empty take its default."""
-    if len(keys) > DEEPEST_NESTING or next(counter) > MOST_VALUES:
+def _normalised(value: Any, keys: Keys, counter: Iterator[int]) -> Any:
+    """Turn keys into strings, lower-case the keywords, and drop empty keys to get defaults."""
+    if len(keys) > MAX_DEPTH or next(counter) > MAX_VALUES:
         raise ConfigError(
             keys[:3],
-            f"the config is nested over {DEEPEST_NESTING} deep or holds over {MOST_VALUES:,} "
+            f"the config is nested over {MAX_DEPTH} deep or holds over {MAX_VALUES:,} "
             "values. Look for a YAML alias that repeats itself.",
         )
     if isinstance(value, Mapping):
         return {
-            str(key): _tidied(item, (*keys, str(key)), counter)
+            str(key): _normalised(item, (*keys, str(key)), counter)
             for key, item in value.items()
             if item is not None or (keys and keys[-1] in ("corpora", "experiments", "systems"))
         }
     if isinstance(value, list | tuple):
-        return [_tidied(item, (*keys, keys[-1]), counter) for item in value]
+        return [_normalised(item, (*keys, keys[-1]), counter) for item in value]
     return value.lower() if isinstance(value, str) and keys[-1] in _CASELESS else value
 
 

@@ -1,4 +1,4 @@
-"""Check one experiment: its sources, its sweeps, and that every system can feed every method."""
+"""Check one experiment: its sources, its sweeps, and that every system supports every method."""
 
 import re
 from collections.abc import Collection
@@ -17,7 +17,7 @@ from scorenorm.systems.registry import SYSTEMS
 from scorenorm.systems.spec import Context, System
 
 FUSED = "fused"
-MOST_RUNS = 10_000
+MAX_RUNS = 10_000
 
 AnyProtocol = WorldProtocol | PromptedProtocol
 
@@ -50,22 +50,22 @@ def check_experiment(
         for name in sorted(settings.systems)
     }
     runs = settings.repeats * len(protocols) * sum(map(len, systems.values()))
-    if runs > MOST_RUNS:
+    if runs > MAX_RUNS:
         raise ConfigError(
-            keys, f"it makes {runs:,} runs; the limit is {MOST_RUNS:,}. Sweep or repeat less."
+            keys, f"it makes {runs:,} runs; the limit is {MAX_RUNS:,}. Sweep or repeat less."
         )
-    placed = [
+    in_context = [
         (name, system, _context(settings, protocol))
         for name, variants in systems.items()
         for system in variants.values()
         for protocol in protocols.values()
     ]
-    for name, system, context in placed:
+    for name, system, context in in_context:
         with under(*keys, "systems", name):
             system.check(context)
     with under(*keys, "methods"):
-        methods = _methods(settings, placed)
-    drawn_cohort = any(hasattr(system, "features") for _, system, _ in placed)
+        methods = _methods(settings, in_context)
+    drawn_cohort = any(hasattr(system, "features") for _, system, _ in in_context)
     with under(*keys, "cohort_sizes"):
         for protocol in protocols.values():
             _check_sizes(settings, methods, protocol, drawn_cohort=drawn_cohort)
@@ -90,7 +90,7 @@ def _check_sources(settings: Experiment, keys: Keys, corpora: Collection[str]) -
         for key in ("trial_columns", "speakers", "enrolment"):
             refuse(key, "this belongs to a `trials` list, and there is none. Remove the key.")
     elif settings.repeats > 1:
-        refuse("repeats", "a ready `trials` list leaves no speakers to draw. Remove the key.")
+        refuse("repeats", "a given `trials` list leaves no speakers to draw. Remove the key.")
     if settings.corpus is None:
         for key in ("world", "sample_rate"):
             refuse(key, "this needs the audio of a `corpus`. Add one, or remove the key.")
@@ -144,11 +144,11 @@ def _context(settings: Experiment, protocol: AnyProtocol) -> Context:
     )
 
 
-def _methods(settings: Experiment, placed: list[tuple[str, System, Context]]) -> list[str]:
+def _methods(settings: Experiment, in_context: list[tuple[str, System, Context]]) -> list[str]:
     """The methods in the catalogue's order, then plug-ins, then `fused`."""
 
-    def obstacle(method: Method) -> str | None:
-        for name, system, context in placed:
+    def why_not(method: Method) -> str | None:
+        for name, system, context in in_context:
             for need in sorted(method.needs):
                 if remedy := system.lacks(need, context):
                     return f"`{method.name}` needs {need}, which system `{name}` lacks. {remedy}"
@@ -156,33 +156,33 @@ def _methods(settings: Experiment, placed: list[tuple[str, System, Context]]) ->
 
     catalogue = METHODS[settings.task]
     if not settings.methods:
-        # Whether the speech has conditions, and so `hnorm` a use, is not known here.
+        # `hnorm` needs condition labels, and the config does not show whether there are any.
         usual = [method for method in catalogue.values() if Need.CONDITIONS not in method.needs]
-        return [method.name for method in usual if obstacle(method) is None]
+        return [method.name for method in usual if why_not(method) is None]
     plugins = sorted({name for name in settings.methods if ":" in name})
     for plugin in plugins:
         from scorenorm.norms.plugin import check_plugin
 
         check_plugin(plugin)
-    spellings = {_bare(name): name for name in [*catalogue, FUSED]}
+    spellings = {_without_punctuation(name): name for name in [*catalogue, FUSED]}
     asked = set()
     for word in sorted(set(settings.methods) - set(plugins)):
-        if _bare(word) not in spellings:
+        if _without_punctuation(word) not in spellings:
             hint = likely_meant(word, spellings.values())
-            if _bare(word) == "asnorm" and "asnorm1" in catalogue:
+            if _without_punctuation(word) == "asnorm" and "asnorm1" in catalogue:
                 hint = "Write `asnorm1` for that of WeSpeaker and SpeechBrain, or `asnorm2`."
             raise ValueError(f"`{word}` is not a method of the {settings.task} task. {hint}")
-        asked.add(spellings[_bare(word)])
+        asked.add(spellings[_without_punctuation(word)])
     methods = [name for name in catalogue if name in asked]
     for name in methods:
-        if problem := obstacle(catalogue[name]):
+        if problem := why_not(catalogue[name]):
             raise ValueError(problem)
     if FUSED in asked and len(methods + plugins) < 2:
         raise ValueError("`fused` combines the experiment's other methods. List at least two.")
     return methods + plugins + [FUSED] * (FUSED in asked)
 
 
-def _bare(method: str) -> str:
+def _without_punctuation(method: str) -> str:
     """Papers write T-norm and AS-Norm1."""
     return re.sub(r"[-_ ]", "", method.lower())
 
@@ -190,7 +190,7 @@ def _bare(method: str) -> str:
 def _check_sizes(
     settings: Experiment, methods: list[str], protocol: AnyProtocol, *, drawn_cohort: bool
 ) -> None:
-    """Refuse a size beyond a pool that the config fixes. The jobs check the other pools."""
+    """Refuse a K above the cohort or watchlist size, if the config gives it. Jobs check others."""
     if isinstance(settings.cohort_sizes, str):
         return
     enrolled = getattr(protocol, "enrolled", None)

@@ -1,4 +1,4 @@
-"""Faults in a config, each tied to the key at which it lies."""
+"""Config errors, each reported with its key."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ class ConfigError(ScorenormError):
 
 @contextmanager
 def under(*keys: str) -> Iterator[None]:
-    """Tie a complaint that knows nothing of configs to the key that caused it."""
+    """Report any ValueError raised inside as an error of the config key `keys`."""
     try:
         yield
     except ConfigError:

@@ -8,7 +8,7 @@ from scorenorm.settings import Count, ExistingFile, Positive, Section
 
 
 class WorldProtocol(Section):
-    """All that a protocol may set beside a ready trial list."""
+    """The only protocol settings that apply when a trial list is given."""
 
     world_speakers: Count | None = None
     world_hours: Positive | None = None
@@ -36,10 +36,10 @@ class SpeakerProtocol(WorldProtocol):
 class PromptedProtocol(Section):
     enrol_utterances: Count = 6
     cohort_speakers: Annotated[int, Field(ge=0)] = 0
-    cohort_models: Count = 1  # a speaker; if several, each comes from another session
+    cohort_models: Count = 1  # per speaker; if several, each comes from another session
     same_session: bool = False
     speakers: Annotated[int, Field(ge=2)] | None = None  # evaluate no more than these
-    half: Annotated[int, Field(ge=1, le=2)] | None = None  # of the speakers, less the cohort
+    half: Annotated[int, Field(ge=1, le=2)] | None = None  # of the speakers, minus the cohort
     world_speakers: Count | None = None
     world_hours: Positive | None = None
 

@@ -1,21 +1,21 @@
-"""A list as the value of a system or protocol setting runs every value."""
+"""Sweeps: a system or protocol setting given as a list runs once per value."""
 
 import math
 from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
-MOST_VARIANTS = 1000
+MAX_VARIANTS = 1000
 
 Choices = dict[str, str]
 
 
 def expand(settings: Mapping[str, Any]) -> list[tuple[Choices, dict[str, Any]]]:
-    """Each combination of values, with the choices that tell it from the others."""
+    """Each combination of values, with the swept settings that name its variant."""
     options = [list(_options(key, settings[key])) for key in sorted(settings)]
-    if (count := math.prod(map(len, options))) > MOST_VARIANTS:
+    if (count := math.prod(map(len, options))) > MAX_VARIANTS:
         raise ValueError(
-            f"its lists multiply to {count:,} variants; the limit is {MOST_VARIANTS:,}. "
+            f"its lists multiply to {count:,} variants; the limit is {MAX_VARIANTS:,}. "
             "Shorten them."
         )
     return [

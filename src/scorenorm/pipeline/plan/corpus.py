@@ -23,7 +23,7 @@ DOWNLOADED_RATE = 16000
 
 @dataclass(frozen=True)
 class PlannedCorpus:
-    """A corpus on disk is keyed by what it holds; any other by its recipe or checksums."""
+    """A corpus on disk is keyed by its content; a generated or downloaded one by its settings."""
 
     name: str
     settings: AnyCorpus
@@ -33,7 +33,7 @@ class PlannedCorpus:
     _views: dict[object, Any] = field(default_factory=dict)
 
     def view(self, *, transcripts: bool) -> str:
-        """What a protocol depends on."""
+        """A digest of the manifest fields that a protocol depends on."""
         if self.utterances is None:
             return self.manifest.key
         if transcripts not in self._views:
@@ -43,7 +43,7 @@ class PlannedCorpus:
         return self._views[transcripts]
 
     def shard_views(self, shards: int) -> dict[int, str]:
-        """What each feature job depends on. A shard known to be empty is left out."""
+        """A digest of each feature shard's audio. Shards known to be empty are left out."""
         if self.utterances is None:
             return dict.fromkeys(range(shards), self.manifest.key)
         if "shards" not in self._views:

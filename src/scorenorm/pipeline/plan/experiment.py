@@ -10,7 +10,7 @@ from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.config.problems import under
 from scorenorm.pipeline.plan.corpus import PlannedCorpus, plan_features
 from scorenorm.pipeline.plan.normalise import plan_normalise
-from scorenorm.pipeline.plan.protocol import Draw, Sources, plan_draws
+from scorenorm.pipeline.plan.protocol import DrawInputs, PlannedDraw, plan_draws
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
 from scorenorm.store.jobs import Job, Plan
 from scorenorm.store.names import file_name
@@ -19,7 +19,7 @@ from scorenorm.systems.spec import RunPlanner
 
 def plan_experiment(
     plan: Plan, name: str, config: Config, corpora: Mapping[str, PlannedCorpus]
-) -> tuple[PlannedExperiment, list[Draw]]:
+) -> tuple[PlannedExperiment, list[PlannedDraw]]:
     checked, label = config.experiments[name], f"experiments.{name}"
     experiment = checked.settings
     used = {
@@ -27,7 +27,9 @@ def plan_experiment(
         for role, corpus in (("corpus", experiment.corpus), ("world", experiment.world))
         if corpus is not None
     }
-    sources = Sources(plan, label, experiment, used.get("corpus"), used.get("world"), config.seed)
+    sources = DrawInputs(
+        plan, label, experiment, used.get("corpus"), used.get("world"), config.seed
+    )
     draws = [
         draw
         for variant, settings in checked.protocols.items()
@@ -39,7 +41,7 @@ def plan_experiment(
         assert rate is not None, "the config check refuses features without a corpus"
         return plan_features(plan, used[role], settings, rate=rate, shards=config.shards)
 
-    def plan_run(system_name: str, variant: str, draw: Draw) -> Run:
+    def plan_run(system_name: str, variant: str, draw: PlannedDraw) -> Run:
         system = checked.systems[system_name][variant]
         planner = RunPlanner(
             plan=plan,
@@ -95,11 +97,13 @@ def sample_rate(experiment: Experiment, corpora: Mapping[str, PlannedCorpus]) ->
     return experiment.sample_rate or min(rates, default=None)
 
 
-def plan_listings(plan: Plan, experiment: PlannedExperiment, draws: list[Draw]) -> dict[str, Job]:
+def plan_listings(
+    plan: Plan, experiment: PlannedExperiment, draws: list[PlannedDraw]
+) -> dict[str, Job]:
     """The jobs behind the experiment's protocol.csv and trials.csv, by their published paths."""
     listings = {}
 
-    def add(name: str, function: str, sources: list[tuple[Draw, Job]]) -> None:
+    def add(name: str, function: str, sources: list[tuple[PlannedDraw, Job]]) -> None:
         path = f"{file_name(experiment.name)}/{name}"
         listings[path] = plan.add(
             "protocol",

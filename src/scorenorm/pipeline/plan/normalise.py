@@ -1,4 +1,4 @@
-"""One job a method, which loops over the cohort sizes."""
+"""One job per method, which loops over the cohort sizes."""
 
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.plugin import check_plugin, is_plugin, plugin_files

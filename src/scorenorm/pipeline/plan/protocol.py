@@ -1,4 +1,4 @@
-"""Plan who is used for what: the draw of one repeat, and the world and cohort beside it."""
+"""Plan the protocol jobs: each repeat's speaker draw, and the world and cohort."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,13 +10,13 @@ from scorenorm.pipeline.config.protocol import PromptedProtocol, SpeakerProtocol
 from scorenorm.pipeline.plan.corpus import PlannedCorpus
 from scorenorm.store.jobs import Job, Plan
 
-# Each of these numbers its speakers in its own way, so an id in two of them is two people.
+# These corpora number their speakers independently: the same id in two of them is two people.
 _OWN_NUMBERING = {"an4", "librispeech", "timit", "yoho"}
 _WORLD_KEYS = {"world_speakers", "world_hours"}
 
 
 @dataclass(frozen=True)
-class Draw:
+class PlannedDraw:
     variant: str
     repeat: int
     settings: AnyProtocol
@@ -26,7 +26,7 @@ class Draw:
 
 
 @dataclass(frozen=True)
-class Sources:
+class DrawInputs:
     """What all draws of one experiment have in common."""
 
     plan: Plan
@@ -45,24 +45,24 @@ class Sources:
         return bool(self.corpus and self.world and self.corpus.manifest == self.world.manifest)
 
 
-def plan_draws(sources: Sources, variant: str, settings: AnyProtocol) -> list[Draw]:
-    """One draw a repeat. They share the world, and the cohort set aside from it."""
+def plan_draws(sources: DrawInputs, variant: str, settings: AnyProtocol) -> list[PlannedDraw]:
+    """One draw per repeat. They share the world, and the cohort set aside from it."""
     first = _plan_protocol(sources, variant, settings, repeat=0, pool=None)
     pool = first if sources.one_corpus else None
     protocols = [first] + [
         _plan_protocol(sources, variant, settings, repeat=repeat, pool=pool)
         for repeat in range(1, sources.experiment.repeats)
     ]
-    world, cohort = _plan_outsiders(sources, variant, settings, first)
+    world, cohort = _plan_world_and_cohort(sources, variant, settings, first)
     own_cohort = isinstance(settings, PromptedProtocol) and settings.cohort_speakers
     return [
-        Draw(variant, repeat, settings, protocol, world, protocol if own_cohort else cohort)
+        PlannedDraw(variant, repeat, settings, protocol, world, protocol if own_cohort else cohort)
         for repeat, protocol in enumerate(protocols)
     ]
 
 
 def _plan_protocol(
-    sources: Sources, variant: str, settings: AnyProtocol, *, repeat: int, pool: Job | None
+    sources: DrawInputs, variant: str, settings: AnyProtocol, *, repeat: int, pool: Job | None
 ) -> Job:
     experiment, corpus = sources.experiment, sources.corpus
     inputs: dict[str, Job | None] = {"manifest": corpus.manifest if corpus else None}
@@ -96,8 +96,8 @@ def _plan_protocol(
     )
 
 
-def _plan_outsiders(
-    sources: Sources, variant: str, settings: AnyProtocol, first: Job
+def _plan_world_and_cohort(
+    sources: DrawInputs, variant: str, settings: AnyProtocol, first: Job
 ) -> tuple[Job | None, Job | None]:
     corpus, world = sources.corpus, sources.world
     if corpus is None or world is None:

@@ -14,7 +14,7 @@ class Run:
     protocol_variant: str  # the protocol's part of that
     repeat: int
     system_settings: dict[str, Any]
-    protocol_settings: dict[str, Any]  # empty beside a trial list
+    protocol_settings: dict[str, Any]  # empty if a trial list is given
     protocol: Job  # Trials.load reads it
     raw: Job  # Decisions.load and RawScores.load read it
     normalised: dict[str, Job]  # by method, without `fused`; Normalised reads them

@@ -12,7 +12,7 @@ from scorenorm.pipeline.config.problems import under
 from scorenorm.pipeline.plan.corpus import PlannedCorpus, plan_corpus
 from scorenorm.pipeline.plan.evaluation import PlannedEvaluation, plan_evaluation
 from scorenorm.pipeline.plan.experiment import plan_experiment, plan_listings, sample_rate
-from scorenorm.pipeline.plan.protocol import Draw
+from scorenorm.pipeline.plan.protocol import PlannedDraw
 from scorenorm.pipeline.plan.report import plan_plots, plan_report
 from scorenorm.pipeline.plan.run import PlannedExperiment
 from scorenorm.store.code import LIBRARIES, library_version
@@ -24,7 +24,7 @@ from scorenorm.store.published import read_records
 class Workflow:
     plan: Plan
     corpora: dict[str, PlannedCorpus]
-    draws: dict[str, list[Draw]]  # by experiment
+    draws: dict[str, list[PlannedDraw]]  # by experiment
     listings: dict[str, Job]  # by the path that each publishes
     results: list[Job]  # they hold the tables, the page and the plots
     scores: list[dict[str, Any]]  # where `export` finds each method's scores

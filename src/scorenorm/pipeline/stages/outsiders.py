@@ -5,7 +5,7 @@ from typing import Any
 from scorenorm.corpora.overlap import shared_speakers
 from scorenorm.protocols.roles import Split, manifest_roles, split_roles
 from scorenorm.protocols.segments import load_segments, load_utterances, save_segments
-from scorenorm.protocols.world import Outsiders, cohort_segments, set_aside, world_segments
+from scorenorm.protocols.world import BackgroundSpeakers, cohort_segments, set_aside, world_segments
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.store.notes import Note
 
@@ -32,7 +32,7 @@ def _outsiders(
     split: list[Any] | None,
     cohort_speakers: int,
     seed: int,
-) -> Outsiders:
+) -> BackgroundSpeakers:
     """`evaluation` is a protocol drawn from the same corpus, or the manifest of another."""
     rows = load_utterances(manifest)
     if not transcripts:

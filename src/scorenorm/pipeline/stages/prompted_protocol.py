@@ -1,11 +1,10 @@
 """Draw the text-prompted protocol, and pronounce what it uses."""
 
-from dataclasses import fields
 from typing import Any
 
 from scorenorm.corpora.lexicon import Lexicon
 from scorenorm.errors import ScorenormError
-from scorenorm.protocols.prompted import Prompted, draw
+from scorenorm.protocols.prompted import PromptedSettings, draw
 from scorenorm.protocols.prompts import pronounce_all
 from scorenorm.protocols.segments import load_utterances, save_segments
 from scorenorm.store.artifact import Artifact, ArtifactWriter
@@ -35,9 +34,10 @@ def draw_prompted(
     for speaker in sorted({row.speaker for row in rows} - {row.speaker for row in usable}):
         out.notes.append(Note("speaker", speaker, "none of the utterances is usable"))
 
-    own = {field.name: settings[field.name] for field in fields(Prompted) if field.name in settings}
     allowed = None if pool is None else set(pool.json("pool"))
-    drawn = draw(usable, Prompted(**own), out.notes, seed=seed, repeat=repeat, pool=allowed)
+    drawn = draw(
+        usable, PromptedSettings(**settings), out.notes, seed=seed, repeat=repeat, pool=allowed
+    )
     drawn.trials.save(out)
     for role in ("enrol", "test", "cohort"):
         save_segments(out, role, getattr(drawn, role))

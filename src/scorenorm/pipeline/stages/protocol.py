@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from scorenorm.errors import warn
-from scorenorm.protocols.draw import Wanted, all_pairs, draw_speakers, follow_roles
+from scorenorm.protocols.draw import DrawSettings, all_pairs, draw_speakers, follow_roles
 from scorenorm.protocols.roles import Split, manifest_roles, split_roles
 from scorenorm.protocols.segments import load_utterances, save_segments
 from scorenorm.protocols.speech import whole, without_copies
@@ -28,7 +28,7 @@ def draw_protocol(
     if pool is not None and split is None:
         allowed = set(pool.json("pool"))
         rows = [row for row in rows if row.speaker in allowed]
-    wanted = Wanted(**settings)
+    wanted = DrawSettings(**settings)
     roles = split_roles(Split(*split), rows, ("enrol", "test")) if split else manifest_roles(rows)
     if split or roles.keys() & {"enrol", "test"}:
         draw = partial(follow_roles, roles.get("enrol", []), roles.get("test", []), wanted, seed)

@@ -12,7 +12,7 @@ from scorenorm.norms.catalogue import METHODS, Method
 from scorenorm.norms.sizes import resolve_sizes
 from scorenorm.pipeline.config.check import Config
 from scorenorm.pipeline.plan.corpus import PlannedCorpus
-from scorenorm.pipeline.plan.protocol import Draw
+from scorenorm.pipeline.plan.protocol import PlannedDraw
 from scorenorm.pipeline.plan.workflow import Workflow
 from scorenorm.pipeline.workflow.runner import run_with_inputs
 from scorenorm.protocols.segments import load_segments, load_utterances
@@ -84,7 +84,7 @@ class Preview:
         )
         yield from _left_out(manifest.notes)
 
-    def _draw(self, draw: Draw) -> Iterator[str]:
+    def _draw(self, draw: PlannedDraw) -> Iterator[str]:
         jobs = {job.key: job for job in (draw.protocol, draw.cohort, draw.world) if job}
         if not all(map(self._is_cheap, jobs.values())):
             yield "the protocol cannot be checked before the download"

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
-from scorenorm.models.gmm import Gmm, GmmBank, Speech
+from scorenorm.models.gmm import FrameBatch, Gmm, GmmBank
 from scorenorm.models.gmm_map import MapBank, shortlist
 from scorenorm.store.artifact import Artifact
 from scorenorm.systems.gmm.storage import unpacked
@@ -20,13 +20,13 @@ class Mixtures:
     def __init__(self, world: Gmm | None) -> None:
         self.world = world
 
-    def prepare(self, segments: Sequence[Matrix]) -> Speech:
-        return Speech.of(segments)
+    def prepare(self, segments: Sequence[Matrix]) -> FrameBatch:
+        return FrameBatch.of(segments)
 
     def bank(self, stored: Sequence[Matrix]) -> GmmBank | MapBank:
         return GmmBank([unpacked(rows) for rows in stored])
 
-    def world_scores(self, speech: Speech) -> Vector:
+    def world_scores(self, speech: FrameBatch) -> Vector:
         assert self.world
         return GmmBank([self.world]).score(speech)[:, 0]
 
@@ -40,13 +40,13 @@ class AdaptedMixtures(Mixtures):
         super().__init__(world)
         self._top_components = top_components
 
-    def prepare(self, segments: Sequence[Matrix]) -> Speech:
-        return shortlist(self.world, Speech.of(segments), self._top_components)
+    def prepare(self, segments: Sequence[Matrix]) -> FrameBatch:
+        return shortlist(self.world, FrameBatch.of(segments), self._top_components)
 
     def bank(self, stored: Sequence[Matrix]) -> MapBank:
         return MapBank(self.world, stored)
 
-    def world_scores(self, speech: Speech) -> Vector:
+    def world_scores(self, speech: FrameBatch) -> Vector:
         return self.bank([np.zeros_like(self.world.means)]).score(speech)[:, 0]
 
 
@@ -59,12 +59,12 @@ class StoredModels:
         self._group_size = max(1, GAUSSIANS_PER_GROUP // len(self._load(0)))
         self._group = lru_cache(maxsize=2)(self._load_group)
 
-    def score_all(self, speech: Speech) -> Matrix:
+    def score_all(self, speech: FrameBatch) -> Matrix:
         """(segments, models)."""
         firsts = range(0, self._count, self._group_size)
         return np.hstack([self._group(first).score(speech) for first in firsts])
 
-    def score_pairs(self, speech: Speech, segments: Indices, models: Indices) -> Vector:
+    def score_pairs(self, speech: FrameBatch, segments: Indices, models: Indices) -> Vector:
         """The score of each pair of a segment and a model, and of no other."""
         scores = np.empty(len(models))
         groups, within = np.divmod(models, self._group_size)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.features.store import FeatureStore
-from scorenorm.models.gmm import GmmBank, Speech, batches
+from scorenorm.models.gmm import FrameBatch, GmmBank, batches
 from scorenorm.progress import progress
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
@@ -22,7 +22,7 @@ from scorenorm.systems.gmm.storage import load_world, unpacked
 BATCH_FRAMES = 2**16
 
 # Of a batch's frames, the same prepared for scoring, and its first row in the shard.
-Column = Callable[[list[Matrix], Speech, int], ArrayLike]
+Column = Callable[[list[Matrix], FrameBatch, int], ArrayLike]
 
 
 def score_shard(
@@ -68,7 +68,7 @@ def score_shard(
     if detectors and (names := detectors.json("names")):
         out.json("conditions", names)
         bank = GmmBank([unpacked(detectors.array(f"models/{n}")) for n in range(len(names))])
-        sides["condition"] = lambda frames, *_: bank.score(Speech.of(frames)).argmax(axis=1)
+        sides["condition"] = lambda frames, *_: bank.score(FrameBatch.of(frames)).argmax(axis=1)
     if cohort:
         members = StoredModels(cohort_models, kind)
         sides["members"] = lambda _, speech, __: members.score_all(speech)
@@ -84,7 +84,7 @@ def score_shard(
     listed = listed[np.argsort(trials.test[listed], kind="stable")]
     rows = trials.test[listed] // shards
 
-    def listed_scores(_: list[Matrix], speech: Speech, first: int) -> Vector:
+    def listed_scores(_: list[Matrix], speech: FrameBatch, first: int) -> Vector:
         batch = slice(*rows.searchsorted([first, first + len(speech)]))
         return enrolled.score_pairs(speech, rows[batch] - first, trials.model[listed[batch]])
 

@@ -8,7 +8,7 @@ from scorenorm.models.hmm.phones import PhoneModels
 from scorenorm.progress import progress
 from scorenorm.protocols.segments import load_segments
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.hmm.speech import PromptedSpeech
+from scorenorm.systems.hmm.speech import PromptedFrames
 
 
 def enrol(
@@ -22,8 +22,8 @@ def enrol(
     shards: int,
 ) -> None:
     """Models are numbered from 0, the cohort's first."""
-    adapter = Adapter(PhoneModels.load(world), **adaptation)
-    speech = PromptedSpeech(protocol, features)
+    adapter = Adapter(PhoneModels.load(world, "phones"), **adaptation)
+    speech = PromptedFrames(protocol, features)
     segments = load_segments(protocol, "cohort") + load_segments(protocol, "enrol")
     parts = {}
     for number in progress(range(shard, len(segments), shards), "speaker models"):

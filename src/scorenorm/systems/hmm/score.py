@@ -3,7 +3,7 @@
 import numpy as np
 
 from scorenorm.models.hmm.adapt import Adapter
-from scorenorm.models.hmm.bank import Bank
+from scorenorm.models.hmm.bank import HmmBank
 from scorenorm.models.hmm.phones import PhoneModels
 from scorenorm.norms.states import StateScores, trials_by_test
 from scorenorm.progress import progress
@@ -11,7 +11,7 @@ from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.hmm.enrol import enrolled_models
-from scorenorm.systems.hmm.speech import PromptedSpeech
+from scorenorm.systems.hmm.speech import PromptedFrames
 
 
 def score(
@@ -26,14 +26,16 @@ def score(
 ) -> None:
     trials, tests = Trials.load(protocol), load_segments(protocol, "test")
     shared = 1 + len(load_segments(protocol, "cohort"))  # models that score every test
-    adapter = Adapter(PhoneModels.load(world), **models[0].json("adaptation"))
-    bank = Bank(adapter.prior, shared + len(trials.models), own_variances=adapter.changes_variances)
+    adapter = Adapter(PhoneModels.load(world, "phones"), **models[0].json("adaptation"))
+    bank = HmmBank(
+        adapter.prior, shared + len(trials.models), own_variances=adapter.changes_variances
+    )
     bank.put(0, adapter.prior)
     for stored in models:
         for number, model in enrolled_models(adapter, stored):
             bank.put(1 + number, model)
 
-    speech = PromptedSpeech(protocol, features)
+    speech = PromptedFrames(protocol, features)
     for test, rows in progress(list(trials_by_test(trials.test))[shard::shards], "aligning tests"):
         ((frames, sentence),) = speech.of(tests[test])
         chosen = np.concatenate([np.arange(shared), shared + trials.model[rows]])

@@ -29,7 +29,7 @@ class HmmSystem(System):
     regression_classes: Annotated[int, Field(ge=1, le=64)] = 1
     class_frames: Positive = 700.0  # a regression class with fewer backs off to its parent
     relevance: Positive = 16.0
-    shrinkage: Annotated[float, Field(ge=0)] = 1000.0  # frames that pull `mllr_map` to identity
+    shrinkage: Annotated[float, Field(ge=0)] = 1000.0  # pseudo-frames at the identity transform
 
     def check(self, context: Context) -> None:
         if context.task != "prompted":

@@ -3,30 +3,30 @@
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.features.store import FeatureStore
 from scorenorm.models.hmm.sentence import Sentence
-from scorenorm.models.hmm.statistics import Spoken
+from scorenorm.models.hmm.statistics import TranscribedFrames
 from scorenorm.protocols.segments import Segment
 from scorenorm.store.artifact import Artifact
 
 
-class PromptedSpeech:
+class PromptedFrames:
     def __init__(self, protocol: Artifact, features: list[Artifact]) -> None:
         self._store = FeatureStore(features)
         self._words = protocol.json("pronunciations")
 
-    def of(self, segment: Segment) -> list[Spoken]:
+    def of(self, segment: Segment) -> list[TranscribedFrames]:
         speech = []
         for row, _, _ in segment.pieces:
             frames, sentence = self._store.utterance(row), Sentence.of(self._words[row.text])
-            if len(frames) < sentence.least_frames:
-                # Leaving it out here would give this system other trials than its rivals.
+            if len(frames) < sentence.min_frames:
+                # Leaving it out here would give this system different trials from the others.
                 raise ScorenormError(
                     f"utterance {row.id!r} has {len(frames)} frames, but its text has "
-                    f"{sentence.least_frames} states. Lower `features.hop_ms` or `window_ms`."
+                    f"{sentence.min_frames} states. Lower `features.hop_ms` or `window_ms`."
                 )
             if (frames == frames[0]).all():
                 warn(
                     f"Utterance {row.id!r} is digital silence, so the scores or the model that "
                     "come from it say nothing about a speaker: remove it."
                 )
-            speech.append(Spoken(frames, sentence))
+            speech.append(TranscribedFrames(frames, sentence))
         return speech

@@ -6,14 +6,14 @@ from scorenorm.corpora.lexicon import Lexicon
 from scorenorm.errors import ScorenormError
 from scorenorm.features.store import FeatureStore
 from scorenorm.models.hmm.sentence import Sentence
-from scorenorm.models.hmm.statistics import Spoken
+from scorenorm.models.hmm.statistics import TranscribedFrames
 from scorenorm.models.hmm.train import labelled_path, train_phones
 from scorenorm.protocols.prompts import pronounce_all
 from scorenorm.protocols.segments import load_segments
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.store.notes import Note
 
-MOST_HOURS = 15  # all frames are held in memory
+MAX_HOURS = 15  # all frames are held in memory
 
 
 def train_world(
@@ -34,22 +34,22 @@ def train_world(
             f"none of the world's {len(rows):,} utterances has phone labels or a text that the "
             "lexicon can pronounce. Set `world` to a transcribed English corpus."
         )
-    if (hours := sum(row.seconds for row in usable) / 3600) > MOST_HOURS:
+    if (hours := sum(row.seconds for row in usable) / 3600) > MAX_HOURS:
         raise ScorenormError(
-            f"the world has {hours:.1f} hours, and phone models train on at most {MOST_HOURS}. "
+            f"the world has {hours:.1f} hours, and phone models train on at most {MAX_HOURS}. "
             "Set `protocol.world_hours`."
         )
     store = FeatureStore(features)
-    speech: list[Spoken] = []
+    speech: list[TranscribedFrames] = []
     labelled = []
     for row in usable:
         frames, sentence = store.utterance(row), Sentence.of(words[row.id])
-        if len(frames) < sentence.least_frames:
+        if len(frames) < sentence.min_frames:
             out.notes.append(Note("utterance", row.id, "it has too few frames for its text"))
             continue
         if row.phones:
             times = store.hop_seconds * np.arange(len(frames))
             labelled.append(labelled_path(row.phones, row.start + store.window_seconds / 2 + times))
-        speech.append(Spoken(frames, sentence))
+        speech.append(TranscribedFrames(frames, sentence))
     paths = labelled if len(labelled) == len(speech) else None
-    train_phones(speech, gaussians, labelled=paths).save(out)
+    train_phones(speech, gaussians, labelled=paths).save(out, "phones")

@@ -29,20 +29,20 @@ def import_scores(
 ) -> None:
     trials = Trials.load(protocol)
     table = partial(read_score_table, columns=cohort_columns, option="cohort_columns")
-    decisions, watchlist = decide(trials, read_scores(scores, columns=columns))
-    closeness = closeness_of(trials.models, table(model_model)) if model_model else None
-    cohort = imported_cohort(
+    decisions, watchlist = _decisions(trials, read_scores(scores, columns=columns))
+    closeness = _closeness(trials.models, table(model_model)) if model_model else None
+    cohort = _cohort(
         trials,
-        against_cohort(trials.models, table(model_cohort)) if model_cohort else None,
-        against_cohort(trials.tests, table(test_cohort)) if test_cohort else None,
+        _cohort_scores(trials.models, table(model_cohort)) if model_cohort else None,
+        _cohort_scores(trials.tests, table(test_cohort)) if test_cohort else None,
         table(cohort_cohort) if cohort_cohort else None,
         cohort_speakers,
     )
     RawScores(decisions, watchlist, closeness, cohort=cohort).save(out)
 
 
-def decide(trials: Trials, scores: ScoreList) -> tuple[Decisions, Matrix | None]:
-    """The decisions, and in an open set the watchlist."""
+def _decisions(trials: Trials, scores: ScoreList) -> tuple[Decisions, Matrix | None]:
+    """The trials' scores and, in an open set, the (tests, models) score matrix."""
     ids = trials.models.ids, trials.tests.ids
     if not trials.open_set:
         rows = scores.rows_of(*ids, trials.model, trials.test)
@@ -57,20 +57,20 @@ def decide(trials: Trials, scores: ScoreList) -> tuple[Decisions, Matrix | None]
     return Decisions.of_winners(trials, watchlist), watchlist
 
 
-def closeness_of(models: Side, table: ScoreTable) -> Matrix:
+def _closeness(models: Side, table: ScoreTable) -> Matrix:
     scores = table.square(models.ids, np.arange(len(models)))
     return (scores + scores.T) / 2
 
 
-def against_cohort(side: Side, table: ScoreTable) -> tuple[list[str], Matrix]:
-    """The members in sorted order, and the side's scores on them, from either column order."""
+def _cohort_scores(side: Side, table: ScoreTable) -> tuple[list[str], Matrix]:
+    """The sorted cohort ids, and the side's scores on them. Either column order is read."""
     wanted = set(side.ids)
     table = max(table, table.transposed(), key=lambda way: len(wanted.intersection(way.row_ids)))
     members = sorted(table.column_ids)
     return members, table.part(side.ids, members)
 
 
-def imported_cohort(
+def _cohort(
     trials: Trials,
     models: tuple[list[str], Matrix] | None,
     tests: tuple[list[str], Matrix] | None,
