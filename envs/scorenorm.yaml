@@ -18,5 +18,6 @@ dependencies:
       - pyyaml==6.0.5
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - seaborn==0.13.2
       - soundfile==0.14.0
       - soxr==1.2.0

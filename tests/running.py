@@ -10,18 +10,20 @@ from scorenorm.pipeline.workflow.publish import Publication, publish
 from scorenorm.pipeline.workflow.runner import run_with_inputs
 from scorenorm.store.published import RESULTS
 
+GALLERY = "scorenorm.pipeline.stages.plots.gallery"
+
 
 def run_config(config, until=None, *, plots=True):
     """Publish the results; or run only the jobs of the rule `until`, and return their artifacts."""
     checked = check_config(config)
-    with nullcontext() if plots else mock.patch("scorenorm.pipeline.plan.report.PLOT_JOBS", 0):
-        workflow = plan_workflow(checked)
+    workflow = plan_workflow(checked)
     plan = workflow.plan
     if until:
         jobs = [job for job in plan.jobs.values() if job.rule == until]
         return [run_with_inputs(plan, job) for job in jobs]
-    for job in plan.jobs.values():
-        run_with_inputs(plan, job)
+    with nullcontext() if plots else mock.patch(GALLERY, return_value=[]):
+        for job in plan.jobs.values():
+            run_with_inputs(plan, job)
     for name, job in workflow.listings.items():
         publish(Publication(name, [job.output], [], None), checked.results)
     sources = [job.output for job in workflow.results]

@@ -6,12 +6,13 @@ from scorenorm.evaluation.tables import Conclusion, EerRow, Recommendation
 from scorenorm.report.advice import advise
 from scorenorm.report.files import table_files
 from scorenorm.report.findings import Findings
+from scorenorm.report.frames import table_frame
 from scorenorm.report.page import MOST_NAMES, Chapter, page
 from scorenorm.report.paper_tables import methods_table
 from scorenorm.store.notes import Note
 
 RUN = {"system": "s", "variant": "", "protocol_variant": "", "repeat": 0}
-RUN |= {"adaptation": None, "enrol_utterances": None, "methods": ["none", "ucn"]}
+RUN |= {"adaptation": None, "enrol_utterances": None}
 # K = 1 wins the first repeat, and K = 2 the mean.
 EERS = {None: (10, 14), 1: (2, 9), 2: (4, 6), 3: (6, 6), 4: (9, 9), 5: (7, 7)}
 
@@ -32,29 +33,30 @@ def findings(runs=(RUN,), **changes):
     ]
     tables = {name: [] for name in Conclusion.__annotations__}
     tables |= {"eer": eer, "recommendation": [best | run | changes for run in runs]}
+    tables = {name: table_frame(name, rows) for name, rows in tables.items()}
     outline = {"name": "e", "task": "verification", "synthetic": False, "repeats": 2}
     return Findings(
         outline | {"target_prior": 0.01, "false_alarm_rate": 0.01, "runs": runs}, tables
     )
 
 
-def test_a_real_gain_in_words():
+def test_a_significant_gain_in_words():
     advice = advise(findings(), RUN)
     assert advice.headline == "Use ucn, K = 2"
     assert advice.sentences == [
         "The EER is 5.00 % (95 % interval 3.00 to 8.00), the mean of 2 repeats.",
         "Raw scores give 12.00 %, so the gain is 7.00 points (interval 2.00 to 11.00; "
-        "58 % relative), which is real.",
-        "Every other method is really worse.",
+        "58 % relative), which is significant.",
+        "Every other method is significantly worse.",
         "Of the sizes tried, K = 1 to 3 and 5 tie with the best. "
-        "With K chosen on other speakers, expect 5.50 %.",
+        "With K chosen on held-out speakers, expect 5.50 %.",
     ]
 
 
 @pytest.mark.parametrize(
     ("changes", "headline"),
     [
-        ({"real": False, "ties": ["none"]}, "is not shown to beat raw scores"),
+        ({"real": False, "ties": ["none"]}, "not significantly better than raw scores"),
         ({"real": None, "gain_low": None, "gain_high": None}, "could not be tested"),
         ({"method": "none", "cohort_size": None, "real": False}, "Keep the raw scores"),
     ],
@@ -62,21 +64,22 @@ def test_a_real_gain_in_words():
 def test_a_gain_that_is_not_shown_is_not_recommended(changes, headline):
     advice = advise(findings(**changes), RUN)
     assert headline in advice.headline
-    assert not advice.certain
-    assert "which is real" not in " ".join(advice.sentences)
+    assert not advice.significant
+    assert "which is significant" not in " ".join(advice.sentences)
 
 
 def test_no_method_is_called_worse_when_the_gain_has_no_interval():
     advice = advise(findings(real=None, gain_low=None, gain_high=None), RUN)
-    assert "really worse" not in " ".join(advice.sentences)
+    assert "significantly worse" not in " ".join(advice.sentences)
 
 
 def test_the_wide_table_takes_the_size_with_the_best_mean_over_repeats():
-    rows = methods_table([findings(ties=["none"])]).rows
-    assert [(cell.text, cell.bold) for _, cell in rows] == [
-        ("12.00 ± 2.83 †", False),
-        ("5.00 ± 1.41 (2)", True),
+    table = methods_table([findings(ties=["none"])])
+    assert table.cells.to_numpy().tolist() == [
+        ["none", "12.00 ± 2.83 †"],
+        ["ucn", "5.00 ± 1.41 (2)"],
     ]
+    assert table.bold == {(1, 1)}
 
 
 def test_a_large_sweep_features_a_few_runs_of_every_system():

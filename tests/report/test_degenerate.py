@@ -30,13 +30,13 @@ def run(folder, score, *, task, speakers=3):
 def test_an_open_set_without_errors_or_a_listed_baseline_claims_no_gain(tmp_path):
     page, results = run(tmp_path, SCORES["perfect"], task="open_set", speakers=4)
     assert "<li>The OSI-EER is 0.00 %.</li>" in page
-    assert "really worse" not in page
+    assert "is significantly worse" not in page
     assert (results / "plots/e/s.det.png").exists()
 
 
 def test_an_open_set_that_identifies_nobody_says_so(tmp_path):
     page, _ = run(tmp_path, SCORES["flipped"], task="open_set")
-    assert "No method has a figure" in page
+    assert "No method could be evaluated" in page
 
 
 def test_the_warning_of_a_flipped_sign_stands_by_the_recommendation(tmp_path):

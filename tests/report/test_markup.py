@@ -2,12 +2,13 @@ import shutil
 import subprocess
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from scorenorm.report.markup import Cell, Column, Table, latex, markdown
+from scorenorm.report.markup import Table, latex, markdown
 
 NAMES = [
     "$x_1$",
@@ -23,8 +24,8 @@ NAMES = [
 ]
 
 
-def table_of(names):
-    return Table("Title", "Caption.", [Column("Name", numeric=False)], [[Cell(n)] for n in names])
+def table_of(names, heading="Name"):
+    return Table("Title", "Caption.", pd.DataFrame({heading: names}), [False])
 
 
 @given(st.lists(st.text("a1_*`\\[]()<>|&;~!$#é", min_size=1, max_size=8), min_size=1, max_size=5))
@@ -47,7 +48,7 @@ def test_latex_escapes_by_hand():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
 def test_latex_compiles_without_packages(tmp_path):
-    table = table_of(NAMES)._replace(caption="† " + " ".join(NAMES), columns=[Column("a\n[b]")])
+    table = table_of(NAMES, "a\n[b]")._replace(caption="† " + " ".join(NAMES))
     source = rf"\documentclass{{article}}\begin{{document}}{latex(table)}\end{{document}}"
     (tmp_path / "table.tex").write_text(source, encoding="utf-8")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "table.tex"]

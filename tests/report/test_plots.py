@@ -24,7 +24,6 @@ def drawn(label, synthetic=False):
     with house_style(), warnings.catch_warnings(action="error"):
         sheet = Sheet()
         sheet.panels[0].plot([0, 1], **named(label))
-        sheet.legend(sheet.panels[0])
         return sheet, sheet.files("Title", label, synthetic=synthetic)
 
 
@@ -53,7 +52,9 @@ def test_det_ticks_stand_at_the_probits_of_their_labels(eer):
 
 
 def test_a_det_without_errors_says_why_it_is_empty():
-    words = " ".join(texts(det_sheet([Curve("none", {}, 0, np.zeros(0), np.zeros(0))], "EER")))
+    sheet = det_sheet([Curve("none", {}, 0, np.zeros(0), np.zeros(0))], "EER")
+    sheet.files("Title", "", synthetic=False)
+    words = " ".join(texts(sheet))
     assert "No curve to show" in words
     assert "none: 0.00 %, off the axes" in words
 

@@ -2,24 +2,19 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from scorenorm.evaluation.tables import Recommendation
-from scorenorm.report.findings import Findings, RunOutline, mean, of_run, of_system, rank
-from scorenorm.report.words import (
-    listed,
-    method_at,
-    number,
-    span,
-    system_name,
-    with_unit,
-)
+from scorenorm.report.findings import Findings, RunOutline, of_run, of_system
+from scorenorm.report.frames import records
+from scorenorm.report.words import listed, method_at, number, span, system_name, with_unit
+
+Recommendation = dict[str, Any]  # a row of recommendation.csv
 
 
 class Advice(NamedTuple):
     system: str
     headline: str
-    certain: bool  # the gain over raw scores is real
+    significant: bool  # the gain over raw scores
     sentences: list[str]
 
 
@@ -27,23 +22,25 @@ def advise(findings: Findings, run: RunOutline) -> Advice:
     best = findings.recommendation(run)
     method, metric = best["method"], best["metric"]
     if method is None:
-        return Advice(system_name(run), "No method has a figure", False, [best["note"]])
-    figure = f"The {findings.metric_name} is {with_unit(best['value'], metric)}"
+        return Advice(system_name(run), "No method could be evaluated", False, [best["note"]])
+    result = f"The {findings.metric_name} is {with_unit(best['value'], metric)}"
     if best["low"] is not None:
-        figure += f" (95 % interval {span(best['low'], best['high'], metric)})"
+        result += f" (95 % interval {span(best['low'], best['high'], metric)})"
     if best["repeats"] > 1:
-        figure += f", the mean of {best['repeats']} repeats"
-    rivals = findings.best_rows(run).keys() - {"none"}
-    sentences = [f"{figure}.", _gain(best), _alone(findings, run), _ties(best) if rivals else ""]
+        result += f", the mean of {best['repeats']} repeats"
+    rows, ranked = of_system(findings.means, run), findings.best_rows(run)
+    rivals = (ranked["method"] != "none").any()
+    sentences = [f"{result}.", _gain(best), _alone(findings, run), _ties(best) if rivals else ""]
     if method == "fused":
-        sentences.insert(0, _fused(findings, run))
-    sizes = [k for name, k in findings.by_row(run) if name == method and k is not None]
+        single = records(ranked.query("method != 'fused'"))[0]
+        sentences.insert(0, _fused(single, metric))
+    sizes = rows["cohort_size"][rows["method"] == method].dropna().tolist()
     if len(sizes) > 1:
         sentences.append(_sizes(best, sizes))
-    if (osie := mean(of_system(findings.tables["eer"], run), "osie_pct")) is not None:
+    if rows["osie_pct"].notna().any():
         sentences.append(
-            f"Whatever the method, {number(osie)} % of enrolled speakers' tests go to the wrong "
-            "speaker (OSIE)."
+            f"Whatever the method, {number(rows['osie_pct'].mean())} % of enrolled speakers' tests "
+            "go to the wrong speaker (OSIE)."
         )
     sentences.append(best["note"])
     headline = _headline(best) if rivals else "Only raw scores were evaluated"
@@ -54,11 +51,10 @@ def summary(experiments: Sequence[Findings]) -> str:
     """Aligned lines with the best method of each featured run."""
     rows = [["experiment", "system", "best method", "error", "95 % interval", "none", "ties with"]]
     for findings in experiments:
-        name = findings.name + (" (synthetic)" if findings.outline["synthetic"] else "")
         for run in findings.featured:
             best, metric = findings.recommendation(run), findings.metric
             cells = (
-                name,
+                findings.labelled_name,
                 system_name(run),
                 method_at(best["method"] or "", best["cohort_size"]),
                 f"{findings.metric_name} {with_unit(best['value'], metric)}",
@@ -79,17 +75,15 @@ def _headline(best: Recommendation) -> str:
         return f"Use {choice}"
     if best["real"] is None:
         return f"{choice} does best, but its gain could not be tested"
-    return f"{choice} does best, but is not shown to beat raw scores"
+    return f"{choice} does best, but not significantly better than raw scores"
 
 
-def _fused(findings: Findings, run: RunOutline) -> str:
-    singles = [rows for method, rows in findings.best_rows(run).items() if method != "fused"]
-    best = min(singles, key=lambda rows: rank(mean(rows, findings.metric)))
-    name = method_at(best[0]["method"], best[0]["cohort_size"])
+def _fused(single: dict[str, Any], metric: str) -> str:
     return (
         "fused is a logistic regression over the other methods, which needs labelled trials of "
-        f"other speakers. The best single one is {name}, with "
-        f"{with_unit(mean(best, findings.metric), findings.metric)}."
+        "held-out speakers. The best single method is "
+        f"{method_at(single['method'], single['cohort_size'])}, with "
+        f"{with_unit(single[metric], metric)}."
     )
 
 
@@ -104,29 +98,29 @@ def _gain(best: Recommendation) -> str:
         details.append(f"{best['relative_gain_pct']:.0f} % relative")
     gain = number(best["gain"], metric) + (" points" if metric.endswith("_pct") else "")
     bracket = f" ({'; '.join(details)})" if details else ""
-    ending = {True: ", which is real", False: ", which may be chance", None: ""}[best["real"]]
+    ending = {True: ", which is significant", False: ", which is not significant", None: ""}
     baseline = with_unit(best["baseline_value"], metric)
-    return f"Raw scores give {baseline}, so the gain is {gain}{bracket}{ending}."
+    return f"Raw scores give {baseline}, so the gain is {gain}{bracket}{ending[best['real']]}."
 
 
 def _alone(findings: Findings, run: RunOutline) -> str:
-    """Explains a gain that comparisons.csv calls real, and the recommendation does not."""
+    """Explains a gain that is significant in comparisons.csv but not in the recommendation."""
     best = findings.recommendation(run)
-    wanted = best["method"], best["cohort_size"], "none"
-    if best["real"] is False and best["repeats"] == 1:
-        for row in of_run(findings.tables["comparisons"], run):
-            if (row["method"], row["cohort_size"], row["against"]) == wanted and row["real"]:
-                return (
-                    "The gain would count as real had this choice been made beforehand, but it is "
-                    f"the best of {len(findings.by_row(run))} that were tried."
-                )
+    compared = records(of_run(findings.tables["comparisons"], run).query("against == 'none'"))
+    rows = {(row["method"], row["cohort_size"]) for row in compared if row["real"]}
+    chosen = best["method"], best["cohort_size"]
+    if best["real"] is False and best["repeats"] == 1 and chosen in rows:
+        return (
+            "The gain would be significant had this choice been made beforehand, but it is "
+            f"the best of {len(of_system(findings.means, run))} that were tried."
+        )
     return ""
 
 
 def _ties(best: Recommendation) -> str:
     if best["ties"]:
-        return f"It ties with {listed(best['ties'])}: not shown to be worse on these speakers."
-    return "Every other method is really worse." if best["real"] is not None else ""
+        return f"It ties with {listed(best['ties'])}: the difference is not significant."
+    return "Every other method is significantly worse." if best["real"] is not None else ""
 
 
 def _sizes(best: Recommendation, sizes: list[int]) -> str:
@@ -140,6 +134,6 @@ def _sizes(best: Recommendation, sizes: list[int]) -> str:
     if best["cohort_size"] == max(sizes):
         sentences.append("The best K is the largest tried.")
     if best["held_out_value"] is not None:
-        honest = with_unit(best["held_out_value"], best["metric"])
-        sentences.append(f"With K chosen on other speakers, expect {honest}.")
+        held_out = with_unit(best["held_out_value"], best["metric"])
+        sentences.append(f"With K chosen on held-out speakers, expect {held_out}.")
     return " ".join(sentences)

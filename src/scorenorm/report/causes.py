@@ -11,7 +11,7 @@ _PARTICULARS = re.compile(r"""(?<!\w)['"].*['"]( and \S+ more)?|\d+([.,]\d+)*"""
 
 
 def causes(notes: Iterable[Note]) -> list[tuple[str, list[str]]]:
-    """Each cause and its names, commonest first. Reasons alike but for particulars are one."""
+    """Each cause and its names, commonest first. Quoted words and numbers make no new cause."""
     alike = defaultdict(list)
     for note in notes:
         alike[_PARTICULARS.sub("…", note.reason.removeprefix(f"{note.name}: "))].append(note)

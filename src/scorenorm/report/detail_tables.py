@@ -1,188 +1,129 @@
-"""The conclusion's tables as the page shows them. Their CSV files hold every row and column."""
+"""The result tables as the page shows them. Their CSV files hold every row and column."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, cast
+from collections.abc import Iterator
+from functools import partial
 
-from scorenorm.report.findings import Findings, rank
-from scorenorm.report.markup import Cell, Column, Table
+import pandas as pd
+
+from scorenorm.report.findings import SYSTEM_KEY, Findings
+from scorenorm.report.markup import Table
 from scorenorm.report.words import BLANK, SYNTHETIC, heading, number, span
 
-Record = Mapping[str, Any]
 MOST_ROWS = 600
-
-
-class Field(NamedTuple):
-    column: Column
-    cell: Callable[[Record], Cell]
+# A column's heading, if it is not the name with a capital. `{eer}` and `{metric}` are filled in.
+_HEADINGS = {
+    "cohort_size": "K",
+    "value": "{metric}",
+    "held_out_cohort_size": "Held-out K",
+    "held_out_value": "Held out",
+    "eer_pct": "{eer}",
+    "eer_mean_pct": "Mean {eer}",
+    "eer_std_pct": "Standard deviation",
+    "eer_min_pct": "Lowest",
+    "eer_max_pct": "Highest",
+    "osie_pct": "OSIE",
+    "osie_mean_pct": "Mean OSIE",
+    "fr_at_fa1_pct": "FR at 1 % FA",
+    "dir_at_fpr1_pct": "DIR at 1 % FPR",
+    "min_dcf": "minDCF",
+    "actual_dcf": "Actual DCF",
+    "min_cllr": "minCllr",
+    "wanted_fa_pct": "Wanted FA",
+    "actual_fa_pct": "FA",
+    "actual_fr_pct": "FR",
+    "n_target": "Targets",
+    "n_nontarget": "Non-targets",
+    "real": "Significant",
+    "close": "Within 10 %",
+}
+_IN_THE_METRICS_UNIT = ("value", "low", "held_out", "gain", "difference")  # how their names start
+# Each table's title, caption and columns. A column with `low` in its name stands for the interval.
+_LAYOUTS = {
+    "best": (
+        "Each method at its best cohort size",
+        "A K chosen on the test trials is optimistic. The held-out value, with K chosen on "
+        "held-out speakers, is the one to expect and to publish.",
+        "value low held_out_cohort_size held_out_value held_out_low",
+    ),
+    "recommendation": (
+        "The best method of every variant",
+        "On the mean of the repeats. The gain over raw scores has a simultaneous interval.",
+        "value held_out_value gain gain_low ties",
+    ),
+    "repeats": (
+        "Spread over the repeats",
+        "Each repeat draws the speakers afresh.",
+        "repeats eer_mean_pct eer_std_pct eer_min_pct eer_max_pct osie_mean_pct",
+    ),
+    "eer": (
+        "Every method and cohort size",
+        "Intervals resample speakers. FR is false rejection and FA false acceptance.",
+        "eer_pct eer_low_pct osie_pct fr_at_fa1_pct min_dcf dir_at_fpr1_pct n_target n_nontarget",
+    ),
+    "comparisons": (
+        "Paired differences",
+        "A row's {metric} minus its reference's, so negative is better. A difference is "
+        "significant if its interval excludes zero. Against the best, intervals are simultaneous.",
+        "against difference difference_low relative_gain_pct real close",
+    ),
+    "calibration": (
+        "Calibration and thresholds",
+        "The cohort size, the calibration and the threshold all come from held-out speakers. The "
+        "last columns give the actual error rates at that threshold.",
+        "cllr min_cllr actual_dcf min_dcf threshold wanted_fa_pct actual_fa_pct actual_fr_pct",
+    ),
+    "groups": (
+        "By gender and condition",
+        "Each method at its best cohort size, on the trials whose test belongs to one group.",
+        "by group eer_pct eer_low_pct osie_pct fr_at_fa1_pct min_dcf n_target n_nontarget",
+    ),
+    "watchlist": (
+        "By the number enrolled",
+        "Shorter watchlists, drawn from the same scores.",
+        "enrolled osie_pct eer_pct dir_at_fpr1_pct",
+    ),
+}
 
 
 def detail_tables(findings: Findings) -> Iterator[Table]:
     """Those that have rows, the most useful first."""
-    tables = cast(Mapping[str, Sequence[Record]], findings.tables)
-    for name, title, caption, fields in _layouts(findings):
-        records = tables[name]
-        if name == "best":
-            records = _best_first(records)
-        if not records or (name == "recommendation" and len(records) <= len(findings.featured)):
+    repeat = ["repeat"] if findings.outline["repeats"] > 1 else []
+    for name, (title, caption, columns) in _LAYOUTS.items():
+        rows = findings.tables[name]
+        if rows.empty or (name == "recommendation" and len(rows) <= len(findings.featured)):
             continue
-        caption += f" From {name}.csv"
-        if len(records) > MOST_ROWS:
-            caption += f", whose first {MOST_ROWS} of {len(records):,} rows these are"
+        if name == "best":
+            run = rows.groupby([*SYSTEM_KEY, "repeat"], sort=False).ngroup()
+            rows = rows.assign(run=run).sort_values(["run", "value"])
+        caption = f"{caption.format(metric=findings.metric_name)} From {name}.csv"
+        if len(rows) > MOST_ROWS:
+            caption += f": the first {MOST_ROWS} of its {len(rows):,} rows"
         caption += f". {SYNTHETIC}" if findings.outline["synthetic"] else "."
-        fields = [*_key_fields(records[0], findings), *fields, _text("Note", "note")]
-        rows = [[field.cell(record) for field in fields] for record in records[:MOST_ROWS]]
-        used = [i for i in range(len(fields)) if any(row[i].text.strip(BLANK) for row in rows)]
-        columns = [fields[i].column for i in used]
-        yield Table(title, caption, columns, [[row[i] for i in used] for row in rows])
+        wanted = [*SYSTEM_KEY, *repeat, "method", "cohort_size", *columns.split(), "note"]
+        rows = rows.head(MOST_ROWS)
+        shown = {column: _formatted(rows, column, findings) for column in wanted if column in rows}
+        shown = {name: cells for name, cells in shown.items() if cells.str.strip(BLANK).any()}
+        numeric = [rows[column].dtype.kind in "if" for column in shown]
+        yield Table(title, caption, pd.concat(shown.values(), axis=1), numeric)
 
 
-def _layouts(findings: Findings) -> Iterator[tuple[str, str, str, list[Field]]]:
-    metric, eer = findings.metric, findings.eer_name
-    objective = _figure(findings.metric_name, "value", metric)
-    rates = [
-        _figure(eer, "eer_pct"),
-        _interval("eer_low_pct", "eer_high_pct", "eer_pct"),
-        _figure("OSIE", "osie_pct"),
-        _figure("FR at 1 % FA", "fr_at_fa1_pct"),
-        _figure("minDCF", "min_dcf"),
-    ]
-    counts = [_count("Targets", "n_target"), _count("Non-targets", "n_nontarget")]
-    yield (
-        "best",
-        "Each method at its best cohort size",
-        "Choosing K on the test trials flatters a method. The held-out figure, with K chosen on "
-        "other speakers, is the one to expect and to publish.",
-        [
-            objective,
-            _interval("low", "high", metric),
-            _count("Held-out K", "held_out_cohort_size"),
-            _figure("Held out", "held_out_value", metric),
-            _interval("held_out_low", "held_out_high", metric),
-        ],
-    )
-    yield (
-        "recommendation",
-        "The best method of every variant",
-        "On the mean of the repeats. The gain over none has a simultaneous interval.",
-        [
-            objective,
-            _figure("Held out", "held_out_value", metric),
-            _figure("Gain", "gain", metric),
-            _interval("gain_low", "gain_high", metric),
-            Field(Column("Ties", numeric=False), lambda record: Cell(", ".join(record["ties"]))),
-        ],
-    )
-    yield (
-        "repeats",
-        "Spread over the repeats",
-        "Each repeat draws the speakers afresh.",
-        [
-            _count("Repeats", "repeats"),
-            _figure(f"Mean {eer}", "eer_mean_pct"),
-            _figure("Deviation", "eer_std_pct"),
-            _figure("Lowest", "eer_min_pct"),
-            _figure("Highest", "eer_max_pct"),
-            _figure("Mean OSIE", "osie_mean_pct"),
-        ],
-    )
-    yield (
-        "eer",
-        "Every method and cohort size",
-        "Intervals resample speakers. FR is false rejection and FA false acceptance.",
-        [*rates, _figure("DIR at 1 % FPR", "dir_at_fpr1_pct"), *counts],
-    )
-    yield (
-        "comparisons",
-        "Paired differences",
-        f"A row's {findings.metric_name} less its reference's, so negative is better. A difference "
-        "is real when its interval excludes zero; against the best, intervals are simultaneous.",
-        [
-            _text("Against", "against"),
-            _figure("Difference", "difference", metric),
-            _interval("difference_low", "difference_high", metric),
-            _figure("Relative gain", "relative_gain_pct"),
-            _flag("Real", "real"),
-            _flag("Within 10 %", "close"),
-        ],
-    )
-    yield (
-        "calibration",
-        "Calibration and thresholds",
-        "The cohort size, the calibration and the threshold all come from other speakers. The "
-        "last columns give the errors that the threshold really makes.",
-        [
-            _figure("Cllr", "cllr"),
-            _figure("minCllr", "min_cllr"),
-            _figure("Actual DCF", "actual_dcf"),
-            _figure("minDCF", "min_dcf"),
-            _figure("Threshold", "threshold"),
-            _figure("Wanted FA", "wanted_fa_pct"),
-            _figure("FA", "actual_fa_pct"),
-            _figure("FR", "actual_fr_pct"),
-        ],
-    )
-    yield (
-        "groups",
-        "By gender and condition",
-        "Each method at its best cohort size, on the trials whose test is of one group.",
-        [_text("By", "by"), _text("Group", "group"), *rates, *counts],
-    )
-    yield (
-        "watchlist",
-        "By the number enrolled",
-        "Shorter watchlists, drawn from the same scores.",
-        [
-            _count("Enrolled", "enrolled"),
-            _figure("OSIE", "osie_pct"),
-            _figure(eer, "eer_pct"),
-            _figure("DIR at 1 % FPR", "dir_at_fpr1_pct"),
-        ],
-    )
+def _formatted(rows: pd.DataFrame, column: str, findings: Findings) -> pd.Series:
+    """A column as text, named by its heading."""
+    values = rows[column]
+    title = _HEADINGS.get(column, column.removesuffix("_pct").replace("_", " ").capitalize())
+    title = title.format(eer=findings.eer_name, metric=findings.metric_name)
+    unit = findings.metric if column.startswith(_IN_THE_METRICS_UNIT) else column
+    if "low" in column.split("_"):
+        highs = rows[column.replace("low", "high")]
+        return values.combine(highs, partial(span, column=unit)).rename("95 % interval")
+    if values.dtype == float:
+        return values.map(lambda value: number(value, unit)).rename(heading(title, unit))
+    return values.astype(object).map(_text).rename(title)
 
 
-def _best_first(records: Sequence[Record]) -> list[Record]:
-    """Within each run. The runs keep their order."""
-    runs: dict[tuple[str, str, int], list[Record]] = {}
-    for record in records:
-        runs.setdefault((record["system"], record["variant"], record["repeat"]), []).append(record)
-    return [row for run in runs.values() for row in sorted(run, key=lambda r: rank(r["value"]))]
-
-
-def _key_fields(record: Record, findings: Findings) -> Iterator[Field]:
-    yield _text("System", "system")
-    yield _text("Variant", "variant")
-    if "repeat" in record and findings.outline["repeats"] > 1:
-        yield _count("Repeat", "repeat")
-    yield _text("Method", "method")
-    yield _count("K", "cohort_size")
-
-
-def _text(title: str, key: str) -> Field:
-    return Field(Column(title, numeric=False), lambda record: Cell(record.get(key) or ""))
-
-
-def _flag(title: str, key: str) -> Field:
-    words = {True: "yes", False: "no", None: BLANK}
-    return Field(Column(title, numeric=False), lambda record: Cell(words[record[key]]))
-
-
-def _count(title: str, key: str) -> Field:
-    def cell(record: Record) -> Cell:
-        return Cell(BLANK if record[key] is None else f"{record[key]:,}", record[key])
-
-    return Field(Column(title), cell)
-
-
-def _figure(title: str, key: str, unit_of: str | None = None) -> Field:
-    column = unit_of or key
-    return Field(
-        Column(heading(title, column)),
-        lambda record: Cell(number(record[key], column), record[key]),
-    )
-
-
-def _interval(low: str, high: str, unit_of: str) -> Field:
-    return Field(
-        Column("95 % interval"),
-        lambda record: Cell(span(record[low], record[high], unit_of), record[low]),
-    )
+def _text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if isinstance(cell, list):
+        return ", ".join(cell)
+    return BLANK if pd.isna(cell) else f"{cell:,}" if isinstance(cell, int) else str(cell)

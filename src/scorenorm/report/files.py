@@ -1,10 +1,11 @@
 """Every table of a results folder, by its path there."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, get_args, get_type_hints
 
-from scorenorm.evaluation.tables import Conclusion
-from scorenorm.formats.csv_text import csv_bytes
+import pandas as pd
+
+from scorenorm.formats.csv_frames import csv_bytes
+from scorenorm.report.frames import COLUMN_TYPES
 from scorenorm.report.markup import latex, markdown
 from scorenorm.report.page import Chapter
 from scorenorm.report.paper_tables import methods_table, prompted_tables
@@ -13,17 +14,12 @@ from scorenorm.store.names import file_name
 
 def table_files(chapters: Sequence[Chapter]) -> Iterator[tuple[str, bytes]]:
     experiments = [chapter.findings for chapter in chapters]
-    for name, records in get_type_hints(Conclusion).items():
-        columns = list(get_args(records)[0].__annotations__)
-        tables: list[Any] = [findings.tables.get(name) for findings in experiments]
-        rows = (
-            [_cell(record[column], column) for column in columns]
-            for table in tables
-            for record in table
-        )
-        yield f"{name}.csv", csv_bytes(columns, rows)
-    notes = ([chapter.findings.name, *note] for chapter in chapters for note in chapter.notes)
-    yield "left_out.csv", csv_bytes(["experiment", "kind", "name", "reason"], notes)
+    for name in COLUMN_TYPES:
+        table = pd.concat([findings.tables[name] for findings in experiments], ignore_index=True)
+        yield f"{name}.csv", csv_bytes(table.apply(_published))
+    notes = [[chapter.findings.name, *note] for chapter in chapters for note in chapter.notes]
+    left_out = pd.DataFrame(notes, columns=["experiment", "kind", "name", "reason"])
+    yield "left_out.csv", csv_bytes(left_out)
     printable = {"methods": methods_table(experiments)}
     for findings in experiments:
         for name, table in prompted_tables(findings).items():
@@ -33,8 +29,10 @@ def table_files(chapters: Sequence[Chapter]) -> Iterator[tuple[str, bytes]]:
         yield f"tables/{name}.tex", latex(table).encode()
 
 
-def _cell(value: object, column: str) -> object:
+def _published(column: pd.Series) -> pd.Series:
     """The last digits differ between processors. A threshold keeps them, as they decide ties."""
-    if isinstance(value, float) and column != "threshold":
-        return round(value, 10) + 0.0  # no negative zero
-    return " ".join(map(str, value)) if isinstance(value, list) else value
+    if column.dtype == float and column.name != "threshold":
+        return column.round(10) + 0.0  # no negative zero
+    if column.dtype == object:
+        return column.map(lambda cell: " ".join(map(str, cell)) if isinstance(cell, list) else cell)
+    return column

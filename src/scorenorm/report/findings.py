@@ -1,19 +1,17 @@
-"""One experiment's conclusion, and the choice of what to show from it."""
+"""One experiment's result tables, and the choice of which runs to show."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, zip_longest
-from math import inf
-from statistics import fmean
-from typing import Any, TypedDict, TypeVar, cast
+from typing import Any, TypedDict
 
-from scorenorm.evaluation.tables import Conclusion, EerRow, Recommendation, SystemKey
+import pandas as pd
+
+from scorenorm.report.frames import COLUMN_TYPES, records, table_frame
 from scorenorm.store.artifact import Artifact
 
-Record = TypeVar("Record", bound=SystemKey)
 MOST_FEATURED = 6
+SYSTEM_KEY = ["system", "variant"]
 
 
 class RunOutline(TypedDict):
@@ -23,7 +21,6 @@ class RunOutline(TypedDict):
     repeat: int
     adaptation: str | None
     enrol_utterances: int | None
-    methods: list[str]
 
 
 class Outline(TypedDict):
@@ -41,16 +38,20 @@ class Outline(TypedDict):
 @dataclass(frozen=True)
 class Findings:
     outline: Outline
-    tables: Conclusion
+    tables: Mapping[str, pd.DataFrame]
 
     @classmethod
     def load(cls, outline: Outline, conclusion: Artifact) -> "Findings":
-        tables = {name: conclusion.json(name) for name in Conclusion.__annotations__}
-        return cls(outline, cast(Conclusion, tables))
+        tables = {name: table_frame(name, conclusion.json(name)) for name in COLUMN_TYPES}
+        return cls(outline, tables)
 
     @property
     def name(self) -> str:
         return self.outline["name"]
+
+    @property
+    def labelled_name(self) -> str:
+        return self.name + (" (synthetic)" if self.outline["synthetic"] else "")
 
     @property
     def open_set(self) -> bool:
@@ -62,7 +63,7 @@ class Findings:
 
     @property
     def metric(self) -> str:
-        return self.tables["recommendation"][0]["metric"]
+        return self.tables["recommendation"]["metric"].iloc[0]
 
     @property
     def metric_name(self) -> str:
@@ -72,86 +73,60 @@ class Findings:
             "miss_at_fa_pct": f"miss rate at {100 * self.outline['false_alarm_rate']:g} % FA",
         }[self.metric]
 
-    def recommendation(self, run: RunOutline) -> Recommendation:
-        return of_system(self.tables["recommendation"], run)[0]
+    def recommendation(self, run: RunOutline) -> dict[str, Any]:
+        return records(of_system(self.tables["recommendation"], run))[0]
 
-    def by_row(self, run: RunOutline) -> dict[tuple[str, int | None], list[EerRow]]:
-        """The repeats of each method and cohort size."""
-        return self._by_row[run["system"], run["variant"]]
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        """eer.csv averaged over the repeats. A standard deviation's column ends in `_std`."""
+        keys = [*SYSTEM_KEY, "method", "cohort_size"]
+        metrics = list({self.metric, "eer_pct", "osie_pct", "fr_at_fa1_pct"})
+        repeats = self.tables["eer"].groupby(keys, sort=False, dropna=False)[metrics]
+        return pd.concat([repeats.mean(), repeats.std().add_suffix("_std")], axis=1).reset_index()
 
-    def best_rows(self, run: RunOutline) -> dict[str, list[EerRow]]:
-        """The repeats of each method that has figures, at the size with the best mean."""
-
-        def badness(rows: list[EerRow]) -> list[float]:
-            # Ties are broken as the recommendation breaks them.
-            return [round(rank(mean(rows, column)), 10) for column in (self.metric, "eer_pct")]
-
-        best: dict[str, list[EerRow]] = {}
-        for (method, _), rows in self.by_row(run).items():
-            if badness(rows) < badness(best.get(method, [])):
-                best[method] = rows
-        return best
+    def best_rows(self, run: RunOutline) -> pd.DataFrame:
+        """Each evaluated method at its best cohort size, ranked as the recommendation ranks."""
+        rows = of_system(self.means, run).dropna(subset="eer_pct")
+        ranked = rows.sort_values([self.metric, "eer_pct"], key=lambda column: column.round(10))
+        return ranked.drop_duplicates("method")
 
     @cached_property
     def leaders(self) -> list[RunOutline]:
-        """Each system's best variant on each protocol: protocols differ in their trials."""
-        groups = defaultdict(list)
-        for run in self.outline["runs"]:
-            groups[run["system"], run["protocol_variant"]].append(run)
-        return [
-            min(runs, key=lambda run: rank(self.recommendation(run)["value"]))
-            for runs in groups.values()
-        ]
+        """Each system's best variant on each protocol, since protocols differ in their trials."""
+        runs = self._joined(self.tables["recommendation"]).sort_values("value", kind="stable")
+        best = runs.drop_duplicates(["system", "protocol_variant"])
+        return [self.outline["runs"][index] for index in sorted(best.index)]
 
     @cached_property
     def featured(self) -> list[RunOutline]:
-        """The few leaders that get plots and advice of their own, shared fairly by the systems.
+        """The few leaders that get their own plots and advice. Systems take turns.
 
-        As in paper B, a sweep of enrolment is represented by its smallest.
+        As in paper B, a sweep of enrolment is represented by its smallest value.
         """
-        fewest = min(run["enrol_utterances"] or 0 for run in self.leaders)
-        by_system = defaultdict(list)
-        for run in self.leaders:
-            if (run["enrol_utterances"] or 0) == fewest:
-                by_system[run["system"]].append(run)
-        in_turn = [run for run in chain(*zip_longest(*by_system.values())) if run]
-        return [run for run in self.leaders if run in in_turn[:MOST_FEATURED]]
+        runs = pd.DataFrame(self.leaders)
+        utterances = runs["enrol_utterances"].astype("Int64").fillna(0)
+        turns = runs[utterances == utterances.min()].groupby("system").cumcount()
+        return [self.leaders[index] for index in sorted(turns.nsmallest(MOST_FEATURED).index)]
 
     @cached_property
-    def by_enrolment(self) -> dict[tuple[str, int], RunOutline]:
-        """For each adaptation and number of enrolment utterances, the run with the best `none`."""
-        groups = defaultdict(list)
-        for run in self.outline["runs"]:
-            if run["adaptation"] and run["enrol_utterances"] and "none" in run["methods"]:
-                groups[run["adaptation"], run["enrol_utterances"]].append(run)
-        return {
-            key: min(runs, key=lambda run: rank(mean(self.by_row(run)["none", None], "eer_pct")))
-            for key, runs in sorted(groups.items())
-        }
+    def by_enrolment(self) -> pd.DataFrame:
+        """For each adaptation and number of enrolment utterances, the best mean of `none`.
 
-    @cached_property
-    def _by_row(self) -> dict[tuple[str, str], dict[tuple[str, int | None], list[EerRow]]]:
-        found: dict[tuple[str, str], dict[tuple[str, int | None], list[EerRow]]] = {}
-        for row in self.tables["eer"]:
-            of_run = found.setdefault((row["system"], row["variant"]), {})
-            of_run.setdefault((row["method"], row["cohort_size"]), []).append(row)
-        return found
+        The index is the run's position in the outline.
+        """
+        keys = ["adaptation", "enrol_utterances"]
+        runs = self._joined(self.means.query("method == 'none'")).dropna(subset=[*keys, "method"])
+        best = runs.sort_values([*keys, "eer_pct"]).drop_duplicates(keys)
+        return best.astype({"enrol_utterances": int})
+
+    def _joined(self, table: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame(self.outline["runs"]).merge(table, "left", SYSTEM_KEY)
 
 
-def of_system(records: Iterable[Record], run: RunOutline) -> list[Record]:
-    """The records of a run's system and variant, in every repeat."""
-    return [r for r in records if (r["system"], r["variant"]) == (run["system"], run["variant"])]
+def of_system(table: pd.DataFrame, run: RunOutline) -> pd.DataFrame:
+    """The rows of a run's system and variant, in every repeat."""
+    return table[(table["system"] == run["system"]) & (table["variant"] == run["variant"])]
 
 
-def of_run(records: Iterable[Record], run: RunOutline) -> list[Record]:
-    return [record for record in of_system(records, run) if record.get("repeat") == run["repeat"]]
-
-
-def mean(records: Iterable[Mapping[str, Any]], column: str) -> float | None:
-    values = [record[column] for record in records if record[column] is not None]
-    return fmean(values) if values else None
-
-
-def rank(value: float | None) -> float:
-    """Sorts lower errors first and blanks last."""
-    return inf if value is None else value
+def of_run(table: pd.DataFrame, run: RunOutline) -> pd.DataFrame:
+    return of_system(table[table["repeat"] == run["repeat"]], run)

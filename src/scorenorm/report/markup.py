@@ -1,30 +1,23 @@
 """A table for readers, and its forms in Markdown and LaTeX."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-
-class Cell(NamedTuple):
-    text: str  # may hold line breaks
-    value: float | None = None  # what a number sorts by
-    bold: bool = False
-
-
-class Column(NamedTuple):
-    title: str
-    numeric: bool = True
+import pandas as pd
 
 
 class Table(NamedTuple):
     title: str
     caption: str
-    columns: Sequence[Column]
-    rows: Sequence[Sequence[Cell]]
+    cells: pd.DataFrame  # of text. Headings may hold line breaks
+    numeric: list[bool]  # by column: aligned right and sorted as numbers
+    bold: Collection[tuple[int, int]] = ()  # rows and columns, by position
 
 
 # An underscore within a word is no markup, and stays readable.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|$~&]|(?<![^\W_])_|_(?![^\W_])")
+# pandas' own escapes leave out <, >, |, [ and the dashes, which LaTeX would misprint.
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
     # Braces stop a ligature, and stop `\\` from taking what starts the next row as its argument.
@@ -50,11 +43,9 @@ def markdown(table: Table) -> str:
         escaped = _MARKDOWN.sub(r"\\\g<0>", ", ".join(words.splitlines()))
         return f"**{escaped}**" if bold else escaped
 
-    rows = [
-        [text(column.title) for column in table.columns],
-        ["---:" if column.numeric else "---" for column in table.columns],
-        *([text(cell.text, cell.bold) for cell in row] for row in table.rows),
-    ]
+    cells = _marked_up(table, text)
+    rule = ["---:" if numeric else "---" for numeric in table.numeric]
+    rows = [cells.columns, rule, *cells.to_numpy()]
     lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     return f"{lines}\n{text(table.title, True)}. {text(table.caption)}\n"
 
@@ -68,17 +59,17 @@ def latex(table: Table) -> str:
         joined = rf"\shortstack[r]{{{joined}}}" if len(lines) > 1 else joined
         return rf"\textbf{{{joined}}}" if bold else joined
 
-    lines = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{text(' '.join(f'{table.title}. {table.caption}'.split()))}}}",
-        rf"\begin{{tabular}}{{{''.join('r' if c.numeric else 'l' for c in table.columns)}}}",
-        r"\hline",
-        " & ".join(text(column.title) for column in table.columns) + r" \\",
-        r"\hline",
-        *(" & ".join(text(cell.text, cell.bold) for cell in row) + r" \\" for row in table.rows),
-        r"\hline",
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+    rules = [{"selector": f"{at}rule", "props": ":hline;"} for at in ("top", "mid", "bottom")]
+    style = _marked_up(table, text).style.hide().set_table_styles(rules)
+    return style.to_latex(
+        caption=text(" ".join(f"{table.title}. {table.caption}".split())),
+        column_format="".join("r" if numeric else "l" for numeric in table.numeric),
+        position_float="centering",
+    )
+
+
+def _marked_up(table: Table, text: Callable[..., str]) -> pd.DataFrame:
+    cells = table.cells.map(text).rename(columns=text)
+    for place in table.bold:
+        cells.iloc[place] = text(table.cells.iloc[place], bold=True)
+    return cells

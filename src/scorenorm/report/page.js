@@ -7,8 +7,8 @@ function sortBy(heading) {
   heading.ariaSort = sign > 0 ? "ascending" : "descending";
   const numeric = heading.classList.contains("n");
   const key = (row) => {
-    const cell = row.cells[heading.cellIndex];
-    return (numeric ? cell.dataset.v : cell.textContent) ?? "";
+    const text = row.cells[heading.cellIndex].textContent;
+    return numeric ? (text.replaceAll(",", "").match(/^[-+]?[\d.]+/)?.[0] ?? "") : text;
   };
   const compare = (a, b) => {
     if (a === "" || b === "") return (a === "") - (b === ""); // blanks come last both ways

@@ -1,11 +1,13 @@
 """Tables that a paper could print: methods by experiments, and paper B's two."""
 
-from collections.abc import Sequence
-from statistics import stdev
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from scorenorm.evaluation.tables import EerRow
-from scorenorm.report.findings import Findings, RunOutline, mean
-from scorenorm.report.markup import Cell, Column, Table
+import pandas as pd
+
+from scorenorm.report.findings import Findings, RunOutline, of_system
+from scorenorm.report.frames import records
+from scorenorm.report.markup import Table
 from scorenorm.report.words import (
     ADAPTATIONS,
     BLANK,
@@ -19,25 +21,19 @@ from scorenorm.report.words import (
 
 def methods_table(experiments: Sequence[Findings]) -> Table:
     runs = [(findings, run) for findings in experiments for run in findings.leaders]
-    columns = [Column("Method", numeric=False)]
-    cells = []
-    for findings, run in runs:
-        name = findings.name + (" (synthetic)" if findings.outline["synthetic"] else "")
-        metric = heading(findings.metric_name, findings.metric)
-        columns.append(
-            Column("\n".join(filter(None, [name, run["system"], run["variant"], metric])))
-        )
-        cells.append(_method_cells(findings, run))
-    methods = sorted({method for column in cells for method in column}, key=_baselines_first)
-    rows = [[Cell(name), *(column.get(name, Cell(BLANK)) for column in cells)] for name in methods]
+    cells = pd.concat([_method_column(*each) for each in runs], axis=1).fillna(BLANK)
+    methods = sorted(cells.index, key=_baselines_first)
+    best = [findings.recommendation(run)["method"] for findings, run in runs]
+    bold = {(methods.index(name), at) for at, name in enumerate(best, 1) if name in methods}
     caption = (
-        "Lower is better. The cohort size in brackets is the best on the test trials, which "
-        "flatters a method. Bold marks the best; † marks those not shown to be worse, by paired "
-        "simultaneous 95 % intervals over speakers."
+        "Lower is better. The cohort size in brackets is the best on the test trials, which is "
+        "optimistic. Bold marks the best; † marks those that are not significantly worse, by "
+        "paired simultaneous 95 % intervals over speakers."
     )
     if any(len(findings.leaders) < len(findings.outline["runs"]) for findings in experiments):
         caption += " A swept system is shown in its best variant."
-    return Table("Methods by experiment", _qualified(caption, *experiments), columns, rows)
+    cells = cells.loc[methods].reset_index(names="Method")
+    return _table("Methods by experiment", caption, cells, experiments)._replace(bold=bold)
 
 
 def prompted_tables(findings: Findings) -> dict[str, Table]:
@@ -45,85 +41,70 @@ def prompted_tables(findings: Findings) -> dict[str, Table]:
     if findings.outline["task"] != "prompted":
         return {}
     tables = {"enrolment": _enrolment_table(findings), "tnorm": _tnorm_table(findings)}
-    return {name: table for name, table in tables.items() if table.rows}
+    return {name: table for name, table in tables.items() if len(table.cells)}
 
 
-def _method_cells(findings: Findings, run: RunOutline) -> dict[str, Cell]:
-    advice, cells = findings.recommendation(run), {}
-    for method, rows in findings.best_rows(run).items():
-        text, value, _ = _over_repeats(rows, findings.metric)
-        if rows[0]["cohort_size"] is not None:
-            text += f" ({rows[0]['cohort_size']})"
-        text += " †" if method in advice["ties"] else ""
-        cells[method] = Cell(text, value, method == advice["method"])
-    return cells
+def _method_column(findings: Findings, run: RunOutline) -> pd.Series:
+    ties, cells = findings.recommendation(run)["ties"], {}
+    for row in records(findings.best_rows(run)):
+        size = f" ({row['cohort_size']})" if row["cohort_size"] else ""
+        dagger = " †" if row["method"] in ties else ""
+        cells[row["method"]] = _over_repeats(row, findings.metric) + size + dagger
+    metric = heading(findings.metric_name, findings.metric)
+    lines = filter(None, [findings.labelled_name, run["system"], run["variant"], metric])
+    return pd.Series(cells, name="\n".join(lines), dtype=object)
 
 
 def _enrolment_table(findings: Findings) -> Table:
     runs = findings.by_enrolment
-    adaptations = [name for name in ADAPTATIONS if any(name == used for used, _ in runs)]
-
-    def cell(adaptation: str, utterances: int) -> Cell:
-        run = runs.get((adaptation, utterances))
-        return _over_repeats(findings.by_row(run)["none", None] if run else [], "eer_pct")
-
-    rows = [
-        [Cell(str(utterances), utterances), *(cell(name, utterances) for name in adaptations)]
-        for utterances in sorted({utterances for _, utterances in runs})
-    ]
-    columns = [Column("Enrolment utterances"), *(Column(ADAPTATIONS[a]) for a in adaptations)]
+    runs = runs.assign(eer=[_over_repeats(row, "eer_pct") for row in records(runs)])
+    cells = runs.pivot(index="enrol_utterances", columns="adaptation", values="eer")
+    cells = cells.filter(ADAPTATIONS).rename(index=str, columns=ADAPTATIONS).fillna(BLANK)
     caption = (
         f"Experiment {findings.name}, without normalisation. Where other settings are swept, a "
-        "figure is the best of them on the test trials, and so optimistic."
+        "value is the best of them on the test trials, and so optimistic."
     )
-    return Table(
-        "EER (%) by adaptation and enrolment", _qualified(caption, findings), columns, rows
-    )
+    cells = cells.reset_index(names="Enrolment utterances")
+    return _table("EER (%) by adaptation and enrolment", caption, cells, [findings], names=0)
 
 
 def _tnorm_table(findings: Findings) -> Table:
     rows = []
     for run in findings.leaders:
         # Sizes rise, so each method keeps its largest, as in the paper.
-        largest = {method: repeats for (method, _), repeats in findings.by_row(run).items()}
+        largest = {row["method"]: row for row in records(of_system(findings.means, run))}
         methods = [name for name in ("tnorm", "tnorm_phone", "tnorm_state") if name in largest]
         for method in ["none", *methods] if methods and "none" in largest else []:
-            row = [
-                Cell(system_name(run)),
-                Cell(method_at(method, largest[method][0]["cohort_size"])),
-            ]
+            row, cells = largest[method], []
             for column in ("eer_pct", "fr_at_fa1_pct"):
-                cell, base = _over_repeats(largest[method], column), mean(largest["none"], column)
-                row += [cell, _gain(cell.value, None if method == "none" else base)]
-            rows.append(row)
-    columns = [Column("System", numeric=False), Column("Method", numeric=False)]
-    columns += map(Column, ["EER (%)", "Rel. gain (%)", "FR at 1 % FA (%)", "Rel. gain (%)"])
+                value, raw = row[column], largest["none"][column]
+                has_gain = method != "none" and value is not None and raw
+                gain = f"{100 * (1 - value / raw):+z.1f}" if has_gain else BLANK
+                cells += [_over_repeats(row, column), gain]
+            rows.append([system_name(run), method_at(method, row["cohort_size"]), *cells])
+    columns = ["System", "Method", "EER (%)", "Rel. gain (%)", "FR at 1 % FA (%)", "Rel. gain (%)"]
     caption = (
         f"Experiment {findings.name}, with the largest cohort. FR is false rejection and FA false "
-        "acceptance. A gain is relative to none, and may lie within the noise: see the claims."
+        "acceptance. A gain is relative to raw scores, and may not be significant: see the claims."
     )
-    return Table("T-norm by level", _qualified(caption, findings), columns, rows)
+    cells = pd.DataFrame(rows, columns=columns)
+    return _table("T-norm by level", caption, cells, [findings], names=2)
 
 
-def _gain(value: float | None, baseline: float | None) -> Cell:
-    if value is None or not baseline:
-        return Cell(BLANK)
-    gain = 100 * (1 - value / baseline)
-    return Cell(f"{gain:+z.1f}", gain)
+def _over_repeats(row: Mapping[str, Any], column: str) -> str:
+    spread = row[f"{column}_std"]
+    return number(row[column], column) + (f" ± {number(spread, column)}" if spread else "")
 
 
-def _over_repeats(rows: Sequence[EerRow], column: str) -> Cell:
-    values = [value for row in rows if isinstance(value := row.get(column), int | float)]
-    spread = f" ± {number(stdev(values), column)}" if len(set(values)) > 1 else ""
-    return Cell(number(mean(rows, column), column) + spread, mean(rows, column))
-
-
-def _qualified(caption: str, *experiments: Findings) -> str:
+def _table(
+    title: str, caption: str, cells: pd.DataFrame, experiments: Sequence[Findings], names: int = 1
+) -> Table:
+    """The first `names` columns hold names, and the others numbers."""
     if any(findings.outline["repeats"] > 1 for findings in experiments):
-        caption += " With repeats, a figure is their mean ± standard deviation."
+        caption += " With repeats, a value is their mean ± standard deviation."
     if all(findings.outline["synthetic"] for findings in experiments):
         caption += f" {SYNTHETIC}"
-    return caption
+    return Table(title, caption, cells, [at >= names for at in range(cells.shape[1])])
 
 
 def _baselines_first(method: str) -> tuple[bool, bool, str]:

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 BLANK = "–"
-SYNTHETIC = "Synthetic speech: these figures say nothing about real voices."
+SYNTHETIC = "Synthetic speech: these results say nothing about real voices."
 TASKS = {
     "open_set": "open-set identification",
     "verification": "verification",
@@ -14,14 +16,14 @@ ADAPTATIONS = {"mllr": "MLLR", "baum_welch": "Baum-Welch", "map": "MAP", "mllr_m
 
 
 def number(value: float | None, column: str = "eer_pct") -> str:
-    """A figure of `column`: two decimals for a percentage, else three."""
-    if value is None:
+    """A value of `column`: two decimals for a percentage, else three."""
+    if pd.isna(value):
         return BLANK
     return f"{value:z.{2 if column.endswith('_pct') else 3}f}"
 
 
 def with_unit(value: float | None, column: str) -> str:
-    return number(value, column) + (" %" if column.endswith("_pct") and value is not None else "")
+    return number(value, column) + (" %" if column.endswith("_pct") and pd.notna(value) else "")
 
 
 def heading(name: str, column: str) -> str:
@@ -30,13 +32,13 @@ def heading(name: str, column: str) -> str:
 
 
 def span(low: float | None, high: float | None, column: str = "eer_pct") -> str:
-    if low is None or high is None:
+    if pd.isna(low) or pd.isna(high):
         return BLANK
     return f"{number(low, column)} to {number(high, column)}"
 
 
 def method_at(method: str, size: int | None) -> str:
-    return method if size is None else f"{method}, K = {size}"
+    return method if pd.isna(size) else f"{method}, K = {size}"
 
 
 def system_name(record: Mapping[str, Any]) -> str:

@@ -9,11 +9,9 @@ from scorenorm.pipeline.plan.evaluation import PlannedEvaluation
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
 from scorenorm.store.jobs import Inputs, Job, Plan
 
-PLOT_JOBS = 2
 
-
-def plan_plots(plan: Plan, experiment: PlannedExperiment, planned: PlannedEvaluation) -> list[Job]:
-    """Jobs that share the plots of the first repeat. `captions` maps each PNG to its caption."""
+def plan_plots(plan: Plan, experiment: PlannedExperiment, planned: PlannedEvaluation) -> Job:
+    """One job plots the first repeat, since importing seaborn takes as long as several plots."""
     runs: list[Inputs] = [
         {
             "protocol": experiment.runs[index].protocol,
@@ -22,38 +20,27 @@ def plan_plots(plan: Plan, experiment: PlannedExperiment, planned: PlannedEvalua
         }
         for index in _first_repeat(experiment)
     ]
-    return [
-        plan.add(
-            "plots",
-            "pipeline.stages.plots:plots",
-            label=f"experiments.{experiment.name}",
-            inputs={"conclusion": planned.conclusion, "runs": runs},
-            params={
-                "experiment": _outline(experiment, planned),
-                "part": part,
-                "parts": PLOT_JOBS,
-            },
-        )
-        for part in range(PLOT_JOBS)
-    ]
+    return plan.add(
+        "plots",
+        "pipeline.stages.plots:plots",
+        label=f"experiments.{experiment.name}",
+        inputs={"conclusion": planned.conclusion, "runs": runs},
+        params={"experiment": _outline(experiment)},
+    )
 
 
 def plan_report(
     plan: Plan,
-    experiments: list[tuple[PlannedExperiment, PlannedEvaluation, list[Job]]],
+    experiments: list[tuple[PlannedExperiment, PlannedEvaluation, Job]],
     provenance: dict[str, Any],
 ) -> Job:
     """The job whose artifact also holds `summary.txt`, a few lines for the terminal."""
     ordered = sorted(experiments, key=lambda each: each[0].name)
     sources: dict[str, Inputs] = {
-        each.name: {
-            "conclusion": planned.conclusion,
-            "manifests": each.manifests,
-            "plots": plots,
-        }
+        each.name: {"conclusion": planned.conclusion, "manifests": each.manifests, "plots": plots}
         for each, planned, plots in ordered
     }
-    outlines = [_outline(each, planned) for each, planned, _ in ordered]
+    outlines = [_outline(each) for each, _, _ in ordered]
     return plan.add(
         "report",
         "pipeline.stages.report:report",
@@ -66,12 +53,11 @@ def plan_report(
 def _first_repeat(experiment: PlannedExperiment) -> list[int]:
     """Indices of its runs, by the system's name and then in the order of the sweep."""
     runs = experiment.runs
-    first = min(run.repeat for run in runs)
-    indices = [index for index, run in enumerate(runs) if run.repeat == first]
+    indices = [index for index, run in enumerate(runs) if run.repeat == 0]
     return sorted(indices, key=lambda index: runs[index].system)
 
 
-def _outline(experiment: PlannedExperiment, planned: PlannedEvaluation) -> dict[str, Any]:
+def _outline(experiment: PlannedExperiment) -> dict[str, Any]:
     """A `report.findings.Outline`."""
     settings = experiment.settings
     return {
@@ -81,14 +67,11 @@ def _outline(experiment: PlannedExperiment, planned: PlannedEvaluation) -> dict[
         "repeats": settings.repeats,
         "target_prior": settings.target_prior,
         "false_alarm_rate": settings.false_alarm_rate,
-        "runs": [
-            _run_outline(experiment.runs[index], sorted(planned.normalised[index]))
-            for index in _first_repeat(experiment)
-        ],
+        "runs": [_run_outline(experiment.runs[index]) for index in _first_repeat(experiment)],
     }
 
 
-def _run_outline(run: Run, methods: list[str]) -> dict[str, Any]:
+def _run_outline(run: Run) -> dict[str, Any]:
     return {
         "system": run.system,
         "variant": run.variant,
@@ -96,5 +79,4 @@ def _run_outline(run: Run, methods: list[str]) -> dict[str, Any]:
         "repeat": run.repeat,
         "adaptation": run.system_settings.get("adaptation"),
         "enrol_utterances": run.protocol_settings.get("enrol_utterances"),
-        "methods": methods,
     }

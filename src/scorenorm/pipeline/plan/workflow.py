@@ -59,7 +59,7 @@ def _plan(plan: Plan, config: Config) -> Workflow:
         scores += _score_index(experiment, planned)
     _refuse_published_inputs(plan, config, listings)
     report = plan_report(plan, concluded, _provenance(plan, config, corpora))
-    plots = [job for _, _, jobs in concluded for job in jobs]
+    plots = [job for _, _, job in concluded]
     return Workflow(plan, corpora, draws, listings, [report, *plots], scores)
 
 

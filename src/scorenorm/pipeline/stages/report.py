@@ -6,7 +6,6 @@ from scorenorm.report.advice import summary
 from scorenorm.report.files import table_files
 from scorenorm.report.findings import Findings, Outline
 from scorenorm.report.page import Chapter, page
-from scorenorm.report.pictures import load_pictures
 from scorenorm.store.artifact import ArtifactWriter
 
 
@@ -24,7 +23,11 @@ def report(
         noted = [*own["manifests"], own["conclusion"]]
         notes = list(dict.fromkeys(note for artifact in noted for note in artifact.notes))
         findings = Findings.load(outline, own["conclusion"])
-        chapters.append(Chapter(findings, notes, load_pictures(own["plots"])))
+        plots = [
+            plot | {"png": own["plots"].file(f"files/{plot['stem']}.png")}
+            for plot in own["plots"].json("plots")
+        ]
+        chapters.append(Chapter(findings, notes, plots))
     for path, content in table_files(chapters):
         out.file(f"files/{path}", content)
     out.file("files/report.html", page(chapters, provenance).encode())

@@ -1,19 +1,19 @@
 """Errors over all thresholds: DET and DIR curves."""
 
-from collections.abc import Mapping, Sequence
-from statistics import NormalDist
+from collections.abc import Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.ticker import NullLocator
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
 from scorenorm.arrays import Vector
-from scorenorm.evaluation.tables import EerRow
 from scorenorm.metrics.detection import det_curve, dir_curve
-from scorenorm.report.plots.sheet import Sheet, explain, named
+from scorenorm.report.frames import records
+from scorenorm.report.plots.sheet import Sheet, log_axis, named
 from scorenorm.report.plots.style import BLACK, DASHES, GREEN, GREY, ORANGE, PINK
-from scorenorm.report.plots.subject import Drawn, Subject
+from scorenorm.report.plots.subject import Drawn, Row, Subject
 from scorenorm.report.words import ADAPTATIONS, counted, method_at, number
 from scorenorm.scores import MISIDENTIFIED
 
@@ -25,8 +25,6 @@ TNORMS = {
 }
 _ADAPTATION_COLOURS = dict(zip(ADAPTATIONS, (BLACK, ORANGE, GREEN, PINK), strict=True))
 _OFF_THE_AXES = 7.0  # stands for the infinite probit of a rate of 0 or 1
-_PROBITS = np.linspace(-_OFF_THE_AXES, _OFF_THE_AXES, 16_001)
-_RATES = np.array([*map(NormalDist().cdf, _PROBITS.tolist())])
 # In percent, the rounder first: where two would collide, the later one gives way.
 _TICKS = (1, 10, 0.1, 0.01, 0.001, 40, 20, 5, 2, 0.5, 0.2, 60, 80, 90, 95, 99, 99.9, 0.05, 0.02, 30)
 
@@ -40,8 +38,7 @@ class Curve(NamedTuple):
 
 
 def probit(rates: ArrayLike) -> Any:
-    """Stops short of infinity. From a table, as importing SciPy takes as long as a plot."""
-    return np.interp(np.asarray(rates), _RATES, _PROBITS)
+    return np.clip(ndtri(rates), -_OFF_THE_AXES, _OFF_THE_AXES)
 
 
 def thinned(x: Vector, y: Vector, *, cell: float) -> tuple[Vector, Vector]:
@@ -69,9 +66,8 @@ def det_sheet(curves: Sequence[Curve], eer_name: str) -> Sheet:
         away = "" if 0 < eer_pct < 100 else ", off the axes"
         panel.plot(x, y, **look, **named(f"{label}: {number(eer_pct)} %{away}"))
     if not any(0 < curve.eer_pct < 100 for curve in curves):
-        explain(
-            panel, "No curve to show: the scores do not overlap, and probit axes omit 0 and 100 %."
-        )
+        why = "No curve to show: the scores do not\noverlap, and probit axes omit 0 and 100 %."
+        panel.text(0.5, 0.5, why, transform=panel.transAxes, ha="center", backgroundcolor="white")
     ticks: dict[float, str] = {}
     for percent in _TICKS:
         at = float(probit(percent / 100))
@@ -81,7 +77,7 @@ def det_sheet(curves: Sequence[Curve], eer_name: str) -> Sheet:
         axis.set_ticks(list(ticks), list(ticks.values()))
     panel.set(xlim=limits, ylim=limits)
     panel.set(xlabel="False acceptance rate (%)", ylabel="False rejection rate (%)")
-    sheet.legend(panel, eer_name)
+    sheet.legend_title = eer_name
     return sheet
 
 
@@ -92,41 +88,34 @@ def det_of_methods(subject: Subject) -> Drawn:
         "a curve meets the diagonal at its equal error rate."
     )
     if subject.findings.open_set:
-        caption += " Tests with the wrong winner are left out."
-    return Drawn(det_sheet(curves, subject.findings.eer_name), caption)
+        caption += " Misidentified tests are left out."
+    return det_sheet(curves, subject.findings.eer_name), caption
 
 
 def det_of_tnorm(subject: Subject, method: str) -> Drawn:
     level, standardised = TNORMS[method]
     baseline = standardised if standardised in subject.best else "none"
-    row = [row for row in subject.rows if row["method"] == method][-1]
+    row = records(subject.table("eer").query("method == @method"))[-1]
     rows = [subject.best[baseline], row] if baseline in subject.best else [row]
     caption = (
         f"T-norm at {level} level with the largest cohort, of {row['cohort_size']} models, "
         "against the score without it."
     )
-    return Drawn(det_sheet([_method_curve(subject, row) for row in rows], "EER"), caption)
+    return det_sheet([_method_curve(subject, row) for row in rows], "EER"), caption
 
 
-def det_by_enrolment(subjects: Mapping[tuple[str, int], Subject]) -> Drawn:
-    amounts = sorted({utterances for _, utterances in subjects})
-    curves = [
-        _curve(
-            subject,
-            subject.best["none"],
-            f"{ADAPTATIONS[adaptation]}, {counted(utterances, 'utterance')}",
-            {
-                "color": _ADAPTATION_COLOURS[adaptation],
-                "linestyle": DASHES[amounts.index(utterances) % len(DASHES)],
-            },
-        )
-        for (adaptation, utterances), subject in subjects.items()
-    ]
+def det_by_enrolment(subjects: Sequence[Subject]) -> Drawn:
+    runs, curves = subjects[0].findings.by_enrolment, []
+    dashes = dict(zip(sorted(set(runs["enrol_utterances"])), cycle(DASHES)))
+    for index, adaptation, utterances in runs[["adaptation", "enrol_utterances"]].itertuples():
+        label = f"{ADAPTATIONS[adaptation]}, {counted(utterances, 'utterance')}"
+        look = {"color": _ADAPTATION_COLOURS[adaptation], "linestyle": dashes[utterances]}
+        curves.append(_curve(subjects[index], subjects[index].best["none"], label, look))
     caption = (
         "Scores without normalisation, by adaptation and amount of enrolment speech. Where other "
         "settings are swept, a curve is the best of them on the test trials, and so optimistic."
     )
-    return Drawn(det_sheet(curves, "EER"), caption)
+    return det_sheet(curves, "EER"), caption
 
 
 def dir_of_methods(subject: Subject) -> Drawn:
@@ -145,25 +134,22 @@ def dir_of_methods(subject: Subject) -> Drawn:
         panel.step(100 * 10**x, 100 * y, **subject.palette.line(method), **named(label))
     ceiling = 100 * len(right) / (len(right) + wrong)
     panel.axhline(ceiling, color=GREY, linewidth=0.8, linestyle=":", **named("100 % − OSIE"))
-    panel.set(xscale="log", xlim=(70 * lowest, 100), ylim=(max(100 * floor - 5, 0), 100.4))
-    panel.xaxis.set_major_formatter("{x:g}")
-    panel.xaxis.set_minor_locator(NullLocator())
+    log_axis(panel, "x", (1,))
+    panel.set(xlim=(70 * lowest, 100), ylim=(max(100 * floor - 5, 0), 100.4))
     panel.set(xlabel="False positive rate (%)", ylabel="Detection and identification rate (%)")
-    sheet.legend(panel)
     caption = (
         "The share of enrolled speakers' tests that are accepted with the right name, against the "
         "share of unknown speakers' tests that are accepted. Higher is better. No normalisation "
-        "can pass the dotted line, because none changes the winner."
+        "can pass the dotted line, because none changes the top-scoring speaker."
     )
-    return Drawn(sheet, caption)
+    return sheet, caption
 
 
-def _method_curve(subject: Subject, row: EerRow) -> Curve:
+def _method_curve(subject: Subject, row: Row) -> Curve:
     label = method_at(row["method"], row["cohort_size"])
     return _curve(subject, row, label, subject.palette.line(row["method"]))
 
 
-def _curve(subject: Subject, row: EerRow, label: str, look: dict[str, Any]) -> Curve:
-    assert row["eer_pct"] is not None, "a row with scores has an EER"
+def _curve(subject: Subject, row: Row, label: str, look: dict[str, Any]) -> Curve:
     x, y = probit(det_curve(*subject.scores(row)))
     return Curve(label, look, row["eer_pct"], *thinned(x, y, cell=0.004))

@@ -1,21 +1,17 @@
 """Plots of the conclusion's tables: errors by cohort size and watchlist size, and paired gains."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
-
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 
-from scorenorm.arrays import Vector
-from scorenorm.report.findings import of_run
-from scorenorm.report.plots.sheet import Sheet, named
+from scorenorm.report.frames import records
+from scorenorm.report.plots.sheet import Sheet, log_axis, named
 from scorenorm.report.plots.style import BLACK, GREY
 from scorenorm.report.plots.subject import Drawn, Subject
 from scorenorm.report.words import method_at
 
-Records = Sequence[Mapping[str, Any]]
+_INTERVAL = "eer_low_pct", "eer_high_pct"
 _MOST_MARKED = 15  # points on a line
 _MOST_BANDS = 2  # more would blur into one
 
@@ -24,14 +20,12 @@ def eer_by_size(subject: Subject) -> Drawn:
     sheet = Sheet((3.5, 0.7), gap=0.12)
     panel, aside = sheet.panels
     aside.sharey(panel)
-    by_method, unsized = _by_method(subject.rows), 0
+    table, unsized = subject.table("eer").astype({"cohort_size": float}), 0
     for method in subject.best:
-        rows = by_method[method]
+        rows = table[table["method"] == method]
         line, point = subject.palette.line(method), subject.palette.point(method)
-        sizes, eer, low, high = _columns(
-            rows, "cohort_size", "eer_pct", "eer_low_pct", "eer_high_pct"
-        )
-        if rows[0]["cohort_size"] is None:
+        sizes, eer, low, high = rows[["cohort_size", "eer_pct", *_INTERVAL]].to_numpy().T
+        if np.isnan(sizes[0]):
             panel.axhline(eer[0], **(line | point), linewidth=0.9, markevery=[], **named(method))
             aside.vlines(unsized, low, high, color=point["color"])
             aside.plot(unsized, eer, **point)
@@ -41,43 +35,38 @@ def eer_by_size(subject: Subject) -> Drawn:
             panel.plot(sizes, eer, **(line | point), markevery=every, zorder=3, **named(method))
             if len(panel.collections) < _MOST_BANDS:
                 panel.fill_between(sizes, low, high, color=point["color"], alpha=0.15, linewidth=0)
-    sizes, low, eer = _columns(subject.rows, "cohort_size", "eer_low_pct", "eer_pct")
-    _count_axis(panel, sizes)
-    _rate_axis(panel, eer, np.fmin(low, eer))
+    _count_axis(panel, table["cohort_size"])
+    _rate_axis(panel, table["eer_pct"], np.fmin(table["eer_low_pct"], table["eer_pct"]))
     panel.set(xlabel="Cohort size K", ylabel=f"{subject.findings.eer_name} (%)")
     aside.set(xlim=(-0.8, max(unsized, 1) - 0.2), xticks=[], xlabel="No K", visible=unsized > 0)
     aside.spines.left.set_visible(False)
     aside.tick_params(left=False, labelleft=False)
-    sheet.legend(panel)
     caption = (
-        "A level line is a method without a cohort size. Bars, and bands for the two best curves, "
-        "are 95 % intervals over speakers, where there are enough of them. Methods share their "
-        "speakers, so an overlap does not mean a tie: see the paired differences."
+        "A horizontal line is a method without a cohort size. Bars, and bands for the two best "
+        "curves, are 95 % intervals over speakers, where there are enough of them. Methods share "
+        "their speakers, so an overlap does not mean a tie: see the paired differences."
     )
-    return Drawn(sheet, caption)
+    return sheet, caption
 
 
 def error_by_enrolled(subject: Subject) -> Drawn:
     sheet = Sheet((2.3, 2.3), 2.6)
     first, second = sheet.panels
-    records = of_run(subject.findings.tables["watchlist"], subject.run)
-    by_method = _by_method(sorted(records, key=lambda record: record["enrolled"]))
-    for method, rows in by_method.items():
-        enrolled, osie, eer = _columns(rows, "enrolled", "osie_pct", "eer_pct")
+    table = subject.table("watchlist").astype({"enrolled": int})
+    for method, rows in table.sort_values("enrolled", kind="stable").groupby("method", sort=False):
         look = subject.palette.line(method) | subject.palette.point(method)
-        second.plot(enrolled, eer, **look, **named(method))
-    first.plot(enrolled, osie, color=BLACK, marker="o")
-    first.set(title="Wrong winner", ylabel="OSIE (%)", ylim=(0, None))
+        second.plot(rows["enrolled"], rows["eer_pct"], **look, **named(method))
+    first.plot(rows["enrolled"], rows["osie_pct"], color=BLACK, marker="o")
+    first.set(title="Misidentification", ylabel="OSIE (%)", ylim=(0, None))
     second.set(title="Known or unknown", ylabel="OSI-EER (%)", ylim=(0, None))
     for panel in sheet.panels:
-        _count_axis(panel, enrolled)
+        _count_axis(panel, table["enrolled"])
         panel.set_xlabel("Enrolled speakers")
-    sheet.legend(second)
     caption = (
         "Both stages on shorter watchlists, drawn from the same scores. The first stage is the "
         "same for every method. Methods that need an outside cohort are not shown."
     )
-    return Drawn(sheet, caption)
+    return sheet, caption
 
 
 def paired_differences(subject: Subject) -> Drawn:
@@ -85,21 +74,14 @@ def paired_differences(subject: Subject) -> Drawn:
     sheet = Sheet((2.3, 2.3), 0.3 + 0.26 * len(best), gap=0.35)
     panels = dict(zip(("none", "best"), sheet.panels, strict=True))
     places = {(method, row["cohort_size"]): at for at, (method, row) in enumerate(best.items())}
-    comparisons = of_run(findings.tables["comparisons"], subject.run)
-    for comparison in comparisons:
-        place = places.get((comparison["method"], comparison["cohort_size"]))
-        if place is not None:
-            panel, point = (
-                panels[comparison["against"]],
-                subject.palette.point(comparison["method"]),
-            )
-            at, low, high = _columns(
-                [comparison], "difference", "difference_low", "difference_high"
-            )
-            panel.hlines(place, low, high, color=point["color"])
-            fill = point["color"] if comparison["real"] else "white"
-            panel.plot(at, place, "o", color=point["color"], markerfacecolor=fill, markersize=5.5)
-    for against, method in {c["against"]: c["reference_method"] for c in comparisons}.items():
+    comparisons = subject.table("comparisons")
+    for row in records(comparisons.dropna(subset="difference")):
+        if (place := places.get((row["method"], row["cohort_size"]))) is not None:
+            panel, colour = panels[row["against"]], subject.palette.point(row["method"])["color"]
+            panel.plot([row["difference_low"], row["difference_high"]], [place] * 2, color=colour)
+            fill = colour if row["real"] else "white"
+            panel.plot(row["difference"], place, "o", color=colour, mfc=fill, markersize=5.5)
+    for against, method in comparisons.groupby("against")["reference_method"].last().items():
         if method in best:  # `none` is a reference even when it is not among the methods
             panels[against].plot(0, list(best).index(method), "|", color=BLACK, markersize=9, mew=2)
     titles = "Against none (each alone)", "Against the best (simultaneous)"
@@ -115,46 +97,27 @@ def paired_differences(subject: Subject) -> Drawn:
     label = f"Difference in {findings.metric_name}{unit}; left is better"
     sheet.figure.supxlabel(label, y=-0.45 / sheet.figure.get_figheight(), size="medium")
     caption = (
-        "Each method at its best cohort size, less the reference, with a paired 95 % interval. A "
-        "filled point's interval excludes zero. The intervals on the left suit a method chosen "
+        "Each method at its best cohort size, minus the reference, with a paired 95 % interval. A "
+        "filled point is a significant difference. The intervals on the left suit a method chosen "
         "beforehand; those on the right allow for picking the best of many rows."
     )
-    if all(comparison["real"] is None for comparison in comparisons):
-        caption = (
-            f"Each method at its best cohort size, less the reference. {comparisons[0]['note']}"
-        )
-    return Drawn(sheet, caption)
+    if comparisons["real"].isna().all():
+        note = " ".join(comparisons["note"].head(1))
+        caption = f"Each method at its best cohort size, minus the reference. {note}"
+    return sheet, caption
 
 
-def _by_method(records: Iterable[Mapping[str, Any]]) -> dict[str, Records]:
-    found = defaultdict(list)
-    for record in records:
-        found[record["method"]].append(record)
-    return dict(found)
-
-
-def _columns(records: Records, *names: str) -> list[Vector]:
-    """Blanks become NaN, which Matplotlib leaves undrawn."""
-    return [np.array([record[name] for record in records], dtype=float) for name in names]
-
-
-def _count_axis(panel: Axes, counts: Vector) -> None:
-    ratio = np.nanmax(counts) / np.nanmin(counts)
+def _count_axis(panel: Axes, counts: pd.Series) -> None:
+    ratio = counts.max() / counts.min()
     if ratio >= 20:
-        panel.set_xscale("log")
-        panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if ratio < 500 else (1,)))
-        panel.xaxis.set_minor_locator(NullLocator())
-        panel.xaxis.set_major_formatter("{x:,.0f}")
+        log_axis(panel, "x", (1, 2, 5) if ratio < 500 else (1,))
     else:
         panel.xaxis.set_major_locator(MaxNLocator(7, steps=(1, 2, 5, 10), integer=True))
 
 
-def _rate_axis(panel: Axes, rates: Vector, lower_bounds: Vector) -> None:
+def _rate_axis(panel: Axes, rates: pd.Series, lower_bounds: pd.Series) -> None:
     """Logarithmic where one poor method would otherwise flatten all the others."""
-    if np.nanmin(lower_bounds) > 0 and np.nanmax(rates) > 4 * np.nanmin(rates):
-        panel.set_yscale("log")
-        panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
-        panel.yaxis.set_minor_locator(NullLocator())
-        panel.yaxis.set_major_formatter("{x:g}")
-    elif np.nanmax(rates) == 0:
+    if lower_bounds.min() > 0 and rates.max() > 4 * rates.min():
+        log_axis(panel, "y", (1, 2, 3, 5, 7))
+    elif rates.max() == 0:
         panel.set_ylim(-0.05, 1)

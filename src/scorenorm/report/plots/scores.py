@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
 
 from scorenorm.arrays import Vector
@@ -18,7 +19,7 @@ _MOST_PHONES = 28
 
 
 class OpenSetScores:
-    """A watchlist's scores by kind, less the world model's where there is one."""
+    """A watchlist's scores by kind, minus the world model's where there is one."""
 
     def __init__(self, subject: Subject) -> None:
         raw, trials = RawScores.load(subject.raw), Trials.load(subject.protocol)
@@ -29,81 +30,70 @@ class OpenSetScores:
         self.targets, self.nontargets = scores[own], scores[~own]
         self.identified = raw.relative_scores[raw.decisions.label == TARGET]
         self.unknown = raw.relative_scores[raw.decisions.label == NONTARGET]
-        self.axis = "Raw score" if raw.world is None else "Score less the world model's"
+        self.axis = "Raw score" if raw.world is None else "Score minus the world model's"
 
+    def plot_both_tasks(self) -> Drawn:
+        sheet = Sheet((2.5, 2.5), 2.4, gap=0.25)
+        left, right = sheet.panels
+        right.sharey(left)
+        right.tick_params(labelleft=False)
+        edges = _edges([self.targets, self.nontargets, self.identified, self.unknown])
+        for panel, title, true, false in (
+            (left, "Verification", self.targets, self.nontargets),
+            (right, "Open set, second stage", self.identified, self.unknown),
+        ):
+            _density(panel, true, edges, BLUE, "True speaker")
+            _density(panel, false, edges, VERMILION, "Impostor")
+            panel.set(title=title, xlabel=self.axis)
+        caption = (
+            "In verification, every test meets every model. In the open set, only a test's highest "
+            "score counts: correctly identified tests against unknown speakers' tests. The more "
+            "the two distributions overlap, the harder the task."
+        )
+        return sheet, caption
 
-def verification_and_open_set(subject: Subject) -> Drawn:
-    scores = OpenSetScores(subject)
-    sheet = Sheet((2.5, 2.5), 2.4, gap=0.25)
-    left, right = sheet.panels
-    right.sharey(left)
-    right.tick_params(labelleft=False)
-    edges = _edges([scores.targets, scores.nontargets, scores.identified, scores.unknown])
-    for panel, title, true, false in (
-        (left, "Verification", scores.targets, scores.nontargets),
-        (right, "Open set, second stage", scores.identified, scores.unknown),
-    ):
-        _density(panel, true, edges, BLUE, "True speaker")
-        _density(panel, false, edges, VERMILION, "Impostor")
-        panel.set(title=title, xlabel=scores.axis)
-    left.set_ylabel("Density")
-    sheet.legend(left)
-    caption = (
-        "The same scores in two tasks. In verification, every test meets every model. In the open "
-        "set, only a test's highest score counts: rightly identified tests against unknown "
-        "speakers' tests. The more the two distributions overlap, the harder the task."
-    )
-    return Drawn(sheet, caption)
-
-
-def nontargets_and_maxima(subject: Subject) -> Drawn:
-    scores = OpenSetScores(subject)
-    sheet = Sheet(height=2.4)
-    (panel,) = sheet.panels
-    edges = _edges([scores.nontargets, scores.unknown])
-    _density(panel, scores.nontargets, edges, GREY, "All non-target scores")
-    _density(panel, scores.unknown, edges, VERMILION, "Unknown speakers' maxima")
-    panel.set(xlabel=scores.axis, ylabel="Density")
-    sheet.legend(panel)
-    caption = (
-        "Z-norm and T-norm standardise the distribution of all non-target scores, but an open-set "
-        "threshold meets only the highest score of each unknown speaker's test."
-    )
-    return Drawn(sheet, caption)
+    def plot_maxima(self) -> Drawn:
+        sheet = Sheet(height=2.4)
+        (panel,) = sheet.panels
+        edges = _edges([self.nontargets, self.unknown])
+        _density(panel, self.nontargets, edges, GREY, "All non-target scores")
+        _density(panel, self.unknown, edges, VERMILION, "Unknown speakers' maxima")
+        panel.set(xlabel=self.axis)
+        caption = (
+            "Z-norm and T-norm standardise the distribution of all non-target scores, but an "
+            "open-set threshold meets only the highest score of each unknown speaker's test."
+        )
+        return sheet, caption
 
 
 def phones_of_an_utterance(subject: Subject) -> Drawn:
     decisions, trials = Decisions.load(subject.raw), Trials.load(subject.protocol)
     targets = np.flatnonzero(decisions.label == TARGET)
     trial = int(targets[np.argsort(decisions.score[targets], kind="stable")[len(targets) // 2]])
-    all_phones, claimed, cohort = phone_profile(subject.raw, trial)
-    phones, claimed, cohort = (
-        all_phones[:_MOST_PHONES],
-        *(scores[..., :_MOST_PHONES] for scores in (claimed, cohort)),
-    )
+    profile = phone_profile(subject.raw, trial)
+    phones, claimed, cohort = (np.asarray(part)[..., :_MOST_PHONES] for part in profile)
     sheet = Sheet((max(3.6, 0.15 * len(phones)),), 2.5)
     (panel,) = sheet.panels
     places = np.arange(len(phones))
-    centre, spread = cohort.mean(axis=0), cohort.std(axis=0)
-    edges = np.arange(len(phones) + 1) - 0.5
     panel.plot(places, claimed, "o-", color=BLUE, zorder=3, **named("True speaker"))
-    dots = np.tile(places, len(cohort)), cohort.ravel()
-    panel.plot(*dots, ".", color=GREY, markersize=2.5, **named(f"{len(cohort)} cohort models"))
-    band = named("Their mean ± deviation")
-    panel.stairs(
-        centre + spread, edges, baseline=centre - spread, fill=True, fc=(GREY, 0.25), **band
-    )
+    dots = {"x": np.tile(places, len(cohort)), "y": cohort.ravel(), "color": GREY, "ax": panel}
+    sns.scatterplot(**dots, s=5, linewidth=0, legend=False, **named(f"{len(cohort)} cohort models"))
+    sns.lineplot(**dots, errorbar=_band, linewidth=0.8, legend=False, **named("Their mean ± s.d."))
     panel.set_xticks(places, phones, size=7.5, rotation=90 if len(phones) > 14 else 0)
     panel.grid(False, axis="x")
-    panel.set(xlim=edges[[0, -1]], xlabel="Phone", ylabel="Log-likelihood ratio a frame")
-    sheet.legend(panel)
-    cut = f", cut to its first {len(phones)} phones" if len(phones) < len(all_phones) else ""
+    panel.set(xlabel="Phone", ylabel="Log-likelihood ratio per frame")
+    cut = f", cut to its first {len(phones)} phones" if len(phones) < len(profile[0]) else ""
     caption = (
         f"Utterance {trials.tests.ids[decisions.test[trial]]}, the target trial with the median "
         f"score{cut}. T-norm at phone level standardises each phone by its own grey band; T-norm "
-        "at utterance level uses one mean and one deviation for all."
+        "at utterance level uses one mean and one standard deviation for all."
     )
-    return Drawn(sheet, caption)
+    return sheet, caption
+
+
+def _band(scores: Vector) -> Vector:
+    """As T-norm computes it: seaborn's own standard deviation would divide by n - 1."""
+    return np.mean(scores) + np.std(scores) * np.array([-1, 1])
 
 
 def _edges(samples: Sequence[Vector]) -> Vector:
@@ -113,5 +103,5 @@ def _edges(samples: Sequence[Vector]) -> Vector:
 
 
 def _density(panel: Axes, sample: Vector, edges: Vector, colour: str, label: str) -> None:
-    density = np.histogram(sample, edges)[0] / (max(len(sample), 1) * np.diff(edges))
-    panel.stairs(density, edges, fill=True, ec=colour, fc=(colour, 0.25), lw=1, **named(label))
+    look = {"element": "step", "color": colour, "alpha": 0.25, **named(label)}
+    sns.histplot(x=sample, bins=edges, stat="density", ax=panel, **look)

@@ -4,14 +4,15 @@ import io
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any
 
 import matplotlib
+import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font
 from matplotlib.text import Text
+from matplotlib.ticker import LogLocator, NullLocator
 
 from scorenorm.report.plots.style import RC, VERMILION
 
@@ -24,7 +25,7 @@ def house_style() -> Iterator[None]:
     """Draw and save within this, so that no user's matplotlibrc changes a plot."""
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update(cast(Any, RC))
+        sns.set_theme("paper", "whitegrid", font="DejaVu Sans", color_codes=False, rc=RC)
         yield
 
 
@@ -36,32 +37,26 @@ class Sheet:
     ) -> None:
         total = sum(widths) + gap * (len(widths) - 1)
         self.figure = Figure(figsize=(total, height), dpi=DPI)
-        self._canvas = FigureCanvasAgg(self.figure)
-        self.panels: list[Axes] = []
-        left = 0.0
-        for width in widths:
-            self.panels.append(self.figure.add_axes((left / total, 0, width / total, 1)))
-            left += width + gap
-
-    def legend(self, panel: Axes, title: str | None = None) -> None:
-        """The legend of `panel`, to the right of all data."""
-        # Matplotlib's own search would skip a name that starts with an underscore.
-        artists = [a for a in (*panel.lines, *panel.patches, *panel.collections) if a.get_gid()]
-        self.figure.legend(
-            artists,
-            [str(artist.get_label()) for artist in artists],
-            title=title,
-            alignment="left",
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-        )
+        edges = {"left": 0, "right": 1, "bottom": 0, "top": 1}
+        grid = self.figure.add_gridspec(1, len(widths), width_ratios=widths, **edges)
+        grid.update(wspace=gap * len(widths) / sum(widths))
+        self.panels: list[Axes] = list(grid.subplots(squeeze=False)[0])
+        self.legend_title: str | None = None
 
     def files(self, title: str, subject: str, *, synthetic: bool) -> dict[str, bytes]:
         """The finished figure by file suffix, the same bytes on every run."""
         self._head(title, subject, synthetic)
+        # Matplotlib's own search would skip a name that starts with an underscore.
+        if keys := {a.get_label(): a for a in self.figure.findobj(lambda a: a.get_gid() == "key")}:
+            place: dict[str, Any] = {
+                "loc": "upper left",
+                "bbox_to_anchor": (1, 1),
+                "alignment": "left",
+            }
+            self.figure.legend(keys.values(), [*map(str, keys)], title=self.legend_title, **place)
         for text in self.figure.findobj(Text):
             _make_printable(text)
-        box = self.figure.get_tightbbox(self._canvas.get_renderer()).padded(0.08)
+        box = self.figure.get_tightbbox().padded(0.08)
         found = {}
         for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
             content = io.BytesIO()
@@ -92,12 +87,13 @@ def _make_printable(text: Text) -> None:
         text.set_text("".join(known))
 
 
+def log_axis(panel: Axes, name: str, ticks: Sequence[float]) -> None:
+    """Make the axis `x` or `y` logarithmic, with plain numbers at `ticks` in each decade."""
+    panel.set(**{f"{name}scale": "log"})
+    locators = {"major_locator": LogLocator(subs=ticks), "minor_locator": NullLocator()}
+    getattr(panel, f"{name}axis").set(major_formatter="{x:,g}", **locators)
+
+
 def named(label: str) -> dict[str, Any]:
-    """Keywords that put an artist into the legend."""
-    return {"label": label, "gid": "legend"}
-
-
-def explain(panel: Axes, why: str) -> None:
-    """Say in a panel why it is empty."""
-    wrapped, box = textwrap.fill(why, 36), {"color": "white"}
-    panel.text(0.5, 0.5, wrapped, transform=panel.transAxes, ha="center", va="center", bbox=box)
+    """Keywords that put an artist into the legend, which stands to the right of all panels."""
+    return {"label": label, "gid": "key"}

@@ -1,4 +1,4 @@
-"""One colour a method throughout, from the colour-blind-safe sets of Okabe and Ito, and of Tol.
+"""One colour per method throughout, from the colour-blind-safe sets of Okabe and Ito, and of Tol.
 
 There are more methods than such colours, so relatives share one and differ in dash and marker.
 """
@@ -12,21 +12,15 @@ ORANGE, VERMILION, PINK, INDIGO = "#E69F00", "#D55E00", "#CC79A7", "#332288"
 WINE, OLIVE = "#882255", "#999933"
 DASHES = SOLID, DASHED, DOTTED, DASH_DOT = "-", "--", ":", "-."
 
+# Changes to seaborn's theme.
 RC: dict[str, Any] = {
-    "font.size": 9,
-    "axes.titlesize": 9,
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
     "grid.color": "#e3e3e3",
-    "grid.linewidth": 0.6,
-    "lines.linewidth": 1.4,
-    "lines.markersize": 4,
     "legend.frameon": False,
-    "legend.fontsize": 8.5,
     "legend.handlelength": 2.6,
+    "lines.markersize": 4,
     "text.parse_math": False,  # a name such as $x_1$ stays text
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }

@@ -3,21 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
+
+import pandas as pd
 
 from scorenorm.arrays import Indices, Vector
-from scorenorm.evaluation.tables import EerRow
 from scorenorm.norms.normalised import Normalised
 from scorenorm.report.findings import Findings, RunOutline, of_run
+from scorenorm.report.frames import records
 from scorenorm.report.plots.sheet import Sheet
 from scorenorm.report.plots.style import Palette
 from scorenorm.scores import NONTARGET, TARGET, Decisions
 from scorenorm.store.artifact import Artifact
 
-
-class Drawn(NamedTuple):
-    sheet: Sheet
-    caption: str
+Drawn = tuple[Sheet, str]  # a plot and its caption
+Row = dict[str, Any]  # of eer.csv
 
 
 @dataclass(frozen=True)
@@ -32,28 +32,23 @@ class Subject:
 
     @cached_property
     def palette(self) -> Palette:
-        return Palette(self.run["methods"])
+        return Palette(self.normalised)
 
     @cached_property
     def labels(self) -> Indices:
         return Decisions.load(self.raw).label
 
-    @cached_property
-    def rows(self) -> list[EerRow]:
-        return of_run(self.findings.tables["eer"], self.run)
+    def table(self, name: str) -> pd.DataFrame:
+        return of_run(self.findings.tables[name], self.run)
 
     @cached_property
-    def best(self) -> dict[str, EerRow]:
+    def best(self) -> dict[str, Row]:
         """Each method that has scores, at its best size by the objective; the best method first."""
-        by_key = {(row["method"], row["cohort_size"]): row for row in self.rows}
-        best = of_run(self.findings.tables["best"], self.run)
-        figures = [(row["value"], row) for row in best if row["value"] is not None]
-        return {
-            row["method"]: by_key[row["method"], row["cohort_size"]]
-            for _, row in sorted(figures, key=lambda figure: figure[0])
-        }
+        keys = ["method", "cohort_size"]
+        ranked = self.table("best").dropna(subset="value").sort_values("value", kind="stable")
+        return {row["method"]: row for row in records(ranked[keys].merge(self.table("eer")))}
 
-    def scores(self, row: EerRow) -> tuple[Vector, Vector]:
+    def scores(self, row: Row) -> tuple[Vector, Vector]:
         """The target and the non-target scores behind a row."""
         scores = Normalised(self.normalised[row["method"]]).scores(row["cohort_size"])
         return scores[self.labels == TARGET], scores[self.labels == NONTARGET]
