@@ -23,7 +23,7 @@ def reporting_read_errors(path: str | Path) -> Iterator[None]:
             " or unpack it if it is compressed."
         ) from error
     except OSError as error:
-        raise ScorenormError(f"{name_of(path)}: cannot be read ({error.strerror}).") from error
+        raise ScorenormError(f"{name_of(path)}: {error.strerror}, so it cannot be read.") from error
 
 
 @contextmanager
