@@ -27,13 +27,13 @@ onstart:
 
 
 onsuccess:
-    print(session.closing_words())
+    print(session.summary())
 
 
 onerror:
     print(
         session.failures(),
-        session.closing_words(failed=True),
+        session.summary(failed=True),
         sep="\n",
         file=sys.stderr,
     )

@@ -4,12 +4,16 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from contextlib import chdir
 from pathlib import Path
 
 import yaml
 
+from running import plan_config, run_config
+
 ROOT = Path(__file__).parents[1]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
+WITHOUT_PLOTS = [sys.executable, str(ROOT / "tests" / "no_plots.py"), *SNAKEMAKE[3:]]
 
 
 def scorenorm(*arguments, cwd=None, **options):
@@ -30,6 +34,7 @@ class Project:
     def __init__(self, folder, config):
         self.folder, self.config = folder, config
         self.environment = dict(os.environ)
+        self.plots = False
 
     @property
     def results(self):
@@ -38,7 +43,8 @@ class Project:
     def command(self, *arguments, cores=2):
         text = yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True)
         (self.folder / "config.yaml").write_text(text, "utf-8")
-        return [*SNAKEMAKE, "--configfile", "config.yaml", "--cores", str(cores), *arguments]
+        start = SNAKEMAKE if self.plots else WITHOUT_PLOTS
+        return [*start, "--configfile", "config.yaml", "--cores", str(cores), *arguments]
 
     def attempt(self, *arguments, cores=2, prefix=(), **options):
         return subprocess.run(
@@ -70,6 +76,14 @@ class Project:
         assert done.returncode == 0, done.stdout
         self.output = done.stdout
         return Counter(path.parent.name for path, _ in self._logs() - before)
+
+    def run_in_process(self):
+        """As `run`, where the subject is the keys and not Snakemake. Publishing is not counted."""
+        with chdir(self.folder):
+            plan = plan_config(self.config, plots=self.plots)[1].plan
+            missing = [job for job in plan.jobs.values() if not (plan.store / job.output).exists()]
+            run_config(self.config, plots=self.plots)
+        return Counter(job.rule for job in missing)
 
     def _logs(self):
         return {(path, path.stat().st_mtime_ns) for path in self.results.glob("logs/*/*.log")}

@@ -2,7 +2,6 @@
 
 import csv
 from contextlib import nullcontext
-from unittest import mock
 
 from scorenorm.pipeline.config.check import check_config
 from scorenorm.pipeline.plan.workflow import plan_workflow
@@ -10,24 +9,31 @@ from scorenorm.pipeline.workflow.publish import Publication, publish
 from scorenorm.pipeline.workflow.runner import run_with_inputs
 from scorenorm.store.published import RESULTS
 
-GALLERY = "scorenorm.pipeline.stages.plots.gallery"
+from no_plots import without_plots
+
+
+def plan_config(config, *, plots=True):
+    checked = check_config(config)
+    with nullcontext() if plots else without_plots():
+        return checked, plan_workflow(checked)
 
 
 def run_config(config, until=None, *, plots=True):
     """Publish the results; or run only the jobs of the rule `until`, and return their artifacts."""
-    checked = check_config(config)
-    workflow = plan_workflow(checked)
+    checked, workflow = plan_config(config, plots=plots)
     plan = workflow.plan
     if until:
         jobs = [job for job in plan.jobs.values() if job.rule == until]
         return [run_with_inputs(plan, job) for job in jobs]
-    with nullcontext() if plots else mock.patch(GALLERY, return_value=[]):
-        for job in plan.jobs.values():
-            run_with_inputs(plan, job)
+    for job in plan.jobs.values():
+        run_with_inputs(plan, job)
     for name, job in workflow.listings.items():
         publish(Publication(name, [job.output], [], None), checked.results)
     sources = [job.output for job in workflow.results]
-    publish(Publication(RESULTS, sources, workflow.scores, None), checked.results)
+    publish(
+        Publication(RESULTS, sources, workflow.scores, [*workflow.listings, RESULTS]),
+        checked.results,
+    )
     return checked.results
 
 

@@ -5,6 +5,7 @@ import tarfile
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,14 +15,39 @@ from scorenorm.corpora import download
 from scorenorm.corpora.download import archives, fetch, speech_checksum
 from scorenorm.corpora.readers import read_corpus
 from scorenorm.errors import ScorenormError
+from scorenorm.pipeline.workflow.loading import load
+from scorenorm.pipeline.workflow.prune import unneeded
+from scorenorm.store.artifact import write_artifact
+from scorenorm.store.code import CodeDigests
+
+
+class Mirror(SimpleHTTPRequestHandler):
+    """Serves ranges if `ranges`, and hangs up after `limit` bytes."""
+
+    ranges, limit, starts = True, None, None
+
+    def do_GET(self):
+        path = Path(self.translate_path(self.path))
+        if not path.exists():
+            return self.send_error(404)
+        content = path.read_bytes()
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if self.ranges else 0
+        self.starts.append(start)
+        if start >= len(content):
+            return self.send_error(416)
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(content) - start))
+        self.end_headers()
+        return self.wfile.write(content[start:][: self.limit])
 
 
 @pytest.fixture
 def publish(tmp_path_factory, monkeypatch):
     """Puts files in a corpus's archive on a loopback mirror, and describes that archive."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(Mirror, "starts", [])
     site = tmp_path_factory.mktemp("site")
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site))
+    server = HTTPServer(("127.0.0.1", 0), partial(Mirror, directory=site))
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     mirror = f"http://127.0.0.1:{server.server_port}/"
 
@@ -68,6 +94,86 @@ def test_a_failure_leaves_nothing(publish, tmp_path, name, spoil, message):
     with pytest.raises(ScorenormError, match=message):
         fetch(spoil(archive), tmp_path / "corpus")
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+def test_a_broken_transfer_resumes(publish, tmp_path, monkeypatch, ranges):
+    content = np.random.default_rng(0).bytes(600_000)
+    archive = publish("librispeech", "dev-clean", {"noise": content})
+    monkeypatch.setattr(Mirror, "ranges", ranges)
+    monkeypatch.setattr(Mirror, "limit", 400_000)
+    with pytest.raises(ScorenormError, match="Run again to resume it"):
+        fetch(archive, tmp_path / "corpus")
+    assert not (tmp_path / "corpus").exists()
+    monkeypatch.setattr(Mirror, "limit", None)
+    assert (fetch(archive, tmp_path / "corpus") / "noise").read_bytes() == content
+    assert (Mirror.starts[1] > 300_000) == ranges
+    assert [child.name for child in tmp_path.iterdir()] == ["corpus"]
+
+
+def test_a_kill_while_unpacking_costs_no_second_transfer(publish, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    archive = publish("librispeech", "dev-clean", {"first": b"1"})
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(download, "_unpack", interrupt)
+        fetch(archive, tmp_path / "corpus")
+    size = (tmp_path / "corpus.part").stat().st_size
+    assert (fetch(archive, tmp_path / "corpus") / "first").read_bytes() == b"1"
+    assert Mirror.starts == [0, size]
+
+
+def test_a_damaged_part_is_dropped(publish, tmp_path):
+    archive = publish("librispeech", "dev-clean", {"first": b"1"})
+    (tmp_path / "corpus.part").write_bytes(b"other bytes")
+    with pytest.raises(ScorenormError, match="does not match"):
+        fetch(archive, tmp_path / "corpus")
+    assert (fetch(archive, tmp_path / "corpus") / "first").exists()
+
+
+def planned_downloads(results, mirror="http://127.0.0.1:1"):
+    fetched = {"download": True, "mirror": mirror}
+    corpora = {
+        "readers": fetched | {"format": "librispeech", "subsets": ["dev-clean", "test-clean"]},
+        "letters": fetched | {"format": "an4"},
+    }
+    experiment = {"task": "open_set", "corpus": "readers", "world": "letters"}
+    experiments = {"watch": experiment | {"systems": {"gmm": {"type": "gmm"}}}}
+    config = {"results": str(results), "corpora": corpora, "experiments": experiments}
+    jobs = load(config, [])[1].plan.jobs.values()
+    return {job.params["name"]: job for job in jobs if job.rule == "download"}
+
+
+def test_no_upgrade_and_no_mirror_changes_a_downloads_key(tmp_path, monkeypatch):
+    before = {job.key for job in planned_downloads(tmp_path).values()}
+    monkeypatch.setattr(CodeDigests, "digest", lambda *_: "of other code")
+    assert {job.key for job in planned_downloads(tmp_path, "http://127.0.0.1:2").values()} == before
+    assert len(before) == 3
+
+
+def test_what_the_release_fetched_is_used_and_survives_cleaning(tmp_path):
+    downloads = tmp_path / "store" / "download"
+    fetched = {
+        "a" * 24: "LibriSpeech/train-clean-5",
+        "b" * 24: "LibriSpeech/dev-clean",
+        "c" * 24: f"an4-{download.AN4_COMMIT}",
+    }
+    for key, folder in fetched.items():
+        (downloads / key / folder).mkdir(parents=True)
+        with write_artifact(downloads / f"{key}.npz"):
+            pass
+    jobs = planned_downloads(tmp_path)
+    assert (jobs["dev-clean"].key, jobs["an4"].key) == ("b" * 24, "c" * 24)
+    assert jobs["test-clean"].key not in fetched
+    for key in (jobs["test-clean"].key, "d" * 24):
+        (downloads / f"{key}.part").touch()
+    names = {path.name for path in unneeded(tmp_path, jobs.values())}
+    assert names == {"a" * 24, "a" * 24 + ".npz", "d" * 24 + ".part"}
+
+    with write_artifact(downloads / f"{'b' * 24}.npz") as out:
+        out.file("checksum", b"md5:of another edition")
+    assert planned_downloads(tmp_path)["dev-clean"].key not in fetched
 
 
 def test_an4_is_verified_by_its_speech(publish, tmp_path):

@@ -153,7 +153,7 @@ def test_options_are_refused_where_they_mean_nothing(tree):
 def test_planning_imports_nothing_heavy():
     modules = ["readers", "download", *(reader.module for reader in READERS.values())]
     code = "".join(f"import scorenorm.corpora.{module};" for module in modules)
-    code += "import sys; print(sorted({'numpy', 'pooch', 'soundfile'} & sys.modules.keys()))"
+    code += "import sys; print(sorted({'numpy', 'requests', 'soundfile'} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
 

@@ -119,6 +119,13 @@ def test_an_mp3_without_a_length_is_read_to_its_end(tmp_path):
     assert 3 <= probe_audio(tmp_path / "a").seconds < 3.2
 
 
+def test_a_tag_that_is_not_utf_8_is_ignored(file, tmp_path):
+    content = by_ffmpeg(tmp_path / "a", "ipod", "aac")
+    assert b"Lavf" in content
+    samples, _ = decode_audio(file(content.replace(b"Lavf", b"L\xe4vf")))
+    assert len(samples) >= len(tone())
+
+
 def test_a_truncated_webm_is_named(file, tmp_path):
     webm = by_ffmpeg(tmp_path / "a", "webm", "libopus")
     assert probe_audio(file(webm)).seconds == 3

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from scorenorm.store.artifact import Artifact
-from scorenorm.store.published import read_records
+from scorenorm.store.published import read_receipts
 
 from launching import scorenorm
 from release.tables import differences
@@ -28,8 +28,8 @@ def exported(folder, method):
 
 
 def test_every_record_and_intermediate_opens(folder):
-    records = read_records(folder / "results")
-    assert records.keys() == {"eer.csv", "pairs/trials.csv"}
+    receipts = read_receipts(folder / "results")
+    assert receipts.keys() == {"eer.csv", "pairs/trials.csv"}
     paths = list(folder.glob("results/store/*/*.npz"))
     assert len(paths) > 10
     for artifact in map(Artifact, paths):
@@ -50,7 +50,7 @@ def test_it_reruns_to_the_same_results(folder):
     done = scorenorm("run", "--cores", "2", cwd=folder)
     assert done.returncode == 0, done.stdout + done.stderr
     assert not differences(before, folder / "results")
-    old, new = (read_records(each)["eer.csv"] for each in (before, folder / "results"))
+    old, new = (read_receipts(each)["eer.csv"] for each in (before, folder / "results"))
     assert new.key != old.key
     assert new.files.keys() >= old.files.keys()
     old_lines = (folder / "asnorm1.exported").read_text().splitlines()

@@ -59,6 +59,6 @@ def clean_tables(project, monkeypatch):
     def run():
         monkeypatch.chdir(project.folder)
         shutil.rmtree("clean", ignore_errors=True)
-        return tables(run_config(project.config | {"results": "clean"}))
+        return tables(run_config(project.config | {"results": "clean"}, plots=False))
 
     return run

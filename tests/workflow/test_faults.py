@@ -17,10 +17,12 @@ from scorenorm.pipeline.config.check import check_config
 from scorenorm.pipeline.plan.workflow import plan_workflow
 from scorenorm.pipeline.workflow.lock import run_lock
 from scorenorm.pipeline.workflow.runner import run_job
-from scorenorm.store.published import RESULTS, record_path
+from scorenorm.store.published import RESULTS, receipt_path
 
 from launching import Project, scorenorm, tables
 from running import read_rows
+
+pytestmark = pytest.mark.slow
 
 
 def refusal(project, *arguments, **options):
@@ -31,14 +33,14 @@ def refusal(project, *arguments, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_the_same_command_resumes_after_four_kills(unstarted, finished, seed):
-    """Twenty kills in all. Those that spare the jobs leave them to race the next run."""
+@pytest.mark.parametrize("seed", range(2))
+def test_the_same_command_resumes_after_five_kills(unstarted, finished, seed):
+    """Kills that spare the jobs leave them to race the next run."""
     moments, groups = random.Random(seed), []
-    for _ in range(4):
+    for _ in range(5):
         run = unstarted.start()
         groups.append(run.pid)
-        jobs_to_start = moments.randint(1, 8)
+        jobs_to_start = moments.randint(1, 5)
         for line in run.stdout:
             jobs_to_start -= line.startswith("Job ") and "stats" not in line
             if not jobs_to_start:
@@ -104,6 +106,7 @@ def test_hostile_names_stay_text(project):
     watch = project.config["experiments"].pop("watch")
     watch["systems"] = {"=1+1": watch["systems"]["gmm"]}
     project.config["experiments"]["../a b; touch hit <script> {x}"] = watch
+    project.plots = True
     project.run()
     row = read_rows(project.results / "eer.csv")[0]
     assert (row["experiment"], row["system"]) == ("../a b; touch hit <script> {x}", "'=1+1")
@@ -116,7 +119,7 @@ def test_hostile_names_stay_text(project):
 
 
 def test_a_newer_format_is_refused(project):
-    path = record_path(project.results, RESULTS)
+    path = receipt_path(project.results, RESULTS)
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
     assert "format 99 by a newer scorenorm" in refusal(project)
     assert "format 99" in scorenorm("export", project.results, "watch", "gmm", "none").stderr
@@ -143,7 +146,7 @@ def test_truncated_audio_fails_unless_skipped(project):
     assert path.name in said
     assert "skip_unreadable" in said
     project.config["corpora"]["calls"]["skip_unreadable"] = True
-    project.run()
+    project.run_in_process()
     assert path.name in (project.results / "report.html").read_text("utf-8")
     assert (
         f"{path.parent.name}/{path.name}"

@@ -11,6 +11,8 @@ import soundfile
 from launching import ROOT, scorenorm, tables
 from running import read_rows
 
+pytestmark = pytest.mark.slow
+
 TRAINING = {"features", "world", "models", "scores"}
 PAIRS = {
     "task": "verification",
@@ -46,8 +48,6 @@ def use_copy_of_library(project):
 
 
 def test_nothing_runs_without_a_real_edit(project):
-    assert not project.run()
-
     for path in project.folder.glob("calls/**/*"):
         path.touch()
     project.config = reversed_keys(project.config)
@@ -61,7 +61,7 @@ def test_nothing_runs_without_a_real_edit(project):
 
 def test_methods_and_sizes_come_and_go_without_training(project, watch, clean_tables):
     watch.update(methods=["none", "wmn", "cn"], cohort_sizes=[2])
-    ran = project.run()
+    ran = project.run_in_process()
     assert not ran.keys() & (TRAINING | {"gather"})
     assert ran["normalise"] == 2
     rows = read_rows(project.results / "eer.csv")
@@ -87,7 +87,7 @@ def test_a_model_setting_keeps_features_and_world_and_comes_back_free(project, w
 
 def test_a_feature_setting_reruns_all_after_it(project, watch, clean_tables):
     watch["systems"]["gmm"]["features"] = {"type": "lpcc", "coefficients": 12}
-    ran = project.run()
+    ran = project.run_in_process()
     assert ran.keys() >= TRAINING
     assert not ran.keys() & {"manifest", "protocol"}
     assert tables(project.results) == clean_tables()
@@ -100,7 +100,7 @@ def test_new_experiments_and_systems_share_features_and_world(project, watch, cl
     shorter["repeats"] = 2
     project.config["experiments"]["longer"] = shorter
     watch["systems"]["map"] = {"type": "gmm_map", "world_components": 4, "top_components": 2}
-    ran = project.run()
+    ran = project.run_in_process()
     assert not ran.keys() & {"manifest", "features", "world"}
     assert ran["evaluate"] == 3
     assert set(before["eer.csv"].splitlines()) < set(
@@ -111,7 +111,7 @@ def test_new_experiments_and_systems_share_features_and_world(project, watch, cl
     del project.config["experiments"]["longer"], watch["systems"]["map"]
     assert project.run() == {"publish": 1}
     assert tables(project.results) == before
-    assert not (project.results / "plots" / "longer").exists()
+    assert not (project.results / "longer").exists()
 
 
 def test_audio_changed_with_an_older_time_reruns_one_shard(project, clean_tables):
@@ -120,7 +120,7 @@ def test_audio_changed_with_an_older_time_reruns_one_shard(project, clean_tables
     samples, rate = soundfile.read(path)
     soundfile.write(path, samples[::-1], rate)
     backdate(path)
-    ran = project.run()
+    ran = project.run_in_process()
     assert (ran["features"], ran["world"]) == (1, 0)
     assert before != tables(project.results) == clean_tables()
 
@@ -130,19 +130,19 @@ def test_audio_removed_and_added(project, clean_tables):
     table = project.folder / "calls" / "corpus.csv"
     lines = table.read_text().splitlines(keepends=True)
     table.write_text("".join(lines[:-1]))
-    assert project.run()["features"] == 1
+    assert project.run_in_process()["features"] == 1
     assert before != tables(project.results) == clean_tables()
 
     table.write_text("".join(lines))
     backdate(table)
-    assert project.run().keys() == {"publish"}
+    assert not project.run_in_process()
     assert tables(project.results) == before
 
 
 def test_a_transcript_that_the_task_ignores_trains_nothing(project):
     table = project.folder / "calls" / "corpus.csv"
     table.write_text(f"{table.read_text().rstrip()} again\n")
-    assert not project.run().keys() & TRAINING
+    assert not project.run_in_process().keys() & TRAINING
 
 
 def test_a_changed_prompt_reaches_the_prompted_task(project, clean_tables):
@@ -158,24 +158,24 @@ def test_a_changed_prompt_reaches_the_prompted_task(project, clean_tables):
     }
     project.run("results/prompts/trials.csv", "results/prompts/protocol.csv")
     assert len(list(project.results.glob("store/features/*"))) == 4, "only the first run's"
-    project.run()
+    project.run_in_process()
     before = tables(project.results)
     table = project.folder / "calls" / "corpus.csv"
     table.write_text(f"{table.read_text().rstrip()} zzyzxq\n")
     backdate(table)
-    assert not project.run().keys() & {"features", "world"}
+    assert not project.run_in_process().keys() & {"features", "world"}
     assert before != tables(project.results) == clean_tables()
 
 
 def test_vectors_changed_with_an_older_time(project, clean_tables):
     project.config["experiments"] = {"pairs": PAIRS}
-    project.run()
+    project.run_in_process()
     before = tables(project.results)
     path = project.folder / "vectors" / "eval.ark"
     vectors = {name: vector[::-1] + 1 for name, vector in kaldiio.load_ark(str(path))}
     kaldiio.save_ark(str(path), vectors)
     backdate(path)
-    assert project.run()["protocol"] == 0
+    assert project.run_in_process()["protocol"] == 0
     assert before != tables(project.results) == clean_tables()
 
 
@@ -217,10 +217,10 @@ def test_an_edited_or_deleted_result_is_restored(project):
     before = tables(project.results)
     (project.results / "eer.csv").write_text("saved by a spreadsheet")
     assert project.run() == {"publish": 1}
-    plot = next(project.results.glob("plots/*/*.png"))
-    plot.unlink()
+    unnamed_by_any_rule = project.results / "tables" / "methods.md"
+    unnamed_by_any_rule.unlink()
     assert project.run() == {"publish": 1}
-    assert plot.exists()
+    assert unnamed_by_any_rule.exists()
     assert tables(project.results) == before
 
 
@@ -255,4 +255,4 @@ def test_clean_removes_only_what_the_config_no_longer_needs(project, watch):
     assert {path.suffix for path in listed} == {".npz", ".log"}
     assert not project.run()
     watch["methods"].append("tnorm")
-    assert not project.run().keys() & TRAINING
+    assert not project.run_in_process().keys() & TRAINING

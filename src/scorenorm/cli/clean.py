@@ -21,13 +21,13 @@ def clean(
     """
     from scorenorm.pipeline.workflow.lock import run_lock
     from scorenorm.pipeline.workflow.prune import bytes_in, remove, unneeded
-    from scorenorm.store.published import read_records
+    from scorenorm.store.published import read_receipts
 
     loaded = [load_file(path, results, seed) for path in configs]
     folder = loaded[0][0].results
     if any(config.results.resolve() != folder.resolve() for config, _ in loaded):
         raise ScorenormError("the configs have different results folders. Clean one at a time.")
-    read_records(folder)  # refuses a newer format, whose files this version cannot judge
+    read_receipts(folder)  # refuses a newer format, whose files this version cannot judge
     with run_lock(folder):
         paths = unneeded(folder, [job for _, each in loaded for job in each.plan.jobs.values()])
         megabytes = sum(map(bytes_in, paths)) / 1e6

@@ -57,12 +57,12 @@ def export(
 
 
 def _find_run(results: Path, **wanted: object) -> dict[str, Any]:
-    from scorenorm.store.published import RESULTS, read_records
+    from scorenorm.store.published import RESULTS, read_receipts
 
-    record = read_records(results).get(RESULTS)
-    if record is None or not record.key:
+    receipt = read_receipts(results).get(RESULTS)
+    if receipt is None or not receipt.key:
         raise ScorenormError(f"{results} holds no finished run. Name the folder that has eer.csv.")
-    runs = record.scores
+    runs = receipt.scores
     for column, value in wanted.items():
         chosen = _choose(column, value, {str(run[column]) for run in runs})
         runs = [run for run in runs if str(run[column]) == chosen]

@@ -1,21 +1,24 @@
 """The free corpora: where they are, and how they are fetched and verified."""
 
+import gzip
 import hashlib
-import logging
 import os
 import re
 import shutil
 import tarfile
 import tempfile
 import time
+import zipfile
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.progress import SECONDS_BETWEEN_LINES, log
 from scorenorm.store.atomic import PARTIAL
+from scorenorm.store.digests import digest_of
 
 OPENSLR = "https://www.openslr.org"
 # OpenSLR's resource number, its published MD5 and the size in MB.
@@ -73,30 +76,53 @@ def archives(format: str, subsets: Sequence[str], mirror: str | None) -> list[Ar
     return found
 
 
+def download_key(archive: Archive, downloads: Path) -> str:
+    """The name of its folder under `downloads`. No upgrade and no other mirror changes it.
+
+    Release 0.1.0 hashed its code into the name, and recorded no checksum. Its folders appeared
+    only once verified, so one that holds this archive is used where it lies.
+    """
+    key = digest_of(archive.checksum)
+    content = Path(archive.folder, archive.name if archive.name in LIBRISPEECH else "")
+    for marker in [] if (downloads / f"{key}.npz").exists() else sorted(downloads.glob("*.npz")):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(marker) as members:
+            recorded = (
+                members.read("checksum").decode() if "checksum" in members.namelist() else None
+            )
+            if (
+                recorded in (None, archive.checksum)
+                and (downloads / marker.stem / content).is_dir()
+            ):
+                return marker.stem
+    return key
+
+
 def fetch(archive: Archive, folder: Path) -> Path:
     """Download, verify and unpack into `folder`, which several archives may share.
 
-    Returns the reader's path. Nothing appears there until all is verified.
+    Returns the reader's path. Nothing appears there until all is verified. A broken transfer
+    stays beside the folder as `.part`, and the next call resumes it.
     """
     log.info("Downloading %s, about %d MB, from %s", archive.name, archive.megabytes, archive.url)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    needed, free = 2 * archive.megabytes, shutil.disk_usage(folder.parent).free // 10**6
+    packed = folder.with_suffix(".part")
+    needed = 2 * archive.megabytes - (packed.stat().st_size // 10**6 if packed.exists() else 0)
+    free = shutil.disk_usage(folder.parent).free // 10**6
     if free < needed:
         raise ScorenormError(
             f"{folder.parent}: {archive.name} needs {needed:,} MB while it is unpacked, and "
             f"{free:,} MB are free. Make room, or set `results` to another disk."
         )
+    _download(archive, packed)
     with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=folder.parent) as scratch:
         unpacked = Path(scratch, "unpacked")
-        packed = _download(archive, scratch)
-        log.info("Unpacking %s", archive.name)
-        _unpack(packed, unpacked, archive.url)
-        corpus = unpacked / archive.folder
-        if not corpus.is_dir() or (
-            archive.checksum.startswith(SPEECH) and speech_checksum(corpus) != archive.checksum
-        ):
-            raise _mismatch(archive)
+        try:
+            _verify_and_unpack(archive, packed, unpacked)
+        except ScorenormError:
+            packed.unlink()
+            raise
         _move_into(unpacked, folder)
+    packed.unlink(missing_ok=True)
     return folder / archive.folder
 
 
@@ -113,54 +139,45 @@ def speech_checksum(an4_folder: Path) -> str:
     return SPEECH + digest.hexdigest()
 
 
-def _mismatch(archive: Archive) -> ScorenormError:
-    return ScorenormError(
-        f"{archive.url}: the download does not match its checksum, and was deleted. Run again, "
-        "set another `mirror`, or set `path` to a copy of your own."
-    )
+def _download(archive: Archive, packed: Path) -> None:
+    import requests
 
-
-class _Progress:
-    """The part of tqdm's interface that pooch calls, as log lines."""
-
-    def __init__(self, archive: Archive) -> None:
-        self._archive, self._bytes, self._last_line = archive, 0, time.monotonic()
-
-    def update(self, size: int) -> None:
-        self._bytes += size
-        if time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
-            name, whole = self._archive.name, self._archive.megabytes
-            log.info("%s: %d of about %d MB", name, self._bytes // 10**6, whole)
-            self._last_line = time.monotonic()
-
-    def reset(self) -> None:
-        self._bytes = 0
-
-    close = reset
-
-
-def _download(archive: Archive, scratch: str) -> str:
-    import pooch
-
-    pooch.get_logger().setLevel(logging.WARNING)
+    start, last_line = packed.stat().st_size if packed.exists() else 0, time.monotonic()
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
     try:
-        return pooch.retrieve(
-            archive.url,
-            None if archive.checksum.startswith(SPEECH) else archive.checksum,
-            fname="packed",
-            path=scratch,
-            downloader=pooch.HTTPDownloader(_Progress(archive), chunk_size=2**18, timeout=60),
-        )
-    except OSError as error:
+        with requests.get(archive.url, headers=headers, stream=True, timeout=60) as response:
+            if start and response.status_code == 416:  # there are no more bytes
+                return
+            response.raise_for_status()
+            # Not append mode: a job that outlived a killed run may be writing the same bytes.
+            with open(packed, "r+b" if start and response.status_code == 206 else "wb") as file:
+                file.seek(start if response.status_code == 206 else 0)
+                for block in response.iter_content(2**16):
+                    file.write(block)
+                    if time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+                        done, last_line = file.tell() // 10**6, time.monotonic()
+                        log.info("%s: %d of about %d MB", archive.name, done, archive.megabytes)
+    except requests.RequestException as error:
         raise ScorenormError(
-            f"{archive.url}: the download failed ({error}). Run again, set another `mirror`, or "
-            "set `path` to a copy of your own."
+            f"{archive.url}: the download failed ({error}). Run again to resume it, set another "
+            "`mirror`, or set `path` to a copy of your own."
         ) from None
-    except ValueError:
-        raise _mismatch(archive) from None
 
 
-def _unpack(packed: str, folder: Path, url: str) -> None:
+def _verify_and_unpack(archive: Archive, packed: Path, folder: Path) -> None:
+    by_speech, corpus = archive.checksum.startswith(SPEECH), folder / archive.folder
+    log.info("Unpacking %s", archive.name)
+    with open(packed, "rb") as file:
+        if by_speech or f"md5:{hashlib.file_digest(file, 'md5').hexdigest()}" == archive.checksum:
+            _unpack(packed, folder, archive.url)
+    if not corpus.is_dir() or (by_speech and speech_checksum(corpus) != archive.checksum):
+        raise ScorenormError(
+            f"{archive.url}: the download does not match its checksum, and was deleted. Run "
+            "again, set another `mirror`, or set `path` to a copy of your own."
+        )
+
+
+def _unpack(packed: Path, folder: Path, url: str) -> None:
     """Write plain files only, and only under `folder`. Early Python 3.11 has no tar filters."""
     try:
         with tarfile.open(packed) as tar:
@@ -172,7 +189,7 @@ def _unpack(packed: str, folder: Path, url: str) -> None:
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
                     with open(folder / name, "wb") as target:
                         shutil.copyfileobj(source, target)
-    except (tarfile.TarError, EOFError, zlib.error, OSError) as error:
+    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         cause = str(error).splitlines()[0].rstrip(":")
         raise ScorenormError(
             f"{url}: cannot be unpacked ({cause}). Run again, or set another `mirror`."

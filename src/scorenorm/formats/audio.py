@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import soundfile
@@ -169,12 +169,12 @@ def _libsndfile(path: str | Path, header: Header) -> Iterator[soundfile.SoundFil
 def _decode_with_ffmpeg(path: str | Path, header: Header) -> tuple[Samples, int]:
     import av
 
+    # Before version 19, a tag that is not UTF-8 fails without this argument. Since, it is gone.
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
     blocks: list[Samples] = []
     with open(path, "rb") as file:
         try:
-            container = av.open(
-                file, "r", options={"format_whitelist": DEMUXERS}, metadata_errors="ignore"
-            )
+            container = av.open(file, "r", options={"format_whitelist": DEMUXERS}, **lenient)
         except (av.FFmpegError, OSError):
             raise ScorenormError(
                 "not audio, or truncated before its header ends. Copy it again, or convert it "
@@ -185,7 +185,7 @@ def _decode_with_ffmpeg(path: str | Path, header: Header) -> tuple[Samples, int]
                 raise ScorenormError("holds no audio track. Copy it again, or remove it.")
             stream = container.streams.audio[0]
             to_float = av.AudioResampler(format="flt")
-            rate = stream.rate
+            rate = 0
             try:
                 for frame in container.decode(stream):
                     rate = frame.rate

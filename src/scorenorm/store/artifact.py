@@ -1,4 +1,4 @@
-"""An intermediate: one uncompressed zip of `.npy` arrays, JSON and other files.
+"""An artifact, a job's output: one uncompressed zip of `.npy` arrays, JSON and other files.
 
 `numpy.load` opens it. The zip's checksums catch damage, and nothing in it is pickled.
 """

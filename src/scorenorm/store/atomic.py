@@ -1,4 +1,4 @@
-"""Write under a unique name and rename, so that no reader ever meets half a file."""
+"""Write under a unique name and rename, so that no reader sees a half-written file."""
 
 import os
 import shutil
@@ -20,7 +20,7 @@ def atomic(path: Path) -> Iterator[Path]:
         yield temporary
         if temporary.is_dir():
             if path.exists() and not existed:
-                return  # a twin job was faster, and its folder may be in use
+                return  # an identical job finished first, and its folder may be in use
             shutil.rmtree(path, ignore_errors=True)
         os.replace(temporary, path)
     finally:

@@ -1,4 +1,4 @@
-"""Digests of values and of files, and a cache that spares reading unchanged files."""
+"""Digests of values and of files, and a cache that avoids rereading unchanged files."""
 
 import hashlib
 import json
@@ -17,7 +17,7 @@ SETTLING_NS = 2_000_000_000
 
 
 def digest_of(value: object) -> str:
-    """Of anything that JSON can hold. The order of a dict's keys does not count."""
+    """A digest of any JSON value. The order of a dict's keys does not count."""
     text = json.dumps(value, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_CHARACTERS]
 
@@ -28,9 +28,9 @@ def file_digest(path: str | Path) -> str:
 
 
 class FileCache:
-    """Remembers a JSON value a file for as long as its size, mtime, ctime and inode stand.
+    """Caches one JSON value per file until the file's size, times or inode change.
 
-    `edition` names the code that computes the values; another edition starts afresh.
+    `edition` names the code that computes the values; a different edition empties the cache.
     """
 
     def __init__(self, path: Path, edition: str) -> None:
@@ -43,15 +43,17 @@ class FileCache:
     def value(self, file: str | Path, compute: Callable[[Path], Any]) -> Any:
         status = os.stat(file)
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-        entry = self._entries.get(str(file))
-        if entry and entry[0] == stamp:
-            return entry[1]
         settled = time.time_ns() - status.st_ctime_ns > SETTLING_NS
-        value = compute(Path(file))
-        if settled:
-            self._entries[str(file)] = [stamp, value]
-            self._changed = True
-        return value
+        return self.stamped(str(file), stamp, lambda: compute(Path(file)), keep=settled)
+
+    def stamped(self, name: str, stamp: str, compute: Callable[[], Any], keep: bool = True) -> Any:
+        """The value cached under `name`, computed again if its stamp has changed."""
+        entry = self._entries.get(name)
+        if not entry or entry[0] != stamp:
+            entry = [stamp, compute()]
+            if keep:
+                self._entries[name], self._changed = entry, True
+        return entry[1]
 
     def save(self) -> None:
         if self._changed:

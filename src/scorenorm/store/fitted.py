@@ -1,4 +1,4 @@
-"""The base of whatever is learnt once and applied later."""
+"""The base class of objects that are fitted once and applied later."""
 
 from dataclasses import dataclass, fields
 from typing import Self

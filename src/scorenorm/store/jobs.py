@@ -1,4 +1,4 @@
-"""A job is one call of a stage function, named by a key over all that decides its output."""
+"""A job is one call of a stage function, named by a hash of all that decides its output."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -24,10 +24,10 @@ class Job:
     key: str
     function: str  # "module:name"
     source: str  # a digest of its code as planned
-    label: str  # the config key that it serves, which starts its error messages
+    label: str  # its key in the config, which prefixes its error messages
     inputs: dict[str, Any]  # paths of other jobs' outputs, under the store
     params: dict[str, Any]
-    files: dict[str, str] = field(default_factory=dict)  # users' files that it reads: digests
+    files: dict[str, str] = field(default_factory=dict)  # digests of the users' files it reads
     partly_read: list[str] = field(default_factory=list)
 
     @property
@@ -74,13 +74,13 @@ class Plan:
         params: Mapping[str, Any] | None = None,
         files: Sequence[str | Path] = (),
         views: Mapping[str, object] | None = None,
-        unkeyed: Sequence[str] = (),
+        key: str | None = None,
     ) -> Job:
         """Plan a call of `function`, given as "module:name" within `scorenorm`.
 
         `params` must be JSON. `files` are all the users' files that the job reads.
         `views` maps an input's name to the part of it that the job depends on, which then
-        stands in the key for the input's own key. `unkeyed` params cannot change the output.
+        replaces that input's key in the job's key. A given `key` is used as it is.
         """
         function = f"scorenorm.{function}"
         paths = map_inputs(lambda job: job.output, inputs or {})
@@ -88,8 +88,7 @@ class Plan:
         digests = {str(path): self.files.digest(Path(path)) for path in files}
         module = function.partition(":")[0]
         code, source = self.code.digest(module), self.code.source_digest(module)
-        keyed = {name: value for name, value in settings.items() if name not in unkeyed}
-        key = digest_of([function, code, paths | dict(views or {}), keyed, digests])
+        key = key or digest_of([function, code, paths | dict(views or {}), settings, digests])
         job = Job(rule, key, function, source, label, paths, settings, digests, sorted(views or ()))
         return self.jobs.setdefault(job.output, job)
 

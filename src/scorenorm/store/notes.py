@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 
 class Note(NamedTuple):
-    """A job's notes pass on to the jobs that read its output, and end in the report."""
+    """A job's notes are passed to the jobs that read its output, and finally to the report."""
 
     kind: Literal["warning", "file", "utterance", "speaker"]
     name: str  # what was left out; for a warning, the runs concerned if not all

@@ -1,4 +1,4 @@
-"""The record of what stands under fixed names in a results folder, and from which key."""
+"""Receipts: which files were published under fixed names in a results folder, from which key."""
 
 import json
 from pathlib import Path
@@ -9,10 +9,10 @@ from scorenorm.store.atomic import atomic
 from scorenorm.store.digests import digest_of
 from scorenorm.store.version import FORMAT_VERSION, require_known_format
 
-RESULTS = "eer.csv"  # names the publication of the tables, the page and the plots
+RESULTS = "eer.csv"  # the name of the publication that holds the tables, the page and the plots
 
 
-class Record(NamedTuple):
+class Receipt(NamedTuple):
     name: str  # its main file, under the results folder
     key: str  # blank while the files are being replaced
     files: dict[str, str]  # digests, by path under the results folder
@@ -21,22 +21,22 @@ class Record(NamedTuple):
     scores: list[dict[str, Any]] = []  # noqa: RUF012
 
 
-def record_path(results: Path, name: str) -> Path:
+def receipt_path(results: Path, name: str) -> Path:
     return results / "store" / "published" / f"{digest_of(name)}.json"
 
 
-def read_records(results: Path) -> dict[str, Record]:
-    records = {}
+def read_receipts(results: Path) -> dict[str, Receipt]:
+    receipts = {}
     for path in sorted((results / "store" / "published").glob("[!.]*.json")):
         try:
             fields = json.loads(path.read_bytes())
         except ValueError:
             raise ScorenormError(f"{path}: this is damaged. Delete it and run again.") from None
         require_known_format(fields.pop("format_version"), path)
-        records[fields["name"]] = Record(**fields)
-    return records
+        receipts[fields["name"]] = Receipt(**fields)
+    return receipts
 
 
-def write_record(results: Path, record: Record) -> None:
-    with atomic(record_path(results, record.name)) as temporary:
-        temporary.write_text(json.dumps({"format_version": FORMAT_VERSION, **record._asdict()}))
+def write_receipt(results: Path, receipt: Receipt) -> None:
+    with atomic(receipt_path(results, receipt.name)) as temporary:
+        temporary.write_text(json.dumps({"format_version": FORMAT_VERSION, **receipt._asdict()}))

@@ -129,17 +129,16 @@ def plan_features(
 
 
 def _downloads(plan: Plan, corpus: DownloadedCorpus, label: str) -> tuple[list[Job], list[str]]:
-    from scorenorm.corpora.download import archives
+    from scorenorm.corpora.download import archives, download_key
 
     jobs, folders = [], []
     for archive in archives(corpus.format, sorted(corpus.subsets), corpus.mirror):
-        # The checksum decides the content, so another mirror downloads nothing again.
         job = plan.add(
             "download",
             "pipeline.stages.download:download",
             label=label,
             params=archive._asdict(),
-            unkeyed=["url"],
+            key=download_key(archive, plan.store / "download"),
         )
         jobs.append(job)
         folders.append(str(plan.folder_of(job) / archive.folder))

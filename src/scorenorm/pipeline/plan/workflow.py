@@ -15,9 +15,11 @@ from scorenorm.pipeline.plan.experiment import plan_experiment, plan_listings, s
 from scorenorm.pipeline.plan.protocol import PlannedDraw
 from scorenorm.pipeline.plan.report import plan_plots, plan_report
 from scorenorm.pipeline.plan.run import PlannedExperiment
-from scorenorm.store.code import LIBRARIES, library_version
 from scorenorm.store.jobs import Job, Plan
-from scorenorm.store.published import read_records
+from scorenorm.store.libraries import installed_version
+from scorenorm.store.published import read_receipts
+
+REPORT_STAGE = "scorenorm.pipeline.stages.report"
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def _plan(plan: Plan, config: Config) -> Workflow:
 def _refuse_published_inputs(plan: Plan, config: Config, listings: Iterable[str]) -> None:
     names = [
         *listings,
-        *(name for each in read_records(config.results).values() for name in each.files),
+        *(name for each in read_receipts(config.results).values() for name in each.files),
     ]
     replaced = {os.path.realpath(config.results / name) for name in names if name.endswith(".csv")}
     inputs = {path for job in plan.jobs.values() for path in job.files}
@@ -98,8 +100,9 @@ def _provenance(plan: Plan, config: Config, corpora: dict[str, PlannedCorpus]) -
     data = {f"corpus {name}": corpus.view(transcripts=True) for name, corpus in corpora.items()}
     for job in plan.jobs.values():
         data |= job.files
-    libraries = ["scorenorm", "snakemake", *sorted(LIBRARIES)]
-    versions = {name: library_version(name) for name in libraries}
+    stages = {job.function.partition(":")[0] for job in plan.jobs.values()} | {REPORT_STAGE}
+    versions = {name: installed_version(name) for name in ("scorenorm", "snakemake")}
+    versions |= plan.code.versions(set().union(*map(plan.code.libraries, stages)))
     resolved = config.resolved()
     for name, experiment in config.experiments.items():
         resolved["experiments"][name]["sample_rate"] = sample_rate(experiment.settings, corpora)

@@ -8,3 +8,4 @@ from scorenorm.store.artifact import ArtifactWriter
 
 def download(out: ArtifactWriter, **archive: Any) -> None:
     fetch(Archive(**archive), out.path.with_suffix(""))
+    out.file("checksum", archive["checksum"].encode())

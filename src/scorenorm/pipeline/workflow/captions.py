@@ -1,4 +1,4 @@
-"""Captions for `snakemake --report`, which wants each as a file of reStructuredText."""
+"""Captions for `snakemake --report`, which needs each as a reStructuredText file."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scorenorm.store.atomic import atomic
 from scorenorm.store.digests import digest_of
-from scorenorm.store.published import RESULTS, Record
+from scorenorm.store.published import RESULTS, Receipt
 
 TABLE_CAPTIONS = {
     "report.html": "The recommendation in plain words, with all tables, plots and provenance.",
@@ -23,7 +23,7 @@ class Captioned(NamedTuple):
     category: str
 
 
-def caption_files(results: Path, current: Mapping[str, Record]) -> list[Captioned]:
+def caption_files(results: Path, current: Mapping[str, Receipt]) -> list[Captioned]:
     if RESULTS not in current:
         return []
     files = []
@@ -31,7 +31,7 @@ def caption_files(results: Path, current: Mapping[str, Record]) -> list[Captione
         caption = results.absolute() / "store" / "cache" / f"caption-{digest_of(text)}.rst"
         if not caption.exists():
             with atomic(caption) as temporary:
-                # Escaped, users' names are neither markup nor a template.
+                # Escape users' names, or they would be read as markup or a template.
                 temporary.write_text(
                     re.sub(r"([^\w\s]|_)", r"\\\1", " ".join(text.split())), "utf-8"
                 )

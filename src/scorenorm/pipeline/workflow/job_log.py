@@ -1,4 +1,4 @@
-"""How a job speaks: to the terminal and its log, and without a traceback on bad input."""
+"""A job's logging, to the terminal and to its log file. Bad input gives no traceback."""
 
 import logging
 import sys

@@ -1,4 +1,4 @@
-"""From what the user gave to a checked config and its plan."""
+"""Check the user's config and plan its jobs."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The running plan on disk, one job a line, so that no job or cluster node plans again."""
+"""The running plan on disk, one job per line, so that no job or cluster node plans again."""
 
 import json
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Find and remove the intermediates that no job of a plan has made."""
+"""Find and remove the intermediates that no job of a plan needs."""
 
 import re
 import shutil
@@ -9,7 +9,7 @@ from scorenorm.store.atomic import PARTIAL
 from scorenorm.store.digests import DIGEST_CHARACTERS
 from scorenorm.store.jobs import Job
 
-_KEYED = re.compile(rf"([0-9a-f]{{{DIGEST_CHARACTERS}}})(\.npz|\.log)?")
+_KEYED = re.compile(rf"([0-9a-f]{{{DIGEST_CHARACTERS}}})(\.npz|\.log|\.part)?")
 
 
 def unneeded(results: Path, jobs: Iterable[Job]) -> list[Path]:
@@ -20,7 +20,7 @@ def unneeded(results: Path, jobs: Iterable[Job]) -> list[Path]:
         keyed = _KEYED.fullmatch(path.name)
         if path.name.startswith(PARTIAL) or (keyed and (path.parent.name, keyed[1]) not in needed):
             found.append(path)
-    # A corpus's marker goes before its folder, so that an interruption leaves no false promise.
+    # A corpus's marker goes before its folder, so that an interruption leaves no marker alone.
     return sorted(found, key=lambda path: (path.is_dir(), path))
 
 

@@ -14,7 +14,7 @@ from scorenorm.pipeline.workflow.lock import publishing_lock
 from scorenorm.pipeline.workflow.plan_file import read_entry
 from scorenorm.store.atomic import atomic
 from scorenorm.store.digests import DIGEST_CHARACTERS, digest_of
-from scorenorm.store.published import Record, read_records, record_path, write_record
+from scorenorm.store.published import Receipt, read_receipts, receipt_path, write_receipt
 
 PREFIX = "files/"
 
@@ -39,8 +39,8 @@ class Publication(NamedTuple):
 def publish(publication: Publication, results: Path) -> None:
     """Write every file before renaming any, so that a full disk leaves no mix of old and new."""
     with publishing_lock(results):
-        records = read_records(results)
-        before = records.get(publication.name, Record(publication.name, "", {}))
+        receipts = read_receipts(results)
+        before = receipts.get(publication.name, Receipt(publication.name, "", {}))
         files, summary = {}, ""
         captions: dict[str, str] = {}
         with ExitStack() as renames:
@@ -55,21 +55,21 @@ def publish(publication: Publication, results: Path) -> None:
                             summary = archive.read(member).decode()
                         elif member == "captions.json":
                             captions |= json.loads(archive.read(member))
-            # A run killed from here on must leave a record of every file that may exist.
-            write_record(results, Record(publication.name, "", before.files | files))
+            # A run killed from here on must leave a receipt of every file that may exist.
+            write_receipt(results, Receipt(publication.name, "", before.files | files))
         _remove(results, before.files.keys() - files.keys())
         if publication.planned is not None:
-            for name in records.keys() - set(publication.planned):
-                _remove(results, records[name].files)
-                record_path(results, name).unlink()
-        record = Record(
+            for name in receipts.keys() - set(publication.planned):
+                _remove(results, receipts[name].files)
+                receipt_path(results, name).unlink()
+        receipt = Receipt(
             publication.name, publication.key, files, summary, captions, publication.scores
         )
-        write_record(results, record)
+        write_receipt(results, receipt)
 
 
 def publish_planned(results: str, name: str, log_file: str) -> None:
-    """The workflow's entry."""
+    """The entry point of the publishing rules."""
     with logged(f"publishing {name}", log_file):
         publish(Publication(**read_entry(Path(results), name)), Path(results))
 

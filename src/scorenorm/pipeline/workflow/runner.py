@@ -35,7 +35,7 @@ def run_job(job: Job, store: Path) -> None:
 
 
 def _require_as_planned(job: Job, store: Path) -> None:
-    """Or the output would stand for ever under the key of other code or data."""
+    """Otherwise the output would be stored under the key of different code or data."""
     now = Plan(store)
     changed = [path for path, planned in job.files.items() if now.files.digest(path) != planned]
     if now.code.source_digest(job.function.partition(":")[0]) != job.source:
@@ -57,7 +57,7 @@ def run_with_inputs(plan: Plan, job: Job) -> Artifact:
 
 
 def run_planned_job(results: str, output: str, log_file: str) -> None:
-    """The workflow's entry. `output` is a path under the store."""
+    """The entry point of every rule. `output` is a path under the store."""
     job = Job(**read_entry(Path(results), output))
     with suppress(ValueError):  # a large sweep has more inputs than the usual 1,024 open files
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]

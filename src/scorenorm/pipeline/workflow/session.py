@@ -16,7 +16,7 @@ from scorenorm.pipeline.workflow.publish import Publication
 from scorenorm.progress import show_progress
 from scorenorm.store.digests import FileDigests, digest_of
 from scorenorm.store.jobs import Job
-from scorenorm.store.published import RESULTS, Record, read_records
+from scorenorm.store.published import RESULTS, Receipt, read_receipts
 
 MAIN_FILES = (RESULTS, "comparisons.csv", "claims.csv", "report.html")
 
@@ -27,8 +27,8 @@ class Session:
     def __init__(self, given: Mapping[str, Any], files: Sequence[Any], *, main: bool) -> None:
         self.jobs: dict[str, Job] = {}
         self.publications: dict[str, Publication] = {}
-        self.current: dict[str, Record] = {}  # the publications that stand as planned
-        with _ending_cleanly():
+        self.current: dict[str, Receipt] = {}  # the publications that are up to date
+        with _exit_on_error():
             if main:
                 self._plan(given, [Path(os.path.relpath(file)) for file in files])
             else:
@@ -48,23 +48,23 @@ class Session:
         planned = [*self.publications, RESULTS]
         self.publications[RESULTS] = Publication(RESULTS, sources, workflow.scores, planned)
         self._refuse_foreign_files()
-        records = read_records(self.results)
-        for name, record in records.items():
-            if self._stands(record, workflow.plan.files):
-                self.current[name] = record
-        if records.keys() - self.publications.keys():  # publishing withdraws another config's
+        receipts = read_receipts(self.results)
+        for name, receipt in receipts.items():
+            if self._is_current(receipt, workflow.plan.files):
+                self.current[name] = receipt
+        if receipts.keys() - self.publications.keys():  # publishing withdraws another config's
             self.current.pop(RESULTS, None)
         workflow.plan.save_caches()
 
-    def _stands(self, record: Record, digests: FileDigests) -> bool:
-        publication = self.publications.get(record.name)
+    def _is_current(self, receipt: Receipt, digests: FileDigests) -> bool:
+        publication = self.publications.get(receipt.name)
         return (
             publication is not None
-            and record.key == publication.key
+            and receipt.key == publication.key
             and all(os.path.exists(self.stored(path)) for path in publication.inputs)
             and all(
                 (self.results / path).is_file() and digests.digest(self.results / path) == digest
-                for path, digest in record.files.items()
+                for path, digest in receipt.files.items()
             )
         )
 
@@ -85,7 +85,7 @@ class Session:
         return [f"{self.results}/{name}" for name in (*MAIN_FILES, *listings)]
 
     def inputs(self, output: str, *, forced: bool) -> list[str]:
-        """A finished job claims no missing input, or Snakemake would run it again after that."""
+        """A finished job lists no missing input, or Snakemake would remake it and rerun the job."""
         paths = [self.stored(path) for path in dict.fromkeys(self.jobs[output].input_paths())]
         if not forced and os.path.exists(self.stored(output)):
             return [path for path in paths if os.path.exists(path)]
@@ -98,15 +98,15 @@ class Session:
         return [self.stored(path) for path in self.publications[name].inputs]
 
     def republishing_trigger(self, name: str) -> list[str]:
-        """A file newer than a publication's fixed names, if they are not what is planned.
+        """A file newer than the published ones, if those are out of date.
 
-        Snakemake compares only times, and the right sources may be older than wrong results.
+        Snakemake compares only times, and the planned sources may be older than stale results.
         """
         published = self.results / name
         if name in self.current or not published.exists():
             return []
         trigger = Path(self.stored(f"cache/republish-{digest_of(name)}"))
-        with _ending_cleanly():
+        with _exit_on_error():
             trigger.parent.mkdir(parents=True, exist_ok=True)
             trigger.write_text(uuid.uuid4().hex)  # or Snakemake would know its checksum
             others = [self.results / other for other in MAIN_FILES if name == RESULTS]
@@ -119,13 +119,13 @@ class Session:
     def start(self) -> None:
         entries = {name: vars(job) for name, job in self.jobs.items()}
         entries |= {name: each._asdict() for name, each in self.publications.items()}
-        with _ending_cleanly():
+        with _exit_on_error():
             self._lock = run_lock(self.results)
             write_plan(self.results, entries)
         self._started = os.path.getmtime(self.stored("plan.jsonl"))
 
     def failures(self) -> str:
-        """The failed jobs' messages again, since Snakemake's own account buries them."""
+        """The failed jobs' messages again, since Snakemake's own output buries them."""
         logs = [self.results / "logs" / job.rule / f"{job.key}.log" for job in self.jobs.values()]
         messages = {
             path.read_text("utf-8").partition("\nerror: ")[2].strip()
@@ -134,22 +134,22 @@ class Session:
         }
         return "".join(f"\nerror: {message}\n" for message in sorted(messages) if message)
 
-    def closing_words(self, *, failed: bool = False) -> str:
-        record = read_records(self.results).get(RESULTS)
-        if record is None or not (self.results / RESULTS).exists():
+    def summary(self, *, failed: bool = False) -> str:
+        receipt = read_receipts(self.results).get(RESULTS)
+        if receipt is None or not (self.results / RESULTS).exists():
             return ""
-        if record.key != self.publications[RESULTS].key:
+        if receipt.key != self.publications[RESULTS].key:
             return f"The tables and report in {self.results} are from an earlier config or data."
         if failed:
             return ""
         return (
-            f"\n{record.summary.rstrip()}\n\n"
+            f"\n{receipt.summary.rstrip()}\n\n"
             f"Report: {self.results / 'report.html'}\nTable:  {self.results / RESULTS}\n"
         )
 
 
 @contextmanager
-def _ending_cleanly() -> Iterator[None]:
+def _exit_on_error() -> Iterator[None]:
     """Snakemake would print a traceback around any exception but SystemExit."""
     try:
         yield
