@@ -15,3 +15,10 @@ def real_data():
     if not folder:
         pytest.skip("SCORENORM_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "real_data" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
