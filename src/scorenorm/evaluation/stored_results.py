@@ -1,0 +1,79 @@
+"""Find the intermediates behind a row of eer.csv in a results folder."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from scorenorm.errors import ScorenormError, likely_meant
+from scorenorm.norms.normalised import Normalised
+from scorenorm.protocols.trials import Trials
+from scorenorm.scores import Decisions
+from scorenorm.store.artifact import Artifact
+from scorenorm.store.published import RESULTS, Receipt, read_records
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """One system and variant in one repeat. `entry` is its item of `Receipt.scores`."""
+
+    results: Path
+    entry: dict[str, Any]
+
+    def artifact(self, output: str) -> Artifact:
+        path = self.results / "store" / output
+        if not path.exists():
+            raise ScorenormError(f"{path} has been removed. Run the workflow again to restore it.")
+        return Artifact(path)
+
+    def trials(self) -> Trials:
+        return Trials.load(self.artifact(self.entry["protocol"]))
+
+    def decisions(self) -> Decisions:
+        return Decisions.load(self.artifact(self.entry["raw"]))
+
+    def row(self, method: str, size: int | None) -> tuple[Normalised, int | None]:
+        """The method's scores and the cohort size, which may be left out if there is only one."""
+        methods = self.entry["methods"]
+        normalised = Normalised(self.artifact(methods[_choose("method", method, methods)]))
+        if not normalised.sizes:
+            raise ScorenormError(f"`{method}` has no scores here. The note in eer.csv says why.")
+        if normalised.sizes == [None] and size is not None:
+            raise ScorenormError(f"`{method}` has no cohort size here. Leave it out.")
+        if size is None and len(normalised.sizes) == 1:
+            size = normalised.sizes[0]
+        if size not in normalised.sizes:
+            sizes = ", ".join(map(str, normalised.sizes))
+            raise ScorenormError(f"`{method}` was run at these cohort sizes: {sizes}. Give one.")
+        return normalised, normalised.sizes[normalised.sizes.index(size)]
+
+
+def finished_record(results: Path) -> Receipt:
+    record = read_records(results).get(RESULTS)
+    if record is None or not record.key:
+        raise ScorenormError(f"{results} holds no finished run. Name the folder that has eer.csv.")
+    return record
+
+
+def find_run(
+    results: Path, experiment: str, system: str | None, variant: str | None = None, repeat: int = 0
+) -> StoredRun:
+    """`system` and `variant` may be None where there is only one."""
+    entries = finished_record(results).scores
+    wanted = {"experiment": experiment, "system": system, "variant": variant, "repeat": repeat}
+    for column, value in wanted.items():
+        chosen = _choose(column, value, {str(entry[column]) for entry in entries})
+        entries = [entry for entry in entries if str(entry[column]) == chosen]
+    return StoredRun(results, entries[0])
+
+
+def _choose(column: str, value: object, present: Collection[str]) -> str:
+    if value is None and len(present) == 1:
+        return next(iter(present))
+    if value is None:
+        choices = ", ".join(map(repr, sorted(present)))
+        raise ScorenormError(f"add --{column} (in Python, {column}=) with one of: {choices}.")
+    if str(value) not in present:
+        hint = likely_meant(str(value), filter(None, present))
+        raise ScorenormError(f"these results have no {column} `{value}`. {hint}")
+    return str(value)
