@@ -10,7 +10,7 @@ from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Decisions
 from scorenorm.store.artifact import Artifact
-from scorenorm.store.published import RESULTS, Receipt, read_records
+from scorenorm.store.published import RESULTS, Receipt, read_receipts
 
 
 @dataclass(frozen=True)
@@ -48,18 +48,18 @@ class StoredRun:
         return normalised, normalised.sizes[normalised.sizes.index(size)]
 
 
-def finished_record(results: Path) -> Receipt:
-    record = read_records(results).get(RESULTS)
-    if record is None or not record.key:
+def finished_receipt(results: Path) -> Receipt:
+    receipt = read_receipts(results).get(RESULTS)
+    if receipt is None or not receipt.key:
         raise ScorenormError(f"{results} holds no finished run. Name the folder that has eer.csv.")
-    return record
+    return receipt
 
 
 def find_run(
     results: Path, experiment: str, system: str | None, variant: str | None = None, repeat: int = 0
 ) -> StoredRun:
     """`system` and `variant` may be None where there is only one."""
-    entries = finished_record(results).scores
+    entries = finished_receipt(results).scores
     wanted = {"experiment": experiment, "system": system, "variant": variant, "repeat": repeat}
     for column, value in wanted.items():
         chosen = _choose(column, value, {str(entry[column]) for entry in entries})
