@@ -86,7 +86,7 @@ def test_an_overlap_can_be_accepted(data):
         ("--method asnorm1 --cohort-size 1", "at least 2"),
         ("--method snorm -o trials.txt", "one of the inputs"),
         ("--method snorm -o .", "cannot be written"),
-        ("--method snorm --mean absent.npy", "absent.npy: No such file"),
+        ("--method snorm --mean absent.npy", "absent.npy: .*No such file"),
         ("--method snorm --enrolment absent", "absent"),
     ],
 )

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from scorenorm.cli.options import require_trials_or_gallery
 from scorenorm.cli.run import launch
+from scorenorm.errors import ScorenormError
 
 
 def _file(description: str) -> Any:
@@ -14,8 +16,13 @@ def _file(description: str) -> Any:
 
 def compare(
     vectors: Annotated[Path, _file("The evaluation's vectors: .ark, .scp, .npz or .npy.")],
-    cohort: Annotated[Path, _file("Other speakers' vectors.")],
-    trials: Annotated[Path, _file("The trial list, with labels.")],
+    cohort: Annotated[Path | None, _file("Other speakers' vectors.")] = None,
+    trials: Annotated[Path | None, _file("The trial list, with labels.")] = None,
+    open_set: Annotated[
+        bool, typer.Option("--open-set", help="Identify among the enrolled, and reject strangers.")
+    ] = False,
+    gallery: Annotated[Path | None, _file("Open set: the enrolled `utterance speaker`.")] = None,
+    probes: Annotated[Path | None, _file("Open set: the tests' `utterance speaker`.")] = None,
     speakers: Annotated[Path | None, _file("utt2spk of the trials, for sound intervals.")] = None,
     mean: Annotated[Path | None, _file("A vector to subtract first, such as mean_vec.npy.")] = None,
     enrolment: Annotated[Path | None, _file("Lines of `model utterance utterance ...`.")] = None,
@@ -25,6 +32,9 @@ def compare(
     ] = None,
     methods: Annotated[str | None, typer.Option(help="Such as none,snorm. [default: all]")] = None,
     cohort_sizes: Annotated[str, typer.Option(help="Such as 100,300; or log, or all.")] = "log",
+    false_alarm_rate: Annotated[
+        float | None, typer.Option(help="The rate to set the threshold for. [default: 0.01]")
+    ] = None,
     allow_overlap: Annotated[
         bool, typer.Option("--allow-overlap", help="Only warn if the cohort is in the trials.")
     ] = False,
@@ -39,6 +49,7 @@ def compare(
 
     \b
       scorenorm compare --vectors xvector.scp --cohort cohort.ark --trials trials --speakers utt2spk
+      scorenorm compare --open-set --vectors xvector.scp --gallery gallery --probes probes
     """
     import yaml
 
@@ -46,6 +57,9 @@ def compare(
     from scorenorm.pipeline.workflow.lock import run_lock
     from scorenorm.store.atomic import atomic
 
+    require_trials_or_gallery(trials, gallery, probes, open_set=open_set)
+    if cohort is None and not open_set:
+        raise ScorenormError("Every normalisation needs other speakers' vectors. Add --cohort.")
     system = _given(
         type="embeddings",
         vectors=vectors,
@@ -55,13 +69,16 @@ def compare(
         allow_overlap=allow_overlap or None,
     )
     experiment: dict[str, Any] = _given(
-        task="verification",
+        task="open_set" if open_set else "verification",
+        gallery=gallery,
+        probes=probes,
         trials=trials,
         trial_columns=columns,
         speakers=speakers,
         enrolment=enrolment,
         methods=methods,
         cohort_sizes=cohort_sizes,
+        false_alarm_rate=false_alarm_rate,
     )
     experiment["systems"] = {"embeddings": system}
     config = {"results": str(results), "experiments": {"compare": experiment}}

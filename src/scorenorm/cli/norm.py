@@ -1,24 +1,24 @@
 """`scorenorm norm`: one method's scores for a trial list, with no workflow."""
 
-import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from scorenorm.cli.options import require_trials_or_gallery
+from scorenorm.cli.output import opened_output
 from scorenorm.errors import ScorenormError, likely_meant, warn
 from scorenorm.norms.catalogue import METHODS, Method
 from scorenorm.norms.needs import Need
 from scorenorm.progress import show_progress
-from scorenorm.store.atomic import atomic
 
 if TYPE_CHECKING:
     from scorenorm.arrays import Vector
-    from scorenorm.formats.trials import TrialList
+    from scorenorm.systems.embeddings.direct import DirectScores
 
 DEFAULT_SIZE = 300
 LINES_AT_ONCE = 1024
@@ -37,7 +37,14 @@ def normalise(
     *,
     vectors: Annotated[str, _file("The models' and tests' vectors: .ark, .scp, .npz or .npy.")],
     cohort: Annotated[str | None, _file("Other speakers' vectors, in any of those forms.")] = None,
-    trials: Annotated[str, _file("The trial list, with or without labels; - for standard input.")],
+    trials: Annotated[
+        str | None, _file("The trial list, with or without labels; - for standard input.")
+    ] = None,
+    open_set: Annotated[
+        bool, Option("--open-set", help="Write each test's winner, as the open-set task scores it.")
+    ] = False,
+    gallery: Annotated[str | None, _file("Open set: the enrolled `utterance speaker`.")] = None,
+    probes: Annotated[str | None, _file("Open set: the tests' `utterance speaker`.")] = None,
     method: Annotated[
         str, Option(metavar="NAME", help=f"{', '.join(_OFFERED)}, or your own module:function.")
     ],
@@ -72,7 +79,12 @@ def normalise(
         ),
     ] = False,
 ) -> None:
-    """Write normalised cosine scores in the trials' order, as `model test score` and any label.
+    """Write normalised scores in the trials' order, as `model test score` and any label.
+
+    These are the verification task's scores, in which tnorm, cn and ucn use --cohort. The open-set
+    task's tnorm, cn and ucn are other formulas, over the enrolled models, and a threshold from one
+    task does not suit the other. For those scores add --open-set, with --gallery and --probes or
+    with a list that pairs every model with every test.
 
     WeSpeaker's `asnorm` is `--method asnorm1`, and its `--top_n` is `--cohort-size`:
 
@@ -80,52 +92,44 @@ def normalise(
     scorenorm norm --vectors xvector.scp --cohort spk_xvector.scp --trials trials \\
         --mean mean_vec.npy --method asnorm1 --cohort-size 300 -o scores.txt
     """
-    import numpy as np
-
-    from scorenorm.formats.trials import read_trials
     from scorenorm.formats.vector_files import vector_files
-    from scorenorm.norms.apply import apply_method
+    from scorenorm.norms.apply import apply_method, available_members
     from scorenorm.norms.normalised import require_finite
-    from scorenorm.protocols.listed import enrolment_of
-    from scorenorm.protocols.trials import Side
-    from scorenorm.scores import Decisions, RawScores
-    from scorenorm.systems.embeddings.vectors import VectorSettings, embed
+    from scorenorm.systems.embeddings.direct import listed_scores, winner_scores
+    from scorenorm.systems.embeddings.vectors import VectorSettings
 
-    chosen = _method(method)
-    if cohort is None and (chosen.needs or chosen.sized or cohort_speakers or cohort_ids):
+    require_trials_or_gallery(trials, gallery, probes, open_set=open_set)
+    if gallery and (enrolment or columns):
+        raise ScorenormError("--enrolment and --columns describe --trials. Leave them out.")
+    task = "open_set" if open_set else "verification"
+    chosen = _method(method, task)
+    uses_cohort = chosen.pool == "cohort" or chosen.needs & {Need.MODEL_COHORT, Need.TEST_COHORT}
+    if cohort is None and (uses_cohort or cohort_speakers or cohort_ids):
         raise ScorenormError("This needs other speakers' vectors. Give them as --cohort.")
+    if cohort and Need.WATCHLIST in chosen.needs:
+        warn(f"In an open set `{chosen.name}` uses the enrolled models, so --cohort is not used.")
     if cohort_size and not chosen.sized:
         warn(f"`{chosen.name}` has no cohort size, so --cohort-size is not used.")
-    if os.path.isfile(output):
-        read = [trials, mean, enrolment, cohort_speakers, *vector_files(vectors, vector_ids)]
-        read += vector_files(cohort, cohort_ids) if cohort else []
-        if os.path.realpath(output) in {os.path.realpath(path) for path in read if path}:
-            raise ScorenormError(f"{output} is one of the inputs. Give -o another name.")
+    read: list[str | Path | None] = [trials, gallery, probes, mean, enrolment, cohort_speakers]
+    read += vector_files(vectors, vector_ids) + (vector_files(cohort, cohort_ids) if cohort else [])
 
     show_progress()
-    with _opened(output) as file:
-        listed = read_trials(trials, columns=columns, need_labels=False, option="--columns")
-        embedded, _ = embed(
-            VectorSettings(
-                vectors, vector_ids, mean, cohort, cohort_ids, cohort_speakers, None, allow_overlap
-            ),
-            Side(listed.model_ids, [], [], [], [], enrolment_of(listed, enrolment)),
-            Side(listed.test_ids, [], [], [], []),
-            pairs=(listed.model, listed.test),
+    with opened_output(output, inputs=read) as file:
+        settings = VectorSettings(
+            vectors, vector_ids, mean, cohort, cohort_ids, cohort_speakers, None, allow_overlap
         )
-        raw_scores = embedded.score_trials(listed.model, listed.test)
-        unlabelled = np.zeros(len(raw_scores), np.int8)
-        raw = RawScores(
-            Decisions(listed.model, listed.test, unlabelled, raw_scores), cohort=embedded.cohort
-        )
-        size = cohort_size or min(DEFAULT_SIZE, raw.cohort.size if raw.cohort else 0)
+        if open_set:
+            scored = winner_scores(settings, gallery, probes, trials, columns, enrolment)
+        else:
+            scored = listed_scores(settings, str(trials), columns, enrolment)
+        size = cohort_size or min(DEFAULT_SIZE, available_members(scored.raw, chosen))
         with redirect_stdout(sys.stderr):  # a plug-in may print
-            [(_, scores)] = apply_method(raw, "verification", chosen.name, [size])
+            [(_, scores)] = apply_method(scored.raw, task, chosen.name, [size])
         require_finite(scores, chosen.name)
-        file.writelines(_lines(listed, scores))
+        file.writelines(_lines(scored, scores))
 
 
-def _method(name: str) -> Method:
+def _method(name: str, task: str) -> Method:
     if ":" in name:
         from scorenorm.norms.plugin import check_plugin
 
@@ -133,7 +137,7 @@ def _method(name: str) -> Method:
             return check_plugin(name)
     bare = re.sub(r"[-_ ]", "", name.lower())
     if bare in _OFFERED:
-        return _OFFERED[bare]
+        return METHODS[task][bare]
     advice = likely_meant(name, _OFFERED)
     if bare == "asnorm":
         advice = "Choose `asnorm1`, as in WeSpeaker, or `asnorm2`."
@@ -142,34 +146,18 @@ def _method(name: str) -> Method:
     raise ScorenormError(f"--method: `{name}` is not a method of this command. {advice}")
 
 
-@contextmanager
-def _opened(output: str) -> Iterator[TextIO]:
-    """A file appears whole or not at all. Pipes and devices are written as they are."""
-    try:
-        if output in ("-", "/dev/stdout"):
-            yield sys.stdout
-        elif os.path.exists(output) and not os.path.isfile(output):
-            with open(output, "w", encoding="utf-8") as file:
-                yield file
-        else:
-            with atomic(Path(output).resolve()) as path, path.open("w", encoding="utf-8") as file:
-                yield file
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise ScorenormError(f"{output} cannot be written: {error.strerror}.") from error
-
-
-def _lines(listed: "TrialList", scores: "Vector") -> Iterator[str]:
+def _lines(scored: "DirectScores", scores: "Vector") -> Iterator[str]:
     import numpy as np
 
-    gap = "\t" if " " in "".join([*listed.model_ids, *listed.test_ids]) else " "
+    from scorenorm.scores import LABEL_NAMES
+
+    listed = scored.raw.decisions
+    gap = "\t" if " " in "".join([*scored.model_ids, *scored.test_ids]) else " "
     line = f"%s{gap}%s{gap}%.6f"
-    ends = ["\n"] if listed.target is None else [f"{gap}nontarget\n", f"{gap}target\n"]
-    end_of = np.zeros(len(scores), bool) if listed.target is None else listed.target
+    ends = [f"{gap}{LABEL_NAMES[label]}\n" if scored.labelled else "\n" for label in (0, 1, -1)]
     models, tests, templates = (
         np.array(texts, dtype=object)
-        for texts in (listed.model_ids, listed.test_ids, [line + end for end in ends])
+        for texts in (scored.model_ids, scored.test_ids, [line + end for end in ends])
     )
     for start in range(0, len(scores), LINES_AT_ONCE):
         part = slice(start, start + LINES_AT_ONCE)
@@ -177,4 +165,4 @@ def _lines(listed: "TrialList", scores: "Vector") -> Iterator[str]:
         cells[0::3] = models.take(listed.model[part]).tolist()
         cells[1::3] = tests.take(listed.test[part]).tolist()
         cells[2::3] = scores[part].tolist()
-        yield "".join(templates.take(end_of[part]).tolist()) % tuple(cells)
+        yield "".join(templates.take(scored.labels[part]).tolist()) % tuple(cells)

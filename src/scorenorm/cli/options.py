@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from scorenorm.errors import ScorenormError
+
 if TYPE_CHECKING:
     from scorenorm.pipeline.config.check import Config
     from scorenorm.pipeline.plan.workflow import Workflow
@@ -26,3 +28,15 @@ def load_file(path: Path, results: Path | None, seed: int | None) -> "tuple[Conf
     overrides = {"results": results and str(results), "seed": seed}
     given = read_config_file(path) | {k: v for k, v in overrides.items() if v is not None}
     return load(given, [path])
+
+
+def require_trials_or_gallery(
+    trials: object, gallery: object, probes: object, *, open_set: bool
+) -> None:
+    if (gallery or probes) and not open_set:
+        raise ScorenormError("--gallery and --probes describe an open set. Add --open-set.")
+    if trials and (gallery or probes):
+        raise ScorenormError("--trials already lists the tests. Leave out --gallery and --probes.")
+    if not trials and not (gallery and probes):
+        wanted = "--gallery and --probes, or --trials" if open_set else "--trials"
+        raise ScorenormError(f"There is nothing to score. Give {wanted}.")

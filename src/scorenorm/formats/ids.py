@@ -26,8 +26,8 @@ def locate(
         return found
     missing = list(dict.fromkeys(wanted_ids[row] for row in np.flatnonzero(found < 0).tolist()))
     advice = "Add them, or remove the trials that use them."
-    spelling, unused = _normalised(missing[0]), set(available_ids).difference(wanted_ids)
-    if similar := [name for name in unused if _normalised(name) == spelling]:
+    spelling, unused = loose_spelling(missing[0]), set(available_ids).difference(wanted_ids)
+    if similar := [name for name in unused if loose_spelling(name) == spelling]:
         advice = f"It has {min(similar)!r} where {missing[0]!r} is wanted. Spell the ids alike."
     elif len(available_ids) and (found < 0).all():
         advice = (
@@ -40,7 +40,7 @@ def locate(
     )
 
 
-def _normalised(name: str) -> list[str]:
+def loose_spelling(name: str) -> tuple[str, ...]:
     """An id without its case, punctuation, leading zeros and audio extension."""
     stem = re.sub(r"\.(wav|flac|sph|m4a|mp3|ogg|opus)$", "", name.lower())
-    return [part.lstrip("0") for part in re.split(r"[\W_]+", stem)]
+    return tuple(part.lstrip("0") for part in re.split(r"[\W_]+", stem))

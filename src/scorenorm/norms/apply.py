@@ -23,7 +23,11 @@ def apply_method(raw: RawScores, task: str, name: str, sizes: Sequence[int] | st
         return
     method = METHODS[task][name]
     resolved = sizes_of(raw, method, sizes) if method.sized else []
-    if not method.sized and method.takes_deviation and (members := _members(raw, method)) < 2:
+    if (
+        not method.sized
+        and method.takes_deviation
+        and (members := available_members(raw, method)) < 2
+    ):
         raise ScorenormError(
             f"`{name}` takes a deviation, which needs at least 2 models to compare with, not "
             f"{members}. Use more speakers."
@@ -32,14 +36,15 @@ def apply_method(raw: RawScores, task: str, name: str, sizes: Sequence[int] | st
     yield from zip((each.size for each in normalisers), sweep(raw, normalisers), strict=True)
 
 
-def _members(raw: RawScores, method: Method) -> int:
+def available_members(raw: RawScores, method: Method) -> int:
+    """How many models a method can draw its cohort from."""
     if method.pool == "watchlist" or Need.WATCHLIST in method.needs:
         return 0 if raw.watchlist is None else raw.watchlist.shape[1] - method.sized
     return 0 if raw.cohort is None else raw.cohort.size
 
 
 def sizes_of(raw: RawScores, method: Method, sizes: Sequence[int] | str) -> list[int]:
-    members, decisions = _members(raw, method), len(raw.decisions.score)
+    members, decisions = available_members(raw, method), len(raw.decisions.score)
     rows = 1 + int(max(raw.decisions.model.max(), raw.decisions.test.max()))
     return resolve_sizes(method, sizes, available=members, decisions=decisions, rows=rows)
 

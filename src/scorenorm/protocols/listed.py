@@ -50,10 +50,12 @@ def sides_from_labels(
         locate(wanted, list(known)[::-1], what="speaker", path=speakers)
         known_tests = [known[test] for test in listed.test_ids]
         known_models = [
-            _merge(model, [known[name] for name in names])
+            merged_info(model, [known[name] for name in names])
             for model, names in zip(listed.model_ids, parts, strict=True)
         ]
-    return _side(listed.model_ids, known_models, enrolment), _side(listed.test_ids, known_tests, {})
+    return side_of(listed.model_ids, known_models, enrolment), side_of(
+        listed.test_ids, known_tests, {}
+    )
 
 
 def segments_from_corpus(
@@ -67,7 +69,7 @@ def segments_from_corpus(
     locate(wanted, list(by_id), what="audio", path="the corpus")
     models = [Segment.of(model, map(by_id.__getitem__, names)) for model, names in enrolled.items()]
     for model in models:
-        _merge(model.id, [UtteranceInfo(piece.utterance.speaker) for piece in model.pieces])
+        merged_info(model.id, [UtteranceInfo(piece.utterance.speaker) for piece in model.pieces])
     tests = [Segment.of(test, [by_id[test]]) for test in listed.test_ids]
     sounds = [[piece.utterance.sound for piece in model.pieces] for model in models]
     _refuse_reuse(listed, sounds, [test.pieces[0].utterance.sound for test in tests])
@@ -195,7 +197,7 @@ def _infer_speakers(
     return known[:count], known[count:]
 
 
-def _merge(model: str, parts: list[UtteranceInfo]) -> UtteranceInfo:
+def merged_info(model: str, parts: list[UtteranceInfo]) -> UtteranceInfo:
     if len(parts) == 1:
         return parts[0]
     if len(speakers := dict.fromkeys(part.speaker for part in parts)) > 1:
@@ -207,7 +209,7 @@ def _merge(model: str, parts: list[UtteranceInfo]) -> UtteranceInfo:
     return parts[0]._replace(condition=condition, seconds=sum(part.seconds for part in parts))
 
 
-def _side(ids: list[str], known: list[UtteranceInfo], enrolment: Enrolment) -> Side:
+def side_of(ids: list[str], known: list[UtteranceInfo], enrolment: Enrolment) -> Side:
     speakers, genders, conditions, seconds = map(list, zip(*known, strict=True))
     return Side(ids, speakers, genders, conditions, seconds, enrolment)
 

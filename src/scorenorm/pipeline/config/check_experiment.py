@@ -84,13 +84,22 @@ def _check_sources(settings: Experiment, keys: Keys, corpora: Collection[str]) -
         refuse("trials", "the prompted task draws its own trials. Give a `corpus` instead.")
     else:
         refuse("lexicon", "only the prompted task reads a lexicon. Remove the key.")
+    for key, other in ("gallery", "probes"), ("probes", "gallery"):
+        if settings.task != "open_set":
+            refuse(key, "only an open set has a gallery and probes. Set `task: open_set`.")
+        if settings.trials is not None:
+            refuse(key, "`trials` already lists the models and tests. Remove one of them.")
+        if getattr(settings, other) is None:
+            refuse(key, f"it needs `{other}` too, a file of `utterance speaker` lines.")
     if settings.trials is None:
-        if settings.corpus is None:
-            raise ConfigError(keys, "it has nothing to run on. Add `corpus`, or a `trials` list.")
-        for key in ("trial_columns", "speakers", "enrolment"):
+        for key in ("trial_columns", "enrolment", *([] if settings.gallery else ["speakers"])):
             refuse(key, "this belongs to a `trials` list, and there is none. Remove the key.")
-    elif settings.repeats > 1:
-        refuse("repeats", "a given `trials` list leaves no speakers to draw. Remove the key.")
+    if settings.fixed_by is None and settings.corpus is None:
+        raise ConfigError(
+            keys, "it has nothing to run on. Add `corpus`, `trials`, or `gallery` and `probes`."
+        )
+    if settings.fixed_by and settings.repeats > 1:
+        refuse("repeats", f"`{settings.fixed_by}` leaves no speakers to draw. Remove the key.")
     if settings.corpus is None:
         for key in ("world", "sample_rate"):
             refuse(key, "this needs the audio of a `corpus`. Add one, or remove the key.")
@@ -98,10 +107,12 @@ def _check_sources(settings: Experiment, keys: Keys, corpora: Collection[str]) -
 
 def _protocols(settings: Experiment, keys: Keys) -> dict[str, AnyProtocol]:
     kind: type[AnyProtocol] = PromptedProtocol if settings.task == "prompted" else SpeakerProtocol
-    if settings.trials is not None:
+    if settings.fixed_by:
         kind = WorldProtocol
         if drawn := sorted(settings.protocol.keys() & _DRAW_KEYS):
-            raise ConfigError((*keys, drawn[0]), "`trials` already fixes this. Remove one of them.")
+            raise ConfigError(
+                (*keys, drawn[0]), f"`{settings.fixed_by}` already fixes this. Remove one of them."
+            )
     with under(*keys):
         variants = expand(settings.protocol)
     protocols: dict[str, AnyProtocol] = {

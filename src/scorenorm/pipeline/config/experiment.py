@@ -21,6 +21,8 @@ class Experiment(EvaluationSettings):
     lexicon: ExistingFile | None = None
     trials: ExistingFile | None = None
     trial_columns: str | None = None
+    gallery: ExistingFile | None = None
+    probes: ExistingFile | None = None
     speakers: ExistingFile | None = None
     enrolment: ExistingFile | None = None
     # These two may hold sweeps, so they are validated once those are expanded.
@@ -29,6 +31,11 @@ class Experiment(EvaluationSettings):
     methods: Words = Field(default_factory=list)  # the check fills in all that can run
     cohort_sizes: list[Count] | Literal["log", "all"] = "log"
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+
+    @property
+    def fixed_by(self) -> str | None:
+        """The key that names a ready list of the trials; None if they are drawn from a corpus."""
+        return "trials" if self.trials else "gallery" if self.gallery else None
 
     @field_validator("cohort_sizes", mode="plain")
     @classmethod

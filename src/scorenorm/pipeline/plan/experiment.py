@@ -75,7 +75,7 @@ def plan_experiment(
             protocol_variant=draw.variant,
             repeat=draw.repeat,
             system_settings=system.model_dump(),
-            protocol_settings={} if experiment.trials else draw.settings.model_dump(),
+            protocol_settings={} if experiment.fixed_by else draw.settings.model_dump(),
             protocol=draw.protocol,
             raw=raw,
             normalised=normalised,

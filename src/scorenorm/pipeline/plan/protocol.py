@@ -80,6 +80,10 @@ def _plan_protocol(
         wanted = settings.model_dump(exclude=_WORLD_KEYS | {"cohort_speakers", "split"})
         split = settings.split and [settings.split, variant, repeat]
         params |= {"settings": wanted | {"open_set": open_set}, "split": split}
+    elif experiment.gallery:
+        function, label = "pipeline.stages.listed:list_open_set", sources.label
+        params = experiment.model_dump(include={"gallery", "probes", "speakers"})
+        files = list(params.values())
     else:
         function, label = "pipeline.stages.listed:list_trials", f"{sources.label}.trials"
         files = [experiment.trials, experiment.speakers, experiment.enrolment]

@@ -1,7 +1,8 @@
-"""The protocol of an experiment with a ready trial list."""
+"""The protocol of an experiment with a ready trial list, or a gallery and probes."""
 
 from scorenorm.errors import warn
 from scorenorm.formats.trials import read_trials
+from scorenorm.protocols.gallery import open_set_of, require_known_and_unknown, with_audio
 from scorenorm.protocols.listed import (
     checked_trials,
     enrolment_of,
@@ -38,3 +39,20 @@ def list_trials(
         save_segments(out, "test", tests)
         sides = sides_from_segments(models, tests, enrolled)
     checked_trials(listed, listed.target, *sides, name=trials, open_set=open_set).save(out)
+
+
+def list_open_set(
+    out: ArtifactWriter,
+    *,
+    manifest: Artifact | None,
+    gallery: str,
+    probes: str,
+    speakers: str | None,
+) -> None:
+    trials = open_set_of(gallery, probes, speakers)
+    require_known_and_unknown(trials, gallery, probes)
+    if manifest is not None:
+        trials, models, tests = with_audio(trials, load_utterances(manifest))
+        save_segments(out, "enrol", models)
+        save_segments(out, "test", tests)
+    trials.save(out)

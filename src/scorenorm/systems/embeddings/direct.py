@@ -1,0 +1,71 @@
+"""The raw scores of a user's vectors without the workflow, for `scorenorm norm`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scorenorm.arrays import Indices
+from scorenorm.errors import ScorenormError
+from scorenorm.formats.pairs import pair_keys
+from scorenorm.formats.trials import TrialList, read_trials
+from scorenorm.protocols.gallery import open_set_of
+from scorenorm.protocols.listed import enrolment_of
+from scorenorm.protocols.trials import Side
+from scorenorm.scores import Decisions, RawScores
+from scorenorm.systems.embeddings.vectors import VectorSettings, embed
+
+
+class DirectScores(NamedTuple):
+    model_ids: list[str]
+    test_ids: list[str]
+    raw: RawScores  # its decisions carry no labels, so that no plug-in can read them
+    labels: Indices
+    labelled: bool
+
+
+def listed_scores(
+    settings: VectorSettings, trials: str, columns: str | None, enrolment: str | None
+) -> DirectScores:
+    listed, models, tests = _read(trials, columns, enrolment)
+    embedded, _ = embed(settings, models, tests, pairs=(listed.model, listed.test))
+    blank = np.zeros(len(listed.model), np.int8)
+    scores = embedded.score_trials(listed.model, listed.test)
+    raw = RawScores(Decisions(listed.model, listed.test, blank, scores), cohort=embedded.cohort)
+    labels = blank if listed.target is None else listed.target.astype(np.int8)
+    return DirectScores(models.ids, tests.ids, raw, labels, listed.target is not None)
+
+
+def winner_scores(
+    settings: VectorSettings,
+    gallery: str | None,
+    probes: str | None,
+    trials: str | None,
+    columns: str | None,
+    enrolment: str | None,
+) -> DirectScores:
+    """Each test's winner, from a gallery and probes or from a list of every pair."""
+    if gallery and probes:
+        lists, labelled = open_set_of(gallery, probes), True
+        models, tests, targets = lists.models, lists.tests, (lists.model, lists.test)
+    else:
+        listed, models, tests = _read(str(trials), columns, enrolment)
+        if len(np.unique(pair_keys(listed.model, listed.test))) < len(models) * len(tests):
+            raise ScorenormError(
+                f"{trials}: an open set pairs each of the {len(models):,} models with each of the "
+                f"{len(tests):,} tests, and this list does not. Give --gallery and --probes."
+            )
+        labelled = listed.target is not None
+        target = np.zeros(len(listed.model), bool) if listed.target is None else listed.target
+        targets = listed.model[target], listed.test[target]
+    embedded, _ = embed(settings, models, tests, pairs=None)
+    watchlist, closeness = embedded.watchlist_and_closeness()
+    won = Decisions.of_best(watchlist, *targets)
+    decisions = Decisions(won.model, won.test, np.zeros_like(won.label), won.score.astype(float))
+    raw = RawScores(decisions, watchlist, closeness, cohort=embedded.cohort)
+    return DirectScores(models.ids, tests.ids, raw, won.label, labelled)
+
+
+def _read(trials: str, columns: str | None, enrolment: str | None) -> tuple[TrialList, Side, Side]:
+    listed = read_trials(trials, columns=columns, need_labels=False, option="--columns")
+    models = Side(listed.model_ids, [], [], [], [], enrolment_of(listed, enrolment))
+    return listed, models, Side(listed.test_ids, [], [], [], [])
