@@ -68,12 +68,12 @@ def publish(tmp_path_factory, monkeypatch):
     server.server_close()
 
 
-def test_subsets_share_a_folder_and_the_size_comes_first(publish, tmp_path, caplog, monkeypatch):
+def test_a_corpus_is_fetched_and_its_size_comes_first(publish, tmp_path, caplog, monkeypatch):
     caplog.set_level(logging.INFO, "scorenorm")
     monkeypatch.setattr(download, "SECONDS_BETWEEN_LINES", 0)
-    for reader, subset in enumerate(["dev-clean", "train-clean-5"]):
-        files = {f"{subset}/{reader}/1/{reader}-1-0.flac": b"", "SPEAKERS.TXT": b"0|F|\n1|M|"}
-        path = fetch(publish("librispeech", subset, files), tmp_path / "corpus")
+    files = {f"dev-clean/{reader}/1/{reader}-1-0.flac": b"" for reader in (0, 1)}
+    archive = publish("librispeech", "dev-clean", files | {"SPEAKERS.TXT": b"0|F|\n1|M|"})
+    path = fetch(archive, tmp_path / "corpus")
     assert [row.gender for row in read_corpus("librispeech", path).utterances] == ["f", "m"]
     assert [child.name for child in tmp_path.iterdir()] == ["corpus"]
     assert caplog.messages[0].startswith("Downloading dev-clean, about 1 MB")

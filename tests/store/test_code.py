@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pytest
 
 from scorenorm.pipeline.workflow.loading import load
-from scorenorm.store import code
+from scorenorm.store import code, libraries
 from scorenorm.store.code import CodeDigests
 from scorenorm.store.libraries import library_versions
 
@@ -67,7 +67,7 @@ def test_an_upgrade_changes_the_key_of_only_the_stages_that_reach_it(install, ke
 def test_an_unchanged_installation_reads_no_metadata(install, key, monkeypatch):
     install("toy_kit", "1", "toylearn")
     before = key()
-    monkeypatch.setattr(code, "library_versions", lambda name: pytest.fail(name))
+    monkeypatch.setattr(libraries, "library_versions", lambda name: pytest.fail(name))
     assert key() == before
 
 

@@ -2,11 +2,9 @@
 
 import gzip
 import hashlib
-import os
 import re
 import shutil
 import tarfile
-import tempfile
 import time
 import zipfile
 import zlib
@@ -17,7 +15,7 @@ from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.progress import SECONDS_BETWEEN_LINES, log
-from scorenorm.store.atomic import PARTIAL
+from scorenorm.store.atomic import atomic
 from scorenorm.store.digests import digest_of
 
 OPENSLR = "https://www.openslr.org"
@@ -82,30 +80,21 @@ def download_key(archive: Archive, downloads: Path) -> str:
     Release 0.1.0 hashed its code into the name, and recorded no checksum. Its folders appeared
     only once verified, so one that holds this archive is used where it lies.
     """
-    key = digest_of(archive.checksum)
+    key, checksum = digest_of(archive.checksum), archive.checksum.encode()
     content = Path(archive.folder, archive.name if archive.name in LIBRISPEECH else "")
     for marker in [] if (downloads / f"{key}.npz").exists() else sorted(downloads.glob("*.npz")):
-        with suppress(zipfile.BadZipFile), zipfile.ZipFile(marker) as members:
-            recorded = (
-                members.read("checksum").decode() if "checksum" in members.namelist() else None
-            )
-            if (
-                recorded in (None, archive.checksum)
-                and (downloads / marker.stem / content).is_dir()
-            ):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(marker) as stored:
+            fits = "checksum" not in stored.namelist() or stored.read("checksum") == checksum
+            if fits and (downloads / marker.stem / content).is_dir():
                 return marker.stem
     return key
 
 
 def fetch(archive: Archive, folder: Path) -> Path:
-    """Download, verify and unpack into `folder`, which several archives may share.
-
-    Returns the reader's path. Nothing appears there until all is verified. A broken transfer
-    stays beside the folder as `.part`, and the next call resumes it.
-    """
+    """Download, verify and unpack into `folder`, all or nothing. Returns the reader's path."""
     log.info("Downloading %s, about %d MB, from %s", archive.name, archive.megabytes, archive.url)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    packed = folder.with_suffix(".part")
+    packed = folder.with_suffix(".part")  # outlives a broken transfer, which then resumes
     needed = 2 * archive.megabytes - (packed.stat().st_size // 10**6 if packed.exists() else 0)
     free = shutil.disk_usage(folder.parent).free // 10**6
     if free < needed:
@@ -114,14 +103,12 @@ def fetch(archive: Archive, folder: Path) -> Path:
             f"{free:,} MB are free. Make room, or set `results` to another disk."
         )
     _download(archive, packed)
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=folder.parent) as scratch:
-        unpacked = Path(scratch, "unpacked")
-        try:
+    try:
+        with atomic(folder) as unpacked:
             _verify_and_unpack(archive, packed, unpacked)
-        except ScorenormError:
-            packed.unlink()
-            raise
-        _move_into(unpacked, folder)
+    except ScorenormError:
+        packed.unlink()
+        raise
     packed.unlink(missing_ok=True)
     return folder / archive.folder
 
@@ -194,12 +181,3 @@ def _unpack(packed: Path, folder: Path, url: str) -> None:
         raise ScorenormError(
             f"{url}: cannot be unpacked ({cause}). Run again, or set another `mirror`."
         ) from None
-
-
-def _move_into(source: Path, target: Path) -> None:
-    """Rename whole folders wherever `target` lacks them, so that a subset appears at once."""
-    if source.is_dir() and target.is_dir():
-        for child in source.iterdir():
-            _move_into(child, target / child.name)
-    else:
-        os.replace(source, target)

@@ -3,12 +3,11 @@
 import ast
 import os
 import sys
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.store.digests import FileCache, digest_of, file_digest
-from scorenorm.store.libraries import installation_stamp, library_versions
 
 PACKAGE = Path(__file__).parents[1]
 _EDITION = [file_digest(PACKAGE / "store" / name) for name in ("code.py", "libraries.py")]
@@ -31,6 +30,7 @@ class CodeDigests(FileCache):
         super().__init__(path, f"{sys.version_info[:2]} {_EDITION}")
         self._modules: dict[str, _Module | None] = {}
         self._closures: dict[str, dict[str, _Module]] = {}
+        self._installed = ""
 
     def digest(self, module: str) -> str:
         trees = {name: part.tree for name, part in self._closure(module).items()}
@@ -43,14 +43,11 @@ class CodeDigests(FileCache):
 
     def versions(self, libraries: set[str]) -> dict[str, str]:
         """By distribution, including those that the libraries require."""
-        found: dict[str, str] = {}
-        for name in libraries:
-            found |= self.stamped(name, self._installed, partial(library_versions, name))
-        return dict(sorted(found.items()))
+        from scorenorm.store.libraries import installation_stamp, library_versions  # slow for jobs
 
-    @cached_property
-    def _installed(self) -> str:
-        return installation_stamp()
+        self._installed = self._installed or installation_stamp()
+        found = [self.stamped(n, self._installed, partial(library_versions, n)) for n in libraries]
+        return dict(sorted(item for each in found for item in each.items()))
 
     def source_digest(self, module: str) -> str:
         """A digest of the files' bytes, since another Python may build different trees."""
@@ -73,10 +70,9 @@ class CodeDigests(FileCache):
         return self._closures[module]
 
     def _read(self, module: str) -> _Module | None:
-        top, *rest = module.split(".")
-        if top != PACKAGE.name or not rest:
+        if not module.startswith(f"{PACKAGE.name}."):
             return None
-        stem = os.path.join(PACKAGE, *rest)
+        stem = os.path.join(PACKAGE, *module.split(".")[1:])
         if os.path.isfile(f"{stem}.py"):
             tree, source, imports = self.value(f"{stem}.py", _parse)
             folder, name = os.path.split(stem)

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from contextlib import suppress
+from importlib.metadata import distributions
 
 from scorenorm.store.digests import digest_of
 
@@ -22,21 +23,17 @@ def installation_stamp() -> str:
 
 
 def installed_version(name: str) -> str:
-    from importlib.metadata import distributions
-
     return next((each.version for each in distributions(name=name)), "absent")
 
 
 def library_versions(module: str) -> dict[str, str]:
     """Of the distributions that provide a top-level module, and of all that they require."""
-    from importlib.metadata import distributions  # slow, and no job needs it
-
     # `packages_distributions` would parse every list of files, which takes a second.
     provides = re.compile(rf"^{module}([/.]|$)", re.MULTILINE).search
     waiting = list(distributions(name=module))[:1] or [
-        each
-        for each in distributions()
-        if provides(each.read_text("top_level.txt") or each.read_text("RECORD") or "")
+        d
+        for d in distributions()
+        if provides(d.read_text("top_level.txt") or d.read_text("RECORD") or "")
     ]
     versions = {} if waiting else {module: "absent"}
     for each in waiting:
