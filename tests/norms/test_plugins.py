@@ -11,8 +11,9 @@ from vectors import cosine, example, write_embeddings
 
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.normalised import Normalised
-from scorenorm.norms.plugin import check_plugin, plugin_files
+from scorenorm.norms.plugin import check_plugin
 from scorenorm.store.code import PACKAGE
+from scorenorm.store.user_code import plugin_files
 
 from running import run_config
 

@@ -9,9 +9,10 @@ from scorenorm.errors import ScorenormError
 from scorenorm.norms.catalogue import METHODS, Method
 from scorenorm.norms.needs import Need
 from scorenorm.norms.normaliser import fit_normalisers, sweep
-from scorenorm.norms.plugin import blaming, describe, imported, is_plugin
+from scorenorm.norms.plugin import describe, is_plugin
 from scorenorm.norms.sizes import resolve_sizes
 from scorenorm.scores import RawScores
+from scorenorm.store.user_code import blaming, imported
 
 BySize = Iterator[tuple[int | None, Vector]]
 

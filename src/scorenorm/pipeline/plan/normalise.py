@@ -1,8 +1,9 @@
 """One job per method, which loops over the cohort sizes."""
 
 from scorenorm.norms.catalogue import METHODS
-from scorenorm.norms.plugin import check_plugin, is_plugin, plugin_files
+from scorenorm.norms.plugin import check_plugin, is_plugin
 from scorenorm.store.jobs import Job, Plan
+from scorenorm.store.user_code import plugin_files
 
 
 def plan_normalise(
