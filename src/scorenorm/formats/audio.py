@@ -20,6 +20,7 @@ Samples = NDArray[np.float32]
 # What libsndfile reports for a stream whose header holds no length.
 UNKNOWN_FRAMES = 2**62
 MAX_SAMPLES = 2**31
+BLOCK_FRAMES = 2**20
 # Playlist formats are excluded: FFmpeg would open whatever those name.
 DEMUXERS = "aac,aiff,amr,asf,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
 # Lossy codecs pad both ends, so their headers promise a little more than they deliver.
@@ -62,27 +63,29 @@ def read_audio(
 
 def decode_audio(path: str | Path) -> tuple[Samples, int]:
     """The whole file as (frames, channels), and its rate."""
+    blocks, rates = zip(*decode_blocks(path, MAX_SAMPLES), strict=True)
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks), rates[-1]
+
+
+def decode_blocks(path: str | Path, frames: int = BLOCK_FRAMES) -> Iterator[tuple[Samples, int]]:
+    """The file as consecutive (frames, channels) blocks, each with the rate.
+
+    FFmpeg chooses its own block size. A truncated file may be refused only after its last block.
+    """
     with _named(path):
         header = inspect_header(path)
+        decoded = rate = 0
         with _libsndfile(path, header) as sound:
-            if sound is None:
-                samples, rate = _decode_with_ffmpeg(path, header)
-            else:
-                rate = sound.samplerate
-                if sound.frames * sound.channels > MAX_SAMPLES:
+            blocks = _ffmpeg_blocks(path, header) if sound is None else _blocks(sound, frames)
+            for block, rate in blocks:
+                if not np.isfinite(block).all():
+                    seconds = (decoded + np.isfinite(block).all(axis=1).argmin()) / rate
                     raise ScorenormError(
-                        f"its header promises {sound.frames / rate / 3600:,.0f} hours, which is "
-                        f"over the limit of {MAX_SAMPLES:,} samples. Split the file."
+                        f"a sample at {seconds:.3f} s is NaN or infinite. Write the file again."
                     )
-                samples = sound.read(sound.frames, dtype="float32", always_2d=True)
-                _require_length(len(samples), sound.frames, rate)
-        _require_length(len(samples), header.frames, rate)
-        if not np.isfinite(samples).all():
-            seconds = np.isfinite(samples).all(axis=1).argmin() / rate
-            raise ScorenormError(
-                f"a sample at {seconds:.3f} s is NaN or infinite. Write the file again."
-            )
-    return samples[: header.frames or None], rate
+                yield block[: max(header.frames - decoded, 0) if header.frames else None], rate
+                decoded += len(block)
+        _require_length(decoded, header.frames, rate)
 
 
 def probe_audio(path: str | Path, *, decode: bool = False) -> AudioInfo:
@@ -99,8 +102,9 @@ def probe_audio(path: str | Path, *, decode: bool = False) -> AudioInfo:
                         sound.seek(sound.frames - 1)  # fails if the last block is cut off
                     seconds = (header.frames or sound.frames) / sound.samplerate
                     return AudioInfo(sound.samplerate, seconds, sound.channels)
-    samples, rate = decode_audio(path)
-    return AudioInfo(rate, len(samples) / rate, samples.shape[1])
+    shapes = [(*block.shape, rate) for block, rate in decode_blocks(path)]
+    _, channels, rate = shapes[-1]
+    return AudioInfo(rate, sum(shape[0] for shape in shapes) / rate, channels)
 
 
 def excerpt(
@@ -166,12 +170,27 @@ def _libsndfile(path: str | Path, header: Header) -> Iterator[soundfile.SoundFil
             yield sound if 0 < sound.frames < UNKNOWN_FRAMES else None
 
 
-def _decode_with_ffmpeg(path: str | Path, header: Header) -> tuple[Samples, int]:
+def _blocks(sound: soundfile.SoundFile, frames: int) -> Iterator[tuple[Samples, int]]:
+    rate = sound.samplerate
+    if sound.frames * sound.channels > MAX_SAMPLES:
+        raise ScorenormError(
+            f"its header promises {sound.frames / rate / 3600:,.0f} hours, which is over the "
+            f"limit of {MAX_SAMPLES:,} samples. Split the file."
+        )
+    for first in range(0, sound.frames, frames):
+        count = min(frames, sound.frames - first)
+        block = sound.read(count, dtype="float32", always_2d=True)
+        if len(block) < count:
+            _require_length(first + len(block), sound.frames, rate)
+        yield block, rate
+
+
+def _ffmpeg_blocks(path: str | Path, header: Header) -> Iterator[tuple[Samples, int]]:
     import av
 
     # Before version 19, a tag that is not UTF-8 fails without this argument. Since, it is gone.
     lenient: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
-    blocks: list[Samples] = []
+    decoded = 0
     with open(path, "rb") as file:
         try:
             container = av.open(file, "r", options={"format_whitelist": DEMUXERS}, **lenient)
@@ -191,19 +210,18 @@ def _decode_with_ffmpeg(path: str | Path, header: Header) -> tuple[Samples, int]
                     rate = frame.rate
                     for block in to_float.resample(frame):
                         interleaved = block.to_ndarray().astype(np.float32, copy=False)
-                        blocks.append(interleaved.reshape(block.samples, -1))
+                        decoded += block.samples
+                        yield interleaved.reshape(block.samples, -1), rate
             except (av.FFmpegError, ValueError) as error:
                 cause = getattr(error, "strerror", "its format changes midway")
                 raise ScorenormError(f"truncated or damaged ({cause}). Copy it again.") from None
             promised = float((stream.duration or 0) * (stream.time_base or 0))
             if not promised and len(container.streams) == 1:
                 promised = (container.duration or 0) / av.time_base
-    if not blocks:
+    if not decoded:
         raise ScorenormError("holds no samples. Copy it again, or remove it from the corpus.")
-    samples = np.concatenate(blocks)
-    if header.timed and len(samples) < (promised - PADDING_SECONDS) * rate:
-        _require_length(len(samples), round(promised * rate), rate)
-    return samples, rate
+    if header.timed and decoded < (promised - PADDING_SECONDS) * rate:
+        _require_length(decoded, round(promised * rate), rate)
 
 
 def _require_length(frames: int, promised: int, rate: int) -> None:
