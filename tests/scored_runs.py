@@ -36,9 +36,9 @@ def verification_trials(speakers=30, tests_each=10, prefix="s"):
     return Trials(*sides, model, test, model == test // tests_each)
 
 
-def open_set_trials(enrolled=20, unknown=20, tests_each=10):
+def open_set_trials(enrolled=20, unknown=20, tests_each=10, prefix="s"):
     test = np.arange(enrolled * tests_each)
-    sides = side(enrolled, 1, "s"), side(enrolled + unknown, tests_each, "s")
+    sides = side(enrolled, 1, prefix), side(enrolled + unknown, tests_each, prefix)
     return Trials(*sides, test // tests_each, test, np.ones(len(test), bool), open_set=True)
 
 
@@ -71,6 +71,8 @@ def concluded(folder, *runs, outlines=({},), task="verification", tuning=None, *
         folder,
         conclude,
         evaluations=[stored(folder, evaluate, run=run, **settings) for run in runs],
+        scored=runs,
+        tunings=[tuning] * len(runs),
         runs=[plain | outline for outline in outlines],
         objective=goal,
         experiment={"name": "e", "task": task, "synthetic": True, "tune_on": None},

@@ -106,7 +106,7 @@ def test_the_objective_decides_what_is_recommended(tmp_path, objective, method):
 
 
 def test_an_objective_that_the_trials_cannot_measure_warns(tmp_path):
-    with pytest.warns(ScorenormWarning, match="200 non-target trials are too few"):
+    with pytest.warns(ScorenormWarning, match="2 false alarms among 200 non-target"):
         concluded(tmp_path, open_set_run(tmp_path, 3)[0], task="open_set", name="miss_at_fa")
 
 
@@ -126,7 +126,7 @@ def test_open_set_tables(tmp_path):
         for column in get_args(records)[0].__annotations__:
             filled = any(row[column] is not None for row in tables[table])
             no_spread = table == "repeats" and "std" in column  # the two repeats are one run
-            assert filled != no_spread, (table, column)
+            assert filled != no_spread or table == "weights", (table, column)
     for row in tables["eer"][:2]:
         whole = only(tables["watchlist"], method=row["method"], enrolled=20, repeat=0)
         assert (whole["eer_pct"], whole["osie_pct"]) == (row["eer_pct"], row["osie_pct"])

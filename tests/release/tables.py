@@ -13,6 +13,9 @@ from running import read_rows
 TOLERANCE = {"rel_tol": 2e-3, "abs_tol": 2e-3}
 PROSE = {"note", "evidence", "statement", "reason"}
 STORE_KEY = re.compile("/[0-9a-f]{24}/")  # in the path of generated audio; it covers the code
+# What the release got wrong. Its held-out value left the choice of the method out, and its
+# thresholds were medians over the folds, which belonged to no fit.
+CORRECTED = {"recommendation.csv": {"held_out_value"}, "calibration.csv": {"threshold"}}
 KEYS = (
     *("experiment", "system", "variant", "repeat", "method", "cohort_size"),
     *("against", "by", "group", "enrolled", "claim", "kind", "name"),
@@ -51,8 +54,26 @@ def _table_differences(expected_path, path, name):
             yield f"no row {key}"
             continue
         for column, value in expected.items():
-            if column not in PROSE and not _agree(value, rows[key][column]):
+            if column not in PROSE | _corrected(name, expected) and not _agree(
+                value, rows[key][column]
+            ):
                 yield f"{key}: {column} was {value!r}, and is {rows[key][column]!r}"
+
+
+def _corrected(name, expected):
+    columns = CORRECTED.get(str(name), set())
+    if (expected.get("system"), expected.get("group")) == ("cosine", "f"):
+        # Its non-target trials have 11 speakers on the tests' side, where the release counted 12.
+        return {"eer_low_pct", "eer_high_pct"} if expected["experiment"] == "pairs" else set()
+    if str(name) != "calibration.csv":
+        return columns
+    if not expected["threshold"]:  # all speakers may be enough for a threshold where a fold is not
+        return columns | {"actual_fa_pct", "actual_fr_pct"}
+    if expected["chosen_on"] == "folds":
+        return columns
+    if expected["method"] == "fused":  # calibrated on other weights' scores than it was used with
+        return columns | {"cllr", "actual_dcf", "actual_fa_pct", "actual_fr_pct"}
+    return set()
 
 
 def _header(path):

@@ -20,14 +20,15 @@ def fit_llr(targets: Matrix, nontargets: Matrix, *, ridge: float) -> tuple[Vecto
     `ridge` is the precision of a Gaussian prior on the weights of the standardised inputs.
     """
     from sklearn.linear_model import LogisticRegression  # slow to import; only fitting needs it
-    from sklearn.preprocessing import StandardScaler
 
     sizes = np.array([len(targets), len(nontargets)])
     inputs, weight = np.vstack([targets, nontargets]), np.repeat(sizes.min() / sizes, sizes)
-    scaler = StandardScaler().fit(inputs, sample_weight=weight)
-    if np.allclose(*(scaler.transform(each).mean(axis=0) for each in (targets, nontargets))):
-        return np.zeros(inputs.shape[1]), 0.0  # already the optimum, which the solver warns of
+    mean = np.average(inputs, axis=0, weights=weight)
+    spread = np.sqrt(np.average((inputs - mean) ** 2, axis=0, weights=weight))
+    spread[spread <= 1e-12 * np.abs(mean)] = np.inf  # constant, but for rounding
+    if np.allclose((targets.mean(axis=0) - mean) / spread, 0):
+        return np.zeros(len(mean)), 0.0  # already the optimum, which the solver would warn of
     model = LogisticRegression(C=1 / ridge, solver="newton-cholesky", tol=1e-10)
-    model.fit(scaler.transform(inputs), np.repeat([1, 0], sizes), sample_weight=weight)
-    weights = model.coef_[0] / scaler.scale_
-    return weights, float(model.intercept_[0] - weights @ scaler.mean_)
+    model.fit((inputs - mean) / spread, np.repeat([1, 0], sizes), sample_weight=weight)
+    weights = model.coef_[0] / spread
+    return weights, float(model.intercept_[0] - weights @ mean)

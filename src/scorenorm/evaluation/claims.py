@@ -21,8 +21,8 @@ from scorenorm.evaluation.outcomes import (
     on_each,
     rows_of,
 )
-from scorenorm.evaluation.panel import BASELINE, Candidate, Panel
-from scorenorm.evaluation.scored_run import FUSED
+from scorenorm.evaluation.panel import Panel
+from scorenorm.evaluation.scored_run import BASELINE, FUSED, Candidate
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.metrics.weighted import EER, FR_AT_FA1
 

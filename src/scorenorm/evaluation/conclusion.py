@@ -1,6 +1,6 @@
 """An experiment's tables, from the evaluations of its runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -9,9 +9,10 @@ import pandas as pd
 from scorenorm.evaluation.claims import claim_records
 from scorenorm.evaluation.contrast import paired
 from scorenorm.evaluation.objective import Objective
-from scorenorm.evaluation.panel import BASELINE, Candidate, Panel, RunDescription
+from scorenorm.evaluation.panel import Panel, RunDescription
+from scorenorm.evaluation.recommendation import recommendation
+from scorenorm.evaluation.scored_run import BASELINE, Candidate, ScoredRun
 from scorenorm.evaluation.tables import Conclusion
-from scorenorm.metrics.summary import NO_SPREAD, bounds
 from scorenorm.store.artifact import Artifact
 
 _SYSTEM = ["system", "variant"]
@@ -20,10 +21,14 @@ _SYSTEM = ["system", "variant"]
 def conclusion_of(
     runs: Sequence[RunDescription],
     evaluations: Sequence[Artifact],
+    scored: Callable[[int], tuple[ScoredRun, ScoredRun | None]],
     objective: Objective,
     experiment: dict[str, Any],
 ) -> Conclusion:
-    """`experiment` has the `name`, `task`, `synthetic` and `tune_on` of the experiment."""
+    """`scored` loads the run at an index and its tuning run.
+
+    `experiment` has the `name`, `task`, `synthetic` and `tune_on` of the experiment.
+    """
     singles = [Panel(run, [each]) for run, each in zip(runs, evaluations, strict=True)]
     panels = [
         Panel(runs[repeats.index[0]], [evaluations[i] for i in repeats.index])
@@ -31,11 +36,13 @@ def conclusion_of(
     ]
     tables: dict[str, Any] = {
         table: [each.run | record for each in singles for record in each.records(table)]
-        for table in ("eer", "best", "calibration", "groups", "watchlist")
+        for table in ("eer", "best", "calibration", "groups", "watchlist", "weights")
     }
     tables["comparisons"] = [each.run | r for each in singles for r in _compared(each, objective)]
     tables["repeats"] = _repeats(tables["eer"], objective) if len(runs) > len(panels) else []
-    tables["recommendation"] = [each.run | _recommendation(each, objective) for each in panels]
+    tables["recommendation"] = [
+        each.run | recommendation(each, objective, *scored(runs.index(each.run))) for each in panels
+    ]
     tables["claims"] = list(claim_records(panels, experiment["task"]))
     for table, records in Conclusion.__annotations__.items():
         frame = pd.DataFrame(tables[table], dtype=object).assign(
@@ -78,34 +85,3 @@ def _repeats(rows: list[dict[str, Any]], objective: Objective) -> list[dict[str,
         std=(objective.column, deviation),
     )
     return table.reset_index().to_dict("records")
-
-
-def _recommendation(panel: Panel, objective: Objective) -> dict[str, Any]:
-    record = {"ties": [], "tied_sizes": [], "repeats": len(panel.evaluations)}
-    if not panel.rows:
-        return record | {"note": panel.obstacle}
-    best, contrasts = panel.against_best(objective)
-    ranked = sorted(panel.rows, key=lambda row: contrasts[row].difference)
-    tied = [row for row in ranked if not panel.obstacle and contrasts[row].tied]
-    gain = contrasts[BASELINE]
-    low, high = bounds(gain.second.replicates, gain.second.widening)
-    gain_low, gain_high = gain.bounds or (None, None)
-    of_method = (each for each in panel.records("best") if each["method"] == best.method)
-    held_out = [each.get("held_out_value") for each in of_method]
-    return record | {
-        "method": best.method,
-        "cohort_size": best.size,
-        "value": gain.second.value,
-        "low": low,
-        "high": high,
-        "held_out_value": np.array(held_out or gain.second.value, float).mean(),
-        "baseline_value": gain.first.value,
-        "gain": gain.difference,
-        "gain_low": gain_low,
-        "gain_high": gain_high,
-        "relative_gain_pct": 100 * gain.difference / gain.first.value if gain.first.value else None,
-        "real": gain.significant,
-        "ties": list(dict.fromkeys(row.method for row in tied if row.method != best.method)),
-        "tied_sizes": sorted(row.size for row in tied if row.method == best.method and row.size),
-        "note": gain.note or (f"No interval: {NO_SPREAD}." if low is None else ""),
-    }

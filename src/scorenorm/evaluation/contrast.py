@@ -22,6 +22,7 @@ class Estimate:
     obstacle: str  # why there is none
     step: float  # about what one more error would add
     widening: float  # of intervals, for few speakers
+    limit: float = 100  # the metric lies between 0 and this
 
 
 @dataclass(frozen=True)
@@ -135,10 +136,12 @@ def best_against_best(firsts: Sequence[Estimate], seconds: Sequence[Estimate]) -
 
 
 def _covering(contrast: Contrast, low: float, high: float) -> Contrast:
-    """Allowing for a choice never narrows the interval of the pair alone."""
+    """Allowing for a choice never narrows the pair's own interval, nor passes what is possible."""
     if contrast.bounds is None:
         return contrast
-    return replace(contrast, bounds=(min(low, contrast.bounds[0]), max(high, contrast.bounds[1])))
+    low, high = min(low, contrast.bounds[0]), max(high, contrast.bounds[1])
+    limit = contrast.first.limit
+    return replace(contrast, bounds=(max(low, -limit), min(high, limit)))
 
 
 def _half_widths(rows: Sequence[Estimate], rivals: Sequence[Estimate]) -> Matrix:

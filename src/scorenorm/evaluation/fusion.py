@@ -6,31 +6,46 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Vector
 from scorenorm.calibration.fusion import Fusion
+from scorenorm.calibration.inputs import TEST_DURATION, FusionInput, log_duration
 from scorenorm.calibration.logistic import subsample
-from scorenorm.evaluation.scored_run import ScoredRun
+from scorenorm.evaluation.scored_run import ScoredRun, fusion_name
 from scorenorm.evaluation.splits import SpeakerSplits
+from scorenorm.scores import NONTARGET, TARGET
+from scorenorm.store.artifact import ArtifactWriter
 
+TRIALS_AT_ONCE = 1_000_000
 SIZES_PER_METHOD = 4  # neighbouring sizes say nearly the same
 
 
-def fused_scores(run: ScoredRun, splits: SpeakerSplits) -> Vector:
-    """Log-likelihood ratios, each with weights fitted on neither speaker of its trial."""
+def fused_scores(out: ArtifactWriter, splits: SpeakerSplits) -> Vector:
+    """Log-likelihood ratios, each with weights fitted on neither speaker of its trial.
+
+    Also stores the fit on all of the source's speakers, and its scores on their trials.
+    """
+    run, source = splits.run, splits.source
     rows = [(name, size) for name in sorted(run.methods) for size in _spread(splits.sizes(name))]
-    timed = all(min(each.trials.tests.seconds) > 0 for each in (run, splits.source))
+    timed = all(min(each.trials.tests.seconds) > 0 for each in (run, source))
 
     def inputs(of: ScoredRun, trials: Indices) -> dict[str, Vector]:
-        values = {str(row): of.scores(*row)[trials] for row in rows}
-        if timed:  # rounded, so that equal segments do not differ by a sample
-            seconds = np.maximum(np.round(of.trials.tests.seconds, 1), 0.1)
-            values["log_duration"] = np.log(seconds)[of.decisions.test[trials]]
+        values = {FusionInput(*row).name: of.scores(*row)[trials] for row in rows}
+        if timed:
+            durations = log_duration(of.trials.tests.seconds)
+            values[TEST_DURATION.name] = durations[of.decisions.test[trials]]
         return values
 
-    fusions, fused = [], np.empty(len(run.decisions.label))
-    for split in splits:
-        targets, nontargets = subsample(split.targets), subsample(split.nontargets)
-        seen = inputs(splits.source, np.concatenate([targets, nontargets]))
-        table = np.column_stack(list(seen.values()))
-        fusions.append(Fusion.fit(list(seen), *np.split(table, [len(targets)])))
+    def fit(*classes: Indices) -> Fusion:
+        targets, nontargets = map(subsample, classes)
+        seen = inputs(source, np.concatenate([targets, nontargets]))
+        return Fusion.fit(list(seen), *np.split(np.column_stack([*seen.values()]), [len(targets)]))
+
+    labels = source.decisions.label
+    final = fit(np.flatnonzero(labels == TARGET), np.flatnonzero(labels == NONTARGET))
+    final.save(out, fusion_name(None))
+    parts = np.array_split(np.arange(len(labels)), 1 + len(labels) // TRIALS_AT_ONCE)
+    training = np.concatenate([final.apply(inputs(source, part)) for part in parts])
+    out.array(f"{fusion_name(None)}/training_scores", training)
+    fused = np.empty(len(run.decisions.label))
+    fusions = [fit(*split[:2]) for split in splits] if source is run else [final]
     if len(fusions) > 1:
         fusions = _aligned(fusions, inputs(run, subsample(np.arange(len(fused)))))
     for fusion, split in zip(fusions, splits, strict=True):

@@ -1,75 +1,75 @@
-"""A method's size, calibration and threshold, tested on held-out speakers."""
+"""Scores and decisions on held-out speakers, from what each fit chose and learnt without them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import mode
-from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 
-from scorenorm.arrays import Vector
+from scorenorm.arrays import Mask, Vector
 from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.threshold import Threshold
+from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.evaluation.splits import FitTrials, SpeakerSplits
-from scorenorm.metrics.detection import actual_dcf, cllr
-from scorenorm.metrics.roc import Roc
-from scorenorm.metrics.summary import Evaluator, too_few_for_rate
 
 
 class HeldOut:
-    """A method with the size that each fit chose."""
+    """`choices` holds the row that each fit chose. Every result has one element per trial."""
 
-    def __init__(self, splits: SpeakerSplits, method: str, sizes: Sequence[int | None]) -> None:
-        self._run, self._splits, self._method, self._sizes = splits.run, splits, method, sizes
-        self.usual_size = mode(sorted(sizes, key=lambda size: size or 0))
+    def __init__(self, splits: SpeakerSplits, choices: Sequence[Candidate]) -> None:
+        self._run, self._splits, self.choices = splits.run, splits, choices
+        self.usual = mode(sorted(choices, key=lambda row: row.size or 0))
 
-    def pooled_scores(self) -> Vector:
-        """Sizes differ in scale, so each gives its ranks among all trials, which need no labels."""
-        if len(set(self._sizes)) == 1:
-            return self._run.scores(self._method, self.usual_size)
+    def scores(self) -> Vector:
+        """To be judged as one set: ranks, unless all fits chose the same row."""
+        return self._run.scores(*self.usual) if len(set(self.choices)) == 1 else self.ranks()
+
+    def ranks(self) -> Vector:
+        """Rows differ in scale, so each gives its ranks among all trials, which need no labels."""
         pooled = np.empty(len(self._run.decisions.label))
-        for size, splits in self._splits_by_size():
-            ranks = rankdata(self._run.scores(self._method, size))
+        for row, splits in self._splits_by_row():
+            ranks = rankdata(self._run.scores(*row))
             for split in splits:
                 pooled[split.held_out] = ranks[split.held_out]
         return pooled
 
-    def calibration(self, evaluator: Evaluator) -> dict[str, Any]:
-        """The measured columns of a `tables.Calibration`."""
-        rate, prior = evaluator.false_alarm_rate, evaluator.target_prior
-        llrs = np.empty(len(self._run.decisions.label))
-        accepted = np.empty(len(llrs), bool)
-        thresholds, learnt_from = [], []
-        for size, splits in self._splits_by_size():
-            scores = seen = self._run.scores(self._method, size)
-            if self._splits.source is not self._run:
-                seen = self._splits.source.scores(self._method, size)
-            for targets, nontargets, held_out in splits:
-                calibrator = Calibrator.fit(seen[targets], seen[nontargets])
-                threshold = Threshold.fit(seen[nontargets], rate)
-                llrs[held_out] = calibrator.apply(scores[held_out])
-                accepted[held_out] = threshold.accepts(scores[held_out])
-                thresholds += [threshold.value] * (size == self.usual_size)
-                learnt_from.append(len(nontargets))
-        roc = Roc(llrs[evaluator.targets], llrs[evaluator.nontargets])
-        record = {
-            "cohort_size": self.usual_size,
-            "cllr": cllr(roc.targets, roc.nontargets),
-            "min_cllr": roc.min_cllr(),
-            "actual_dcf": actual_dcf(roc.targets, roc.nontargets, target_prior=prior),
-            "min_dcf": roc.min_dcf(prior),
-        }
-        shortage = too_few_for_rate(min(learnt_from), rate)
-        if (min(learnt_from) + 1) * rate < 1:
-            return record | {"note": f"No threshold: a fit's {shortage}"}
-        return record | {
-            "threshold": float(np.median(thresholds)),
-            "actual_fa_pct": 100 * float(accepted[evaluator.nontargets].mean()),
-            "actual_fr_pct": 100 * float((~accepted[evaluator.targets]).mean()),
-            "note": shortage and f"A rough threshold: a fit's {shortage}",
-        }
+    def llrs(self) -> Vector:
+        return self._applied(lambda *classes: Calibrator.fit(*classes).apply)
 
-    def _splits_by_size(self) -> Iterator[tuple[int | None, Iterator[FitTrials]]]:
-        for size in dict.fromkeys(self._sizes):
-            fits = [fit for fit, chosen in enumerate(self._sizes) if chosen == size]
-            yield size, map(self._splits.split, fits)
+    def accepted(self, false_alarm_rate: float) -> Mask:
+        rate = false_alarm_rate
+        return self._applied(lambda _, nontargets: Threshold.fit(nontargets, rate).accepts) > 0
+
+    def _applied(self, fit: Callable[..., Callable[[Vector], Vector | Mask]]) -> Vector:
+        """`fit` takes the target and non-target scores, and returns what to apply to others."""
+        pooled, source = np.empty(len(self._run.decisions.label)), self._splits.source
+        for row, splits in self._splits_by_row():
+            scores = self._run.scores(*row)
+            seen = scores if source is self._run else self._run.training_scores(row, source)
+            for targets, nontargets, held_out in splits:
+                pooled[held_out] = fit(seen[targets], seen[nontargets])(scores[held_out])
+        return pooled
+
+    def _splits_by_row(self) -> Iterator[tuple[Candidate, Iterator[FitTrials]]]:
+        for row in dict.fromkeys(self.choices):
+            fits = [fit for fit, chosen in enumerate(self.choices) if chosen == row]
+            yield row, map(self._splits.split, fits)
+
+
+def held_out_llrs(
+    run: ScoredRun,
+    tuning: ScoredRun | None,
+    method: str,
+    size: int | None,
+    *,
+    folds: int,
+    seed: int,
+) -> Vector | None:
+    """A row's natural log-likelihood ratios, each calibrated without its trial's speakers.
+
+    None if there are too few speakers, or the tuning run lacks the row.
+    """
+    splits, row = SpeakerSplits(run, tuning, folds=folds, seed=seed), Candidate(method, size)
+    if splits.obstacle or row not in splits.rows:
+        return None
+    return HeldOut(splits, [row] * splits.fits).llrs()

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from scorenorm.evaluation.contrast import CLOSE, Contrast, best_against_best
-from scorenorm.evaluation.panel import Candidate, Panel
+from scorenorm.evaluation.panel import Panel
+from scorenorm.evaluation.scored_run import Candidate
 from scorenorm.evaluation.tables import Verdict
 from scorenorm.metrics.weighted import EER
 

@@ -1,13 +1,14 @@
 """The rows of one system and variant, in one repeat or as the mean of several."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
 from scorenorm.arrays import Matrix
 from scorenorm.evaluation.contrast import Contrast, Estimate, against_picked
 from scorenorm.evaluation.objective import Objective
+from scorenorm.evaluation.scored_run import Candidate
 from scorenorm.metrics.summary import UNITS
 from scorenorm.store.artifact import Artifact
 
@@ -19,19 +20,6 @@ class RunDescription(TypedDict):
     repeat: int
     system_settings: dict[str, Any]
     protocol_settings: dict[str, Any]
-
-
-class Candidate(NamedTuple):
-    """A method at one cohort size: a row of eer.csv."""
-
-    method: str
-    size: int | None
-
-    def __str__(self) -> str:
-        return self.method if self.size is None else f"{self.method} (K = {self.size})"
-
-
-BASELINE = Candidate("none", None)
 
 
 class Panel:
@@ -80,5 +68,5 @@ class Panel:
         value, replicates = float(estimate[metric, 0]), estimate[metric, 1:]
         widening = max(each["widening"] for each in self.facts)
         scarcest = min(sum(each[n] for each in self.facts) for n in ("n_target", "n_nontarget"))
-        step = float(UNITS[metric]) / scarcest
-        return Estimate(name, value, replicates, self.obstacle, step, widening)
+        limit = float(UNITS[metric])
+        return Estimate(name, value, replicates, self.obstacle, limit / scarcest, widening, limit)

@@ -8,15 +8,21 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Matrix
 from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.evaluation.final_fit import published_fit
 from scorenorm.evaluation.groups import groups_of
 from scorenorm.evaluation.held_out import HeldOut
 from scorenorm.evaluation.objective import Objective
-from scorenorm.evaluation.scored_run import FUSED
+from scorenorm.evaluation.recommendation import CONSTANT, weight_records
+from scorenorm.evaluation.scored_run import BASELINE, FUSED, Candidate
 from scorenorm.evaluation.splits import SpeakerSplits
+from scorenorm.evaluation.tuning import warn_if_unlike
 from scorenorm.evaluation.watchlist import as_verification, watchlist_records
 from scorenorm.metrics.bootstrap import TrialSpeakers
-from scorenorm.metrics.detection import FLIPPED
-from scorenorm.metrics.summary import NO_SPREAD, Evaluator, bounds, too_few_for_rate
+from scorenorm.metrics.columns import Summary
+from scorenorm.metrics.detection import FLIPPED, actual_dcf, cllr
+from scorenorm.metrics.rates import actual_rates
+from scorenorm.metrics.roc import Roc
+from scorenorm.metrics.summary import FEWEST_FALSE_ALARMS, NO_SPREAD, Evaluator, bounds
 from scorenorm.metrics.weighted import EER, Weightings
 from scorenorm.progress import progress
 from scorenorm.scores import RawScores
@@ -32,7 +38,7 @@ class RunEvaluation:
         self._splits, self._objective, self._bootstrap = splits, objective, bootstrap
         self._evaluator = self._evaluator_of(run.decisions.label, run.speakers)
         self._estimates: dict[tuple[str, int | None], Matrix] = {}
-        self._seen_by_fits: dict[tuple[str, int | None], Matrix] = {}
+        self._seen_by_fits: dict[tuple[str, int | None], Matrix] = {}  # (metrics, fits)
 
     def save(self, out: ArtifactWriter) -> None:
         run, evaluator = self._run, self._evaluator
@@ -44,6 +50,8 @@ class RunEvaluation:
         held_out = [self._held_out(method, best.get(method)) for method in run.methods]
         out.json("best", [record for record, _ in held_out])
         out.json("calibration", [record for _, record in held_out])
+        self._save_choice(out)
+        out.json("weights", list(weight_records(run)))
         out.json("groups", list(self._groups(best)))
         raw = RawScores.load(run.raw) if run.trials.open_set and not evaluator.unusable else None
         seed = evaluator.seed
@@ -56,6 +64,8 @@ class RunEvaluation:
         out.array("estimates", list(self._estimates.values()))
         facts = {
             "obstacle": evaluator.unusable or evaluator.no_interval,
+            "no_fits": self._splits.obstacle,
+            "replicates": evaluator.replicates,
             "widening": evaluator.widening,
             "n_target": len(evaluator.targets),
             "n_nontarget": len(evaluator.nontargets),
@@ -67,18 +77,61 @@ class RunEvaluation:
     def _rows(self) -> Iterator[dict[str, Any]]:
         run, evaluator = self._run, self._evaluator
         if "none" not in run.methods and not evaluator.unusable:
-            self._estimates["none", None] = evaluator.estimate(run.decisions.score)
+            self._evaluate(BASELINE)
         rows = [(name, size) for name, each in run.methods.items() for size in each.sizes or [None]]
         for method, size in progress(rows, "evaluating"):
             key = {"method": method, "cohort_size": size}
             if not self._has(method):
                 yield {**key, **evaluator.blank(evaluator.unusable or run.unfitted)}
                 continue
-            scored = evaluator.scored(run.scores(method, size))
-            self._estimates[method, size] = estimate = evaluator.estimate(scored)
-            if self._splits.source is run and size is not None and not self._splits.obstacle:
-                self._seen_by_fits[method, size] = self._fits.metrics(scored)
-            yield {**key, **evaluator.summary(scored, estimate)}
+            yield {**key, **self._evaluate(Candidate(method, size))}
+
+    def _evaluate(self, row: Candidate) -> Summary:
+        splits, scored = self._splits, self._evaluator.scored(self._run.scores(*row))
+        self._estimates[row] = self._evaluator.estimate(scored)
+        if not splits.obstacle and splits.source is self._run:
+            self._seen_by_fits[row] = self._fits.metrics(scored)
+        elif not splits.obstacle and row in splits.rows:
+            tuning = self._tuning_evaluator.scored(splits.source.scores(*row))
+            self._seen_by_fits[row] = tuning.metrics[:, None]
+        return self._evaluator.summary(scored, self._estimates[row])
+
+    def _choose(self, rows: list[Candidate]) -> HeldOut:
+        """Each fit picks the best of the rows on the trials that it may see."""
+        metrics = np.array([self._seen_by_fits[row] for row in rows])
+        return HeldOut(self._splits, [rows[index] for index in self._objective.best(metrics)])
+
+    def _save_choice(self, out: ArtifactWriter) -> None:
+        """The whole choice, of method and size together, tested on held-out speakers."""
+        if not self._seen_by_fits:
+            out.json("choice", [None])
+            return
+        chosen = self._choose(self._splits.rows)
+        out.array("held_out", self._evaluator.estimate(chosen.scores()))
+        rates, note = self._actual_rates(chosen, intervals=self._evaluator.replicates > 0)
+        out.json("choice", [{"rows": chosen.choices, "rates": rates, "note": note}])
+
+    def _actual_rates(self, chosen: HeldOut, *, intervals: bool) -> tuple[dict[str, Any], str]:
+        run, accepted = self._run, chosen.accepted(self._objective.false_alarm_rate)
+        speakers = run.speakers if intervals else None
+        return actual_rates(accepted, run.decisions.label, speakers, open_set=run.trials.open_set)
+
+    def _calibration(self, chosen: HeldOut) -> dict[str, Any]:
+        """The columns of a `tables.Calibration` after the method."""
+        llrs, prior = chosen.llrs(), self._objective.target_prior
+        roc = Roc(llrs[self._evaluator.targets], llrs[self._evaluator.nontargets])
+        rate = self._objective.false_alarm_rate
+        fit, note = published_fit(self._run, self._splits.tuning, chosen.usual, rate)
+        if "threshold" in fit:
+            fit |= self._actual_rates(chosen, intervals=False)[0]
+        return fit | {
+            "cohort_size": chosen.usual.size,
+            "cllr": cllr(roc.targets, roc.nontargets),
+            "min_cllr": roc.min_cllr(),
+            "actual_dcf": actual_dcf(roc.targets, roc.nontargets, target_prior=prior),
+            "min_dcf": roc.min_dcf(prior),
+            "note": note,
+        }
 
     def _groups(self, sizes: dict[str, int | None]) -> Iterator[dict[str, Any]]:
         run = self._run
@@ -109,10 +162,10 @@ class RunEvaluation:
             if len(self._run.methods[method].sizes) > 1:
                 return best | {"note": f"{best['note']} {obstacle}".strip()}, calibration
         else:
-            chosen = HeldOut(self._splits, method, self._chosen_sizes(method))
-            calibration = key | chosen.calibration(self._evaluator)
+            chosen = self._choose([row for row in self._splits.rows if row.method == method])
+            calibration = key | self._calibration(chosen)
             if len(self._run.methods[method].sizes) > 1:
-                size, estimate = chosen.usual_size, self._evaluator.estimate(chosen.pooled_scores())
+                size, estimate = chosen.usual.size, self._evaluator.estimate(chosen.scores())
         columns = {"cohort_size": size} | self._columns(estimate)
         best["note"] = best["note"] or columns["note"]
         return best | {f"held_out_{name}": value for name, value in columns.items()}, calibration
@@ -123,17 +176,6 @@ class RunEvaluation:
         if method == FUSED:
             return f"In the experiment named by `tune_on`: {self._splits.source.unfitted}"
         return "The experiment named by `tune_on` has none of this method's cohort sizes."
-
-    def _chosen_sizes(self, method: str) -> list[int | None]:
-        sizes, source = self._splits.sizes(method), self._splits.source
-        if len(sizes) == 1:
-            return sizes * self._splits.fits
-        if source is self._run:
-            metrics = [self._seen_by_fits[method, size] for size in sizes]
-        else:
-            tuning = self._evaluator_of(source.decisions.label, None)
-            metrics = [tuning.estimate(source.scores(method, size)) for size in sizes]
-        return [sizes[index] for index in self._objective.best(np.array(metrics))]
 
     def _columns(self, estimate: Matrix) -> dict[str, Any]:
         value = estimate[self._objective.metric, 0]
@@ -146,6 +188,10 @@ class RunEvaluation:
         if evaluator.unusable:
             warn(evaluator.unusable)
             return
+        if self._splits.tuning:
+            warn_if_unlike(self._run, self._splits.tuning)
+        if self._run.is_constant(BASELINE):
+            warn(CONSTANT)
         eers = {method: self._estimates[method, size][EER] for method, size in best.items()}
         # Raw likelihoods can lie near chance by nature, so an interval must clear it too.
         lows = {
@@ -154,10 +200,16 @@ class RunEvaluation:
         if flipped := [method for method, low in lows.items() if low > 50 + 1e-9]:
             warn(f"The EER of {a_few(flipped)} is worse than chance: {FLIPPED}")
         rates = {"miss_at_fa": objective.false_alarm_rate, "min_dcf": objective.target_prior}
-        if objective.name in rates and (
-            shortage := too_few_for_rate(len(evaluator.nontargets), rates[objective.name])
-        ):
-            warn(f"The objective `{objective.name}` is measured poorly. {shortage}")
+        count, rate = len(evaluator.nontargets), rates.get(objective.name)
+        if rate and count * rate < FEWEST_FALSE_ALARMS:
+            warn(
+                f"The objective `{objective.name}` is rough: at {100 * rate:g} %, it rests on "
+                f"{count * rate:.2g} false alarms among {count:,} non-target trials."
+            )
+
+    @cached_property
+    def _tuning_evaluator(self) -> Evaluator:
+        return self._evaluator_of(self._splits.source.decisions.label, None)
 
     @cached_property
     def _fits(self) -> Weightings:

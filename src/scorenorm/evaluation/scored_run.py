@@ -1,8 +1,9 @@
 """One run's trials and every method's scores on them, read one row at a time."""
 
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from scorenorm.arrays import Vector
+from scorenorm.calibration.fusion import Fusion
 from scorenorm.metrics.bootstrap import TrialSpeakers
 from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.trials import Trials
@@ -10,6 +11,24 @@ from scorenorm.scores import Decisions
 from scorenorm.store.artifact import Artifact
 
 FUSED = "fused"
+
+
+class Candidate(NamedTuple):
+    """A method at one cohort size: a row of eer.csv."""
+
+    method: str
+    size: int | None
+
+    def __str__(self) -> str:
+        return self.method if self.size is None else f"{self.method} (K = {self.size})"
+
+
+BASELINE = Candidate("none", None)
+
+
+def fusion_name(size: int | None) -> str:
+    """Under which a fitted method's artifact stores its fit on all speakers."""
+    return "fusion" if size is None else f"fusion/{size}"
 
 
 class RunArtifacts(TypedDict):
@@ -30,6 +49,9 @@ class ScoredRun:
             self.decisions.test,
         )
         self.methods = {name: Normalised(each) for name, each in methods.items()}
+        self._artifacts = methods
+        listed = [Candidate(name, k) for name, each in self.methods.items() for k in each.sizes]
+        self.rows = listed if "none" in methods else [BASELINE, *listed]
         self.unfitted = next(
             (each.json("unfitted") for each in methods.values() if "unfitted" in each), ""
         )
@@ -39,3 +61,18 @@ class ScoredRun:
         if method == "none" and method not in self.methods:
             return self.decisions.score
         return self.methods[method].scores(size)
+
+    def is_constant(self, row: Candidate) -> bool:
+        scores = self.scores(*row)
+        return bool(scores.min() == scores.max())
+
+    def fusion(self, row: Candidate) -> Fusion | None:
+        """A fitted method's weights, learnt on all speakers of this run or of its tuning run."""
+        artifact, name = self._artifacts.get(row.method), fusion_name(row.size)
+        return Fusion.load(artifact, name) if artifact and f"{name}/inputs" in artifact else None
+
+    def training_scores(self, row: Candidate, source: "ScoredRun") -> Vector:
+        """The row's scores on `source`, this run or its tuning run, as a service gives them."""
+        if self.fusion(row) is None:
+            return source.scores(*row)
+        return self._artifacts[row.method].array(f"{fusion_name(row.size)}/training_scores")

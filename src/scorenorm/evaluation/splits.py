@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from scorenorm.arrays import Indices
-from scorenorm.errors import ScorenormError, a_few
 from scorenorm.evaluation.scored_run import ScoredRun
+from scorenorm.evaluation.tuning import refuse_overlap
 from scorenorm.metrics.weighted import Counts, Weightings
-from scorenorm.protocols.trials import Trials
 from scorenorm.scores import NONTARGET, TARGET
 from scorenorm.seeds import shuffled
 
@@ -34,7 +33,7 @@ class SpeakerSplits:
     """
 
     def __init__(self, run: ScoredRun, tuning: ScoredRun | None, *, folds: int, seed: int) -> None:
-        self.run, self.source = run, tuning or run
+        self.run, self.tuning, self.source = run, tuning, tuning or run
         self._seen: Counts  # (the source's speakers, fits)
         if tuning is None:
             fold = _speaker_folds(run, folds, seed)
@@ -45,6 +44,8 @@ class SpeakerSplits:
             refuse_overlap(run.trials, tuning.trials)
             self._seen = np.ones((len(tuning.speakers.names), 1), np.uint8)
             self._fit_of_trial = np.zeros(len(run.decisions.label), np.uint8)
+        offered = set(self.source.rows)
+        self.rows = [row for row in run.rows if row in offered]  # those that a fit may choose
         self.fits: int = self._seen.shape[1]
         self.obstacle = next(filter(None, map(self._shortage, self)), "")
 
@@ -69,8 +70,7 @@ class SpeakerSplits:
 
     def sizes(self, method: str) -> list[int | None]:
         """The method's sizes that both the run and the source have."""
-        offered = set(self.source.methods[method].sizes)
-        return [size for size in self.run.methods[method].sizes if size in offered]
+        return [row.size for row in self.rows if row.method == method]
 
     def _shortage(self, split: FitTrials) -> str:
         speakers = self.source.speakers
@@ -107,16 +107,3 @@ def _fits_of_trials(run: ScoredRun, fold: Indices, pairs: Indices) -> Indices:
     fit = np.zeros((folds, folds), np.uint8)
     fit[pairs[:, 0], pairs[:, 1]] = np.arange(len(pairs))
     return (fit + fit.T)[first, second]
-
-
-def refuse_overlap(run: Trials, tuning: Trials) -> None:
-    for kind, ours, theirs in (
-        ("speakers", *(each.models.speakers + each.tests.speakers for each in (run, tuning))),
-        ("tests", run.tests.ids, tuning.tests.ids),
-    ):
-        if shared := sorted(set(ours) & set(theirs)):
-            raise ScorenormError(
-                f"the experiment named by `tune_on` shares {len(shared):,} {kind} with this one: "
-                f"{a_few(shared)}. Tune on other speakers, or remove `tune_on` to use folds. "
-                "If only the names coincide, rename them."
-            )

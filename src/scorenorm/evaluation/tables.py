@@ -120,12 +120,14 @@ class Calibration(RowKey):
     actual_dcf: float | None
     min_dcf: float | None
     wanted_fa_pct: float
-    threshold: float | None  # on the method's own scale; with folds, their median at this size
+    threshold: float | None  # for this row's cohort size, fitted on all speakers
     actual_fa_pct: float | None
     actual_fr_pct: float | None
     chosen_on: str
     note: str
     synthetic: bool
+    slope: float | None  # llr = slope * score + offset, fitted as the threshold is
+    offset: float | None
 
 
 class Group(RowKey):
@@ -155,8 +157,24 @@ class Watchlist(RowKey):
     synthetic: bool
 
 
+class Weight(RowKey):
+    """One term of a fitted method, learnt on all speakers. Its score is the sum of the terms."""
+
+    term: Literal["score", "measure", "product", "offset"]  # a product is score times measure
+    input_system: str | None  # blank for the row's own system
+    input_method: str | None
+    input_cohort_size: int | None
+    measure: str | None  # `duration` is the natural log of seconds
+    side: str | None
+    weight: float
+    synthetic: bool
+
+
 class Recommendation(SystemKey):
-    """The best row of a system and variant, on the mean of its repeats."""
+    """The best row of a system and variant, on the mean of its repeats.
+
+    The threshold and the calibration are for exactly this row, in the first repeat.
+    """
 
     method: str | None  # None if no row could be evaluated
     cohort_size: int | None
@@ -164,7 +182,7 @@ class Recommendation(SystemKey):
     value: float | None
     low: float | None
     high: float | None
-    held_out_value: float | None  # on speakers that did not choose the size
+    held_out_value: float | None  # on speakers that chose neither the method nor the size
     baseline_value: float | None  # of `none`
     gain: float | None  # baseline_value - value
     gain_low: float | None  # simultaneous, so it allows for picking the best of many rows
@@ -176,6 +194,20 @@ class Recommendation(SystemKey):
     repeats: int
     note: str
     synthetic: bool
+    held_out_low: float | None
+    held_out_high: float | None
+    chosen_on: str  # "folds", or the experiment named by `tune_on`
+    slope: float | None  # llr = slope * score + offset
+    offset: float | None
+    wanted_fa_pct: float
+    threshold: float | None  # on the row's own scale
+    actual_fa_pct: float | None  # to expect, from held-out speakers
+    actual_fa_low_pct: float | None
+    actual_fa_high_pct: float | None
+    actual_fr_pct: float | None  # in an open set, of the rightly identified tests
+    actual_fr_low_pct: float | None
+    actual_fr_high_pct: float | None
+    threshold_note: str
 
 
 class Conclusion(TypedDict):
@@ -188,3 +220,4 @@ class Conclusion(TypedDict):
     groups: list[Group]
     watchlist: list[Watchlist]
     recommendation: list[Recommendation]
+    weights: list[Weight]

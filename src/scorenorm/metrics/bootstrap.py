@@ -38,11 +38,26 @@ class TrialSpeakers:
         of_tests = np.array([index[name] for name in tests], np.int32)
         return cls(list(index), of_models[model], of_tests[test])
 
-    def among(self, trials: Indices) -> "TrialSpeakers":
+    def among(self, trials: Indices | Mask) -> "TrialSpeakers":
         return TrialSpeakers(self.names, self.of_model[trials], self.of_test[trials])
 
     def present(self, *sides: Indices) -> Mask:
         return np.bincount(np.concatenate(sides), minlength=len(self.names)) > 0
+
+    def scarcer_side(self) -> int:
+        """How many speakers these trials rest on: the fewest that cover all of them.
+
+        That is the models' side or the tests'. Where pairs are listed in either order, it is the
+        busier speaker of each trial.
+        """
+        model, test = self.of_model, self.of_test
+        as_model, as_test = (np.bincount(side, minlength=len(self.names)) for side in (model, test))
+        trials = as_model + as_test
+        lead = trials[model] - trials[test]
+        busier = self.present(model[lead >= 0], test[lead <= 0])
+        fewest = min(map(np.count_nonzero, (as_model, as_test, busier)))
+        # Among all pairs of n speakers, n - 1 cover every trial, yet the last is no scarcer.
+        return int(fewest + (fewest + 1 == np.count_nonzero(trials)))
 
 
 class Resampled(NamedTuple):
@@ -65,7 +80,8 @@ def resample(
     second = np.where(paired, speakers.of_model, -1)
     enrolled = speakers.present(first[~nontarget])
     impostors = speakers.present(first[nontarget], second[paired])
-    behind = {"target": speakers.present(first[target]).sum(), "non-target": impostors.sum()}
+    opposed = impostors.sum() if open_set else speakers.among(nontarget).scarcer_side()
+    behind = {"target": speakers.present(first[target]).sum(), "non-target": opposed}
     scarcer = min(behind, key=behind.__getitem__)
     if (found := int(behind[scarcer])) < FEWEST_SPEAKERS:
         wanted = f"{FEWEST_SPEAKERS} speakers behind the {scarcer} trials"

@@ -14,7 +14,7 @@ from scorenorm.metrics.weighted import EER, FR_AT_FA1, MIN_DCF, MISS_AT_FA, Scor
 from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET
 
 UNITS = np.array([100.0, 1.0, 100.0, 100.0])  # from fractions to the tables' units, by metric
-FEWEST_FALSE_ALARMS = 10
+FEWEST_FALSE_ALARMS = 10  # with fewer, what depends on a false-alarm rate is rough
 NO_SPREAD = "every replicate gives the same value, so these trials are too few to bound it"
 
 
@@ -30,13 +30,12 @@ def summarise(scores: Vector, labels: Indices, **settings: Any) -> Summary:
 
 
 def too_few_for_rate(nontargets: int, false_alarm_rate: float) -> str:
-    """A warning if so few false alarms fit into the rate that it is measured poorly; else blank."""
-    if nontargets * false_alarm_rate >= FEWEST_FALSE_ALARMS:
+    """A sentence if not even one false alarm fits into the rate; else blank."""
+    if (nontargets + 1) * false_alarm_rate >= 1:
         return ""
     return (
         f"{nontargets:,} non-target trials are too few for a false-alarm rate of "
-        f"{100 * false_alarm_rate:g} %: it takes {FEWEST_FALSE_ALARMS / false_alarm_rate:,.0f} "
-        f"to see {FEWEST_FALSE_ALARMS} false alarms."
+        f"{100 * false_alarm_rate:g} %: one false alarm takes {1 / false_alarm_rate:,.0f}."
     )
 
 

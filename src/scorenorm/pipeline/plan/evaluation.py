@@ -13,6 +13,7 @@ from scorenorm.store.jobs import Input, Job, Plan
 class PlannedEvaluation:
     conclusion: Job  # holds the tables of `evaluation.tables.Conclusion`
     normalised: list[dict[str, Job]]  # for each run, by method, with `fused`
+    tunings: list[dict[str, Any] | None]  # for each run, the jobs of its tuning run
 
 
 def plan_evaluation(
@@ -25,16 +26,17 @@ def plan_evaluation(
         "target_prior": settings.target_prior,
         "false_alarm_rate": settings.false_alarm_rate,
     }
-    normalised, evaluations = [], []
+    scored, tunings, evaluations = [], [], []
     for run in experiment.runs:
         label = f"experiments.{experiment.name}.systems.{run.system}"
         ours = _scored(run, run.normalised)
         theirs = _scored(_counterpart(run, experiment, tuning), run.normalised) if tuning else None
         if "fused" in settings.methods:
             ours["methods"]["fused"] = _fuse(plan, label, ours, theirs, folding)
-            if theirs:  # its calibration must learn from fused scores that are held out too
+            if theirs:  # to compete with the other methods there, it must be held out there too
                 theirs["methods"]["fused"] = _fuse(plan, label, theirs, None, folding)
-        normalised.append(ours["methods"])
+        scored.append(ours)
+        tunings.append(theirs)
         evaluations.append(
             plan.add(
                 "evaluate",
@@ -55,10 +57,10 @@ def plan_evaluation(
         "conclude",
         "pipeline.stages.conclude:conclude",
         label=f"experiments.{experiment.name}",
-        inputs={"evaluations": evaluations},
+        inputs={"evaluations": evaluations, "scored": scored, "tunings": tunings},
         params={"runs": runs, "objective": objective, "experiment": described},
     )
-    return PlannedEvaluation(conclusion, normalised)
+    return PlannedEvaluation(conclusion, [each["methods"] for each in scored], tunings)
 
 
 def _scored(run: Run, methods: Iterable[str]) -> dict[str, Any]:
@@ -90,6 +92,6 @@ def _counterpart(run: Run, experiment: PlannedExperiment, tuning: PlannedExperim
 
 
 def _outline(run: Run) -> dict[str, Any]:
-    """A `evaluation.panel.RunDescription`."""
+    """An `evaluation.panel.RunDescription`."""
     names = "system variant protocol_variant repeat system_settings protocol_settings"
     return {name: getattr(run, name) for name in names.split()}

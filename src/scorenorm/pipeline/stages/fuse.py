@@ -20,4 +20,4 @@ def fuse(
     if obstacle:
         warn(f"`{FUSED}` has no scores. {obstacle}")
         out.json("unfitted", obstacle)
-    save_normalised(out, FUSED, [] if obstacle else [(None, fused_scores(scored, splits))])
+    save_normalised(out, FUSED, [] if obstacle else [(None, fused_scores(out, splits))])

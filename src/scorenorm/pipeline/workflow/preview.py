@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from scorenorm.backends.embedded import load_raw
 from scorenorm.corpora.manifest import ROLES
 from scorenorm.errors import ScorenormError, a_few
-from scorenorm.evaluation.splits import refuse_overlap
+from scorenorm.evaluation.tuning import refuse_overlap
 from scorenorm.norms.apply import sizes_of
 from scorenorm.norms.catalogue import METHODS, Method
 from scorenorm.norms.sizes import resolve_sizes

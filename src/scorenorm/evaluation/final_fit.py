@@ -1,0 +1,60 @@
+"""The calibration, threshold and fusion that are published for a row, and that a bundle holds."""
+
+from typing import Any
+
+from scorenorm.calibration.calibrator import Calibrator
+from scorenorm.calibration.fusion import Fusion
+from scorenorm.calibration.threshold import Threshold
+from scorenorm.errors import ScorenormError
+from scorenorm.evaluation.scored_run import FUSED, Candidate, ScoredRun
+from scorenorm.metrics.summary import FEWEST_FALSE_ALARMS, too_few_for_rate
+from scorenorm.scores import NONTARGET, TARGET
+
+
+def fit_row(
+    run: ScoredRun,
+    tuning: ScoredRun | None,
+    method: str,
+    size: int | None,
+    false_alarm_rate: float,
+) -> tuple[Calibrator, Threshold, Fusion | None]:
+    """Fit on all speakers of the tuning run or, without one, of the run itself.
+
+    If the method is itself fitted, the calibrator and the threshold are for the scores of the
+    returned `Fusion`, not for the held-out scores that the run stores. With too few non-targets
+    for the rate (see `too_few_for_rate`), the threshold lies just above the highest of them.
+    """
+    row, source = Candidate(method, size), tuning or run
+    if row not in run.rows:
+        raise ScorenormError(f"the run has no scores of {row}. {run.unfitted}".strip())
+    if row not in source.rows and run.fusion(row) is None:
+        raise ScorenormError(
+            f"the experiment named by `tune_on` has no {row} to set a threshold on. "
+            "Give both experiments the same `cohort_sizes`."
+        )
+    if method == FUSED and run.fusion(row) is None:
+        raise ScorenormError(f"these results hold no weights of `{FUSED}`. Run the config again.")
+    scores, labels = run.training_scores(row, source), source.decisions.label
+    targets, nontargets = scores[labels == TARGET], scores[labels == NONTARGET]
+    if not len(targets):
+        raise ScorenormError("there is no target trial to calibrate on. Check the trials' labels.")
+    threshold = Threshold.fit(nontargets, false_alarm_rate)
+    return Calibrator.fit(targets, nontargets), threshold, run.fusion(row)
+
+
+def published_fit(
+    run: ScoredRun, tuning: ScoredRun | None, row: Candidate, false_alarm_rate: float
+) -> tuple[dict[str, Any], str]:
+    """The columns `threshold`, `slope` and `offset`, and a note on the threshold."""
+    try:
+        calibrator, threshold, _ = fit_row(run, tuning, *row, false_alarm_rate)
+    except ScorenormError as obstacle:
+        return {}, f"No threshold: {obstacle}"
+    columns = {"slope": calibrator.slope, "offset": calibrator.offset}
+    nontargets = int(((tuning or run).decisions.label == NONTARGET).sum())
+    if shortage := too_few_for_rate(nontargets, false_alarm_rate):
+        return columns, f"No threshold: {shortage}"
+    note = ""
+    if (passing := nontargets * false_alarm_rate) < FEWEST_FALSE_ALARMS:
+        note = f"The threshold is rough: only {passing:.0f} of {nontargets:,} non-targets pass it."
+    return columns | {"threshold": threshold.value}, note

@@ -1,0 +1,103 @@
+"""The best row of a system and variant, with the threshold and weights that go with it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from scorenorm.calibration.inputs import FusionInput
+from scorenorm.calibration.threshold import Threshold
+from scorenorm.evaluation.final_fit import published_fit
+from scorenorm.evaluation.objective import Objective
+from scorenorm.evaluation.panel import Panel
+from scorenorm.evaluation.scored_run import BASELINE, Candidate, ScoredRun
+from scorenorm.metrics.rates import actual_rates
+from scorenorm.metrics.summary import NO_SPREAD, bounds
+
+CONSTANT = "Every trial has the same score, which tells nothing. Check the scores or the vectors."
+
+
+def recommendation(
+    panel: Panel, objective: Objective, run: ScoredRun, tuning: ScoredRun | None
+) -> dict[str, Any]:
+    """A `tables.Recommendation`. `run` and `tuning` are those of the first repeat."""
+    record = {"ties": [], "tied_sizes": [], "repeats": len(panel.evaluations), "threshold_note": ""}
+    if not panel.rows:
+        return record | {"note": panel.obstacle}
+    best, contrasts = panel.against_best(objective)
+    if any(run.is_constant(row) for row in (BASELINE, best)):
+        return record | {"note": CONSTANT}
+    ranked = sorted(panel.rows, key=lambda row: contrasts[row].difference)
+    tied = [row for row in ranked if not panel.obstacle and contrasts[row].tied]
+    gain = contrasts[BASELINE]
+    low, high = bounds(gain.second.replicates, gain.second.widening)
+    gain_low, gain_high = gain.bounds or (None, None)
+    notes = [gain.note or (f"No interval: {NO_SPREAD}." if low is None else "")]
+    choices = panel.records("choice")
+    if tuning and choices[0] and (chosen := Candidate(*choices[0]["rows"][0])) != best:
+        notes.append(
+            f"The tuning experiment prefers {chosen}, so the held-out value is that row's."
+        )
+    record |= {
+        "method": best.method,
+        "cohort_size": best.size,
+        "value": gain.second.value,
+        "low": low,
+        "high": high,
+        "baseline_value": gain.first.value,
+        "gain": gain.difference,
+        "gain_low": gain_low,
+        "gain_high": gain_high,
+        "relative_gain_pct": 100 * gain.difference / gain.first.value if gain.first.value else None,
+        "real": gain.significant,
+        "ties": list(dict.fromkeys(row.method for row in tied if row.method != best.method)),
+        "tied_sizes": sorted(row.size for row in tied if row.method == best.method and row.size),
+        "note": " ".join(filter(None, notes)),
+    }
+    if all(choices):
+        held_out = panel.stored("held_out", objective.metric)
+        record["held_out_value"] = held_out.value
+        interval = bounds(held_out.replicates, held_out.widening)
+        record["held_out_low"], record["held_out_high"] = interval
+    return record | _threshold(panel, best, objective.false_alarm_rate, run, tuning)
+
+
+def _threshold(
+    panel: Panel, row: Candidate, rate: float, run: ScoredRun, tuning: ScoredRun | None
+) -> dict[str, Any]:
+    """The final fit, and the errors to expect of its threshold."""
+    columns, note = published_fit(run, tuning, row, rate)
+    choices = panel.records("choice")
+    if "threshold" not in columns:
+        rates, caveat = {}, ""
+    elif tuning:
+        accepted = Threshold(columns["threshold"]).accepts(run.scores(*row))
+        speakers = run.speakers if panel.facts[0]["replicates"] else None
+        labels, open_set = run.decisions.label, run.trials.open_set
+        rates, caveat = actual_rates(accepted, labels, speakers, open_set=open_set)
+    elif all(choices):
+        by_repeat = pd.DataFrame([choice["rates"] for choice in choices], dtype=float)
+        rates, caveat = by_repeat.mean(skipna=False).to_dict(), choices[0]["note"]
+    else:
+        reasons = (each["no_fits"] for each in panel.facts)
+        rates, caveat = {}, f"The threshold is untested. {next(filter(None, reasons), '')}"
+    return columns | rates | {"threshold_note": f"{note} {caveat}".strip()}
+
+
+def weight_records(run: ScoredRun) -> Iterator[dict[str, Any]]:
+    """The partial `tables.Weight` records of all the run's fitted rows."""
+    for row in run.rows:
+        if fusion := run.fusion(row):
+            key = {"method": row.method, "cohort_size": row.size}
+            for name, weight in zip(fusion.inputs.tolist(), fusion.weights.tolist(), strict=True):
+                given = FusionInput.named(name)
+                yield key | {
+                    "term": "score" if given.method else "measure",
+                    "input_system": given.system,
+                    "input_method": given.method,
+                    "input_cohort_size": given.size,
+                    "measure": given.measure,
+                    "side": given.side,
+                    "weight": weight,
+                }
+            yield key | {"term": "offset", "weight": fusion.offset}
