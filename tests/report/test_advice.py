@@ -22,6 +22,9 @@ def findings(runs=(RUN,), **changes):
     best |= {"method": "ucn", "cohort_size": 2, "metric": "eer_pct", "repeats": 2, "note": ""}
     best |= {"value": 5, "low": 3, "high": 8, "held_out_value": 5.5, "baseline_value": 12}
     best |= {"gain": 7, "gain_low": 2, "gain_high": 11, "relative_gain_pct": 58.3, "real": True}
+    best |= {"threshold": 1.25, "wanted_fa_pct": 1.0, "actual_fa_pct": 1.1, "actual_fr_pct": 9}
+    best |= {"actual_fa_low_pct": 0.5, "actual_fa_high_pct": 2}
+    best |= {"held_out_low": 3, "held_out_high": 9}
     best |= {"ties": [], "tied_sizes": [1, 2, 3, 5]}
     eer = [
         dict.fromkeys(EerRow.__annotations__)
@@ -45,11 +48,13 @@ def test_a_significant_gain_in_words():
     assert advice.headline == "Use ucn, K = 2"
     assert advice.sentences == [
         "The EER is 5.00 % (95 % interval 3.00 to 8.00), the mean of 2 repeats.",
-        "Raw scores give 12.00 %, so the gain is 7.00 points (interval 2.00 to 11.00; "
+        "On held-out speakers, who chose neither the method nor K, expect 5.50 % (3.00 to 9.00).",
+        "For 1 % false alarms with ucn, K = 2, accept scores from 1.25. "
+        "Expect false alarms of 1.10 % (0.50 to 2.00) and misses of 9.00 %.",
+        "Raw scores give 12.00 %, so the gain is 7.00 points (simultaneous interval 2.00 to 11.00; "
         "58 % relative), which is significant.",
         "Every other method is significantly worse.",
-        "Of the sizes tried, K = 1 to 3 and 5 tie with the best. "
-        "With K chosen on held-out speakers, expect 5.50 %.",
+        "Of the sizes tried, K = 1 to 3 and 5 tie with the best.",
     ]
 
 

@@ -36,7 +36,7 @@ def test_an_open_set_without_errors_or_a_listed_baseline_claims_no_gain(tmp_path
 
 def test_an_open_set_that_identifies_nobody_says_so(tmp_path):
     page, _ = run(tmp_path, SCORES["flipped"], task="open_set")
-    assert "No method could be evaluated" in page
+    assert "No method can be recommended" in page
 
 
 def test_the_warning_of_a_flipped_sign_stands_by_the_recommendation(tmp_path):

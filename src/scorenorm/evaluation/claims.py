@@ -15,6 +15,7 @@ from scorenorm.evaluation.outcomes import (
     Untestable,
     decided,
     in_eer,
+    in_words,
     is_close,
     is_higher,
     is_lower,
@@ -35,7 +36,9 @@ def _normalisation_beats_raw(panel: Panel) -> Outcome:
     normalised = [row for row in panel.rows if row.method not in {*_UNNORMALISED, FUSED}]
     if not normalised:
         raise Untestable("a method that normalises")
-    return is_lower(in_eer(panel, normalised, [BASELINE]))
+    contrast = in_eer(panel, normalised, [BASELINE])
+    # The recommendation states this gain's interval, and a second one would confuse.
+    return replace(is_lower(contrast), evidence=in_words(replace(contrast, bounds=None)))
 
 
 @on_each

@@ -60,7 +60,7 @@ def in_words(contrast: Contrast, measure: str = "EER") -> str:
         f"{second.name}, a difference of {contrast.difference:+.2f} points"
     )
     if contrast.bounds is None:
-        return f"{values}. {contrast.note}"
+        return f"{values}. {contrast.note}".strip()
     return f"{values} (95 % interval {contrast.bounds[0]:+.2f} to {contrast.bounds[1]:+.2f})."
 
 

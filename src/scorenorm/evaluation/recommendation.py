@@ -68,6 +68,7 @@ def _threshold(
     """The final fit, and the errors to expect of its threshold."""
     columns, note = published_fit(run, tuning, row, rate)
     choices = panel.records("choice")
+    rates: dict[str, Any]
     if "threshold" not in columns:
         rates, caveat = {}, ""
     elif tuning:

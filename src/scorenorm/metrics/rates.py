@@ -26,7 +26,8 @@ def actual_rates(
 
     A class without trials has blanks. Without `speakers` there are no intervals.
     """
-    columns, notes = {}, []
+    columns: dict[str, Any] = {}
+    notes = []
     for name, label, errors in ("fa", NONTARGET, accepted), ("fr", TARGET, ~accepted):
         trials = np.flatnonzero(labels == label)
         among = speakers and speakers.among(trials)

@@ -22,7 +22,7 @@ def advise(findings: Findings, run: RunOutline) -> Advice:
     best = findings.recommendation(run)
     method, metric = best["method"], best["metric"]
     if method is None:
-        return Advice(system_name(run), "No method could be evaluated", False, [best["note"]])
+        return Advice(system_name(run), "No method can be recommended", False, [best["note"]])
     result = f"The {findings.metric_name} is {with_unit(best['value'], metric)}"
     if best["low"] is not None:
         result += f" (95 % interval {span(best['low'], best['high'], metric)})"
@@ -30,7 +30,8 @@ def advise(findings: Findings, run: RunOutline) -> Advice:
         result += f", the mean of {best['repeats']} repeats"
     rows, ranked = of_system(findings.means, run), findings.best_rows(run)
     rivals = (ranked["method"] != "none").any()
-    sentences = [f"{result}.", _gain(best), _alone(findings, run), _ties(best) if rivals else ""]
+    sentences = [f"{result}.", _held_out(best), _threshold(best), _gain(best)]
+    sentences += [_alone(findings, run), _ties(best) if rivals else ""]
     if method == "fused":
         single = records(ranked.query("method != 'fused'"))[0]
         sentences.insert(0, _fused(single, metric))
@@ -87,13 +88,44 @@ def _fused(single: dict[str, Any], metric: str) -> str:
     )
 
 
+def _with_interval(best: Recommendation, value: str, low: str, unit: str) -> str:
+    text = with_unit(best[value], unit)
+    if best[low] is None:
+        return text
+    return f"{text} ({span(best[low], best[low.replace('low', 'high')], unit)})"
+
+
+def _held_out(best: Recommendation) -> str:
+    if best["held_out_value"] is None:
+        return ""
+    expected = _with_interval(best, "held_out_value", "held_out_low", best["metric"])
+    return f"On held-out speakers, who chose neither the method nor K, expect {expected}."
+
+
+def _threshold(best: Recommendation) -> str:
+    sentences = []
+    if best["threshold"] is not None:
+        choice = method_at(best["method"], best["cohort_size"])
+        sentences.append(
+            f"For {best['wanted_fa_pct']:g} % false alarms with {choice}, accept scores from "
+            f"{best['threshold']:.6g}."
+        )
+    if best["actual_fa_pct"] is not None:
+        false_alarms, misses = (
+            _with_interval(best, f"actual_{kind}_pct", f"actual_{kind}_low_pct", "actual_fa_pct")
+            for kind in ("fa", "fr")
+        )
+        sentences.append(f"Expect false alarms of {false_alarms} and misses of {misses}.")
+    return " ".join(filter(None, [*sentences, best["threshold_note"]]))
+
+
 def _gain(best: Recommendation) -> str:
     metric = best["metric"]
     if best["method"] == "none" or best["gain"] is None:
         return ""
     details = []
     if best["gain_low"] is not None:
-        details.append(f"interval {span(best['gain_low'], best['gain_high'], metric)}")
+        details.append(f"simultaneous interval {span(best['gain_low'], best['gain_high'], metric)}")
     if best["relative_gain_pct"] is not None:
         details.append(f"{best['relative_gain_pct']:.0f} % relative")
     gain = number(best["gain"], metric) + (" points" if metric.endswith("_pct") else "")
@@ -133,7 +165,4 @@ def _sizes(best: Recommendation, sizes: list[int]) -> str:
         sentences.append(f"Of the sizes tried, K = {listed(stretches)} tie with the best.")
     if best["cohort_size"] == max(sizes):
         sentences.append("The best K is the largest tried.")
-    if best["held_out_value"] is not None:
-        held_out = with_unit(best["held_out_value"], best["metric"])
-        sentences.append(f"With K chosen on held-out speakers, expect {held_out}.")
     return " ".join(sentences)

@@ -28,7 +28,6 @@ _HEADINGS = {
     "min_dcf": "minDCF",
     "actual_dcf": "Actual DCF",
     "min_cllr": "minCllr",
-    "wanted_fa_pct": "Wanted FA",
     "actual_fa_pct": "FA",
     "actual_fr_pct": "FR",
     "n_target": "Targets",
@@ -42,13 +41,13 @@ _LAYOUTS = {
     "best": (
         "Each method at its best cohort size",
         "A K chosen on the test trials is optimistic. The held-out value, with K chosen on "
-        "held-out speakers, is the one to expect and to publish.",
+        "held-out speakers, is the one to expect of a method that was named beforehand.",
         "value low held_out_cohort_size held_out_value held_out_low",
     ),
     "recommendation": (
         "The best method of every variant",
         "On the mean of the repeats. The gain over raw scores has a simultaneous interval.",
-        "value held_out_value gain gain_low ties",
+        "value held_out_value gain gain_low ties threshold actual_fa_pct actual_fr_pct",
     ),
     "repeats": (
         "Spread over the repeats",
@@ -62,15 +61,14 @@ _LAYOUTS = {
     ),
     "comparisons": (
         "Paired differences",
-        "A row's {metric} minus its reference's, so negative is better. A difference is "
-        "significant if its interval excludes zero. Against the best, intervals are simultaneous.",
-        "against difference difference_low relative_gain_pct real close",
+        "A row's {metric} minus the best row's. A difference is significant if its simultaneous "
+        "interval excludes zero.",
+        "difference difference_low relative_gain_pct real close",
     ),
     "calibration": (
-        "Calibration and thresholds",
-        "The cohort size, the calibration and the threshold all come from held-out speakers. The "
-        "last columns give the actual error rates at that threshold.",
-        "cllr min_cllr actual_dcf min_dcf threshold wanted_fa_pct actual_fa_pct actual_fr_pct",
+        "Calibration",
+        "Each method's cohort size and calibration, tested on held-out speakers.",
+        "cllr min_cllr actual_dcf min_dcf",
     ),
     "groups": (
         "By gender and condition",
@@ -90,6 +88,8 @@ def detail_tables(findings: Findings) -> Iterator[Table]:
     repeat = ["repeat"] if findings.outline["repeats"] > 1 else []
     for name, (title, caption, columns) in _LAYOUTS.items():
         rows = findings.tables[name]
+        if name == "comparisons":  # those against `none` would give the gain a second interval
+            rows = rows.query("against == 'best'")
         if rows.empty or (name == "recommendation" and len(rows) <= len(findings.featured)):
             continue
         if name == "best":

@@ -71,39 +71,34 @@ def error_by_enrolled(subject: Subject) -> Drawn:
 
 def paired_differences(subject: Subject) -> Drawn:
     findings, best = subject.findings, subject.best
-    sheet = Sheet((2.3, 2.3), 0.3 + 0.26 * len(best), gap=0.35)
-    panels = dict(zip(("none", "best"), sheet.panels, strict=True))
+    sheet = Sheet((3.6,), 0.3 + 0.26 * len(best))
+    (panel,) = sheet.panels
     places = {(method, row["cohort_size"]): at for at, (method, row) in enumerate(best.items())}
-    comparisons = subject.table("comparisons")
+    comparisons = subject.table("comparisons").query("against == 'best'")
     for row in records(comparisons.dropna(subset="difference")):
         if (place := places.get((row["method"], row["cohort_size"]))) is not None:
-            panel, colour = panels[row["against"]], subject.palette.point(row["method"])["color"]
+            colour = subject.palette.point(row["method"])["color"]
             panel.plot([row["difference_low"], row["difference_high"]], [place] * 2, color=colour)
             fill = colour if row["real"] else "white"
             panel.plot(row["difference"], place, "o", color=colour, mfc=fill, markersize=5.5)
-    for against, method in comparisons.groupby("against")["reference_method"].last().items():
-        if method in best:  # `none` is a reference even when it is not among the methods
-            panels[against].plot(0, list(best).index(method), "|", color=BLACK, markersize=9, mew=2)
-    titles = "Against none (each alone)", "Against the best (simultaneous)"
+    # `none` may be the best even when it is not among the methods.
+    for method in set(comparisons["reference_method"]) & set(best):
+        panel.plot(0, list(best).index(method), "|", color=BLACK, markersize=9, mew=2)
     unit = " (points)" if findings.metric.endswith("_pct") else ""
-    for panel, title in zip(sheet.panels, titles, strict=True):
-        panel.axvline(0, color=GREY, linewidth=0.8, zorder=1)
-        panel.set(title=title, ylim=(len(best) - 0.4, -0.6), yticks=[])
-        panel.xaxis.set_major_locator(MaxNLocator(4, steps=(1, 2, 5, 10)))
-        panel.spines.left.set_visible(False)
-    sheet.panels[0].set_yticks(range(len(places)), [method_at(*row) for row in places])
-    sheet.panels[0].tick_params(left=False)
-    sheet.panels[0].grid(False, axis="y")
-    label = f"Difference in {findings.metric_name}{unit}; left is better"
-    sheet.figure.supxlabel(label, y=-0.45 / sheet.figure.get_figheight(), size="medium")
+    panel.axvline(0, color=GREY, linewidth=0.8, zorder=1)
+    panel.set(xlabel=f"{findings.metric_name} minus the best{unit}", ylim=(len(best) - 0.4, -0.6))
+    panel.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10)))
+    panel.spines.left.set_visible(False)
+    panel.set_yticks(range(len(places)), [method_at(*row) for row in places])
+    panel.tick_params(left=False)
+    panel.grid(False, axis="y")
     caption = (
-        "Each method at its best cohort size, minus the reference, with a paired 95 % interval. A "
-        "filled point is a significant difference. The intervals on the left suit a method chosen "
-        "beforehand; those on the right allow for picking the best of many rows."
+        "Each method at its best cohort size, minus the best row, with a simultaneous 95 % "
+        "interval, which allows for picking the best of many. Filled points are significant."
     )
     if comparisons["real"].isna().all():
         note = " ".join(comparisons["note"].head(1))
-        caption = f"Each method at its best cohort size, minus the reference. {note}"
+        caption = f"Each method at its best cohort size, minus the best row. {note}"
     return sheet, caption
 
 
