@@ -45,7 +45,7 @@ def conclusion_of(
     ]
     tables["claims"] = list(claim_records(panels, experiment["task"]))
     for table, records in Conclusion.__annotations__.items():
-        frame = pd.DataFrame(tables[table], dtype=object).assign(
+        frame = pd.DataFrame(tables.get(table), dtype=object).assign(
             experiment=experiment["name"],
             synthetic=experiment["synthetic"],
             metric=objective.column,

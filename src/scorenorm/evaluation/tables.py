@@ -131,10 +131,10 @@ class Calibration(RowKey):
 
 
 class Group(RowKey):
-    """A method at its best size, on the trials whose test is of one gender or condition."""
+    """A method at its best size, on the trials whose test is in one group."""
 
-    by: Literal["gender", "condition"]
-    group: str
+    by: str  # a column of `group_by`
+    group: str  # a value, or a bin such as "1.5 to 3.1"
     eer_pct: float | None
     eer_low_pct: float | None
     eer_high_pct: float | None
@@ -143,6 +143,25 @@ class Group(RowKey):
     min_dcf: float | None
     n_target: int
     n_nontarget: int
+    note: str
+    synthetic: bool
+    threshold: float | None  # the row's own, which all its groups share
+    actual_fa_pct: float | None
+    actual_fa_low_pct: float | None
+    actual_fa_high_pct: float | None
+    actual_fr_pct: float | None
+    actual_fr_low_pct: float | None
+    actual_fr_high_pct: float | None
+
+
+class Cost(RowKey):
+    """A row of eer.csv at one target prior. Both costs are normalised."""
+
+    target_prior: float
+    miss_cost: float
+    false_alarm_cost: float
+    min_dcf: float | None
+    actual_dcf: float | None  # calibrated on held-out speakers
     note: str
     synthetic: bool
 
@@ -210,6 +229,53 @@ class Recommendation(SystemKey):
     threshold_note: str
 
 
+class SystemPair(SystemKey):
+    """Two systems or variants, each at its recommended row, on the trials that they share.
+
+    In an open set `metric` is the detection and identification rate at `false_alarm_rate`, such as
+    `dir_at_fpr1_pct`, and higher is better.
+    """
+
+    method: str | None
+    cohort_size: int | None
+    reference_system: str
+    reference_variant: str
+    reference_method: str | None
+    reference_cohort_size: int | None
+    metric: str
+    value: float | None
+    reference_value: float | None
+    difference: float | None  # value - reference_value
+    difference_low: float | None
+    difference_high: float | None
+    real: bool | None  # the interval excludes zero
+    n_trials: int  # in an open set, tests; summed over the repeats
+    n_reference_trials: int
+    n_shared_trials: int
+    note: str
+    synthetic: bool
+
+
+class Overall(SystemKey):
+    """The best system and variant on one protocol. `metric` is as in `SystemPair`.
+
+    The threshold and the rest are in that system's `Recommendation`.
+    """
+
+    protocol_variant: str
+    method: str
+    cohort_size: int | None
+    metric: str
+    value: float
+    held_out_value: float | None  # on speakers that chose neither system, method nor size
+    held_out_low: float | None
+    held_out_high: float | None
+    candidates: int  # the systems and variants that it was chosen from
+    ties: list[str]  # those that are not significantly worse, best first, as "system (variant)"
+    chosen_on: str
+    synthetic: bool
+
+
 class Conclusion(TypedDict):
     eer: list[EerRow]
     comparisons: list[Comparison]
@@ -221,3 +287,6 @@ class Conclusion(TypedDict):
     watchlist: list[Watchlist]
     recommendation: list[Recommendation]
     weights: list[Weight]
+    costs: list[Cost]
+    systems: list[SystemPair]
+    overall: list[Overall]
