@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ import numpy as np
 from scorenorm.corpora.manifest import Utterance, grouped
 from scorenorm.corpora.overlap import ROUNDING_SECONDS, same_channel
 from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.protocols import pooling
+from scorenorm.protocols.advice import one_of
 from scorenorm.protocols.segments import Segment
 from scorenorm.protocols.speech import in_turn, without_copies
 from scorenorm.protocols.trials import Side, Trials
@@ -19,6 +21,7 @@ from scorenorm.seeds import derive_seed, shuffled
 from scorenorm.store.notes import Note
 
 MAX_SPEAKERS = 1000  # the number of trials is quadratic in this
+_NO_OTHER_SESSION = "there is no other session to test on"
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class PromptedSettings:
     same_session: bool = False
     speakers: int | None = None
     half: int | None = None
+    pool_sessions: bool | None = None
 
 
 class PromptedDraw(NamedTuple):
@@ -55,15 +59,27 @@ class _Candidate:
         if not fixed:
             self.sessions.sort(key=lambda session: -len(session))
         self._enrollable = self.sessions if fixed else self.sessions[:1]
-        used = {row.session for session in self._enrollable for row in session}
+        self._pool = bool(settings.pool_sessions)
+        first = next(self._pooled(self.sessions), [])
+        # Which sessions are pooled depends on the repeat, but their number and sizes do not.
+        self._draws_sessions = (
+            self._pool and not fixed and len(first) > sum(map(len, self._enrollable))
+        )
+        taken = first if self._draws_sessions else [r for s in self._enrollable for r in s]
+        used = {row.session for row in taken}
         rest = [row for row in rows if row.role != "enrol"]
         self.testable = [row for row in rest if row.role == "test" or row.session not in used]
         self._shares_session = not self.testable and settings.same_session
+        self._spare = len(self.testable)
         if self._shares_session:
+            self._spare = len(rest) - (0 if fixed else self._wanted)
+        if self._shares_session or self._draws_sessions:
             self.testable = rest
-        self._spare = len(self.testable) - (
-            self._wanted if self._shares_session and not fixed else 0
-        )
+        if self._draws_sessions:
+            self._enrollable = self.sessions
+
+    def _pooled(self, sessions: Iterable[list[Utterance]]) -> Iterator[list[Utterance]]:
+        return pooling.pooled(sessions, lambda group: len(group) >= self._wanted)
 
     def why_not_enrolled(self) -> str | None:
         if sum(map(len, self._enrollable)) < self._wanted:
@@ -75,24 +91,34 @@ class _Candidate:
             return None
         if self._shares_session:
             return "nothing is left to test on"
-        return "there is no other session to test on"
+        return _NO_OTHER_SESSION
 
     def enrolment(self, *draw: object) -> Segment:
         """A seeded draw, session by session, so that a larger enrolment contains a smaller one."""
-        rows = {row.id: row for session in self._enrollable for row in session}
-        order = [
-            name
-            for session in self._enrollable
-            for name in shuffled((row.id for row in session), *draw)
-        ]
+        sessions = self._enrollable
+        if self._draws_sessions:
+            sessions = sorted(sessions, key=lambda s: (-len(s), derive_seed(*draw, s[0].id)))
+        rows = {row.id: row for session in sessions for row in session}
+        order = [name for s in sessions for name in shuffled((row.id for row in s), *draw)]
         return Segment.of(self.name, (rows[name] for name in order[: self._wanted]))
 
-    def session_models(self) -> list[Segment]:
-        """A model from the first utterances of each session that has enough."""
+    def tests(self, enrolment: Segment) -> list[Utterance]:
+        """The utterances to test on, given the enrolment that was drawn."""
+        enrolled = {piece.utterance.id for piece in enrolment.pieces}
+        used = {piece.utterance.session for piece in enrolment.pieces}
         return [
-            Segment.of(f"{self.name}/{session[0].session}", session[: self._wanted])
-            for session in self.sessions
-            if len(session) >= self._wanted
+            row
+            for row in self.testable
+            if row.id not in enrolled
+            and (self._shares_session or row.role == "test" or row.session not in used)
+        ]
+
+    def session_models(self) -> list[Segment]:
+        """A model from the first utterances of each session, or pool of them, that has enough."""
+        sessions = [s for s in self.sessions if self._pool or len(s) >= self._wanted]
+        return [
+            Segment.of(f"{self.name}/{group[0].session}", group[: self._wanted])
+            for group in self._pooled(sessions)
         ]
 
 
@@ -107,21 +133,48 @@ def draw(
 ) -> PromptedDraw:
     """The cohort and the halves depend on the seed alone; enrolment and impostors on the repeat."""
     distinct = _distinct(sorted(utterances, key=lambda row: _natural_order(row.id)), notes)
-    rows = grouped(distinct, lambda row: row.speaker)
-    everyone = _genders_in_turn(
-        [_Candidate(own, settings) for own in rows.values()], seed, "speakers"
-    )
-    eligible, reasons = [], Counter[str]()
+    speech = list(grouped(distinct, lambda row: row.speaker).values())
+    pooled = replace(settings, pool_sessions=True)
+    automatic = settings.pool_sessions is None and pooling.one_file_per_session(distinct)
+    try:
+        drawn = _draw(speech, settings, notes, seed, repeat, pool)
+    except ScorenormError:
+        if not automatic:
+            raise
+        drawn = _draw(speech, pooled, notes, seed, repeat, pool)
+        pooling.warn_of_pooling()
+    else:
+        if automatic:
+            pooling.warn_of_few_speakers(_enrollable(speech, settings), _enrollable(speech, pooled))
+    return drawn
+
+
+def _enrollable(speech: list[list[Utterance]], settings: PromptedSettings) -> int:
+    return sum(not _Candidate(rows, settings).why_not_enrolled() for rows in speech)
+
+
+def _draw(
+    speech: list[list[Utterance]],
+    settings: PromptedSettings,
+    notes: list[Note],
+    seed: int,
+    repeat: int,
+    pool: Collection[str] | None,
+) -> PromptedDraw:
+    everyone = _genders_in_turn([_Candidate(rows, settings) for rows in speech], seed, "speakers")
+    eligible, left_out = [], []
     for speaker in everyone:
         if why := speaker.why_not_enrolled() or (
             not speaker.cohort_only and speaker.why_not_tested()
         ):
-            notes.append(Note("speaker", speaker.name, why))
-            reasons[why] += 1
+            left_out.append(Note("speaker", speaker.name, why))
         elif pool is None or speaker.name in pool:
             eligible.append(speaker)
 
-    cohort = _cohort(eligible, settings, reasons, seed)
+    def remedy() -> str:
+        return _remedy(speech, settings, Counter(note.reason for note in left_out))
+
+    cohort = _cohort(eligible, settings, remedy, seed)
     in_cohort = {model.speaker for model in cohort}
     rest = [speaker for speaker in everyone if not speaker.cohort_only]
     if settings.half:
@@ -132,7 +185,7 @@ def draw(
     if len(chosen) < (wanted := settings.speakers or 2):
         raise ScorenormError(
             f"{wanted} speakers are needed for trials, but {len(chosen)} can fill the protocol "
-            f"beside a cohort of {len(in_cohort)}. {_remedy(reasons)}"
+            f"beside a cohort of {len(in_cohort)}. {remedy()}"
         )
     if len(chosen) > MAX_SPEAKERS:
         raise ScorenormError(
@@ -148,6 +201,7 @@ def draw(
             f"on, by `same_session` or their roles, so these error rates are optimistic: "
             f"{a_few(shared)}."
         )
+    notes += left_out
     return PromptedDraw(enrol, tests, cohort, trials)
 
 
@@ -156,7 +210,7 @@ def _sessions_used(segments: Iterable[Segment]) -> set[tuple[str, str]]:
 
 
 def _cohort(
-    eligible: list[_Candidate], settings: PromptedSettings, reasons: Counter[str], seed: int
+    eligible: list[_Candidate], settings: PromptedSettings, remedy: Callable[[], str], seed: int
 ) -> list[Segment]:
     """Every speaker's first model comes before any second one, so small sizes stay diverse."""
     each, wanted = settings.cohort_models, settings.cohort_speakers
@@ -170,7 +224,7 @@ def _cohort(
         raise ScorenormError(
             f"{wanted} cohort speakers asked for, but {len(full)} can fill the protocol"
             + (f" with {each} sessions to enrol on (`cohort_models`)" if each > 1 else "")
-            + f". {_remedy(reasons)}"
+            + f". {remedy()}"
         )
     members = _genders_in_turn([s for s in candidates if s.name in full], seed, "speakers")[:wanted]
     return [full[member.name][turn] for turn in range(each) for member in members]
@@ -180,8 +234,7 @@ def _trials(
     speakers: Sequence[_Candidate], enrol: Sequence[Segment], seed: int, repeat: int
 ) -> tuple[list[Segment], Trials]:
     """Every test against its own model, and each model against one test of every other speaker."""
-    enrolled = {piece.utterance.id for model in enrol for piece in model.pieces}
-    rows = [row for speaker in speakers for row in speaker.testable if row.id not in enrolled]
+    rows = [row for one, model in zip(speakers, enrol, strict=True) for row in one.tests(model)]
     index = {row.id: at for at, row in enumerate(rows)}
 
     def impostor(model: _Candidate, other: _Candidate) -> int:
@@ -233,9 +286,20 @@ def _natural_order(name: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name
 
 
-def _remedy(reasons: Counter[str]) -> str:
+def _remedy(
+    speech: list[list[Utterance]], settings: PromptedSettings, reasons: Counter[str]
+) -> str:
     causes = "".join(f"For {number}, {why}. " for why, number in reasons.most_common())
-    return (
-        f"{causes}Lower `enrol_utterances` or `cohort_speakers`, "
-        "or for a corpus of one session per speaker set `same_session: true`."
-    )
+    with_pooling = _enrollable(speech, replace(settings, pool_sessions=True))
+    pooling_helps = with_pooling > _enrollable(speech, settings) or settings.cohort_models > 1
+    remedies = {
+        "lower `enrol_utterances`": settings.enrol_utterances > 1
+        and (reasons.keys() - {_NO_OTHER_SESSION} or settings.cohort_models > 1),
+        "lower `cohort_speakers`": settings.cohort_speakers,
+        "lower `cohort_models`": settings.cohort_models > 1,
+        "lower `speakers`": (settings.speakers or 2) > 2,
+        "set `pool_sessions: true`": pooling_helps and not settings.pool_sessions,
+        "set `same_session: true`": _NO_OTHER_SESSION in reasons and not settings.same_session,
+        "add speakers": True,
+    }
+    return causes + one_of(remedies)

@@ -129,7 +129,7 @@ def _protocols(settings: Experiment, keys: Keys) -> dict[str, AnyProtocol]:
     return protocols
 
 
-_DRAW_KEYS = {"enrolled", "unknown", "test_seconds", "segment_seconds", "split"}
+_DRAW_KEYS = {"enrolled", "unknown", "test_seconds", "segment_seconds", "pool_sessions", "split"}
 
 
 def _system_variants(given: dict[str, Any], keys: Keys) -> dict[str, System]:

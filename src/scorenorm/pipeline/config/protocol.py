@@ -21,6 +21,7 @@ class SpeakerProtocol(WorldProtocol):
     unknown: Annotated[int, Field(ge=0)] | None = None
     test_seconds: Positive | None = None
     segment_seconds: Annotated[float, Field(ge=0.1)] | None = None
+    pool_sessions: bool | None = None
     split: ExistingFile | None = None
 
     @model_validator(mode="after")
@@ -38,6 +39,7 @@ class PromptedProtocol(Section):
     cohort_speakers: Annotated[int, Field(ge=0)] = 0
     cohort_models: Count = 1  # per speaker; if several, each comes from another session
     same_session: bool = False
+    pool_sessions: bool | None = None
     speakers: Annotated[int, Field(ge=2)] | None = None  # evaluate no more than these
     half: Annotated[int, Field(ge=1, le=2)] | None = None  # of the speakers, minus the cohort
     world_speakers: Count | None = None

@@ -37,7 +37,7 @@ def train_world(
     if (hours := sum(row.seconds for row in usable) / 3600) > MAX_HOURS:
         raise ScorenormError(
             f"the world has {hours:.1f} hours, and phone models train on at most {MAX_HOURS}. "
-            "Set `protocol.world_hours`."
+            f"Set `protocol.world_hours` to {MAX_HOURS - 1} or less."
         )
     store = FeatureStore(features)
     speech: list[TranscribedFrames] = []
