@@ -1,5 +1,6 @@
 """The readers that take a list of files: csv and kaldi."""
 
+import json
 import math
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from scorenorm.corpora.kaldi_pipes import source_of
 from scorenorm.corpora.manifest import Utterance
 from scorenorm.corpora.readers import read_corpus
 from scorenorm.errors import ScorenormError
+from scorenorm.protocols.segments import Segment, utterance_from_json
+from scorenorm.protocols.trials import Side
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +36,19 @@ def test_csv_with_every_column(csv, root):
         "007;call.sph;NA;Female;s1;B;0:01:01,5;70;one  two;Phone;Train\n"
     )
     path = f"{root}/call.sph"
-    assert manifest.utterances == [
-        Utterance("007", "NA", "s1", path, "f", 2, 61.5, 70, "one two", "phone", "enrol")
-    ]
+    row = Utterance("007", "NA", "s1", path, "f", 2, 61.5, 70, "one two", "phone", "enrol")
+    assert manifest.utterances == [row._replace(columns=(("Session", "s1"), ("Channel", "B")))]
+
+
+def test_other_columns_reach_the_trials(csv):
+    rows = csv(
+        "path,speaker,start,end,SNR,room\ncall.sph,a,0,1,10,hall\ncall.sph,a,1,4,30,car\n"
+    ).utterances
+    stored = [utterance_from_json(json.loads(json.dumps(row))) for row in rows]
+    assert stored == rows
+    side = Side.of([Segment.of("first", stored[:1]), Segment.of("both", stored)])
+    assert side.columns == {"SNR": ["10", "25.0"], "room": ["hall", "car"]}
+    assert utterance_from_json(list(rows[0][:15])) == rows[0]._replace(columns=())  # format 1
 
 
 def test_csv_defaults(csv, root):

@@ -53,6 +53,8 @@ def read(path: Path) -> Manifest:
     first_rows = {row.cells["channel"]: row for row in reversed(table.rows)}
     channels = number_channels({word: table.place(row) for word, row in first_rows.items()})
 
+    kept = [*table.ignored, *filter(None, map(table.columns.get, ("session", "channel")))]
+    others = {heading: table.header.index(heading) for heading in kept}
     utterances = []
     for row, (start, end) in zip(table.rows, _spans(table), strict=True):
         cells, place = row.cells, table.place(row)
@@ -79,6 +81,7 @@ def read(path: Path) -> Manifest:
                 text=" ".join(cells["text"].split()),
                 condition="" if condition in BLANKS else condition,
                 role=role,
+                columns=tuple((heading, row.values[at]) for heading, at in others.items()),
             )
         )
     manifest = without_overlap(utterances, trim=False)
@@ -118,7 +121,7 @@ def _misspelt_columns(table: TextTable) -> list[Note]:
     """Silently ignoring a `sesion` column would put one session in both enrolment and test."""
     absent = [column for column in OPTIONAL if column not in (*table.columns, "id", "duration")]
     return [
-        Note("warning", "", f"{table.path}: column {name!r} is ignored. Did you mean `{meant}`?")
+        Note("warning", "", f"{table.path}: column {name!r} has no role. Did you mean `{meant}`?")
         for name in table.ignored
         for meant in get_close_matches(name.lower(), absent, n=1, cutoff=0.75)
         or [word for word in re.split(r"[\W_]", name.lower()) if word in absent][:1]

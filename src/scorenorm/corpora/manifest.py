@@ -38,6 +38,8 @@ class Utterance(NamedTuple):
     digest: str = ""  # of the file's bytes
     rate: int = 0
     degradation: str = ""
+    # A manifest's other cells, as (heading, value). Last, since stored rows are read by position.
+    columns: tuple[tuple[str, str], ...] = ()
 
     @property
     def seconds(self) -> float:

@@ -80,6 +80,7 @@ def parse_seconds(spelling: str, place: str) -> float:
 class TableRow(NamedTuple):
     line: int
     cells: dict[str, str]  # by column; stripped, and blank where the table lacks the column
+    values: list[str]  # all cells, in the header's order
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class TextTable:
     columns: dict[str, str]  # the wanted columns that it has, with the header's spelling
     ignored: list[str]  # the header's other names
     rows: list[TableRow]
+    header: list[str]
 
     def place(self, row: TableRow) -> str:
         return f"{self.path}, line {row.line}"
@@ -143,12 +145,11 @@ def read_table(
                 f"Give each column one cell, and put quotes round a cell that holds {separator!r}."
             )
         cells += [""] * (len(header) - len(cells))
-        rows.append(
-            TableRow(number, {c: cells[positions[c]] if c in positions else "" for c in names})
-        )
+        wanted = {name: cells[positions[name]] if name in positions else "" for name in names}
+        rows.append(TableRow(number, wanted, cells))
     columns = {column: header[index] for column, index in positions.items()}
     ignored = [name for name in header if name and name not in columns.values()]
-    return TextTable(path, separator, columns, ignored, rows)
+    return TextTable(path, separator, columns, ignored, rows, header)
 
 
 def _normalised_name(name: str) -> str:

@@ -45,7 +45,7 @@ def split_roles(split: Split, utterances: Sequence[Utterance], roles: Sequence[s
             warn(f"{split.path} holds one draw, so repeats differ only by drawing within it.")
     known = {row.id: row for row in utterances}
     given: ByRole = {}
-    for line, cells in rows:
+    for line, cells, _ in rows:
         place, role = f"{split.path}:{line}", cells["role"].lower()
         if role not in ROLES:
             raise ScorenormError(f"{place}: {role!r} is not a role. {likely_meant(role, ROLES)}")

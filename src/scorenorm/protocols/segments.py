@@ -1,6 +1,8 @@
 """Segments: the speech of one model, test or world speaker, and how it is stored."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from scorenorm.corpora.manifest import PhoneLabel, Utterance
@@ -39,16 +41,29 @@ class Segment(NamedTuple):
 
     @property
     def condition(self) -> str:
-        """The condition that covers most of the segment."""
+        return self._commonest([piece.utterance.condition for piece in self.pieces])
+
+    def column(self, heading: str) -> str:
+        """A manifest column's value. Numbers that differ between pieces are averaged over time."""
+        values = [dict(piece.utterance.columns).get(heading, "") for piece in self.pieces]
+        if len(set(values)) > 1:
+            with suppress(ValueError):
+                numbers = [float(value.replace(",", ".")) for value in values]
+                return str(fmean(numbers, [piece.end - piece.start for piece in self.pieces]))
+        return self._commonest(values)
+
+    def _commonest(self, values: Sequence[str]) -> str:
+        """Of one value per piece, that which covers most of the segment."""
         seconds: dict[str, float] = {}
-        for utterance, start, end in self.pieces:
-            seconds[utterance.condition] = seconds.get(utterance.condition, 0) + end - start
+        for value, (_, start, end) in zip(values, self.pieces, strict=True):
+            seconds[value] = seconds.get(value, 0) + end - start
         return max(seconds, key=seconds.__getitem__)
 
 
 def utterance_from_json(fields: list[Any]) -> Utterance:
-    utterance = Utterance(*fields)
-    return utterance._replace(phones=tuple(PhoneLabel(*label) for label in utterance.phones))
+    row = Utterance(*fields)
+    phones = tuple(PhoneLabel(*label) for label in row.phones)
+    return row._replace(phones=phones, columns=tuple((name, value) for name, value in row.columns))
 
 
 def load_utterances(manifest: Artifact) -> list[Utterance]:

@@ -21,6 +21,8 @@ class Side:
     seconds: list[float]
     # The utterances of each model or test that is not simply the utterance of the same id.
     utterances: dict[str, list[str]] = field(default_factory=dict)
+    # Other metadata as text, by the heading of its column in the manifest or speakers table.
+    columns: dict[str, list[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -28,6 +30,7 @@ class Side:
     @classmethod
     def of(cls, segments: Sequence[Segment]) -> "Side":
         behind = {s.id: [piece.utterance.id for piece in s.pieces] for s in segments}
+        headings = [name for s in segments[:1] for name, _ in s.pieces[0].utterance.columns]
         return cls(
             ids=[segment.id for segment in segments],
             speakers=[segment.speaker for segment in segments],
@@ -35,6 +38,7 @@ class Side:
             conditions=[segment.condition for segment in segments],
             seconds=[segment.seconds for segment in segments],
             utterances={name: ids for name, ids in behind.items() if ids != [name]},
+            columns={name: [segment.column(name) for segment in segments] for name in headings},
         )
 
 
