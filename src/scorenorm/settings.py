@@ -19,7 +19,7 @@ class Section(BaseModel):
     )
 
 
-def _existing(path: str) -> str:
+def existing_path(path: str) -> str:
     path = os.path.expanduser(path)
     if not os.path.exists(path):
         raise ValueError(
@@ -28,7 +28,7 @@ def _existing(path: str) -> str:
     return os.path.normpath(path) if ".." not in path else path
 
 
-def _file(path: str) -> str:
+def existing_file(path: str) -> str:
     if os.path.isdir(path):
         raise ValueError(f"{path} is a folder. Name a file in it.")
     return path
@@ -42,8 +42,8 @@ def as_list(given: object) -> object:
 
 
 Words = Annotated[list[str], BeforeValidator(as_list)]
-ExistingPath = Annotated[str, AfterValidator(_existing)]
-ExistingFile = Annotated[ExistingPath, AfterValidator(_file)]
+ExistingPath = Annotated[str, AfterValidator(existing_path)]
+ExistingFile = Annotated[ExistingPath, AfterValidator(existing_file)]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
 Probability = Annotated[float, Field(gt=0, lt=1)]

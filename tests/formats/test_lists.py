@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scorenorm.errors import ScorenormError, ScorenormWarning
+from scorenorm.formats.enrolment import read_enrolment
 from scorenorm.formats.scores import read_score_table, read_scores
-from scorenorm.formats.speakers import UtteranceInfo, read_enrolment, read_speakers
+from scorenorm.formats.speakers import UtteranceInfo, read_speakers
 from scorenorm.formats.trials import read_trials
 
 ID = st.text("xyé01/-_.", max_size=6).map("u{}".format)
@@ -149,13 +150,13 @@ def test_columns_settle_what_values_cannot():
         (read_trials, "x y target\nc d target\ne f maybe\n", "line 3: 'maybe' is not a label"),
         (read_trials, "x y taget\nc d target\ne f target\n", "line 1: 'taget' is not a label"),
         (read_trials, "1 x y\n" * 20 + "2 c d\n", "line 21: '2' is not a label"),
-        (read_trials, "x y yes\nc d no\n", "Labels: Write target"),
+        (read_trials, "x y good\nc d bad\n", "Labels: Write target"),
         (read_trials, "x y\n", "no column says which trials are targets"),
         (read_trials, "1 x y\n1 c d\n0 c d\n", "both target and non-target, such as 'c d'"),
         (read_trials, "x" * 200_000, "a line has over"),
         (read_speakers, "u1 a\nu2 b\nu3\n", "line 3: expected `utterance speaker`"),
         (read_speakers, "u1 a\nu1 b\n", "line 2: 'u1' was listed before"),
-        (read_speakers, "a u1 u2\nb u3 u4\n", "as in utt2spk"),
+        (read_speakers, "u1 a f\nu2 a f\n", "give Kaldi's utt2spk or spk2utt"),
         (read_enrolment, "m u1\nn\n", "line 2: model 'n' has no utterance"),
     ],
     ids=lambda value: str(getattr(value, "__name__", value))[:30],

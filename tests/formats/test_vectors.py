@@ -121,7 +121,7 @@ def test_means(tmp_path):
         ("v.ark", b"a [ 1 2 ]\nb [ nan 2 ]\nc [ inf -inf ]", "NaN or infinite values in 'b', 'c'"),
         ("v.ark", b"a [ 1 2 ]\na [ 1 2 ]\n", "more than one vector has the id 'a'"),
         ("v.ark", b"a [ 1 2 ]\nb [ 1 2 3 ]\n", "'b' has 3 dimensions, but 'a' has 2"),
-        ("v.ark", b"a [\n1 2\n3 4 ]\n", "matrix of 2 rows"),
+        ("v.ark", b"a [\n" + b"1 2\n" * 51 + b"]", "matrix of 51 rows, which may be frames"),
         ("v.ark", b"a [ 1 x ]\n", "'a'"),
         ("v.ark", b"a PKL" + pickle.dumps([1.0]), "never loaded"),
         ("v.ark", b"", "no vectors"),

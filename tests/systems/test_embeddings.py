@@ -120,8 +120,8 @@ def test_a_corpus_protocol_sets_its_cohort_aside_and_refuses_segments(tmp_path):
     for member, segment in zip(load_raw(artifact).cohort.members, aside, strict=True):
         total = sum(vectors[piece.utterance.id] for piece in segment.pieces)
         assert cosine(member, total) == pytest.approx(1)
-    hnorm = run_config(given, until="normalise")[-1]
-    assert any("whole cohort" in note.reason for note in hnorm.notes)
+    with pytest.raises(ScorenormError, match="`hnorm` needs the conditions"):
+        run_config(given, until="normalise")
     protocol["segment_seconds"] = 1
     with pytest.raises(ScorenormError, match="Remove `segment_seconds`"):
         run_config(given, until="gather")
@@ -149,7 +149,8 @@ def test_a_sample_depends_on_the_seed_and_not_on_the_files_order(data):
     assert members(6) == first
 
 
-def test_hnorm_takes_conditions_from_the_speaker_tables(data):
+@pytest.mark.parametrize("heading", ["condition", "Cond"])
+def test_hnorm_takes_conditions_from_the_speaker_tables(data, heading):
     vectors, cohort, pairs = data
 
     def condition(name):
@@ -157,7 +158,7 @@ def test_hnorm_takes_conditions_from_the_speaker_tables(data):
 
     for path, names in (("utt2spk", vectors), ("cohort.csv", cohort)):
         rows = [f"{name},{speaker_of(name)},{condition(name)}" for name in names]
-        Path(path).write_text("\n".join(["id,speaker,condition", *rows]))
+        Path(path).write_text("\n".join([f"id,speaker,{heading}", *rows]))
     scores = normalised(config({"cohort_speakers": "cohort.csv"}, methods=["hnorm"]))["hnorm"]
     model, test = pairs[0]
     alike = [n for n in range(12) if condition(f"c{n}") == condition(test)]

@@ -1,5 +1,6 @@
 """scorenorm compare"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,14 +9,16 @@ import typer
 from scorenorm.cli.options import require_trials_or_gallery
 from scorenorm.cli.run import launch
 from scorenorm.errors import ScorenormError
+from scorenorm.formats.text import PATH_JOINER, joined_paths, saved_if_piped
+from scorenorm.formats.vector_files import split_prefix
 
 
 def _file(description: str) -> Any:
-    return typer.Option(help=description, exists=True, dir_okay=False, metavar="FILE")
+    return typer.Option(help=description, metavar="FILE")
 
 
 def compare(
-    vectors: Annotated[Path, _file("The evaluation's vectors: .ark, .scp, .npz or .npy.")],
+    vectors: Annotated[Path, _file("The evaluation's vectors. May be repeated.")],
     cohort: Annotated[Path | None, _file("Other speakers' vectors.")] = None,
     trials: Annotated[Path | None, _file("The trial list, with labels.")] = None,
     open_set: Annotated[
@@ -60,7 +63,8 @@ def compare(
     require_trials_or_gallery(trials, gallery, probes, open_set=open_set)
     if cohort is None and not open_set:
         raise ScorenormError("Every normalisation needs other speakers' vectors. Add --cohort.")
-    system = _given(
+    given = partial(_settings, results / "store" / "piped")
+    system = given(
         type="embeddings",
         vectors=vectors,
         cohort=cohort,
@@ -68,7 +72,7 @@ def compare(
         cohort_speakers=cohort_speakers,
         allow_overlap=allow_overlap or None,
     )
-    experiment: dict[str, Any] = _given(
+    experiment: dict[str, Any] = given(
         task="open_set" if open_set else "verification",
         gallery=gallery,
         probes=probes,
@@ -89,5 +93,12 @@ def compare(
     launch(["--configfile", str(path), "--cores", cores, "--quiet", "rules", "host", "reason"])
 
 
-def _given(**settings: object) -> dict[str, str]:
-    return {key: str(value) for key, value in settings.items() if value is not None}
+def _settings(copies: Path, /, **settings: object) -> dict[str, str]:
+    """Those that are given. A pipe is copied to `copies`, since several jobs may read it."""
+
+    def saved(paths: Path) -> str:
+        parts = map(split_prefix, joined_paths(paths))
+        return PATH_JOINER.join(prefix + saved_if_piped(path, copies) for prefix, path in parts)
+
+    given = {key: value for key, value in settings.items() if value is not None}
+    return {key: saved(v) if isinstance(v, Path) else str(v) for key, v in given.items()}

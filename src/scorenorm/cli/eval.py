@@ -6,16 +6,16 @@ from typing import Annotated
 from typer import Argument, Option
 
 from scorenorm.cli.options import file_option
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, warn
 
 _ROLES = "Column roles in order, such as model,test,score,label; `skip` leaves one out."
 _OPEN_SET = "Evaluate each test's best-scoring model. A `misidentified` label implies it."
 
 
 def evaluate(
-    scores: Annotated[str, Argument(help="A score file, or - for standard input.")],
+    scores: Annotated[str | None, Argument(help="A score file, or - for standard input.")] = None,
     key: Annotated[str | None, file_option("A trial list with labels, joined by id.")] = None,
-    speakers: Annotated[str | None, file_option("An utt2spk file, for the intervals.")] = None,
+    speakers: Annotated[str | None, file_option("For the intervals, or the labels.")] = None,
     enrolment: Annotated[str | None, file_option("Lines of `model utterance ...`.")] = None,
     columns: Annotated[str | None, Option(metavar="ROLES", help=_ROLES)] = None,
     key_columns: Annotated[str | None, Option(metavar="ROLES", help="The same for --key.")] = None,
@@ -30,30 +30,59 @@ def evaluate(
     eer_only: Annotated[
         bool, Option("--eer-only", help="Print only the EER in percent, like compute-eer.")
     ] = False,
+    targets: Annotated[str | None, file_option("The target trials' scores, one per line.")] = None,
+    nontargets: Annotated[str | None, file_option("The same for non-target trials.")] = None,
 ) -> None:
     """Print the EER, minDCF and other metrics of one score file, as named in eer.csv.
 
-    Reads Kaldi, WeSpeaker, SpeechBrain and NIST layouts, and what `scorenorm export` prints.
+    Reads the layouts of Kaldi, WeSpeaker, SpeechBrain, ESPnet, bob and NIST, and what `scorenorm
+    export` prints. Labels come from --key, else from the file, else from --speakers.
     """
     for option, rate in ("--target-prior", target_prior), ("--false-alarm-rate", false_alarm_rate):
         if not 0 < rate < 1:
             raise ScorenormError(f"{option}: {rate:g} is not between 0 and 1. For 1 %, write 0.01.")
     if as_json and eer_only:
         raise ScorenormError("--json and --eer-only both set the output. Keep one.")
-    if scores == key == "-":
-        raise ScorenormError("Only one of the scores and --key can be standard input.")
+    if [scores, key, speakers, enrolment, targets, nontargets].count("-") > 1:
+        raise ScorenormError("Only one file can be standard input.")
+    if key_columns and not key:
+        warn("--key-columns is not used, since there is no --key.")
+    if eer_only and (target_prior, false_alarm_rate) != (0.01, 0.01):
+        warn("--target-prior and --false-alarm-rate do not change what --eer-only prints.")
+    if (eer_only and draws not in (0, 1000)) or (seed and (eer_only or not draws)):
+        warn("--draws and --seed are not used, since no interval is printed.")
 
-    from scorenorm.metrics.score_file import labelled_scores, speakers_of, winners_of
+    from scorenorm.metrics.score_file import (
+        labelled_scores,
+        scores_by_class,
+        speakers_of,
+        winners_of,
+    )
     from scorenorm.metrics.summary import summarise
 
-    labelled = labelled_scores(scores, key, columns=columns, key_columns=key_columns)
+    if targets and nontargets and not (scores or key or speakers or enrolment):
+        labelled = scores_by_class(targets, nontargets, columns)
+    elif scores and not (targets or nontargets):
+        files = {"speakers": speakers, "enrolment": enrolment}
+        labelled = labelled_scores(
+            scores, key, columns=columns, key_columns=key_columns, open_set=open_set, **files
+        )
+    else:
+        raise ScorenormError(
+            "Give a score file, or else --targets and --nontargets and no other file."
+        )
     open_set = open_set or bool((labelled.label < 0).any())
     labelled = winners_of(labelled) if open_set else labelled
     wants_interval = draws > 0 and not eer_only
+    # A file that is given is always read and checked.
+    needs_speakers = wants_interval or speakers or enrolment
+    trial_speakers = (
+        speakers_of(labelled, speakers, enrolment, open_set) if needs_speakers else None
+    )
     row = summarise(
         labelled.score,
         labelled.label,
-        speakers=speakers_of(labelled, speakers, enrolment, open_set) if wants_interval else None,
+        speakers=trial_speakers if wants_interval else None,
         open_set=open_set,
         target_prior=target_prior,
         false_alarm_rate=false_alarm_rate,

@@ -14,10 +14,12 @@ from scorenorm.cli.eval import evaluate
 from scorenorm.cli.export import export
 from scorenorm.cli.init import init
 from scorenorm.cli.norm import normalise
+from scorenorm.cli.repeats import Commands
 from scorenorm.cli.run import run
 from scorenorm.errors import ScorenormError, in_words
 
 app = typer.Typer(
+    cls=Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

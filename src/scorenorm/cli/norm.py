@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,14 +30,19 @@ _OFFERED = {
 }
 
 
+class Format(StrEnum):
+    kaldi = "kaldi"
+    wespeaker = "wespeaker"
+
+
 def _file(description: str, *names: str) -> object:
     return Option(*names, metavar="FILE", help=description, show_default=False)
 
 
 def normalise(
     *,
-    vectors: Annotated[str, _file("The models' and tests' vectors: .ark, .scp, .npz or .npy.")],
-    cohort: Annotated[str | None, _file("Other speakers' vectors, in any of those forms.")] = None,
+    vectors: Annotated[str, _file("The models' and tests' vectors. May be repeated.")],
+    cohort: Annotated[str | None, _file("Other speakers' vectors. May be repeated.")] = None,
     trials: Annotated[
         str | None, _file("The trial list, with or without labels; - for standard input.")
     ] = None,
@@ -78,6 +84,9 @@ def normalise(
             help="Only warn if the cohort overlaps the trials, or a test repeats its enrolment.",
         ),
     ] = False,
+    output_format: Annotated[
+        Format, Option("--format", help="wespeaker adds the vectors' lengths and top-K means.")
+    ] = Format.kaldi,
 ) -> None:
     """Write normalised scores in the trials' order, as `model test score` and any label.
 
@@ -97,6 +106,7 @@ def normalise(
     from scorenorm.norms.normalised import require_finite
     from scorenorm.systems.embeddings.direct import listed_scores, winner_scores
     from scorenorm.systems.embeddings.vectors import VectorSettings
+    from scorenorm.systems.embeddings.wespeaker import quality_measures
 
     require_trials_or_gallery(trials, gallery, probes, open_set=open_set)
     if gallery and (enrolment or columns):
@@ -126,7 +136,10 @@ def normalise(
         with redirect_stdout(sys.stderr):  # a plug-in may print
             [(_, scores)] = apply_method(scored.raw, task, chosen.name, [size])
         require_finite(scores, chosen.name)
-        file.writelines(_lines(scored, scores))
+        measures = []
+        if output_format is Format.wespeaker:
+            measures = quality_measures(settings, scored, size if chosen.sized else None)
+        file.writelines(_lines(scored, scores, measures))
 
 
 def _method(name: str, task: str) -> Method:
@@ -146,23 +159,28 @@ def _method(name: str, task: str) -> Method:
     raise ScorenormError(f"--method: `{name}` is not a method of this command. {advice}")
 
 
-def _lines(scored: "DirectScores", scores: "Vector") -> Iterator[str]:
+def _lines(scored: "DirectScores", scores: "Vector", measures: list["Vector"]) -> Iterator[str]:
+    """`measures` follow the label. They hold a value per model and per test, in turn."""
     import numpy as np
 
     from scorenorm.scores import LABEL_NAMES
 
     listed = scored.raw.decisions
     gap = "\t" if " " in "".join([*scored.model_ids, *scored.test_ids]) else " "
-    line = f"%s{gap}%s{gap}%.6f"
-    ends = [f"{gap}{LABEL_NAMES[label]}\n" if scored.labelled else "\n" for label in (0, 1, -1)]
+    line = f"%s{gap}%s{gap}%.{5 if measures else 6}f"
+    rest, width = f"{gap}%.4f" * len(measures) + "\n", 3 + len(measures)
+    ends = [f"{gap}{LABEL_NAMES[label]}{rest}" if scored.labelled else rest for label in (0, 1, -1)]
     models, tests, templates = (
         np.array(texts, dtype=object)
         for texts in (scored.model_ids, scored.test_ids, [line + end for end in ends])
     )
     for start in range(0, len(scores), LINES_AT_ONCE):
         part = slice(start, start + LINES_AT_ONCE)
-        cells: list[object] = [None] * (3 * len(scores[part]))
-        cells[0::3] = models.take(listed.model[part]).tolist()
-        cells[1::3] = tests.take(listed.test[part]).tolist()
-        cells[2::3] = scores[part].tolist()
+        cells: list[object] = [None] * (width * len(scores[part]))
+        cells[0::width] = models.take(listed.model[part]).tolist()
+        cells[1::width] = tests.take(listed.test[part]).tolist()
+        cells[2::width] = scores[part].tolist()
+        for column, values in enumerate(measures):
+            rows = listed.test if column % 2 else listed.model
+            cells[3 + column :: width] = values[rows[part]].tolist()
         yield "".join(templates.take(scored.labels[part]).tolist()) % tuple(cells)

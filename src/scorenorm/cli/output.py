@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from scorenorm.errors import ScorenormError
+from scorenorm.formats.text import joined_paths
 from scorenorm.store.atomic import atomic
 
 
@@ -15,7 +16,7 @@ from scorenorm.store.atomic import atomic
 def opened_output(output: str, *, inputs: Iterable[str | Path | None]) -> Iterator[TextIO]:
     """A file appears whole or not at all. Pipes and devices are written as they are."""
     if os.path.isfile(output) and os.path.realpath(output) in {
-        os.path.realpath(path) for path in inputs if path
+        os.path.realpath(path) for paths in inputs if paths for path in joined_paths(paths)
     }:
         raise ScorenormError(f"{output} is one of the inputs. Give -o another name.")
     try:

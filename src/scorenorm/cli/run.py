@@ -9,9 +9,11 @@ from typing import NoReturn
 
 import typer
 
+from scorenorm.formats.text import is_pipe, saved_if_piped
 from scorenorm.pipeline.workflow.bundled import ROOT
 
 LOCAL_CONFIG = Path("config.yaml")
+PIPED_CONFIGS = Path(".snakemake", "piped")
 _SETS_CORES = re.compile(r"-[a-zA-Z]*[cje]|--(cores|jobs|executor|profile)")
 
 
@@ -29,18 +31,21 @@ def run(context: typer.Context) -> None:
     from scorenorm.pipeline.config.files import read_config_file
 
     arguments = context.args
-    if arguments and arguments[0].endswith((".yaml", ".yml")):
+    if arguments and (arguments[0].endswith((".yaml", ".yml")) or is_pipe(arguments[0])):
         arguments = ["--configfile", *arguments]
-    # Snakemake reads these first, and would name neither a missing file nor a faulty line.
-    for path in _config_files(arguments) or filter(Path.is_file, [LOCAL_CONFIG]):
-        read_config_file(path)
-    launch(arguments)
-
-
-def _config_files(arguments: list[str]) -> list[Path]:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
-    return parser.parse_known_args(arguments)[0].configfile
+    # Of these options given twice, Snakemake would silently drop the first.
+    parser.add_argument("--configfile", "--configfiles", nargs="*", action="extend", default=[])
+    parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])
+    given, _ = parser.parse_known_args(arguments)
+    # Snakemake reads these first, and would name neither a missing file nor a faulty line.
+    copies = {path: saved_if_piped(path, PIPED_CONFIGS) for path in given.configfile}
+    for path in map(Path, copies.values()) if copies else filter(Path.is_file, [LOCAL_CONFIG]):
+        read_config_file(path)
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    for option, values in ("--configfile", [*copies.values()]), ("--config", given.config):
+        arguments[end:end] = [option, *values] if values else []
+    launch(arguments)
 
 
 def launch(arguments: list[str]) -> NoReturn:

@@ -10,12 +10,14 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Matrix
 from scorenorm.errors import ScorenormError, warn
+from scorenorm.formats.numpy_files import read_npy_files
+from scorenorm.formats.stack import VectorStack
 from scorenorm.formats.text import reporting_read_errors
 from scorenorm.formats.vector_files import find_ark, read_scp
 
 _KEY = re.compile(rb"(?:\xef\xbb\xbf)?\s*([^\s\0]{1,4096})[ \t]")
 _BINARY = re.compile(rb"\0B([FD])(?:V |M \x04(.{4}))\x04(.{4})", re.DOTALL)
-_TEXT = re.compile(rb"\s*\[([^\[\]]*)\]")
+_TEXT = re.compile(rb"\s*\[([^\[\]]{0,10000000}+)\]")
 _END = re.compile(rb"\s*\Z")
 _ROWS_AT_ONCE = 256  # small enough for the temporary copy to stay in the CPU cache
 
@@ -26,17 +28,21 @@ class _Batch(NamedTuple):
     data: mmap.mmap | bytes
     starts: Indices
     dtype: np.dtype[np.floating]
+    crops: int  # rows per entry, which are averaged
     dimension: int
 
     @property
     def width(self) -> int:
-        return self.dimension * self.dtype.itemsize
+        return self.crops * self.dimension * self.dtype.itemsize
 
     def copy_to(self, values: Matrix, rows: Indices) -> None:
         windows = _windows(self.data, self.width)
         for first in range(0, len(rows), _ROWS_AT_ONCE):
             part = slice(first, first + _ROWS_AT_ONCE)
-            values[rows[part]] = windows[self.starts[part]].view(self.dtype)
+            found = windows[self.starts[part]].view(self.dtype)
+            if self.crops > 1:
+                found = found.reshape(-1, self.crops, self.dimension).mean(axis=1)
+            values[rows[part]] = found
 
 
 def read_ark(path: Path) -> tuple[list[str], Matrix]:
@@ -68,6 +74,8 @@ def read_ark(path: Path) -> tuple[list[str], Matrix]:
 
 def read_through_scp(path: Path) -> tuple[list[str], Matrix]:
     ids, arks, offset_list = read_scp(path)
+    if arks and all(ark.endswith(".npy") for ark in arks):
+        return ids, read_npy_files(ids, [find_ark(file, path) for file in arks], path)
     offsets = np.array(offset_list, np.int64)
     rows_of: dict[str, list[int]] = {}
     for row, ark in enumerate(arks):
@@ -121,6 +129,8 @@ def read_single_vector(path: Path) -> Matrix:
     batch, end = _read_entry(data, 0, str(path))
     if not _END.match(data, end):
         raise ScorenormError(f"{path}: more follows its first vector. Give the mean alone.")
+    if batch.crops > 1:
+        raise ScorenormError(f"{path}: it holds a matrix. Give the mean alone.")
     return _stack([(batch, np.array([0]))], [""], path)
 
 
@@ -141,42 +151,35 @@ def _read_entry(data: mmap.mmap | bytes, position: int, place: str) -> tuple[_Ba
     if found := _BINARY.match(data, position):
         rows = int.from_bytes(found[2] or b"\1", "little")
         dtype = np.dtype("<f4" if found[1] == b"F" else "<f8")
-        batch = _Batch(data, np.array([found.end()]), dtype, int.from_bytes(found[3], "little"))
+        batch = _Batch(
+            data, np.array([found.end()]), dtype, rows, int.from_bytes(found[3], "little")
+        )
         end = found.end() + batch.width
     elif found := _TEXT.match(data, position):
-        rows, end = found[1].strip().count(b"\n") + 1, found.end()
+        lines, end = [line.split() for line in found[1].strip().split(b"\n")], found.end()
         try:
-            values = np.array(found[1].split(), np.float32)
+            values = np.array(lines, np.float32)
         except ValueError as error:
-            raise ScorenormError(f"{place}: {error}. Write the vectors again.") from error
-        batch = _Batch(values.tobytes(), np.array([0]), values.dtype, len(values))
+            raise ScorenormError(
+                f"{place}: {str(error)[:100]}. Write the vectors again."
+            ) from error
+        batch = _Batch(values.tobytes(), np.array([0]), values.dtype, *values.shape)
     else:
         raise ScorenormError(
             f"{place}: expected a Kaldi vector, binary or as `[ 0.1 0.2 ]`, at byte {position:,}. "
             "The file is cut off or holds something else; compressed and pickled entries are "
             "never loaded. Write plain vectors, as Kaldi's copy-vector does."
         )
-    if rows != 1 or not batch.dimension:
-        found_instead = f"a matrix of {rows:,} rows" if rows != 1 else "empty"
-        raise ScorenormError(f"{place}: this entry is {found_instead}. Give one vector per id.")
+    if not batch.width:
+        raise ScorenormError(f"{place}: this entry is empty. Give one vector per id.")
     if end > len(data):
         raise ScorenormError(f"{place}: the file is cut off in this vector. Write it again.")
     return batch, end
 
 
 def _stack(batches: Iterable[tuple[_Batch, Indices]], ids: list[str], path: Path) -> Matrix:
-    values = np.empty((0, 0), np.float32)
+    stack = VectorStack(ids, path)
     for batch, rows in batches:
-        if not len(values):
-            values = np.empty((len(ids), batch.dimension), np.float32)
-        require_dimension(batch.dimension, values, ids[rows[0]], ids[0], path)
-        batch.copy_to(values, rows)
-    return values
-
-
-def require_dimension(dimension: int, values: Matrix, name: str, first: str, path: Path) -> None:
-    if dimension != values.shape[1]:
-        raise ScorenormError(
-            f"{path}: {name!r} has {dimension} dimensions, but {first!r} has {values.shape[1]}. "
-            "Extract all vectors with one model."
-        )
+        stack.expect(rows[0], batch.crops, batch.dimension)
+        batch.copy_to(stack.values, rows)
+    return stack.values

@@ -2,77 +2,76 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError, likely_meant
+from scorenorm.formats.cells import LABEL_ADVICE, LABEL_TYPES, NUMBER, column_type, counts_rows
+from scorenorm.formats.header import (
+    DECISION,
+    ROLES,
+    ROW_NUMBER,
+    find_header,
+    plain,
+    role_named,
+    roles_in,
+)
 from scorenorm.formats.rows import cells_of, is_comment
 
-_LABELS = {
-    **dict.fromkeys(("target", "tgt", "true", "1"), 1),
-    **dict.fromkeys(("nontarget", "non-target", "imp", "impostor", "false", "0"), 0),
-    "misidentified": -1,
-}
-LABEL_ADVICE = "Write target, tgt, true or 1, and nontarget, non-target, imp, false or 0."
-_NAMES = {
-    "model": r"(model|enroll?(ment)?)(id|utt|utterance|file|path|wav)?",
-    "test": r"(test|segment|probe)(id|utt|utterance|file|path|wav|segment)?",
-    "score": r"scores?|llr|similarity|cosine",
-    "label": r"labels?|target(type)?|istarget|key|truth|same(speaker)?",
-    "side": r"side",
-}
-_NEGATED = re.compile(r"non.?target|impost|diff|mismatch", re.IGNORECASE)
-_NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+Roles = dict[str, int]  # the column of each role
+# Rates how well a column of models and a column of tests match the trials of another file.
+Match = Callable[[list[str], list[str]], float]
+
+_NEGATED = re.compile(r"non.?target|impost|diff|mismatch|spoof", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_GENDER_OR_ATTACK = re.compile(r"[fm]|(fe)?male|-|spoof|A\d\d|[A-C]{2}")
 _SEPARATORS = ("\t", ";", ",", "|", None)
 _SAMPLE_LINES = 200
-_TITLE_LINES = 30
 _WIDEST = 100
+
+
+class UnclearColumnsError(ScorenormError):
+    """The columns have several possible readings, or none."""
 
 
 class Layout(NamedTuple):
     separator: str | None
     width: int
     skipped_lines: int  # the header and all above it
-    roles: dict[str, int]
+    roles: Roles
     decimal_comma: bool
-
-
-def label_of(cell: str) -> int | None:
-    """1 for target, 0 for non-target, -1 for misidentified. numpy writes 1 as 1.000e+00."""
-    return _LABELS.get(re.sub(r"(?<=^[01])\.0+(e\+00)?$", "", cell.lower()))
-
-
-def id_with_side(segment: str, side: str) -> str:
-    """In NIST's lists, the two sides of a call share a segment id."""
-    return segment if side.lower() == "a" else f"{segment}:{side.lower()}"
+    decisions: list[str]  # the headings of columns that hold a system's decisions, not labels
 
 
 def parse_columns(columns: str) -> list[str | None]:
     """The roles in a `columns` option such as "label,model,test,-"; None for a skipped one."""
     roles: list[str | None] = []
     for word in columns.replace(",", " ").split():
-        role = _role_named(word)
+        role = role_named(word)
         if role is None and word not in ("-", "_", "skip"):
             raise ScorenormError(
-                f"`columns`: `{word}` is not a role. {likely_meant(word, [*_NAMES, 'skip'])}"
+                f"`columns`: `{word}` is not a role. {likely_meant(word, [*ROLES, 'skip'])}"
             )
         if role and role in roles:
             raise ScorenormError(f"`columns`: `{role}` is named twice. Use `skip` for one.")
         roles.append(role)
-    if ("model" in roles) != ("test" in roles) or not any(roles):
+    if ("model_speaker" in roles) != ("test_speaker" in roles):
+        raise ScorenormError("`columns`: name both `model_speaker` and `test_speaker`, or neither.")
+    if not any(roles) or (("model" in roles) != ("test" in roles) and "test_speaker" not in roles):
         raise ScorenormError("`columns`: name both `model` and `test`, as in model,test,score.")
     return roles
 
 
-def find_layout(text: str, name: str, *, columns: str | None, scored: bool, option: str) -> Layout:
+def find_layout(
+    text: str, name: str, *, columns: str | None, scored: bool, option: str, match: Match | None
+) -> Layout:
     """Take the roles from `columns`, else from the header, else from the values in `text`."""
     lines = text.split("\n")
     sample = [line for line in lines if line.strip() and not is_comment(line)][:_SAMPLE_LINES]
-    separator = max(_SEPARATORS, key=lambda separator: _separator_rank(sample, separator))
+    separator = _separator(sample)
     width = _usual_width([cells_of(line, separator) for line in sample])
-    skipped, header = _find_header(lines, separator, width)
+    skipped, header = find_header(lines, separator, width)
     split = [[] if is_comment(line) else cells_of(line, separator) for line in lines[skipped:]]
     if not (rows := list(filter(None, split))):
         raise ScorenormError(
@@ -84,6 +83,7 @@ def find_layout(text: str, name: str, *, columns: str | None, scored: bool, opti
         raise ScorenormError(f"{name}: {width:,} columns. Give one trial per line, not a matrix.")
     values = [[row[i] for row in rows if len(row) > i] for i in range(width)]
     place = f"{name}, line {skipped + split.index(rows[0]) + 1}"
+    header, decisions = header if len(header) == width else [], []
     if columns is not None:
         named = parse_columns(columns)
         if len(named) > width:
@@ -91,33 +91,44 @@ def find_layout(text: str, name: str, *, columns: str | None, scored: bool, opti
                 f"{place}: `{option}` names {len(named)} columns, but the file has {width}."
             )
         roles = {role: column for column, role in enumerate(named) if role}
+        roles = {
+            side: roles[r] for side in ("model", "test") if (r := f"{side}_speaker") in roles
+        } | roles
     else:
-        named = [_role_named(cell) for cell in header] if len(header) == width else []
-        known = {role: i for i, role in enumerate(named) if role and named.count(role) == 1}
-        assignments = _assignments(list(map(_column_type, values)), known, scored)
-        if len(assignments) != 1:
-            raise _unclear_columns(place, rows[0], assignments, scored, option)
-        roles = assignments[0]
-        if named and "label" in roles:
+        types = _column_types(header, values)
+        decisions = [heading for heading, t in zip(header, types, strict=False) if t == "decision"]
+        found = next(filter(None, _candidates(types, roles_in(header), values, scored)), [])
+        if match and len(found) > 1 and all("model" in roles for roles in found):
+            rates = [match(values[roles["model"]], values[roles["test"]]) for roles in found]
+            found = [roles for roles, rate in zip(found, rates, strict=True) if rate == max(rates)]
+        if len(found) != 1:
+            raise _unclear_columns(place, rows[0], found, types, scored, option)
+        [roles] = found
+        if header and "label" in roles:
             _refuse_negated(header[roles["label"]], values[roles["label"]], name, option)
     scores = values[roles["score"]] if "score" in roles else []
     # 1,234 does not show a decimal comma, since the comma may separate thousands.
     decimal_comma = any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in scores)
-    return Layout(separator, width, skipped, roles, decimal_comma)
+    return Layout(separator, width, skipped, roles, decimal_comma, decisions)
 
 
-def _refuse_negated(heading: str, cells: list[str], name: str, option: str) -> None:
-    """Under a heading such as `impostor`, 1 and `true` mean the opposite of what they do here."""
-    if _NEGATED.search(heading) and any(cell.lower().startswith(("1", "true")) for cell in cells):
-        raise ScorenormError(
-            f"{name}: 1 or true means a target, but the column is headed {heading!r}. Write target "
-            f"and nontarget in it, or name its role with the `{option}` option."
-        )
+def _separator(lines: list[str]) -> str | None:
+    """Ids may hold spaces or commas, so prefer a separator that isolates a score or label."""
 
+    def rank(separator: str | None) -> tuple[bool, int]:
+        rows = [cells for line in lines if (cells := cells_of(line, separator))]
+        width = _usual_width(rows)
+        columns = zip(*(row for row in rows if len(row) == width), strict=True)
+        types = set(map(column_type, columns))
+        return width > 1 and bool(types - {"text", "side"}), min(width, 3)
 
-def _role_named(cell: str) -> str | None:
-    word = re.sub(r"[\s_#-]", "", cell.lower())
-    return next((role for role, names in _NAMES.items() if re.fullmatch(names, word)), None)
+    # 0,54 is one score with a decimal comma, unless one side of the comma is a column of labels.
+    numbers = [line.strip().partition(",") for line in lines[1:]]
+    if numbers and all(NUMBER.fullmatch("".join(parts)) for parts in numbers):
+        units, decimals = {parts[0] for parts in numbers}, {parts[2] for parts in numbers}
+        if units != {"0", "1"} and not decimals <= {"0", "1"}:
+            return None
+    return max(_SEPARATORS, key=rank)
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -125,100 +136,107 @@ def _usual_width(rows: list[list[str]]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
-def _separator_rank(lines: list[str], separator: str | None) -> tuple[bool, int]:
-    """Ids may hold spaces or commas, so prefer a separator that isolates a score or label."""
-    rows = [cells for line in lines if (cells := cells_of(line, separator))]
-    width = _usual_width(rows)
-    columns = zip(*(row for row in rows if len(row) == width), strict=True)
-    kinds = set(map(_column_type, columns))
-    return width > 1 and bool(kinds - {"text", "side"}), min(width, 3)
+def _column_types(header: list[str], values: list[list[str]]) -> list[str]:
+    types = list(map(column_type, values))
+    texts = [column for column, found in enumerate(types) if found == "text"]
+    if len(texts) == 1 and all(cell.count("*") == 1 for cell in values[texts[0]][:_SAMPLE_LINES]):
+        types[texts[0]] = "pair"  # ESPnet's `model*test`
+    if len(texts) > 1 and len(values[0]) > 2 and counts_rows(values[0]):
+        types[0] = "index"
+    for column, heading in enumerate(header):
+        if types[column] in LABEL_TYPES and DECISION.search(heading):
+            types[column] = "decision"
+        elif types[column] in ("integer", "binary") and ROW_NUMBER.fullmatch(plain(heading)):
+            types[column] = "index"
+    return types
 
 
-def _find_header(lines: list[str], separator: str | None, width: int) -> tuple[int, list[str]]:
-    """The line number and cells of the row above the data that names the most roles."""
-    best, most = (0, list[str]()), 1
-    for number, line in enumerate(lines[:_TITLE_LINES], 1):
-        cells = cells_of(line.lstrip("# "), separator)
-        if len(cells) < width or (len(cells) > width and not separator):
-            continue
-        roles = {_role_named(cell) for cell in cells}
-        if is_comment(line) and None in roles:
-            continue
-        roles.discard(None)
-        numbers = any(map(_NUMBER.fullmatch, cells))
-        values = numbers or any(label_of(cell) is not None for cell in cells)
-        # `target` is both a name and a label, so a row with a label needs two names.
-        if not numbers and (len(roles) > 1 or (not values and roles & {"score", "label"})):
-            if len(roles) >= most:
-                best, most = (number, cells), len(roles) + 1
-        elif values and not is_comment(line):
-            break
-    return best
+def _candidates(
+    types: list[str], known: Roles, values: list[list[str]], scored: bool
+) -> Iterator[list[Roles]]:
+    """The possible readings under each set of assumptions, the most usual first."""
+    if "pair" in types and "model" not in known and "test" not in known:
+        known = known | {"pair": types.index("pair")}
+    yield _assignments(types, known, scored)
+    if "model_speaker" in known:
+        known = {"model": known["model_speaker"]} | known
+        yield _assignments(types, known, scored)
+        yield _assignments(types, {"test": known["test_speaker"]} | known, scored)
+    if not known and len(types) in (4, 5) and types[-1] == "real":
+        # bob writes `claimed_id [model] real_id test score`.
+        claimed, real, test = values[0], values[-3], values[-2]
+        one_speaker_per_test = len(set(zip(test, real, strict=False))) == len(set(test))
+        if one_speaker_per_test and not {*claimed}.isdisjoint(real):
+            names = ["model_speaker", "model", "test_speaker", "test", "score"]
+            yield [dict(zip(names, [0, *range(len(types))[-4:]], strict=True))]
+    extra = [all(map(_GENDER_OR_ATTACK.fullmatch, column)) for column in values]
+    types = ["ignored" if extra[i] and t == "text" else t for i, t in enumerate(types)]
+    yield _assignments(types, known, scored)
+    yield _assignments(["text" if t == "index" else t for t in types], known, scored)
 
 
-def _column_type(cells: Sequence[str]) -> str:
-    """The type of most cells in a column. A stray value is reported later, with its line."""
-    counts = Counter(cell.lower() for cell in cells)
-    numbers = {cell for cell in counts if _NUMBER.fullmatch(cell)}
-    labels = {cell for cell in counts if label_of(cell) is not None}
-    labelled = sum(counts[cell] for cell in labels)
-    if labels - numbers and 2 * labelled >= len(cells):
-        return "label"
-    if not numbers or 2 * sum(counts[cell] for cell in numbers) < len(cells):
-        return "side" if counts.keys() <= {"a", "b"} else "text"
-    if numbers <= labels or labelled >= 0.9 * len(cells):
-        return "binary"
-    return "integer" if all(cell.lstrip("+-").isdigit() for cell in numbers) else "real"
-
-
-def _assignments(kinds: list[str], known: dict[str, int], scored: bool) -> list[dict[str, int]]:
+def _assignments(types: list[str], known: Roles, scored: bool) -> list[Roles]:
     """Every possible assignment of roles to the columns that the header does not name."""
-    free = [column for column in range(len(kinds)) if column not in known.values()]
+    free = [column for column in range(len(types)) if column not in known.values()]
 
     def of(*wanted: str) -> list[int]:
-        return [column for column in free if kinds[column] in wanted]
+        return [column for column in free if types[column] in wanted]
 
     if {"model", "test", "score" if scored else "label"} <= known.keys():
-        if "label" not in known and len(of("label")) == 1:
-            return [known | {"label": of("label")[0]}]
-        return [known]
-    if not known and len(kinds) == 8 and kinds[2] == "real" and kinds[3] in ("label", "binary"):
+        words = of("label") or of("boolean")
+        return [{"label": words[0]} | known if len(words) == 1 else known]
+    if not known and len(types) == 8 and types[2] == "real" and types[3] in LABEL_TYPES:
         return [{"model": 0, "test": 1, "score": 2, "label": 3}]  # WeSpeaker's, after AS-norm
-    if not known and len(kinds) > 3 and kinds[2] == "side" and "side" not in kinds[:2]:
-        return _assignments(kinds, {"side": 2}, scored)
+    if not known and len(types) > 3 and types[2] == "side" and "side" not in types[:2]:
+        return _assignments(types, {"side": 2}, scored)
     scores: Sequence[int | None] = [None]
     labels: Sequence[int | None] = [None]
     if scored and "score" not in known:
         scores = of("real") or of("integer", "binary")
     if "label" not in known:
-        labels = of("label") or [*of("binary"), None]
-    open_ids = [role for role in ("model", "test") if role not in known]
+        # True and False may be the system's decisions, so they do not outrank 1 and 0.
+        labels = of("label") or (
+            of("boolean", "binary") if of("boolean") else [*of("binary"), None]
+        )
+    open_ids = [role for role in ("model", "test") if role not in known and "pair" not in known]
     assignments = []
     for score, label in product(scores, labels):
         ids = [i for i in of("text", "side", "integer", "binary") if i not in (score, label)]
         if len(open_ids) == len(of("text")) and "label" in known:
-            ids = of("text")  # the rest are row numbers and the like
-        elif len(open_ids) == len(of("text")) and of("label") and not scored:
-            ids = [i for i in ids if kinds[i] != "binary"]  # scores that happen to be 0 or 1
+            ids = of("text")  # the rest are durations and the like
+        elif len(open_ids) == len(of("text")) and (of("boolean") or (of("label") and not scored)):
+            ids = [i for i in ids if types[i] != "binary"]  # decisions, or scores of 0 or 1
         roles = known | {r: i for r, i in (("score", score), ("label", label)) if i is not None}
-        bare = scored and not ids and len(open_ids) == 2  # compute-eer's `score label`
-        if (score is None or score != label) and (bare or len(ids) == len(open_ids)):
+        # As in compute-eer's `score label`.
+        no_ids = scored and not ids and len(open_ids) == 2 and "model_speaker" not in known
+        if (score is None or score != label) and (no_ids or len(ids) == len(open_ids)):
             assignments.append(roles | dict(zip(open_ids, ids, strict=False)))
     return assignments
 
 
+def _refuse_negated(heading: str, cells: list[str], name: str, option: str) -> None:
+    """Under a heading such as `impostor`, 1 and `true` mean the opposite of what they do here."""
+    if _NEGATED.search(heading) and column_type(cells) != "label":
+        raise ScorenormError(
+            f"{name}: 1 or true means a target, but the column is headed {heading!r}. Write target "
+            f"and nontarget in it, or name its role with the `{option}` option."
+        )
+
+
 def _unclear_columns(
-    place: str, row: list[str], assignments: list[dict[str, int]], scored: bool, option: str
-) -> ScorenormError:
-    def spelled(roles: dict[str, int]) -> str:
+    place: str, row: list[str], found: list[Roles], types: list[str], scored: bool, option: str
+) -> UnclearColumnsError:
+    def spelled(roles: Roles) -> str:
         role_of = {column: role for role, column in roles.items()}
         return ",".join(role_of.get(column, "skip") for column in range(max(role_of) + 1))
 
-    wanted = "two ids and a score" if scored else "two ids and a label"
-    examples = " or ".join(map(spelled, assignments[:3]))
-    cause = "can be read in several ways" if assignments else f"are not clearly {wanted}"
-    return ScorenormError(
+    last = "score" if scored else "label"
+    cause = "can be read in several ways" if found else f"are not clearly two ids and a {last}"
+    if scored and "index" in types and "real" not in types:
+        cause += f" (column {types.index('index') + 1} numbers the rows, so it is not the score)"
+    examples = " or ".join(map(spelled, found[:3])) or f"model,test,{last}"
+    return UnclearColumnsError(
         f"{place}: the columns of {' '.join(row)[:100]!r} {cause}. Name their roles with the "
-        f"`{option}` option, such as {examples or 'model,test,' + ('score' if scored else 'label')}"
-        f", with `skip` for any other.{'' if assignments else ' Labels: ' + LABEL_ADVICE}"
+        f"`{option}` option, such as {examples}, with `skip` for any other."
+        f"{'' if found else ' Labels: ' + LABEL_ADVICE}"
     )

@@ -1,6 +1,7 @@
 """Joins files by id."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import repeat
 from pathlib import Path
@@ -10,6 +11,8 @@ import numpy as np
 from scorenorm.arrays import Indices
 from scorenorm.errors import ScorenormError, a_few
 
+_AUDIO_EXTENSION = re.compile(r"\.(wav|flac|sph|m4a|mp3|ogg|opus)$", re.IGNORECASE)
+
 
 def positions(wanted_ids: Sequence[str], available_ids: Sequence[str]) -> Indices:
     """The index of each wanted id among the available ones, or -1 if it is missing."""
@@ -18,10 +21,22 @@ def positions(wanted_ids: Sequence[str], available_ids: Sequence[str]) -> Indice
 
 
 def locate(
-    wanted_ids: Sequence[str], available_ids: Sequence[str], *, what: str, path: str | Path
+    wanted_ids: Sequence[str],
+    available_ids: Sequence[str],
+    *,
+    what: str,
+    path: str | Path,
+    any_extension: bool = False,
 ) -> Indices:
-    """As `positions`, but a missing id fails with "`path`: no `what` for 3 of 9 ids"."""
+    """As `positions`, but a missing id fails with "`path`: no `what` for 3 of 9 ids".
+
+    With `any_extension`, "a.wav" also finds "a", as in a folder that holds a.npy.
+    """
     found = positions(wanted_ids, available_ids)
+    if any_extension and (found < 0).all():
+        stems = [_AUDIO_EXTENSION.sub("", name) for name in wanted_ids]
+        if len(set(stems)) == len(set(wanted_ids)):
+            found = positions(stems, available_ids)
     if (found >= 0).all():
         return found
     missing = list(dict.fromkeys(wanted_ids[row] for row in np.flatnonzero(found < 0).tolist()))
@@ -42,5 +57,5 @@ def locate(
 
 def loose_spelling(name: str) -> tuple[str, ...]:
     """An id without its case, punctuation, leading zeros and audio extension."""
-    stem = re.sub(r"\.(wav|flac|sph|m4a|mp3|ogg|opus)$", "", name.lower())
+    stem = _AUDIO_EXTENSION.sub("", unicodedata.normalize("NFC", name).lower())
     return tuple(part.lstrip("0") for part in re.split(r"[\W_]+", stem))

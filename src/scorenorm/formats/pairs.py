@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, count
+from itertools import chain, compress, count
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -12,79 +13,158 @@ from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Vector
 from scorenorm.errors import ScorenormError, warn
-from scorenorm.formats.columns import LABEL_ADVICE, Layout, find_layout, id_with_side, label_of
+from scorenorm.formats.cells import LABEL_ADVICE, SPOOF, id_with_side, label_of
+from scorenorm.formats.columns import Layout, Match, find_layout
+from scorenorm.formats.ids import positions
 from scorenorm.formats.rows import Block, split_block, text_blocks
 from scorenorm.formats.text import name_of, open_text
 
 Arrays = dict[str, NDArray[Any]]
+SpeakerColumns = tuple[
+    dict[str, str], dict[str, str]
+]  # the speaker of each model, and of each test
 
 
 class PairFile:
-    """Reads one array per role. "model" and "test" index the ids in `models` and `tests`."""
+    """Reads one array per role. "model" and "test" index the ids in `models` and `tests`.
+
+    Spoofed trials are left out. Without a label column, two columns of speakers give the labels.
+    """
+
+    layout: Layout
 
     def __init__(
-        self, path: str | Path, *, columns: str | None, scored: bool, option: str = "columns"
+        self,
+        path: str | Path,
+        *,
+        columns: str | None,
+        scored: bool,
+        option: str = "columns",
+        match: Match | None = None,
     ) -> None:
         self.path, self.name = path, name_of(path)
-        self._columns, self._scored, self._option = columns, scored, option
+        self._columns, self._scored, self._option, self._match = columns, scored, option, match
         self.models: dict[str, int] = defaultdict(count().__next__)
         self.tests: dict[str, int] = defaultdict(count().__next__)
+        self.speakers: SpeakerColumns | None = None
+        self.spoof_rows: list[int] = []
         self._labels: dict[str, int] = {}
+        self._rows = 0
 
     def blocks(self) -> Iterator[Arrays]:
         with open_text(self.path) as file:
             texts = text_blocks(file, self.name)
             first = next(texts, "")
-            layout = find_layout(
-                first, self.name, columns=self._columns, scored=self._scored, option=self._option
+            self.layout = layout = find_layout(
+                first,
+                self.name,
+                columns=self._columns,
+                scored=self._scored,
+                option=self._option,
+                match=self._match,
             )
-            if (needed := "score" if self._scored else "model") not in layout.roles:
+            needed = "score" if self._scored else "pair" if "pair" in layout.roles else "model"
+            if needed not in layout.roles:
                 raise ScorenormError(f"{self.name}: `{self._option}` must name a `{needed}`.")
             line = layout.skipped_lines + 1
             used = list(layout.roles.values())
             for text in chain([first.split("\n", layout.skipped_lines)[-1]], texts):
                 block = split_block(text, line, layout.separator, layout.width, used, self.name)
                 line += len(block.lines) if isinstance(block.lines, range) else text.count("\n")
-                if block.lines:
-                    yield self._arrays(block, layout)
+                if block.lines and (arrays := self._arrays(block, layout)):
+                    yield arrays
+        if len(self.spoof_rows) == self._rows:
+            raise ScorenormError(f"{self.name}: every trial is `spoof`. Add the bona fide trials.")
+        if self.spoof_rows:
+            warn(
+                f"{self.name}: {len(self.spoof_rows):,} of {self._rows:,} trials are labelled "
+                "`spoof`, and are left out. To count them as impostors, label them nontarget."
+            )
 
     def read_all(self) -> Arrays:
         parts = defaultdict(list)
         for block in self.blocks():
             for role, values in block.items():
                 parts[role].append(values)
-        return {role: np.concatenate(parts.pop(role)) for role in list(parts)}
+        arrays = {role: np.concatenate(parts.pop(role)) for role in list(parts)}
+        if self.speakers and not arrays["label"].any():  # the columns cannot be speakers
+            self.speakers = None
+            del arrays["label"]
+        return arrays
+
+    def no_labels(self, remedy: str) -> str:
+        """The message for a file without labels. `remedy` says where else they can come from."""
+        decisions = "".join(
+            f" The column {heading!r} seems to hold a system's decisions, not the truth."
+            for heading in self.layout.decisions[:1]
+        )
+        return (
+            f"{self.name}: no column says which trials are targets.{decisions} {remedy}, or name "
+            f"the label column with the `{self._option}` option. {LABEL_ADVICE}"
+        )
 
     def pair(self, model: int, test: int) -> str:
         return repr(f"{list(self.models)[model]} {list(self.tests)[test]}")
 
     def _arrays(self, block: Block, layout: Layout) -> Arrays:
         cells = {role: block.columns[column] for role, column in layout.roles.items()}
+        arrays: Arrays = {}
+        first_row, self._rows = self._rows, self._rows + len(block.lines)
+        if "label" in cells:
+            arrays["label"] = self._label_codes(cells["label"], block)
+            if SPOOF in self._labels.values() and (spoof := arrays["label"] == SPOOF).any():
+                self.spoof_rows += (first_row + np.flatnonzero(spoof)).tolist()
+                if spoof.all():
+                    return {}
+                kept, arrays["label"] = (~spoof).tolist(), arrays["label"][~spoof]
+                cells = {role: list(compress(column, kept)) for role, column in cells.items()}
+                lines = list(compress(block.lines, kept))
+                block = Block(lines, [], block.unterminated and kept[-1])
+        if "pair" in cells:
+            cells["model"], cells["test"] = self._split_pairs(cells["pair"], block)
         if "side" in cells and "test" in cells:
             cells["test"] = list(map(id_with_side, cells["test"], cells["side"]))
-        arrays: Arrays = {}
+        if "model_speaker" in cells and "label" not in cells:
+            same = map(eq, cells["model_speaker"], cells["test_speaker"])
+            arrays["label"] = np.fromiter(same, np.int8, len(block.lines))
+            self.speakers = self.speakers or ({}, {})
+            for side, speakers in zip(("model", "test"), self.speakers, strict=True):
+                speakers.update(zip(cells[side], cells[f"{side}_speaker"], strict=True))
         for role, index in (("model", self.models), ("test", self.tests)):
             if role in cells:
                 arrays[role] = _encode(cells[role], index, np.int32)
-        if "label" in cells:
-            arrays["label"] = self._label_codes(cells["label"], block)
         if self._scored:
             arrays["score"] = self._scores(cells["score"], block, layout.decimal_comma)
             if block.unterminated and layout.roles["score"] == layout.width - 1:
                 self._check_last_score(cells["score"], block)
         return arrays
 
+    def _split_pairs(self, cells: list[str], block: Block) -> tuple[list[str], list[str]]:
+        for line, cell in zip(block.lines, cells, strict=True):
+            if cell.count("*") != 1:
+                raise ScorenormError(
+                    f"{self.name}, line {line}: {cell[:100]!r} is not `model*test`. Correct it."
+                )
+        ids = "*".join(cells).split("*")
+        return ids[::2], ids[1::2]
+
     def _label_codes(self, cells: list[str], block: Block) -> Indices:
         with suppress(KeyError):
             return _encode(cells, self._labels, np.int8)
         for cell in dict.fromkeys(cells):
             code = label_of(cell)
-            if code is None or (code < 0 and not self._scored):
+            place = f"{self.name}, line {block.lines[cells.index(cell)]}"
+            if code is None or (code == -1 and not self._scored):
                 raise ScorenormError(
-                    f"{self.name}, line {block.lines[cells.index(cell)]}: {cell[:40]!r} is not "
-                    f"a label, or the line is cut off. {LABEL_ADVICE}"
+                    f"{place}: {cell[:40]!r} is not a label, or the line is cut off. {LABEL_ADVICE}"
+                    f" If the column holds no labels, name the roles with `{self._option}`."
                 )
             self._labels[cell] = code
+            if {"0", "-"} <= {label[0] for label in self._labels}:
+                raise ScorenormError(
+                    f"{place}: the labels include both 0 and -1, and either could mean non-target. "
+                    "Write target and nontarget, and remove any trials of a third kind."
+                )
         return _encode(cells, self._labels, np.int8)
 
     def _scores(self, cells: list[str], block: Block, decimal_comma: bool) -> Vector:
@@ -96,7 +176,7 @@ class PairFile:
             row = int(finite.argmin())
             raise ScorenormError(
                 f"{self.name}, line {block.lines[row]}: the score {cells[row][:40]!r} is not a "
-                "plain, finite number. Correct it, or remove the trial."
+                "plain, finite number. Correct it, or start the line with # to leave it out."
             )
         return scores
 
@@ -120,6 +200,18 @@ def pair_keys(model: Indices, test: Indices) -> Indices:
     keys |= test
     keys <<= 1
     return keys
+
+
+def matching(model_ids: list[str], test_ids: list[str], model: Indices, test: Indices) -> Match:
+    """Rates two columns by the share of their pairs among these trials; higher if in order."""
+
+    def rate(models: list[str], tests: list[str]) -> float:
+        count = min(len(models), len(tests))
+        rows = positions(models[:count], model_ids), positions(tests[:count], test_ids)
+        keys, known = pair_keys(*rows), pair_keys(model, test)
+        return float(np.isin(keys, known).mean() + np.array_equal(keys, known[:count]))
+
+    return rate
 
 
 def require_consistent_labels(

@@ -8,8 +8,9 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.errors import ScorenormError, a_few
+from scorenorm.formats.columns import Match
 from scorenorm.formats.ids import locate, positions
-from scorenorm.formats.pairs import PairFile, pair_keys, require_consistent_labels
+from scorenorm.formats.pairs import PairFile, SpeakerColumns, pair_keys, require_consistent_labels
 
 MAX_PAIRS = 250_000_000
 # Toolkits that score in batches may round one pair's score differently in two places.
@@ -26,6 +27,22 @@ class ScoreList(NamedTuple):
     test: Indices
     score: Vector
     label: Indices | None  # 1 target, 0 non-target, -1 misidentified
+    speakers: SpeakerColumns | None = None  # if the labels come from two columns of speakers
+
+    def rows_in_order(self, count: int, skipped: Sequence[int] = ()) -> Indices:
+        """The rows of bare scores that follow a list of `count` trials and `skipped` others."""
+        if len(self.score) == count:
+            return np.arange(count)
+        if len(self.score) != count + len(skipped):
+            raise ScorenormError(
+                f"{self.name}: {len(self.score):,} scores without ids, for {count + len(skipped):,}"
+                " trials. Give one score per trial in the list's order, or `model test score`."
+            )
+        return np.delete(np.arange(len(self.score)), skipped)
+
+    @property
+    def is_bare(self) -> bool:
+        return not self.model_ids and self.label is None
 
     def rows_of(
         self, model_ids: Sequence[str], test_ids: Sequence[str], model: Indices, test: Indices
@@ -53,6 +70,12 @@ class ScoreList(NamedTuple):
             return np.arange(len(keys))
         order = keys.argsort()
         keys.sort()
+        again = np.flatnonzero(keys[1:] == keys[:-1])
+        if not np.allclose(self.score[order[again]], self.score[order[again + 1]], _RTOL, _ATOL):
+            raise ScorenormError(
+                f"{self.name}: it names speakers, not models and tests, so a pair has several "
+                "scores and cannot be joined to a trial list. Evaluate it without the list."
+            )
         rows = keys.searchsorted(wanted).clip(max=len(keys) - 1)
         if len(missing := np.flatnonzero(keys[rows] != wanted)):
             pairs = [f"{model_ids[model[row]]} {test_ids[test[row]]}" for row in missing[:3]]
@@ -97,16 +120,28 @@ class ScoreTable(NamedTuple):
 
 
 def read_scores(
-    path: str | Path, *, columns: str | None = None, option: str = "columns"
+    path: str | Path,
+    *,
+    columns: str | None = None,
+    option: str = "columns",
+    need_labels: str = "",
+    match: Match | None = None,
 ) -> ScoreList:
-    """`path` may be "-". A repeated pair is kept, and must repeat its score and label."""
-    file = PairFile(path, columns=columns, scored=True, option=option)
+    """`path` may be "-". A repeated pair is kept, and must repeat its score and label.
+
+    If `need_labels` is given, a file without labels is refused with that remedy.
+    """
+    file = PairFile(path, columns=columns, scored=True, option=option, match=match)
     arrays = file.read_all()
+    if need_labels and "label" not in arrays:
+        raise ScorenormError(file.no_labels(need_labels))
     model, test = (arrays.get(role, np.empty(0, np.int32)) for role in ("model", "test"))
     score, label = arrays["score"], arrays.get("label")
     keys = pair_keys(model, test)
     keys.sort()
-    if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
+    roles = file.layout.roles.values()
+    ids_are_speakers = len(set(roles)) < len(roles)  # and a speaker can have several models
+    if not ids_are_speakers and len(repeated := keys[1:][keys[1:] == keys[:-1]]):
         keys = pair_keys(model, test)
         rows = np.flatnonzero(repeated.take(repeated.searchsorted(keys), mode="clip") == keys)
         rows = rows[keys[rows].argsort(kind="stable")]
@@ -115,7 +150,8 @@ def read_scores(
         _require_equal(file, model[first], test[first], score[first], score[second])
         if label is not None:
             require_consistent_labels(file, model[rows], test[rows], label[rows])
-    return ScoreList(file.name, list(file.models), list(file.tests), model, test, score, label)
+    ids = list(file.models), list(file.tests)
+    return ScoreList(file.name, *ids, model, test, score, label, file.speakers)
 
 
 def read_score_table(

@@ -1,18 +1,37 @@
-"""Reads each utterance's speaker, and each model's enrolment utterances."""
+"""Reads each utterance's speaker and metadata, from utt2spk, spk2utt or a table."""
 
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
-from scorenorm.errors import ScorenormError
-from scorenorm.formats.columns import id_with_side
+from scorenorm.errors import ScorenormError, warn
+from scorenorm.formats.enrolment import words_of
 from scorenorm.formats.rows import cells_of, is_comment
-from scorenorm.formats.table import BLANKS, SYNONYMS, numbered_lines, parse_gender, read_table
+from scorenorm.formats.table import (
+    BLANKS,
+    SYNONYMS,
+    TITLE_LINES,
+    TextTable,
+    parse_gender,
+    read_table,
+)
+from scorenorm.formats.text import joined_paths, read_lines
 
-_SYNONYMS = {**SYNONYMS, "id": (*SYNONYMS["id"], "segment", "file", "filename", "path", "wav")}
-_OPTIONAL = ("gender", "condition", "duration")
-_CELL = re.compile(r'"[^"]+"|[^\s,;"]+')
+_SYNONYMS = {
+    **SYNONYMS,
+    "id": (*SYNONYMS["id"], "segment", "file", "filename", "path", "wav"),
+    "speaker": (*SYNONYMS["speaker"], "subject id", "subject", "spkr id", "person", "identity"),
+    "duration": (*SYNONYMS["duration"], "speech duration"),
+}
+_COLUMNS = ("id", "speaker", "gender", "condition", "duration")
 _SEPARATORS = ("\t", ",", ";", None)
+_CHAPTER = re.compile(r"(.*\d)[-_]\d+")
 
 
 class UtteranceInfo(NamedTuple):
@@ -22,85 +41,213 @@ class UtteranceInfo(NamedTuple):
     gender: str = ""
     condition: str = ""
     seconds: float = 0.0
+    columns: Mapping[str, str] = MappingProxyType({})  # the table's other cells, by heading
 
 
-def read_speakers(path: str | Path) -> dict[str, UtteranceInfo]:
-    """Metadata by utterance id, from an `utt2spk` file or a table with a header."""
-    path = Path(path)
-    try:
-        table = read_table(path, ("id", "speaker"), _OPTIONAL, synonyms=_SYNONYMS)
-    except ScorenormError as no_table:
-        if not (rows := _rows(path)):
-            raise
-        if 2 * sum(len(cells) == 2 for _, cells in rows) <= len(rows):
-            raise ScorenormError(
-                f"{no_table} Without a header, each line is `utterance speaker`, as in utt2spk."
-            ) from None
-        entries = [(line, cells[0], _from_utt2spk(path, line, cells)) for line, cells in rows]
-    else:
-        entries = [
-            (row.line, row.cells["id"], _from_cells(row.cells, seconds, table.place(row)))
-            for row, seconds in zip(table.rows, table.seconds("duration"), strict=True)
-        ]
+_Entry = tuple[int, str, UtteranceInfo]  # line, id, metadata
+
+
+def read_speakers(path: str | Path, ids: Sequence[str] = ()) -> dict[str, UtteranceInfo]:
+    """Metadata by utterance id. Warns if the file seems to split real speakers.
+
+    `ids` are the ids that the caller will look up. They show which column holds the ids, and
+    only they get entries from a table with one row per speaker. Some may still be missing.
+    """
     known: dict[str, UtteranceInfo] = {}
-    for line, name, info in entries:
-        if known.setdefault(name, info) != info:
-            raise ScorenormError(
-                f"{path}, line {line}: {name!r} was listed before with other values. Keep one."
-            )
+    spellings: dict[str, str] = {}
+    for file in joined_paths(path):
+        for line, name, info in _entries(Path(file), ids):
+            if not info.speaker.isascii():  # macOS stores an accent as a separate character
+                first = spellings.setdefault(
+                    unicodedata.normalize("NFC", info.speaker), info.speaker
+                )
+                info = info._replace(speaker=first)
+            if known.setdefault(name, info)[:4] != info[:4]:
+                raise ScorenormError(
+                    f"{file}, line {line}: {name!r} was listed before with other values. Keep one."
+                )
+    if problem := split_speakers(known):
+        warn(f"{path}: {problem}")
     return known
 
 
-def read_enrolment(path: str | Path) -> dict[str, list[str]]:
-    """Read lines of `model utterance ...`. A model may take several lines, as in NIST's lists."""
-    rows = [
-        (number, cells)
-        for number, line in numbered_lines(Path(path))
-        if (cells := [cell.strip('"') for cell in _CELL.findall(line)]) and not is_comment(line)
-    ]
-    if rows and rows[0][1][0].lower() == "modelid":
-        header = [cell.lower() for cell in rows[0][1]]
-        if header[1:2] == ["gender"]:
-            rows = [(line, row[:1] + row[2:]) for line, row in rows]
-        has_side = [cell.lower() for cell in rows[0][1][2:3]] == ["side"]
-        rows = [
-            (line, [row[0], id_with_side(*row[1:3])] if has_side and len(row) > 2 else row[:2])
-            for line, row in rows[1:]
-        ]
-    models: dict[str, dict[str, None]] = {}
-    for line, (model, *utterances) in rows:
-        if not utterances:
-            raise ScorenormError(
-                f"{path}, line {line}: model {model!r} has no utterance. "
-                "Write `model utterance utterance ...`, as in spk2utt."
-            )
-        models.setdefault(model, {}).update(dict.fromkeys(utterances))
-    if not models:
-        raise ScorenormError(f"{path}: the enrolment map is empty.")
-    return {model: list(utterances) for model, utterances in models.items()}
-
-
-def _rows(path: Path) -> list[tuple[int, list[str]]]:
-    lines = [(number, line) for number, line in numbered_lines(path) if not is_comment(line)]
-    sample = [line for _, line in lines[:100]]
-    separator = next(
-        s for s in _SEPARATORS if not s or 2 * sum(s in x for x in sample) > len(sample)
-    )
-    return [(number, cells) for number, line in lines if (cells := cells_of(line, separator))]
-
-
-def _from_utt2spk(path: Path, line: int, cells: list[str]) -> UtteranceInfo:
-    if len(cells) != 2 or not cells[0]:
-        raise ScorenormError(
-            f"{path}, line {line}: expected `utterance speaker`, but found "
-            f"{' '.join(cells)[:100]!r}. Correct the line."
+def split_speakers(known: Mapping[str, UtteranceInfo]) -> str:
+    """A warning if the `speakers` are really utterances or chapters; else blank."""
+    harm = "one speaker counts as several: intervals are too narrow, and targets become impostors"
+    sizes = Counter(info.speaker for info in known.values())
+    alone = sum(name == info.speaker and sizes[name] == 1 for name, info in known.items())
+    if alone > 1 and 2 * alone > len(known):
+        return (
+            f"{alone:,} ids are each their own speaker, as in the utt2spk that Kaldi writes when "
+            f"speakers are unknown. If so, {harm}. Give an utt2spk with the real speakers."
         )
-    return UtteranceInfo(cells[1])
+    readers = [found[1] for speaker in sizes if (found := _CHAPTER.fullmatch(speaker))]
+    if len(readers) == len(sizes) > len(set(readers)) > 1 and all(
+        info.speaker in name for name, info in known.items()
+    ):
+        return (
+            f"speakers such as {next(iter(sizes))!r} look like `reader-chapter`, as in Kaldi's "
+            f"LibriSpeech folders. If so, {harm}. Give an utt2spk of the readers, as made by "
+            "`sed -E 's/[-_][0-9]+$//' utt2spk`."
+        )
+    return ""
 
 
-def _from_cells(cells: dict[str, str], seconds: float | None, place: str) -> UtteranceInfo:
-    if not cells["id"] or not cells["speaker"]:
-        raise ScorenormError(f"{place}: the id or the speaker is blank. Fill it in.")
-    gender = parse_gender(cells["gender"], place)
-    condition = "" if cells["condition"].lower() in BLANKS else cells["condition"].lower()
-    return UtteranceInfo(cells["speaker"], gender, condition, seconds or 0.0)
+def has_conditions(path: str | Path) -> bool:
+    """Whether a speakers table has a column of conditions. Reads only the top of the file."""
+
+    def has_column(file: str, beside: str) -> bool:
+        lines = list(islice(read_lines(file), TITLE_LINES))
+        with suppress(ScorenormError):
+            return bool(
+                read_table(Path(file), (beside, "condition"), synonyms=_SYNONYMS, lines=lines)
+            )
+        return False
+
+    return all(has_column(f, "speaker") or has_column(f, "gender") for f in joined_paths(path))
+
+
+def _entries(path: Path, ids: Sequence[str]) -> list[_Entry]:
+    lines = list(read_lines(path))  # once, since it may be a pipe
+
+    def table(*required: str) -> TextTable:
+        optional = [column for column in _COLUMNS if column not in required]
+        by_speaker = "gender" in required
+        return read_table(
+            path, required, optional, synonyms=_SYNONYMS, lines=lines, ragged=by_speaker
+        )
+
+    try:
+        full = table("id", "speaker")
+    except ScorenormError as error:
+        no_header = error
+    else:
+        return _from_table(full, ids)
+    rows, wanted = _split(lines), set(ids)
+    two_columns = 2 * sum(len(cells) == 2 for _, cells in rows) > len(rows)
+    if two_columns and len(rows) > 2 and all(_is_gender(cells[-1]) for _, cells in rows[1:]):
+        spk2gender = {
+            cells[0]: (line, UtteranceInfo(cells[0], cells[-1][0].lower()))
+            for line, cells in rows
+            if _is_gender(cells[-1])
+        }
+        if entries := list(_by_speaker(spk2gender, ids)):
+            return entries
+        raise ScorenormError(f"{path}: it gives genders, not speakers. Give an utt2spk file.")
+    first = [cells[0] for _, cells in rows]
+    listed = not wanted.isdisjoint(first)
+    if (
+        not two_columns
+        or len(set(first)) < len(first)
+        or not listed
+        or any(len(c) > 2 for _, c in rows)
+    ):
+        spk2utt = [
+            (line, name, UtteranceInfo(cells[0]))
+            for line, cells in rows
+            for name in words_of(lines[line - 1])[1:]
+        ]
+        names = {name for _, name, _ in spk2utt}
+        if len(names) == len(spk2utt) > 0 and (names & wanted if wanted else not two_columns):
+            return spk2utt
+    if wanted and not (two_columns and listed):
+        for required in ("id", "gender"), ("speaker",), ("gender",):
+            with suppress(ScorenormError):
+                if entries := _from_table(table(*required), ids):
+                    return entries
+    if not two_columns:
+        advice = " Without a header, give Kaldi's utt2spk or spk2utt." if rows else ""
+        raise ScorenormError(f"{no_header}{advice}")
+    for line, cells in rows:
+        if len(cells) != 2 or not cells[0]:
+            raise ScorenormError(
+                f"{path}, line {line}: expected `utterance speaker`, but found "
+                f"{' '.join(cells)[:100]!r}. Correct the line."
+            )
+    return [(line, name, UtteranceInfo(speaker)) for line, (name, speaker) in rows]
+
+
+def _is_gender(cell: str) -> bool:
+    return cell.lower() in ("f", "m", "female", "male")
+
+
+def _split(lines: list[str]) -> list[tuple[int, list[str]]]:
+    rows = [(n, line) for n, line in enumerate(map(str.strip, lines), 1) if not is_comment(line)]
+    sample = [line for _, line in rows[:100] if line]
+    separator = next(
+        s for s in _SEPARATORS if not s or 2 * sum(s in line for line in sample) > len(sample)
+    )
+    return [(number, cells) for number, line in rows if (cells := cells_of(line, separator))]
+
+
+def _from_table(table: TextTable, ids: Sequence[str]) -> list[_Entry]:
+    key, per_utterance = _key_column(table, ids)
+    if key is None:
+        return []
+    others = [(table.header.index(heading), heading) for heading in table.ignored]
+    wanted, entries = set(ids), []
+    for row, seconds in zip(table.rows, table.seconds("duration"), strict=True):
+        cells, name, place = row.cells, row.values[key], table.place(row)
+        speaker = cells["speaker"] if per_utterance else name
+        if not (name and speaker):
+            if wanted and name not in wanted:  # such as NIST's unlabelled segments
+                continue
+            raise ScorenormError(f"{place}: the id or the speaker is blank. Fill it in.")
+        info = UtteranceInfo(
+            speaker,
+            parse_gender(cells["gender"], place),
+            "" if cells["condition"].lower() in BLANKS else cells["condition"].lower(),
+            (seconds or 0.0) if per_utterance else 0.0,
+            {heading: row.values[column] for column, heading in others if column != key},
+        )
+        entries.append((row.line, name, info))
+    if per_utterance:
+        return entries
+    return list(_by_speaker({name: (line, info) for line, name, info in entries}, ids))
+
+
+def _key_column(table: TextTable, ids: Sequence[str]) -> tuple[int | None, bool]:
+    """The column that joins the table to `ids`, and whether it holds ids or else speakers."""
+    named = {column: table.header.index(heading) for column, heading in table.columns.items()}
+    default = named.get("id") if "speaker" in named else None
+    if not ids or (
+        default is not None and not {*ids}.isdisjoint(r.cells["id"] for r in table.rows)
+    ):
+        return default, True
+    sample = ids[:: len(ids) // 200 + 1]
+    columns = [{row.values[column] for row in table.rows} for column in range(len(table.header))]
+    speaker = named.get("speaker")
+
+    def one_per_row(column: int | None) -> bool:
+        return column is None or 10 * len(columns[column]) > 9 * len(table.rows)
+
+    # How many of the ids each reading finds. Of equal ones, the first wins.
+    found: dict[tuple[int | None, bool], int] = {(default, True): 0}
+    for column, cells in enumerate(columns):
+        if speaker not in (None, column):
+            found[column, True] = len(cells.intersection(sample))
+    for column in sorted(range(len(columns)), key=lambda column: column != speaker):
+        if one_per_row(column) and one_per_row(speaker):
+            speakers = (_speaker_in(name, columns[column]) for name in sample)
+            found[column, False] = len(list(filter(None, speakers)))
+    return max(found, key=found.__getitem__)
+
+
+def _by_speaker(
+    speakers: Mapping[str, tuple[int, UtteranceInfo]], ids: Sequence[str]
+) -> Iterator[_Entry]:
+    for name in ids:
+        if (speaker := _speaker_in(name, speakers)) is not None:
+            yield speakers[speaker][0], name, speakers[speaker][1]
+
+
+def _speaker_in(name: str, speakers: Collection[str]) -> str | None:
+    """The speaker whose name starts the id, or else exactly one part of its path."""
+    for parts in [name], re.split(r"[/\\]", name):
+        found = set()
+        for part in parts:
+            starts = [part[: end.start()] for end in re.finditer(r"[\W_]|$", part)]
+            found.update([start for start in starts if start and start in speakers][-1:])
+        if len(found) == 1:
+            return found.pop()
+    return None

@@ -37,11 +37,13 @@ SYNONYMS: Mapping[str, Sequence[str]] = {
 }
 
 
-def numbered_lines(path: Path, *, encoding: str = "utf-8-sig") -> Iterator[tuple[int, str]]:
+def numbered_lines(
+    path: Path, *, encoding: str = "utf-8-sig", strip: str | None = None
+) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, stripped, with its number counted from 1."""
     for number, line in enumerate(read_lines(path, encoding), 1):
-        if stripped := line.strip():
-            yield number, stripped
+        if not line.isspace():
+            yield number, line.strip(strip)
 
 
 def parse_gender(spelling: str, place: str) -> str:
@@ -125,19 +127,25 @@ def read_table(
     optional: Sequence[str] = (),
     *,
     synonyms: Mapping[str, Sequence[str]] = SYNONYMS,
+    lines: list[str] | None = None,
+    ragged: bool = False,
 ) -> TextTable:
     """Read the table under the first line that names all `required` columns.
 
     Names match whatever their case, spaces, underscores or unit. Titles above the header,
-    empty rows, repeated headers and other columns are skipped.
+    empty rows, repeated headers and other columns are skipped. `lines` is the file's text, if it
+    was read already. With `ragged`, the last column of a table that is separated by spaces or `|`
+    may be missing or hold the separator.
     """
-    lines = read_lines(path)
+    lines = list(read_lines(path)) if lines is None else lines
     names = {column: (column, *synonyms.get(column, ())) for column in (*required, *optional)}
     top, separator, header, positions = _find_header(path, lines, names, required)
     rows = []
     for number, cells in _split_rows(path, lines, top + 1, separator):
         if not any(cells) or cells == header or (cells[0].startswith("#") and not any(cells[1:])):
             continue
+        if ragged and separator in (WHITESPACE, "|"):
+            cells[len(header) - 1 :] = [separator.join(cells[len(header) - 1 :])]
         # In a table separated by spaces, a missing cell would shift the later ones.
         if any(cells[len(header) :]) or (separator == WHITESPACE and len(cells) < len(header)):
             raise ScorenormError(

@@ -1,5 +1,6 @@
 """Trial lists: VoxCeleb's, Kaldi's, NIST's and home-made ones."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Mask
 from scorenorm.errors import ScorenormError
-from scorenorm.formats.columns import LABEL_ADVICE
-from scorenorm.formats.pairs import PairFile, require_consistent_labels
+from scorenorm.formats.columns import Match
+from scorenorm.formats.pairs import PairFile, SpeakerColumns, require_consistent_labels
 
 
 class TrialList(NamedTuple):
@@ -19,6 +20,8 @@ class TrialList(NamedTuple):
     model: Indices
     test: Indices
     target: Mask | None
+    speakers: SpeakerColumns | None = None  # if the labels come from two columns of speakers
+    spoof_rows: Sequence[int] = ()  # the file's trials that were left out, counted from 0
 
 
 def read_trials(
@@ -27,9 +30,10 @@ def read_trials(
     columns: str | None = None,
     need_labels: bool = True,
     option: str = "columns",
+    match: Match | None = None,
 ) -> TrialList:
     """`columns` gives the roles, as in "label,model,test". `option` is its name in messages."""
-    file = PairFile(path, columns=columns, scored=False, option=option)
+    file = PairFile(path, columns=columns, scored=False, option=option, match=match)
     arrays = file.read_all()
     model, test = (arrays[role].astype(np.int32, copy=False) for role in ("model", "test"))
     target = None
@@ -37,8 +41,6 @@ def read_trials(
         target = arrays["label"] == 1
         require_consistent_labels(file, model, test, target.view(np.int8))
     elif need_labels:
-        raise ScorenormError(
-            f"{file.name}: no column says which trials are targets. Give the key, or name the "
-            f"label column with the `{option}` option. {LABEL_ADVICE}"
-        )
-    return TrialList(list(file.models), list(file.tests), model, test, target)
+        raise ScorenormError(file.no_labels("Give the key"))
+    ids = list(file.models), list(file.tests)
+    return TrialList(*ids, model, test, target, file.speakers, file.spoof_rows)

@@ -6,9 +6,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError
-from scorenorm.formats.text import read_lines
+from scorenorm.formats.text import joined_paths, read_lines, reporting_read_errors
+from scorenorm.formats.unsupported import PICKLE, TORCH, refuse, refuse_unsupported
 
-_ID_LIST_SUFFIXES = (".ids", ".txt", ".list", ".lst", ".keys")
+_ID_LISTS = ("%s.ids", "%s.txt", "%s.list", "%s.lst", "%s.keys", "%s_ids.txt", "%s_ids.npy")
+_PREFIX = re.compile(r"(ark|scp)(,[a-z]+)*:")
+_SIGNATURES = {
+    "npy": rb"\x93NUMPY",
+    "npz": rb"PK[\x03\x05]",
+    "ark": rb"(\xef\xbb\xbf)?\s*(\S+[ \t]+)?(\0B|\[[^,\]]*(\]|\Z))|\s*\Z",
+    "scp": rb"\s*\S+[ \t]+.+(:\d+|\.npy|\|)\s*(\n|\Z)",
+    "text": rb"",
+}
 _SCP_LINE = re.compile(r"(\S+)\s+(.+?)(?::(\d{1,18}))?")
 
 
@@ -20,26 +29,69 @@ class Scp(NamedTuple):
     offsets: list[int]
 
 
-def vector_files(path: str | Path, ids: str | Path | None = None) -> list[Path]:
-    """Every file that `read_vectors` touches, `path` first."""
-    path = Path(path)
-    if path.suffix.lower() == ".npy":
-        return [path, id_list_of(path, ids)]
-    if path.suffix.lower() == ".scp":
-        return [path, *(find_ark(ark, path) for ark in dict.fromkeys(read_scp(path).arks))]
-    return [path]
+class Source(NamedTuple):
+    path: Path
+    kind: str  # "ark", "scp", "npz", "npy", "text" or "folder"
 
 
-def id_list_of(npy: Path, given: str | Path | None) -> Path:
-    if given is not None:
-        return Path(given)
-    for candidate in (*map(npy.with_suffix, _ID_LIST_SUFFIXES), npy.with_name("ids.txt")):
-        if candidate.is_file():
-            return candidate
-    raise ScorenormError(
-        f"{npy}: a .npy file holds no ids. List them, one per line in the order of its rows, "
-        f"in {npy.with_suffix('.ids')}."
-    )
+def split_prefix(path: str) -> tuple[str, str]:
+    """Kaldi's `ark:` or `scp,p:` and the like, if the path has one, and the rest."""
+    prefix = "" if os.path.exists(path) or not (found := _PREFIX.match(path)) else found[0]
+    if prefix and path.rstrip().endswith("|"):
+        raise ScorenormError(
+            f"{path}: this is a command, and commands are never run. Write its output to an ark."
+        )
+    return prefix, path[len(prefix) :]
+
+
+def sources(paths: str | Path) -> list[Source]:
+    parts = map(split_prefix, joined_paths(paths))
+    named = [(prefix[:3], Path("/dev/stdin" if path == "-" else path)) for prefix, path in parts]
+    return [Source(path, kind or _kind_of(path)) for kind, path in named]
+
+
+def _kind_of(path: Path) -> str:
+    suffix = path.suffix.lower()[1:]
+    if path.is_dir():
+        return "folder"
+    if not path.is_file():  # a pipe cannot be read twice
+        return suffix if suffix in _SIGNATURES else "ark"
+    with reporting_read_errors(path), path.open("rb") as file:
+        start = file.read(4096)
+    if not start.startswith(b"\x93NUMPY"):
+        refuse_unsupported(start, str(path), "vectors")
+    if suffix in ("pt", "pth", "pkl", "pickle"):
+        refuse(TORCH if suffix.startswith("pt") else PICKLE, str(path), "vectors")
+    if suffix in ("ark", "scp", "npy", "npz"):
+        return suffix
+    return next(kind for kind, signature in _SIGNATURES.items() if re.match(signature, start))
+
+
+def vector_files(paths: str | Path, ids: str | Path | None = None) -> list[Path]:
+    """Every file that `read_vectors` may read."""
+    files = []
+    for path, kind in sources(paths):
+        files += npy_files(path) if kind == "folder" else [path]
+        if kind == "scp" and path.is_file():
+            files += [find_ark(ark, path) for ark in dict.fromkeys(read_scp(path).arks)]
+        if kind in ("npy", "npz", "text") and ids is None and (listed := find_id_list(path)):
+            files.append(listed)
+    return files if ids is None else [*files, Path(ids)]
+
+
+def npy_files(folder: Path) -> list[Path]:
+    files = sorted(file for file in folder.rglob("[!.]*.[nN][pP][yY]"))
+    if not files:
+        raise ScorenormError(
+            f"{folder} is a folder without .npy files. Name the file that holds the vectors."
+        )
+    return files
+
+
+def find_id_list(matrix: Path) -> Path | None:
+    names = [*(pattern % matrix.stem for pattern in _ID_LISTS), "ids.txt", "ids.npy"]
+    beside = (matrix.with_name(name) for name in names if name != matrix.name)
+    return next(filter(Path.is_file, beside), None)
 
 
 def read_scp(path: Path) -> Scp:

@@ -1,16 +1,23 @@
 """Turns a user's score file into the scores, labels and speakers that the metrics need."""
 
+import os
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Vector
+from scorenorm.arrays import Indices, Mask, Vector
 from scorenorm.errors import ScorenormError, warn
-from scorenorm.formats.pairs import pair_keys
-from scorenorm.formats.scores import read_scores
+from scorenorm.formats.columns import UnclearColumnsError
+from scorenorm.formats.enrolment import read_enrolment
+from scorenorm.formats.ids import locate, positions
+from scorenorm.formats.pairs import matching, pair_keys
+from scorenorm.formats.scores import ScoreList, read_scores
+from scorenorm.formats.text import joined_paths
 from scorenorm.formats.trials import TrialList, read_trials
 from scorenorm.metrics.bootstrap import TrialSpeakers
 from scorenorm.protocols import listed
+from scorenorm.protocols.trials import Side
 from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET, Decisions
 
 
@@ -19,33 +26,165 @@ class LabelledScores(NamedTuple):
     trials: TrialList  # without ids for compute-eer's `score label`
     score: Vector
     label: Indices
+    sides: tuple[Side, Side] | None = (
+        None  # the models and tests, if their speakers gave the labels
+    )
 
 
 def labelled_scores(
-    path: str, key: str | None, *, columns: str | None, key_columns: str | None
+    path: str,
+    key: str | None,
+    *,
+    columns: str | None,
+    key_columns: str | None,
+    speakers: str | None = None,
+    enrolment: str | None = None,
+    open_set: bool = False,
 ) -> LabelledScores:
-    """The scores of the key's trials or, without a key, of every line in the score file."""
-    scores = read_scores(path, columns=columns, option="--columns")
+    """Scores with labels from the key, else from their own file, else from the speakers."""
     if key is None:
-        if scores.label is None:
-            raise ScorenormError(
-                f"{scores.name}: no column says which trials are targets. Add `--key TRIALS`, or "
-                "name the label column with `--columns`."
-            )
-        listed.require_both_classes(scores.label != NONTARGET, scores.name)
-        trials = TrialList(scores.model_ids, scores.test_ids, scores.model, scores.test, None)
-        return LabelledScores(scores.name, trials, scores.score, scores.label)
-    trials = read_trials(key, columns=key_columns, option="--key-columns")
+        remedy = "" if speakers else "Add `--key TRIALS` or `--speakers UTT2SPK`"
+        scores = read_scores(path, columns=columns, option="--columns", need_labels=remedy)
+    else:
+        scores, key_trials = _read_with_key(path, key, columns, key_columns)
+    if (
+        open_set
+        and columns is None
+        and len(scores.model_ids) == len(scores.score) > len(scores.test_ids) > 1
+    ):
+        # Only a test can be in one row each, so the file lists `test score winner`.
+        ids, rows = (scores.test_ids, scores.model_ids), (scores.test, scores.model)
+        scores = ScoreList(scores.name, *ids, *rows, scores.score, scores.label)
+    if len(scores.score) > 4 and all(
+        np.isin(s, (-1, 0, 1)).all() for s in (scores.score[:99], scores.score)
+    ):
+        warn(f"{scores.name}: the scores are only 1 and 0 or -1, like labels. Check `--columns`.")
+    if key is not None:
+        return _labelled_by_key(scores, key_trials, key, open_set)
+    trials = TrialList(*scores[1:5], None, scores.speakers)
+    if scores.label is None:
+        assert speakers is not None
+        return _labelled_by_speakers(scores, trials, speakers, enrolment, open_set)
+    listed.require_both_classes(scores.label != NONTARGET, scores.name)
+    sparse = slice(None, None, len(scores.score) // 1000 + 1)
+    if all(_separated(scores.score[rows], scores.label[rows]) for rows in (sparse, slice(None))):
+        warn(
+            f"{scores.name}: one threshold on the scores gives every label. If the labels are the "
+            "system's own decisions, the EER of 0 means nothing: give the truth with `--key`."
+        )
+    return LabelledScores(scores.name, trials, scores.score, scores.label)
+
+
+def scores_by_class(targets: str, nontargets: str, columns: str | None) -> LabelledScores:
+    """The scores of two files, one of target trials and one of non-target trials."""
+    parts, labels = [], []
+    for paths, label in (targets, TARGET), (nontargets, NONTARGET):
+        for path in joined_paths(paths):
+            scores = read_scores(path, columns=columns, option="--columns")
+            if scores.label is not None and (scores.label != label).any():
+                raise ScorenormError(
+                    f"{scores.name}: it has labels of its own, and not all of them are "
+                    f"{'target' if label == TARGET else 'nontarget'}. Give it as the score file."
+                )
+            parts.append(scores.score)
+            labels.append(np.full(len(scores.score), label, np.int8))
+    no_ids = TrialList([], [], np.empty(0, np.int32), np.empty(0, np.int32), None)
+    return LabelledScores(targets, no_ids, np.concatenate(parts), np.concatenate(labels))
+
+
+def _read_with_key(
+    path: str, key: str, columns: str | None, key_columns: str | None
+) -> tuple[ScoreList, TrialList]:
+    """Where numeric ids leave one file's columns unclear, the other file's trials settle them."""
+    scores_of = partial(read_scores, path, columns=columns, option="--columns")
+    trials_of = partial(read_trials, key, columns=key_columns, option="--key-columns")
+    try:
+        scores = scores_of()
+    except UnclearColumnsError:
+        if not os.path.isfile(path):
+            raise
+        trials = trials_of()
+        return scores_of(match=matching(*trials[:4])), trials
+    return scores, trials_of(match=matching(*scores[1:5]))
+
+
+def _labelled_by_key(
+    scores: ScoreList, trials: TrialList, key: str, open_set: bool
+) -> LabelledScores:
     assert trials.target is not None
     listed.require_both_classes(trials.target, key)
-    rows = scores.rows_of(trials.model_ids, trials.test_ids, trials.model, trials.test)
-    label = trials.target.astype(np.int8)
+    label: Indices = trials.target.astype(np.int8)
+    if scores.is_bare:
+        rows = scores.rows_in_order(len(label), trials.spoof_rows)
+        return LabelledScores(scores.name, trials, scores.score[rows], label)
+    if open_set and len(scores.test_ids) == len(scores.score) and len(trials.test_ids) < len(label):
+        # The scores are the winners', and the key lists every model with every test.
+        rows = locate(trials.test_ids, scores.test_ids, what="score", path=scores.name)
+        model = locate(scores.model_ids, trials.model_ids, what="trial", path=key)[
+            scores.model[rows]
+        ]
+        winners = trials._replace(model=model, test=np.arange(len(rows)), target=None)
+        true_pairs = trials.model[trials.target], trials.test[trials.target]
+        right = np.isin(pair_keys(model, winners.test), pair_keys(*true_pairs))
+        label = _open_set_labels(right, np.isin(winners.test, true_pairs[1]))
+    else:
+        winners, rows = trials, scores.rows_of(*trials[:4])
     if scores.label is not None and (differ := np.count_nonzero(scores.label[rows] != label)):
         warn(f"{scores.name}: {differ:,} labels differ from those in {key}, which are used.")
     keys = pair_keys(scores.model, scores.test)
     if len(keys) > len(rows) and (extra := np.isin(keys, keys[rows], invert=True).sum()):
         warn(f"{scores.name}: {extra:,} scores are not in {key}, and are left out.")
-    return LabelledScores(scores.name, trials, scores.score[rows], label)
+    return LabelledScores(scores.name, winners, scores.score[rows], label)
+
+
+def _labelled_by_speakers(
+    scores: ScoreList, trials: TrialList, speakers: str, enrolment: str | None, open_set: bool
+) -> LabelledScores:
+    _require_ids(scores.name, trials, speakers)
+    count = len(scores.score)
+    winners_only = open_set and len(trials.test_ids) == count
+    utterances = read_enrolment(enrolment) if enrolment else {}
+    if enrolment:
+        locate(trials.model_ids, list(utterances), what="enrolment", path=enrolment)
+    if winners_only:  # a model that never wins is still enrolled
+        trials = trials._replace(model_ids=list(dict.fromkeys([*trials.model_ids, *utterances])))
+    models, tests = listed.sides_from_labels(trials, None, utterances, speakers)
+    same = listed.same_speaker(trials, models, tests)
+    label: Indices = same.astype(np.int8)
+    fewer, more = sorted(map(len, (trials.model_ids, trials.test_ids)))
+    if winners_only:
+        enrolled = positions(tests.speakers, models.speakers) >= 0
+        label = _open_set_labels(same, enrolled[trials.test])
+        if not enrolment:
+            warn(
+                f"{scores.name}: the {len(models):,} models that win a test are taken to be all "
+                "that are enrolled. If there are more, list them all with `--enrolment`."
+            )
+    elif more == count >= 2 * fewer > 2:
+        warn(
+            f"{scores.name}: with one row per id, this may be a list of verification trials or of "
+            "each test's winner. It is read as the first; for the second, add `--open-set`."
+        )
+    listed.warn_of_self_trials(trials, scores.name)
+    listed.require_both_classes(label != NONTARGET, f"{scores.name}, labelled by {speakers}")
+    return LabelledScores(scores.name, trials, scores.score, label, (models, tests))
+
+
+def _open_set_labels(right: Mask, enrolled: Mask) -> Indices:
+    return np.select([right, enrolled], [TARGET, MISIDENTIFIED], NONTARGET).astype(np.int8)
+
+
+def _separated(score: Vector, label: Indices) -> bool:
+    lowest = score.min(where=label == TARGET, initial=np.inf)
+    return bool(lowest >= score.max(where=label == NONTARGET, initial=-np.inf))
+
+
+def _require_ids(name: str, trials: TrialList, path: str) -> None:
+    if not trials.model_ids:
+        raise ScorenormError(
+            f"{name}: it has no ids to look up in {path}. Write `model test score`, or give the "
+            "trials with `--key` if it has one score per line."
+        )
 
 
 def winners_of(labelled: LabelledScores) -> LabelledScores:
@@ -67,7 +206,7 @@ def winners_of(labelled: LabelledScores) -> LabelledScores:
         watchlist, trials.model[label == TARGET], trials.test[label == TARGET]
     )
     pairs = trials._replace(model=winners.model, test=winners.test, target=None)
-    return LabelledScores(labelled.name, pairs, winners.score, winners.label)
+    return labelled._replace(trials=pairs, score=winners.score, label=winners.label)
 
 
 def speakers_of(
@@ -75,15 +214,15 @@ def speakers_of(
 ) -> TrialSpeakers | None:
     """Each trial's speakers, for the bootstrap. None if they cannot be known."""
     trials, target = labelled.trials, labelled.label == TARGET
-    if not trials.model_ids and speakers is not None:
-        raise ScorenormError(
-            f"{labelled.name}: it has no ids to look up in {speakers}. "
-            "Write `model test score label`, or leave `--speakers` out."
-        )
-    # An unknown speaker has no target trials, so nothing else shows which tests are theirs.
-    if not trials.model_ids or (open_set and speakers is None):
-        return None
-    utterances = listed.enrolment_of(trials, enrolment)
-    models, tests = listed.sides_from_labels(trials, target, utterances, speakers)
-    listed.require_labels_fit_speakers(trials, target, models, tests, labelled.name)
+    if path := speakers or enrolment:
+        _require_ids(labelled.name, trials, path)
+    if labelled.sides:
+        models, tests = labelled.sides
+    else:
+        utterances = listed.enrolment_of(trials, enrolment)
+        # An unknown speaker has no target trials, so nothing else shows which tests are theirs.
+        if not trials.model_ids or (open_set and not (speakers or trials.speakers)):
+            return None
+        models, tests = listed.sides_from_labels(trials, target, utterances, speakers)
+        listed.require_labels_fit_speakers(trials, target, models, tests, labelled.name)
     return TrialSpeakers.of_sides(models.speakers, tests.speakers, trials.model, trials.test)

@@ -53,14 +53,15 @@ def tznorm(raw: RawScores, fit: Normaliser) -> Vector:
 
 
 def hnorm(raw: RawScores, fit: Normaliser) -> Vector:
-    if raw.conditions is None:
+    known = raw.conditions
+    if known is None or (known.of_members < 0).all() or (known.of_tests < 0).all():
         raise ScorenormError(
             "`hnorm` needs the conditions of the tests and of the cohort, and they are not known. "
             "Add a `condition` column to the tables that describe them, or drop `hnorm`."
         )
-    members, tests = raw.conditions.of_members, raw.conditions.of_tests[raw.decisions.test]
+    members, tests = known.of_members, known.of_tests[raw.decisions.test]
     # One count more than there are conditions, so that an unknown one, -1, finds no peer.
-    peers = np.bincount(members[members >= 0], minlength=len(raw.conditions.names) + 1)
+    peers = np.bincount(members[members >= 0], minlength=len(known.names) + 1)
     tests = np.where(without_peers(peers[tests]), -1, tests)
     conditions, condition_at = np.unique(tests, return_inverse=True)
     groups = [(members == condition) | (condition < 0) for condition in conditions]

@@ -27,7 +27,7 @@ def open_set_of(gallery: str, probes: str, speakers: str | None = None) -> Trial
             "A speaker must be tested on other speech than they enrolled: remove them from one."
         )
     if speakers is not None:
-        table = read_speakers(speakers)
+        table = read_speakers(speakers, [*tested, *enrolled])
         enrolled, tested = (_described(each, table, speakers) for each in (enrolled, tested))
     enrolment: dict[str, list[str]] = {}
     for name, info in enrolled.items():

@@ -3,16 +3,19 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from scorenorm.arrays import Indices, Mask
 from scorenorm.corpora.manifest import Utterance
 from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.formats.enrolment import read_enrolment
 from scorenorm.formats.ids import locate, positions
 from scorenorm.formats.pairs import pair_keys
-from scorenorm.formats.speakers import UtteranceInfo, read_enrolment, read_speakers
+from scorenorm.formats.speakers import UtteranceInfo, read_speakers, split_speakers
 from scorenorm.formats.trials import TrialList
 from scorenorm.protocols.segments import Segment
 from scorenorm.protocols.trials import Side, Trials
@@ -30,32 +33,50 @@ def enrolment_of(listed: TrialList, path: str | None) -> Enrolment:
 
 
 def sides_from_labels(
-    listed: TrialList, target: Mask, enrolment: Enrolment, speakers: str | None
+    listed: TrialList, target: Mask | None, enrolment: Enrolment, speakers: str | None
 ) -> tuple[Side, Side]:
-    """Models and tests, with speakers from the `speakers` file or inferred from target trials."""
-    if speakers is None:
-        known_models, known_tests = _infer_speakers(listed, target, enrolment)
-    else:
-        known = read_speakers(speakers)
-        genders = {info.speaker: info.gender for info in known.values()}
-        # Kaldi's recipes name a model after its speaker.
-        known = {name: UtteranceInfo(name, gender) for name, gender in genders.items()} | known
-        parts = [
-            utterances
-            if (utterances := enrolment.get(model, [model]))[0] in known or model not in known
-            else [model]
-            for model in listed.model_ids
-        ]
-        wanted = [*listed.test_ids, *(name for names in parts for name in names)]
-        locate(wanted, list(known)[::-1], what="speaker", path=speakers)
-        known_tests = [known[test] for test in listed.test_ids]
-        known_models = [
-            merged_info(model, [known[name] for name in names])
-            for model, names in zip(listed.model_ids, parts, strict=True)
-        ]
-    return side_of(listed.model_ids, known_models, enrolment), side_of(
-        listed.test_ids, known_tests, {}
-    )
+    """Models and tests with their speakers: from a file, the list's columns or target trials."""
+    ids = listed.model_ids, listed.test_ids
+    if speakers is not None:
+        known = read_speakers(speakers, [*ids[1], *ids[0], *chain(*enrolment.values())])
+        # The reader has warned of such a file. Where it contradicts the targets, they are used.
+        doubtful = target is not None and split_speakers(known)
+        with suppress(ScorenormError) if doubtful else nullcontext():
+            sides = _sides(listed, enrolment, *_look_up(listed, enrolment, known, speakers))
+            if target is None or not doubtful or same_speaker(listed, *sides)[target].all():
+                return sides
+    if listed.speakers:
+        pairs = zip(ids, listed.speakers, strict=True)
+        models, tests = ([UtteranceInfo(of[name]) for name in names] for names, of in pairs)
+        return _sides(listed, enrolment, models, tests)
+    assert target is not None
+    return _sides(listed, enrolment, *_infer_speakers(listed, target, enrolment))
+
+
+def _look_up(
+    listed: TrialList, enrolment: Enrolment, known: dict[str, UtteranceInfo], path: str
+) -> tuple[list[UtteranceInfo], list[UtteranceInfo]]:
+    genders = {info.speaker: info.gender for info in known.values()}
+    # Kaldi's recipes name a model after its speaker.
+    known = {name: UtteranceInfo(name, gender) for name, gender in genders.items()} | known
+    parts = [
+        utterances
+        if (utterances := enrolment.get(model, [model]))[0] in known or model not in known
+        else [model]
+        for model in listed.model_ids
+    ]
+    locate([*listed.test_ids, *chain(*parts)], list(known)[::-1], what="speaker", path=path)
+    models = [
+        merged_info(model, [known[name] for name in names])
+        for model, names in zip(listed.model_ids, parts, strict=True)
+    ]
+    return models, [known[test] for test in listed.test_ids]
+
+
+def same_speaker(listed: TrialList, models: Side, tests: Side) -> Mask:
+    """Whether each trial's model and test have the same speaker."""
+    of_models = positions(models.speakers, tests.speakers)
+    return of_models[listed.model] == positions(tests.speakers, tests.speakers)[listed.test]
 
 
 def segments_from_corpus(
@@ -98,8 +119,8 @@ def checked_trials(
     require_labels_fit_speakers(listed, target, models, tests, name)
     if models.utterances:
         _refuse_reuse(listed, [models.utterances[model] for model in models.ids], tests.ids)
-    elif (itself := _self_trials(listed)).any():
-        warn(f"{name}: {_describe(listed, itself)} test an id against itself, lowering the EER.")
+    else:
+        warn_of_self_trials(listed, name)
     keys = np.sort(pair_keys(listed.model, listed.test))
     repeats = int(np.count_nonzero(keys[1:] == keys[:-1]))
     if not open_set:
@@ -114,8 +135,7 @@ def checked_trials(
 def require_labels_fit_speakers(
     listed: TrialList, target: Mask, models: Side, tests: Side, name: str
 ) -> None:
-    of_models = positions(models.speakers, tests.speakers)
-    same = of_models[listed.model] == positions(tests.speakers, tests.speakers)[listed.test]
+    same = same_speaker(listed, models, tests)
     if (wrong := target & ~same).any():
         raise ScorenormError(
             f"{name}: {_describe(listed, wrong)} are targets between two speakers. Check that the "
@@ -161,6 +181,11 @@ def _refuse_reuse(listed: TrialList, of_models: list[list[str]], of_tests: list[
         )
 
 
+def warn_of_self_trials(listed: TrialList, name: str) -> None:
+    if (itself := _self_trials(listed)).any():
+        warn(f"{name}: {_describe(listed, itself)} test an id against itself, lowering the EER.")
+
+
 def _self_trials(listed: TrialList) -> Mask:
     return positions(listed.model_ids, listed.test_ids)[listed.model] == listed.test
 
@@ -183,7 +208,7 @@ def _infer_speakers(
     graph = coo_array((np.ones(len(model), bool), (model, test + count)), (len(names),) * 2)
     total, groups = connected_components(graph, directed=False)
     warn(
-        f"No speaker labels were given, so the {total:,} groups that target trials join stand in "
+        f"Without usable speaker labels, the {total:,} groups that target trials join stand in "
         "for speakers. If a speaker is split over groups, intervals are too narrow and folds "
         "leak. Give an utt2spk file as `speakers`, or --speakers."
     )
@@ -209,8 +234,14 @@ def merged_info(model: str, parts: list[UtteranceInfo]) -> UtteranceInfo:
     return parts[0]._replace(condition=condition, seconds=sum(part.seconds for part in parts))
 
 
+def _sides(
+    listed: TrialList, enrolment: Enrolment, models: list[UtteranceInfo], tests: list[UtteranceInfo]
+) -> tuple[Side, Side]:
+    return side_of(listed.model_ids, models, enrolment), side_of(listed.test_ids, tests, {})
+
+
 def side_of(ids: list[str], known: list[UtteranceInfo], enrolment: Enrolment) -> Side:
-    speakers, genders, conditions, seconds = map(list, zip(*known, strict=True))
+    speakers, genders, conditions, seconds, _ = map(list, zip(*known, strict=True))
     return Side(ids, speakers, genders, conditions, seconds, enrolment)
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from scorenorm.formats.settings import ExistingFiles
 from scorenorm.pipeline.config.evaluation import EvaluationSettings
 from scorenorm.settings import Count, ExistingFile, Section, Words, as_list
 
@@ -21,9 +22,9 @@ class Experiment(EvaluationSettings):
     lexicon: ExistingFile | None = None
     trials: ExistingFile | None = None
     trial_columns: str | None = None
-    gallery: ExistingFile | None = None
-    probes: ExistingFile | None = None
-    speakers: ExistingFile | None = None
+    gallery: ExistingFiles | None = None
+    probes: ExistingFiles | None = None
+    speakers: ExistingFiles | None = None
     enrolment: ExistingFile | None = None
     # These two may hold sweeps, so they are validated once those are expanded.
     protocol: dict[str, Any] = Field(default_factory=dict)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from scorenorm.errors import ScorenormError
+from scorenorm.formats.text import is_pipe
 from scorenorm.pipeline.config.problems import ConfigError, Keys
 
 MAX_BYTES = 1_000_000
@@ -18,7 +20,7 @@ def read_config_file(path: Path) -> dict[str, Any]:
     """Read a config. A repeated key is refused, where PyYAML would silently keep the last."""
     _key_lines(path)
     with _reporting_yaml_errors(path):
-        return yaml.load(path.read_bytes(), _Loader)
+        return yaml.load(_content(path), _Loader)
 
 
 @contextmanager
@@ -34,11 +36,24 @@ def pointing_at(paths: Sequence[Path]) -> Iterator[None]:
         raise
 
 
-def _key_lines(path: Path) -> dict[Keys, int]:
-    if path.stat().st_size > MAX_BYTES:
+def _content(path: Path) -> bytes:
+    content = _read_once(path) if is_pipe(path) else _read(path)
+    if len(content) > MAX_BYTES:
         raise ScorenormError(f"{path}: over {MAX_BYTES:,} bytes, too large for a config.")
+    return content
+
+
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+_read_once = cache(_read)
+
+
+def _key_lines(path: Path) -> dict[Keys, int]:
     with _reporting_yaml_errors(path):
-        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+        root = yaml.compose(_content(path), yaml.SafeLoader)
     if not isinstance(root, yaml.MappingNode):
         raise ScorenormError(
             f"{path}: a config is made of `key: value` lines. `scorenorm init` writes an example."
@@ -76,3 +91,11 @@ def _reporting_yaml_errors(path: Path) -> Iterator[None]:
         raise ScorenormError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
     except RecursionError as error:
         raise ScorenormError(f"{path}: nested too deeply for a config.") from error
+    except ScorenormError:
+        raise
+    except (ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
+        # PyYAML lets these through for a value such as the date 2024-13-01.
+        raise ScorenormError(
+            f"{path}: a date, number or tagged value is not valid ({str(error)[:80]}). "
+            "If it is text, put single quotes around it."
+        ) from error

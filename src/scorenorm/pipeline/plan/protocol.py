@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from scorenorm.corpora.overlap import shared_speakers
+from scorenorm.formats.text import joined_paths
 from scorenorm.pipeline.config.check_experiment import AnyProtocol
 from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.config.protocol import PromptedProtocol, SpeakerProtocol
@@ -96,7 +97,7 @@ def _plan_protocol(
         inputs=inputs,
         views=views,
         params=params,
-        files=[file for file in files if file],
+        files=[path for paths in files if paths for path in joined_paths(paths)],
     )
 
 

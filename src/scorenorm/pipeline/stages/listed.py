@@ -7,6 +7,7 @@ from scorenorm.protocols.listed import (
     checked_trials,
     enrolment_of,
     require_both_classes,
+    same_speaker,
     segments_from_corpus,
     sides_from_labels,
     sides_from_segments,
@@ -25,9 +26,11 @@ def list_trials(
     enrolment: str | None,
     open_set: bool,
 ) -> None:
-    listed = read_trials(trials, columns=columns, option="trial_columns")
-    assert listed.target is not None
-    require_both_classes(listed.target, trials)
+    # Without labels, a trial is a target if its two sides have the same speaker.
+    needed = speakers is None and manifest is None
+    listed = read_trials(trials, columns=columns, need_labels=needed, option="trial_columns")
+    if listed.target is not None:
+        require_both_classes(listed.target, trials)
     enrolled = enrolment_of(listed, enrolment)
     if manifest is None:
         sides = sides_from_labels(listed, listed.target, enrolled, speakers)
@@ -38,7 +41,9 @@ def list_trials(
         save_segments(out, "enrol", models)
         save_segments(out, "test", tests)
         sides = sides_from_segments(models, tests, enrolled)
-    checked_trials(listed, listed.target, *sides, name=trials, open_set=open_set).save(out)
+    target = same_speaker(listed, *sides) if listed.target is None else listed.target
+    require_both_classes(target, trials)
+    checked_trials(listed, target, *sides, name=trials, open_set=open_set).save(out)
 
 
 def list_open_set(

@@ -21,6 +21,7 @@ class DirectScores(NamedTuple):
     raw: RawScores  # its decisions carry no labels, so that no plug-in can read them
     labels: Indices
     labelled: bool
+    sides: tuple[Side, Side]
 
 
 def listed_scores(
@@ -32,7 +33,9 @@ def listed_scores(
     scores = embedded.score_trials(listed.model, listed.test)
     raw = RawScores(Decisions(listed.model, listed.test, blank, scores), cohort=embedded.cohort)
     labels = blank if listed.target is None else listed.target.astype(np.int8)
-    return DirectScores(models.ids, tests.ids, raw, labels, listed.target is not None)
+    return DirectScores(
+        models.ids, tests.ids, raw, labels, listed.target is not None, (models, tests)
+    )
 
 
 def winner_scores(
@@ -62,7 +65,7 @@ def winner_scores(
     won = Decisions.of_best(watchlist, *targets)
     decisions = Decisions(won.model, won.test, np.zeros_like(won.label), won.score.astype(float))
     raw = RawScores(decisions, watchlist, closeness, cohort=embedded.cohort)
-    return DirectScores(models.ids, tests.ids, raw, won.label, labelled)
+    return DirectScores(models.ids, tests.ids, raw, won.label, labelled, (models, tests))
 
 
 def _read(trials: str, columns: str | None, enrolment: str | None) -> tuple[TrialList, Side, Side]:

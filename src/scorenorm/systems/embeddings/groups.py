@@ -36,9 +36,9 @@ class Groups:
 
 
 class VectorFile:
-    def __init__(self, path: str, ids: str | None = None) -> None:
+    def __init__(self, path: str, ids: str | None = None, *, need_ids: bool = True) -> None:
         self.path = path
-        self.ids, self.values = read_vectors(path, ids=ids)
+        self.ids, self.values = read_vectors(path, ids=ids, need_ids=need_ids)
 
     def groups(self, *sides: Side) -> list[Groups]:
         wanted: list[str] = []
@@ -51,7 +51,7 @@ class VectorFile:
             else:
                 wanted += side.ids
                 counts.append(np.ones(len(side), dtype=np.intp))
-        rows = locate(wanted, self.ids, what="vector", path=self.path)
+        rows = locate(wanted, self.ids, what="vector", path=self.path, any_extension=True)
         parts = np.split(rows, np.cumsum([count.sum() for count in counts[:-1]], dtype=int))
         return list(map(Groups, (side.ids for side in sides), parts, counts))
 

@@ -6,6 +6,9 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from scorenorm.errors import ScorenormError
+from scorenorm.formats.settings import ExistingFiles, ExistingVectors
+from scorenorm.formats.speakers import has_conditions
+from scorenorm.formats.text import joined_paths
 from scorenorm.formats.vector_files import vector_files
 from scorenorm.norms.needs import Need
 from scorenorm.settings import Count, ExistingFile
@@ -15,12 +18,12 @@ from scorenorm.systems.spec import Context, RunPlanner, System
 
 class EmbeddingsSystem(System):
     type: Literal["embeddings"]
-    vectors: ExistingFile
+    vectors: ExistingVectors
     vector_ids: ExistingFile | None = None
     mean: ExistingFile | None = None
-    cohort: ExistingFile | None = None
+    cohort: ExistingVectors | None = None
     cohort_ids: ExistingFile | None = None
-    cohort_speakers: ExistingFile | None = None
+    cohort_speakers: ExistingFiles | None = None
     cohort_sample: Count | None = None
     allow_overlap: bool = False
 
@@ -60,7 +63,9 @@ class EmbeddingsSystem(System):
         files = vector_files(self.vectors, self.vector_ids)
         if self.cohort:
             files += vector_files(self.cohort, self.cohort_ids)
-        files += [Path(path) for path in (self.mean, self.cohort_speakers) if path]
+        files += [
+            Path(p) for key in (self.mean, self.cohort_speakers) if key for p in joined_paths(key)
+        ]
         return run.add(
             "gather",
             "embeddings.gather:score_embeddings",
@@ -71,7 +76,4 @@ class EmbeddingsSystem(System):
         )
 
     def _lists_conditions(self) -> bool:
-        if self.cohort_speakers is None:
-            return False
-        with open(self.cohort_speakers, "rb") as table:
-            return b"condition" in table.read(4096).lower()
+        return self.cohort_speakers is not None and has_conditions(self.cohort_speakers)

@@ -87,11 +87,11 @@ def _members(settings: VectorSettings, file: VectorFile, set_aside: Side | None)
             return None
         [groups] = file.groups(set_aside)
         return _Members(file, groups, dict(zip(set_aside.ids, set_aside.conditions, strict=True)))
-    own = VectorFile(settings.cohort, settings.cohort_ids)
+    own = VectorFile(settings.cohort, settings.cohort_ids, need_ids=bool(settings.cohort_speakers))
     file.require_dimension(own.values.shape[1], settings.cohort)
     if settings.cohort_speakers is None:
         return _Members(own, own.each(), {})
-    known = read_speakers(settings.cohort_speakers)
+    known = read_speakers(settings.cohort_speakers, own.ids)
     locate(own.ids, list(known), what="speaker", path=settings.cohort_speakers)
     speech = [known[name] for name in own.ids]
     tallies = Counter((each.speaker, each.condition) for each in speech if each.condition)

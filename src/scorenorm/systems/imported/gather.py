@@ -45,7 +45,10 @@ def _decisions(trials: Trials, scores: ScoreList) -> tuple[Decisions, Matrix | N
     """The trials' scores and, in an open set, the (tests, models) score matrix."""
     ids = trials.models.ids, trials.tests.ids
     if not trials.open_set:
-        rows = scores.rows_of(*ids, trials.model, trials.test)
+        pairs = trials.model, trials.test
+        rows = (
+            scores.rows_in_order(len(pairs[0])) if scores.is_bare else scores.rows_of(*ids, *pairs)
+        )
         if scores.label is not None and (odd := (scores.label[rows] == 1) != trials.target).any():
             warn(
                 f"{scores.name}: {odd.sum():,} of its labels differ from the trials', which are "
@@ -88,7 +91,7 @@ def _cohort(
         )
     names = members
     if speakers is not None:
-        known = read_speakers(speakers)
+        known = read_speakers(speakers, members)
         locate(members, list(known), what="speaker", path=speakers)
         names = [known[member].speaker for member in members]
     sides = trials.models, trials.tests

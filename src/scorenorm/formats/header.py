@@ -1,0 +1,135 @@
+"""Finds the header of a trial list or score file, and the roles that it names."""
+
+import re
+from collections.abc import Sequence
+
+from scorenorm.formats.cells import NUMBER, column_type, counts_rows, label_of
+from scorenorm.formats.rows import cells_of, is_comment
+from scorenorm.formats.table import BLANKS, TITLE_LINES
+
+_MODEL = r"(model|enroll?(ment|ed)?|(bio)?ref(erence)?|gallery)"
+_TEST = r"(test|probe|eval(uation)?|query)"
+_AUDIO = r"(utt|utterance|file|filename|path|wav|audio|segment|template)"
+_SPEAKER = r"(speaker|spk|subject|identity|client)(id)?"
+# Each role's headings, in order of preference. Case, spaces, `_` and `-` do not count.
+ROLES = {
+    "model": (
+        r"(model|enroll?(ment)?)(id|utt|utterance|file|path|wav)?",
+        rf"{_MODEL}{_AUDIO}?(id)?",
+    ),
+    "test": (
+        r"(test|segment|probe)(id|utt|utterance|file|path|wav|segment)?",
+        rf"{_TEST}{_AUDIO}?(id)?",
+        r"probekey|testlabel",
+    ),
+    "score": (r"scores?|llr|similarity|cosine",),
+    "label": (
+        r"(ground)?truth|gt|ytrue|true(label|class)",
+        r"labels?|target(type)?|istarget|key|same(speaker)?",
+        r"issame(speaker)?|isgenuine|asvlabel",
+    ),
+    "side": (r"side",),
+    "pair": (r"pair",),
+    "model_speaker": (
+        rf"claimed(id|{_SPEAKER})",
+        rf"{_MODEL}{_SPEAKER}|{_SPEAKER}[1a]",
+        r"biorefreferenceid",
+    ),
+    "test_speaker": (
+        rf"(real|true)(id|{_SPEAKER})",
+        rf"{_TEST}{_SPEAKER}|{_SPEAKER}[2b]",
+        r"probereferenceid",
+    ),
+}
+_NUMBERED_ID = re.compile(rf"({_AUDIO}|id|{_SPEAKER})(id)?[12ab]")
+DECISION = re.compile(r"deci[sd]|pred|accept|verdict|verified|hyp|yhat|estimat|thresh", re.I)
+ROW_NUMBER = re.compile(r"|unnamed:\d+|index|idx|id|row|no\.?|nr|n|trial(id|no|number)?|level0")
+
+
+def plain(heading: str) -> str:
+    return re.sub(r"[\s_#-]", "", heading.lower())
+
+
+def role_named(heading: str) -> str | None:
+    word = plain(heading)
+    return next(
+        (role for role, names in ROLES.items() if re.fullmatch("|".join(names), word)), None
+    )
+
+
+def roles_in(header: Sequence[str]) -> dict[str, int]:
+    """The column of each role that the header names once."""
+    roles: dict[str, int] = {}
+    for role, names in ROLES.items():
+        for name in names:
+            if found := [i for i, cell in enumerate(header) if re.fullmatch(name, plain(cell))]:
+                roles |= {role: found[0]} if len(found) == 1 else {}
+                break
+    roles.pop("pair", None)  # more often a number than two joined ids, which the values show
+    if not {"model_speaker", "test_speaker"} <= roles.keys():
+        roles = {role: column for role, column in roles.items() if "speaker" not in role}
+    return roles
+
+
+def find_header(lines: list[str], separator: str | None, width: int) -> tuple[int, list[str]]:
+    """The header's line number and cells; 0 and no cells if there is none."""
+    rows = [cells_of(line.lstrip("# "), separator) for line in lines[: TITLE_LINES + 200]]
+    data = [row for row, line in zip(rows, lines, strict=False) if not is_comment(line)]
+    data = [row for row in data if len(row) == width]
+    if data and width > 2 and counts_rows([row[0] for row in data]):
+        # R leaves the row numbers without a heading, and so does pandas with spaces.
+        above = rows.index(data[0]) - 1
+        if above >= 0 and len(rows[above]) == width - 1:
+            rows[above].insert(0, "")
+    best, most = (0, list[str]()), 1
+    for number, (line, cells) in enumerate(zip(lines, rows[:TITLE_LINES], strict=False), 1):
+        if not cells or len(cells) < width or (len(cells) > width and not separator):
+            continue
+        roles = {role_named(cell) for cell in cells}
+        if is_comment(line) and None in roles:
+            continue
+        roles &= {"model", "test", "score", "label", "side"}
+        numbers = any(map(NUMBER.fullmatch, cells))
+        values = numbers or any(label_of(cell) is not None for cell in cells)
+        # `target` is both a name and a label, so a row with a label needs two names.
+        if not numbers and (len(roles) > 1 or (not values and roles & {"score", "label"})):
+            if len(roles) >= most:
+                best, most = (number, cells), len(roles) + 1
+        elif not is_comment(line):
+            below = [row for row in rows[number:] if len(row) == width]
+            if most == 1 and len(cells) == width and _differs_from_data(cells, below):
+                best = number, cells
+            elif values:
+                break
+    return best
+
+
+def _differs_from_data(cells: list[str], rows: list[list[str]]) -> bool:
+    """Whether a row of unknown names is a header, and not a trial with a faulty value."""
+    columns = list(zip(cells, zip(*rows, strict=True), strict=False))
+    ids = [(cell, column) for cell, column in columns if column_type(column) in ("text", "side")]
+    values = [(cell, column) for cell, column in columns if (cell, column) not in ids]
+    if len(ids) > 1 and counts_rows(cells[not cells[0] :]):  # pandas numbers unnamed columns
+        return True
+    for cell, column in values:
+        is_label = column_type(column) in ("label", "boolean") and label_of(cell) is not None
+        is_blank = cell.lower() in BLANKS and not (cell == "" == cells[0])
+        if is_label or is_blank or re.match(r"[-+−#(.]*\d|#", cell):
+            return False
+    if not columns or any(_stem(cell) in map(_stem, column) for cell, column in ids):
+        return False
+    return len(values) > 1 or all(
+        role_named(cell)
+        or _NUMBERED_ID.fullmatch(plain(cell))
+        or (values and _shape(cell) not in map(_shape, column))
+        for cell, column in ids
+    )
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"\d+", "", name)
+
+
+def _shape(name: str) -> str:
+    """The pattern of an id: `id10270/x6u/01.wav` gives `0/0/0.a`."""
+    return re.sub(r"[^\W_]+", lambda word: "a" if word[0].isalpha() else "0", name)
