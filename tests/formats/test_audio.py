@@ -94,12 +94,39 @@ def test_decoding_finds_damage_in_the_middle(coded, file):
         probe_audio(path, decode=True)
 
 
-@pytest.mark.parametrize("size", [0, 0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF])
+@pytest.mark.parametrize(
+    "size", [0, 96044, 10**9, 0x3FFFFFFF, 0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF]
+)
 def test_a_streamed_wav_is_ordinary(coded, file, size):
     wav = bytearray(coded["wav"])
     wav[4:8], wav[40:44] = struct.pack("<I", min(size + 36, 2**32 - 1)), struct.pack("<I", size)
     assert probe_audio(file(wav)).seconds == 3
     np.testing.assert_allclose(read_audio(file(wav)), tone(), atol=1e-4)
+
+
+def test_a_whole_wav_may_overstate_its_data_chunk(coded, file):
+    wav = coded["wav"][:40] + struct.pack("<I", 200_000) + coded["wav"][44:]
+    assert probe_audio(file(wav)).seconds == 3
+    with pytest.raises(ScorenormError, match="truncated"):
+        probe_audio(file(wav[:-9000]))
+
+
+@pytest.mark.parametrize("length_stored", "01")
+@pytest.mark.parametrize(
+    "padding", [bytes(7), bytes(30_000), b"\xff" * 600, bytes(2000) + b"TAG".ljust(128)], ids=len
+)
+def test_padding_after_an_mp3_is_not_audio(file, tmp_path, length_stored, padding):
+    mp3 = by_ffmpeg(tmp_path / "a", "mp3", "libmp3lame", {"write_xing": length_stored})
+    plain, padded = read_audio(file(mp3)), read_audio(file(mp3 + padding))
+    np.testing.assert_array_equal(padded[: len(plain)], plain)
+    assert len(padded) < len(plain) + 0.1 * RATE
+
+
+def test_padding_hides_no_lost_part_of_an_mp3(coded, file):
+    mp3, half = coded["mp3"], len(coded["mp3"]) // 2
+    for damaged in (mp3[:half] + bytes(half), mp3[:half] + bytes(900) + mp3[half + 900 :]):
+        with pytest.raises(ScorenormError, match="truncated"):
+            read_audio(file(damaged))
 
 
 def test_a_streamed_flac_is_ordinary(coded, file):

@@ -206,7 +206,7 @@ def _ffmpeg_blocks(path: str | Path, header: Header) -> Iterator[tuple[Samples, 
             to_float = av.AudioResampler(format="flt")
             rate = 0
             try:
-                for frame in container.decode(stream):
+                for frame in _frames(container, stream):
                     rate = frame.rate
                     for block in to_float.resample(frame):
                         interleaved = block.to_ndarray().astype(np.float32, copy=False)
@@ -220,8 +220,26 @@ def _ffmpeg_blocks(path: str | Path, header: Header) -> Iterator[tuple[Samples, 
                 promised = (container.duration or 0) / av.time_base
     if not decoded:
         raise ScorenormError("holds no samples. Copy it again, or remove it from the corpus.")
-    if header.timed and decoded < (promised - PADDING_SECONDS) * rate:
-        _require_length(decoded, round(promised * rate), rate)
+    frames = round(promised * rate) if header.timed else header.coded_frames
+    if decoded < frames - PADDING_SECONDS * rate:
+        _require_length(decoded, frames, rate)
+
+
+def _frames(container: Any, stream: Any) -> Iterator[Any]:
+    """Decoded frames. Bytes that are not audio are padding if they end an MP3, else damage."""
+    from av import InvalidDataError
+
+    damage = None
+    for packet in container.demux(stream):
+        try:
+            frames = packet.decode()
+        except InvalidDataError as error:
+            if container.format.name != "mp3":
+                raise
+            damage, frames = error, []
+        if damage and frames:
+            raise damage
+        yield from frames
 
 
 def _require_length(frames: int, promised: int, rate: int) -> None:

@@ -9,12 +9,14 @@ from scorenorm.errors import ScorenormError
 
 HEAD_BYTES = 8192
 MATROSKA = b"\x1a\x45\xdf\xa3"
+MISCOUNTED_BYTES = 64  # some writers count the header into the size of the data
 LONGEST_OGG_PAGE = 27 + 255 + 255 * 255
 
 
 class Header(NamedTuple):
     needs_ffmpeg: bool = False
     timed: bool = False  # the duration that FFmpeg reports is stored, not estimated
+    coded_frames: int = 0  # what an MP3 says it holds, with the codec's own padding
     # Only SPHERE's header is parsed for these.
     frames: int = 0
     rate: int = 0
@@ -33,27 +35,40 @@ def inspect_header(path: str | Path) -> Header:
             _require_whole_ogg_page(file)
         if head.startswith(b"ID3") and len(head) > 10:
             file.seek(10 + sum(byte << 7 * (3 - place) for place, byte in enumerate(head[6:10])))
-            head = file.read(HEAD_BYTES).lstrip(b"\0")
-    if head[:1] == b"\xff" and head[1:2] >= b"\xe0":
+            head = file.read(HEAD_BYTES)
+    if re.match(rb"\0*\xff[\xe0-\xff]", head):
         # libsndfile stops an MP3 at its estimated length, which is wrong at a variable bit rate.
-        return Header(needs_ffmpeg=True, timed=bool(re.search(b"Xing|Info|VBRI", head[:64])))
+        return Header(needs_ffmpeg=True, coded_frames=_mp3_frames(head.lstrip(b"\0")))
     return Header(timed=head[4:8] == b"ftyp" or head.startswith(MATROSKA))
 
 
 def require_whole_data_chunk(libsndfile_log: str) -> None:
     """libsndfile shortens a cut WAV, RF64, W64, AIFF or AU, and says so only in its log."""
+    if re.search(r"^RIFF : \d+$", libsndfile_log, re.MULTILINE):
+        return  # the file is as long as its outer chunk says, whatever the data chunk claims
     pattern = r"^ *(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)"
-    for promised, present in re.findall(pattern, libsndfile_log, re.MULTILINE):
-        if int(present) < int(promised) and not _is_placeholder(int(promised)):
+    for sizes in re.findall(pattern, libsndfile_log, re.MULTILINE):
+        promised, present = map(int, sizes)
+        if present < promised - MISCOUNTED_BYTES and not _is_placeholder(promised, present):
             raise ScorenormError(
-                f"truncated: it holds {int(present):,} of the {int(promised):,} bytes that its "
-                "header promises. Copy it again."
+                f"truncated: it holds {present:,} of the {promised:,} bytes that its header "
+                "promises. Copy it again. If it is whole and only the header is wrong, rewrite it "
+                "with `ffmpeg -i IN -c copy OUT`."
             )
 
 
-def _is_placeholder(size: int) -> bool:
-    """Programs that write to a pipe cannot know the size, and put one near 2 or 4 GiB."""
-    return any(abs(size - limit) <= 2**16 for limit in (2**31, 2**32))
+def _is_placeholder(promised: int, present: int) -> bool:
+    """A program that streams cannot know the size, and writes a huge one: often 1, 2 or 4 GiB."""
+    near_a_limit = any(abs(promised - 2**bits) <= 2**20 for bits in (30, 31, 32))
+    return near_a_limit or promised >= max(10**8, 100 * present)
+
+
+def _mp3_frames(first: bytes) -> int:
+    """The length in a Xing or VBRI header, or 0. FFmpeg discards it if the file is padded."""
+    match = re.search(rb"(?:(?:Xing|Info)...(.)|VBRI.{10})(.{4})", first[:64], re.DOTALL)
+    if not match or (match[1] and not match[1][0] & 1):  # a flag says whether the count is there
+        return 0
+    return int.from_bytes(match[2]) * (1152 if first[1] & 8 else 576)
 
 
 def _sphere(head: bytes) -> Header:
