@@ -1,11 +1,15 @@
 """STM, RTTM and Hub-4."""
 
+import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
 from scorenorm.corpora.readers import read_corpus
+from scorenorm.corpora.survey import survey
 from scorenorm.errors import ScorenormError
+from scorenorm.store.digests import FileCache
 
 
 def columns(manifest, *names):
@@ -83,13 +87,82 @@ def test_rttm(read):
     assert [note.reason for note in manifest.left_out] == ["its speaker is unknown"]
 
 
-@pytest.mark.parametrize(("second", "speakers"), [("SPEAKER_00", 2), ("SPEAKER_07", 2), ("", 1)])
-def test_a_diarisers_labels_do_not_cross_recordings(read, second, speakers):
-    names = ("SPEAKER_00", second) if second else ("spk7", "spk7")
-    line = "SPEAKER {} 1 0 1 <NA> <NA> {} <NA>\n"
-    manifest = read("rttm", "".join(map(line.format, ("show", "Other.Mix"), names)))
-    assert len(set(columns(manifest, "speaker"))) == speakers
-    assert len(manifest.left_out) == (second == "SPEAKER_00")
+def meetings(tree, casts, **options):
+    """`casts` has each recording's labels, as in "a b, a c"."""
+    casts = [cast.split() for cast in casts.split(",")]
+    lines = [
+        f"SPEAKER r{number} 1 {start} 1 <NA> <NA> {label} <NA>\n"
+        for number, cast in enumerate(casts)
+        for start, label in enumerate(cast)
+    ]
+    root = tree(*(f"r{n}.wav" for n in range(len(casts))), text={"all.rttm": "".join(lines)})
+    manifest = read_corpus("rttm", root, **options)
+    return len(set(columns(manifest, "speaker"))), " ".join(n.reason for n in manifest.left_out)
+
+
+@pytest.mark.parametrize(
+    ("casts", "speakers", "advice"),
+    [
+        ("SPEAKER_00, SPEAKER_00", 2, "global"),
+        ("spk00 spk01, spk00 spk01, spk00 spk02", 6, "global"),
+        ("spk00 spk02, spk00 spk01 spk04", 5, "global"),
+        ("S1 S2, S1, S2 S3, S1 S2 S3", 8, "global"),
+        ("Speaker_A Speaker_B, Speaker_B Speaker_A", 4, "global"),
+        ("1 2, 1 2 3, 7", 6, "global"),
+        ("agent customer, agent customer", 4, "global"),
+        ("ann spk1, spk0 ann, spk0 spk1", 5, "global"),
+        ("spk0 spk1, spk2 spk3, spk0 spk3, spk1 spk2", 4, "local"),
+        ("spk1 spk17, spk1 spk18, spk1 spk19", 4, "local"),
+        ("spk7, spk7", 1, "local"),
+        ("spk0, spk7", 2, None),
+        ("ann bob, ann bob", 2, None),
+    ],
+)
+def test_labels_that_are_local_to_a_recording(tree, casts, speakers, advice):
+    found, warning = meetings(tree, casts)
+    assert found == speakers
+    assert f"set `speaker_labels: {advice}`" in warning if advice else not warning
+    labels = casts.replace(",", "").split()
+    assert meetings(tree, casts, speaker_labels="local") == (len(labels), "")
+    assert meetings(tree, casts, speaker_labels="global") == (len(set(labels)), "")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "channels", "warned"),
+    [
+        ("a", "B", [1, 2], False),
+        ("ch1", "CH2", [1, 2], False),
+        ("0", "1", [1, 2], True),
+        ("h01", "h02", [0, 0], False),
+        ("1", "far-field", [0, 0], False),
+    ],
+)
+def test_any_word_is_a_channel(read, first, second, channels, warned):
+    manifest = read("stm", f"show {first} ann 0 1\nshow {second} bob 1 2\n")
+    assert [row.channel for row in manifest.utterances] == channels
+    assert len(manifest.left_out) == warned
+
+
+def test_channel_0_in_some_recordings_only_gets_a_warning(read):
+    manifest = read("stm", "other.mix 0 ann 0 1\nshow 1 bob 1 2\n")
+    assert [row.channel for row in manifest.utterances] == [0, 1]
+    assert "If yours count from 0" in manifest.left_out[0].reason
+
+
+def test_two_sides_on_a_mono_file_are_a_mix(tmp_path):
+    for name, channels in (("mono", 1), ("stereo", 2)):
+        soundfile.write(tmp_path / f"{name}.wav", np.zeros((800 * 6, channels)), 800)
+        (tmp_path / f"{name}.stm").write_text(f"{name} A ann 0 3\n{name} B bob 2 5\n")
+    options = {"subsets": [], "audio": None, "files_per_speaker": None, "degrade": [], "seed": 0}
+    cache = FileCache(tmp_path / "cache.json", "")
+    manifest = survey([str(tmp_path)], cache, format="stm", skip_unreadable=False, **options)
+    assert columns(manifest, "session", "speaker", "channel", "start", "end") == [
+        ("mono", "ann", 1, 0, 2),
+        ("mono", "bob", 1, 3, 5),
+        ("stereo", "ann", 1, 0, 3),
+        ("stereo", "bob", 2, 2, 5),
+    ]
+    assert "read as a mix" in manifest.left_out[-1].reason
 
 
 @pytest.mark.parametrize(
@@ -98,7 +171,6 @@ def test_a_diarisers_labels_do_not_cross_recordings(read, second, speakers):
         ("stm", "show 1 ann 0\n", "line 1: expected `file channel"),
         ("stm", "\nshow 1 ann 5 2\n", "line 2: it ends at 2 s"),
         ("stm", "show 1 ann lee 0 2\n", "line 1: 'lee' is no time"),
-        ("stm", "show 1 ann 0 1\nshow 0 bob 0 1\n", "line 2: channel 0 beside channel 1"),
         ("stm", "gone 1 ann 0 1\n", "no audio file for 'gone'. Set `audio`"),
         ("stm", "show 1 a 0 1 <o,f0,male>\nshow 1 a 1 2 <o,f0,female>\n", "'a' is m in .* but f"),
         ("rttm", "SPEAKER show 1 0 1 <NA> <NA> Ann Lee <NA>\n", "line 1: .*none in names"),

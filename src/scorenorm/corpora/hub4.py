@@ -69,7 +69,7 @@ def read(path: Path, *, audio: Path | None) -> Manifest:
     women, men = ({turn.speaker for turn in turns if turn.gender == gender} for gender in "fm")
     disputed = women & men
     turns = [turn._replace(gender="") if turn.speaker in disputed else turn for turn in turns]
-    manifest = manifest_of(turns, path, audio)
+    manifest = manifest_of(turns, path, audio, "global")  # `_turns` made the others unique
     manifest.left_out += [
         Note("warning", "", f"{path}: {speaker!r} is marked as both sexes, and counts as neither.")
         for speaker in disputed

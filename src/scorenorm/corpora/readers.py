@@ -27,21 +27,26 @@ READERS = {
     "hub4": Reader("hub4", "an SGML transcript or a folder of them", ("audio",)),
     "kaldi": Reader("kaldi", "the folder that holds wav.scp and utt2spk"),
     "librispeech": Reader("librispeech", "a folder of subset/reader/chapter/file", ("subsets",)),
-    "rttm": Reader("rttm", "an .rttm file or a folder of them", ("audio",)),
-    "stm": Reader("stm", "an .stm file or a folder of them", ("audio",)),
+    "rttm": Reader("rttm", "an .rttm file or a folder of them", ("audio", "speaker_labels")),
+    "stm": Reader("stm", "an .stm file or a folder of them", ("audio", "speaker_labels")),
     "timit": Reader("timit", "the folder that holds TRAIN/ and TEST/", ("subsets",)),
     "yoho": Reader("yoho", "the folder that holds enroll/ and verify/"),
 }
 
 
 def read_corpus(
-    format: str, path: Path, *, subsets: Sequence[str] = (), audio: Path | None = None
+    format: str,
+    path: Path,
+    *,
+    subsets: Sequence[str] = (),
+    audio: Path | None = None,
+    speaker_labels: str | None = None,
 ) -> Manifest:
     """Read and validate a corpus. Its rows are sorted by id."""
     if format not in READERS:
         raise ScorenormError(f"unknown corpus format `{format}`. {likely_meant(format, READERS)}")
     reader = READERS[format]
-    given = {"subsets": subsets, "audio": audio}
+    given = {"subsets": subsets, "audio": audio, "speaker_labels": speaker_labels}
     for option, value in given.items():
         if value and option not in reader.options:
             formats = ", ".join(name for name in READERS if option in READERS[name].options)

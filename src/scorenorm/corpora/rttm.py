@@ -14,9 +14,9 @@ OTHER_TYPES = {
 }
 
 
-def read(path: Path, *, audio: Path | None) -> Manifest:
+def read(path: Path, *, audio: Path | None, speaker_labels: str | None) -> Manifest:
     turns = [turn for file in annotation_files(path, "rttm") for turn in _turns(file)]
-    return manifest_of(turns, path, audio)
+    return manifest_of(turns, path, audio, speaker_labels)
 
 
 def _turns(path: Path) -> Iterator[Turn]:

@@ -12,9 +12,9 @@ from scorenorm.formats.table import GENDERS, numbered_lines, parse_seconds
 NOT_SPEECH = {"ignore_time_segment_in_scoring", "inter_segment_gap", "excluded_region"}
 
 
-def read(path: Path, *, audio: Path | None) -> Manifest:
+def read(path: Path, *, audio: Path | None, speaker_labels: str | None) -> Manifest:
     turns = [turn for file in annotation_files(path, "stm") for turn in _turns(file)]
-    return manifest_of(turns, path, audio)
+    return manifest_of(turns, path, audio, speaker_labels)
 
 
 def _turns(path: Path) -> Iterator[Turn]:

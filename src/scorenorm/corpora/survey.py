@@ -1,11 +1,13 @@
 """Complete a reader's manifest from the audio files: checksum, sample rate and length."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from scorenorm.corpora.manifest import Manifest, Utterance
 from scorenorm.corpora.readers import read_corpus
+from scorenorm.corpora.turns import clean_turns
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.progress import progress
 from scorenorm.seeds import derive_seed, shuffled
@@ -28,12 +30,18 @@ def survey(
     skip_unreadable: bool,
     degrade: Sequence[str],
     seed: int,
+    speaker_labels: str | None = None,
 ) -> Manifest:
     """Read the corpus in `folders`, and give each row its digest, rate, end and degradation."""
-    parts = [
-        read_corpus(format, Path(folder), subsets=subsets, audio=Path(audio) if audio else None)
-        for folder in folders
-    ]
+    read = partial(
+        read_corpus,
+        subsets=subsets,
+        audio=Path(audio) if audio else None,
+        speaker_labels=speaker_labels,
+    )
+    parts = [read(format, Path(folder)) for folder in folders]
+    if format in ("stm", "rttm"):
+        parts = [_fit_mono_files(part, cache, decode=skip_unreadable) for part in parts]
     rows = sorted(row for part in parts for row in part.utterances)
     if files_per_speaker is not None:
         rows = _first_files(rows, files_per_speaker, seed)
@@ -84,6 +92,24 @@ def _probe_cached(path: str, cache: FileCache, *, decode: bool) -> dict[str, Any
         return cache.value(path, probe)
     except ScorenormError as error:  # not cached, since a network fault may be temporary
         return {"fault": str(error)}
+
+
+def _fit_mono_files(manifest: Manifest, cache: FileCache, *, decode: bool) -> Manifest:
+    """An annotation may name both sides of a call whose audio has since been mixed down."""
+    rows = manifest.utterances
+    paths = sorted({row.path for row in rows if row.channel > 1})
+    mono = dict.fromkeys(
+        path for path in paths if _probe_cached(path, cache, decode=decode).get("channels") == 1
+    )
+    if not mono:
+        return manifest
+    reason = (
+        f"{a_few(mono)}: annotated on a second channel, but mono, so read as a mix of all channels. "
+        "If a file holds only one side of a call, remove the other side's lines."
+    )
+    merged = clean_turns([row._replace(channel=1) for row in rows if row.path in mono], [])
+    kept = [row for row in rows if row.path not in mono] + merged.utterances
+    return Manifest(kept, [*manifest.left_out, *merged.left_out, Note("warning", "", reason)])
 
 
 def _why_outside_file(row: Utterance, seconds: float, channels: int) -> str | None:

@@ -1,15 +1,15 @@
 """What STM, RTTM and Hub-4 share: timed turns in long recordings, each of which is a session."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from scorenorm.corpora.channels import number_channels
+from scorenorm.corpora.channels import annotated_channels
 from scorenorm.corpora.files import File, normalised_name, recordings, require_audio, walk
 from scorenorm.corpora.manifest import Manifest, Utterance, grouped
 from scorenorm.corpora.overlap import ROUNDING_SECONDS, SHORTEST_REMAINDER_SECONDS, without_overlap
+from scorenorm.corpora.speaker_labels import local_labels
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.store.notes import Note
 
@@ -23,7 +23,6 @@ FOCUS_CONDITIONS = {
     "fx": "other",
 }
 UNKNOWN_SPEAKERS = ("<na>", "unknown", "unidentified", "?")
-NUMBERED = re.compile(r"(?:speaker|spkr|spk)?[_-]?(\d{1,2})|([a-z])", re.IGNORECASE)
 
 
 class Turn(NamedTuple):
@@ -44,19 +43,27 @@ def annotation_files(path: Path, extension: str) -> list[Path]:
     return [Path(file.path) for file in walk(path) if file.extension == extension]
 
 
-def manifest_of(turns: Sequence[Turn], path: Path, audio: Path | None) -> Manifest:
-    """Find the recordings, cut out overlapped speech, and name each row by its time."""
+def manifest_of(
+    turns: Sequence[Turn], path: Path, audio: Path | None, speaker_labels: str | None
+) -> Manifest:
+    """Find the recordings, and tell each turn's speaker and channel."""
     folder = audio or (path if path.is_dir() else path.parent)
     files = _find_recordings(dict.fromkeys(turn.recording for turn in turns), folder, path)
-    channels = number_channels({turn.channel: turn.place for turn in reversed(turns)})
-    restarts = _numbering_restarts(turns)
-    rows, notes = [], []
+    in_file = grouped(turns, lambda turn: files[turn.recording].path).items()
+    channels, of_channels = annotated_channels({f: {t.channel for t in own} for f, own in in_file})
+    named = {
+        file: {t.speaker for t in own if t.speaker.lower() not in ("", *UNKNOWN_SPEAKERS)}
+        for file, own in in_file
+    }
+    local, of_labels = local_labels(named, speaker_labels)
+    notes = [Note("warning", "", f"{path}: {text}") for text in (of_channels, of_labels) if text]
+    rows = []
     for turn in turns:
         file = files[turn.recording]
         session = "/".join((*re.split(r"[/\\]", turn.recording)[:-1], file.stem))
-        speaker = f"{session}/{turn.speaker}" if restarts and turn.speaker else turn.speaker
+        speaker = f"{session}/{turn.speaker}" if turn.speaker in local else turn.speaker
         row = Utterance(
-            "", speaker, session, file.path, turn.gender, channels[turn.channel],
+            "", speaker, session, file.path, turn.gender, channels[file.path][turn.channel],
             turn.start, round(turn.end, 6), turn.text, turn.condition,
         )  # fmt: skip
         if turn.speaker.lower() in UNKNOWN_SPEAKERS:
@@ -66,12 +73,11 @@ def manifest_of(turns: Sequence[Turn], path: Path, audio: Path | None) -> Manife
             rows.append(row._replace(id=_utterance_id(row)))
         elif row.speaker:
             notes.append(Note("utterance", _utterance_id(row), "it has no length"))
-    if restarts:
-        reason = (
-            f"{path}: every recording numbers its speakers afresh, so they count as different "
-            "people. Give those who recur a name of their own."
-        )
-        notes.append(Note("warning", "", reason))
+    return clean_turns(rows, notes)
+
+
+def clean_turns(rows: list[Utterance], notes: list[Note]) -> Manifest:
+    """Cut out repeated and overlapped speech, and name each row by its time."""
     clean = without_overlap(_without_repeated_audio(rows, notes), trim=True)
     named = [row._replace(id=_utterance_id(row)) for row in clean.utterances]
     return Manifest(named, notes + clean.left_out)
@@ -98,20 +104,6 @@ def _without_repeated_audio(rows: list[Utterance], notes: list[Note]) -> list[Ut
 def _utterance_id(row: Utterance) -> str:
     side = f"-{row.channel}" if row.channel > 1 else ""
     return f"{row.session}{side}-{round(row.start * 1000):08d}-{round(row.end * 1000):08d}"
-
-
-def _numbering_restarts(turns: Sequence[Turn]) -> bool:
-    """A diariser calls the first voice of every file SPEAKER_00, whoever it is."""
-    numbers = defaultdict(set)
-    for recording, speaker in {(turn.recording, turn.speaker) for turn in turns}:
-        if match := NUMBERED.fullmatch(speaker):
-            numbers[recording].add(int(match[1]) if match[1] else ord(speaker.lower()) - ord("a"))
-        elif speaker and speaker.lower() not in UNKNOWN_SPEAKERS:
-            return False
-    return len(numbers) > 1 and any(
-        all(used == set(range(first, first + len(used))) for used in numbers.values())
-        for first in (0, 1)
-    )
 
 
 def _find_recordings(names: Collection[str], folder: Path, place: Path) -> dict[str, File]:

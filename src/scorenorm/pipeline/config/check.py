@@ -15,7 +15,7 @@ from scorenorm.pipeline.config.problems import ConfigError, Keys, under, validat
 
 MAX_DEPTH = 12
 MAX_VALUES = 100_000
-_CASELESS = {"format", "type", "layout", "adaptation", "objective"}
+_CASELESS = {"format", "type", "layout", "adaptation", "objective", "speaker_labels"}
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ class LocalCorpus(Corpus):
     path: ExistingPath
     subsets: Words = Field(default_factory=list)
     audio: ExistingPath | None = None
+    speaker_labels: Literal["local", "global"] | None = None
     download: Literal[False] = False
 
 

@@ -74,6 +74,7 @@ def plan_corpus(plan: Plan, name: str, config: Config) -> PlannedCorpus:
 
     if isinstance(corpus, LocalCorpus):
         settings |= {"subsets": sorted(corpus.subsets), "audio": corpus.audio}
+        settings["speaker_labels"] = corpus.speaker_labels
         folders = [corpus.path]
         files = plan.file_cache(cache, edition)
         with warnings.catch_warnings(action="ignore"):  # the job repeats them, and keeps them
