@@ -91,6 +91,50 @@ def test_a_csv_fault_is_located(csv, text, message):
         csv(f"path,speaker{text}")
 
 
+SENTENCES = ['"It opens.', "Plain.", 'It closes."', '"Hi," she said.', 'A 5" nail.', '"', '""']
+VOICE_GENDERS = {"male_masculine": "m", "female_feminine": "f", "male": "m", "other": "", "": ""}
+VOICE_GENDERS |= dict.fromkeys(["intersex", "transgender", "non-binary", "do_not_wish_to_say"], "")
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(SENTENCES), st.sampled_from([*VOICE_GENDERS])), min_size=1),
+    st.permutations(["sentence", "gender", "age"]),
+)
+def test_common_voice(tree, said, order):
+    rows = [
+        {"client_id": f"c{n}", "path": f"{n:03}.mp3", "sentence": text, "gender": gender, "age": ""}
+        for n, (text, gender) in enumerate(said)
+    ]
+    header = ["client_id", "path", *order]
+    lines = [header, *([row[name] for name in header] for row in rows)]
+    text = {"validated.tsv": "".join("\t".join(cells) + "\n" for cells in lines)}
+    root = tree(*(f"clips/{row['path']}" for row in rows), text=text)
+    manifest = read_corpus("csv", root / "validated.tsv")
+    assert not manifest.left_out
+    assert [(row.id, row.text, row.gender) for row in manifest.utterances] == [
+        (row["path"], row["sentence"].replace('""', ""), VOICE_GENDERS[row["gender"]])
+        for row in rows
+    ]
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_quoted_cell_may_span_lines_but_not_rows(csv, separator):
+    spanning = 'path|speaker|text\na/1.wav|a|"one\ntwo"\n'.replace("|", separator)
+    assert [row.text for row in csv(spanning).utterances] == ["one two"]
+    swallowing = 'path,speaker,text\na/1.wav,a,"one\nb/1.flac,b,two"\n'
+    if separator == "\t":  # an editor has stripped the tabs of the empty last column
+        swallowing = swallowing.replace("text", "text,age").replace(",", "\t")
+    with pytest.raises(ScorenormError, match="line 2: a quote opens"):
+        csv(swallowing)
+
+
+def test_audio_says_where_the_paths_start(csv, root):
+    with pytest.raises(ScorenormError, match="Set `audio`"):
+        csv("path,speaker\n1.flac,b\n")
+    manifest = read_corpus("csv", root / "list.csv", audio=root / "b")
+    assert manifest.utterances[0].path == f"{root}/b/1.flac"
+
+
 def test_likely_slips_are_pointed_out(csv):
     notes = csv("path,speaker,sesion,age\na/1.wav,Ann,1,30\nb/1.flac,ann,1,30\n").left_out
     assert len(notes) == 2

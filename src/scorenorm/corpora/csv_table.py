@@ -39,17 +39,19 @@ ROLE_SPELLINGS = {
 DURATION_SLACK_SECONDS = 1.0
 
 
-def read(path: Path) -> Manifest:
+def read(path: Path, *, audio: Path | None) -> Manifest:
     table = read_table(path, REQUIRED, OPTIONAL, synonyms=COLUMN_SYNONYMS)
     for row in table.rows:
         if blank := [column for column in REQUIRED if not row.cells[column]]:
             raise ScorenormError(
                 f"{table.place(row)}: `{blank[0]}` is blank. Fill it in, or remove the row."
             )
-    files, notes = locate((row.cells["path"] for row in table.rows), [path.parent])
+    folders = [audio] if audio else [path.parent, path.parent / "clips"]  # as in Common Voice
+    files, notes = locate((row.cells["path"] for row in table.rows), folders)
     if lost := [row for row in table.rows if row.cells["path"] not in files]:
         names = dict.fromkeys(row.cells["path"] for row in lost)
-        require_audio(names, table.place(lost[0]), "Paths start at the table's folder.")
+        remedy = f"Set `audio` to the folder where the paths start; {folders[0]} was searched."
+        require_audio(names, table.place(lost[0]), remedy)
     first_rows = {row.cells["channel"]: row for row in reversed(table.rows)}
     channels = number_channels({word: table.place(row) for word, row in first_rows.items()})
 

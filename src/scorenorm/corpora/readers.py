@@ -22,12 +22,13 @@ class Reader(NamedTuple):
 
 READERS = {
     "an4": Reader("an4", "the folder that holds etc/ and wav/", ("subsets",)),
-    "csv": Reader("csv_table", "a table with the columns `path` and `speaker`"),
+    "csv": Reader("csv_table", "a table with the columns `path` and `speaker`", ("audio",)),
     "folders": Reader("folders", "a folder of speaker/session/file or speaker/file"),
     "hub4": Reader("hub4", "an SGML transcript or a folder of them", ("audio",)),
     "kaldi": Reader("kaldi", "the folder that holds wav.scp and utt2spk"),
     "librispeech": Reader("librispeech", "a folder of subset/reader/chapter/file", ("subsets",)),
     "rttm": Reader("rttm", "an .rttm file or a folder of them", ("audio", "speaker_labels")),
+    "speechocean762": Reader("speechocean", "the folder that holds WAVE/ and train/", ("subsets",)),
     "stm": Reader("stm", "an .stm file or a folder of them", ("audio", "speaker_labels")),
     "timit": Reader("timit", "the folder that holds TRAIN/ and TEST/", ("subsets",)),
     "yoho": Reader("yoho", "the folder that holds enroll/ and verify/"),

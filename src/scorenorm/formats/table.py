@@ -18,6 +18,7 @@ TIMES = ("start", "end", "duration")
 MILLISECONDS = "ms|msecs?|millis|milliseconds?"
 OTHER_UNITS = "m|mins?|minutes?|h|hrs?|hours?|samples?|frames?|cs|centiseconds?|[uµμn]s"
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[,.]\d{3}")
+_QUOTED = re.compile(r'"(?:[^"]|"")*+" *')
 BLANKS = frozenset({"", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "unknown"})
 GENDERS = {
     **dict.fromkeys(["f", "female", "w", "woman", "women", "adult_female"], "f"),
@@ -25,6 +26,7 @@ GENDERS = {
     **dict.fromkeys(["female_feminine", "feminine"], "f"),
     **dict.fromkeys(["male_masculine", "masculine"], "m"),
     **dict.fromkeys([*BLANKS, "u", "x", "o", "other", "child", "nonbinary", "non_binary"], ""),
+    **dict.fromkeys(["intersex", "transgender", "do_not_wish_to_say", "prefer_not_to_say"], ""),
 }
 # Other names of the columns that several tables share, in order of preference.
 SYNONYMS: Mapping[str, Sequence[str]] = {
@@ -141,7 +143,7 @@ def read_table(
     names = {column: (column, *synonyms.get(column, ())) for column in (*required, *optional)}
     top, separator, header, positions = _find_header(path, lines, names, required)
     rows = []
-    for number, cells in _split_rows(path, lines, top + 1, separator):
+    for number, cells in _split_rows(path, lines, top + 1, separator, len(header)):
         if not any(cells) or cells == header or (cells[0].startswith("#") and not any(cells[1:])):
             continue
         if ragged and separator in (WHITESPACE, "|"):
@@ -205,7 +207,7 @@ def _find_header(
 
 
 def _split_rows(
-    path: Path, lines: list[str], first: int, separator: str
+    path: Path, lines: list[str], first: int, separator: str, width: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
     """The stripped cells of each record from index `first` on, with the line where it starts."""
     number = first + 1
@@ -216,9 +218,13 @@ def _split_rows(
             return
         # Spaces after a closing quote are harmless; a quote that never closes swallows rows.
         padding = re.compile(f'("(?:[^"]|"")*+") +(?={re.escape(separator)}|$)|("(?:[^"]|"")*+")')
-        tidy = (padding.sub(r"\1\2", line) if '" ' in line else line for line in lines[first:])
+        rest = _escape_stray_quotes(lines[first:], width) if separator == "\t" else lines[first:]
+        tidy = (padding.sub(r"\1\2", line) if '" ' in line else line for line in rest)
         reader = csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=True)
         for cells in reader:
+            spanned = lines[number - 1 : first + reader.line_num]
+            if len(spanned) > 1 and width > 2 and _are_rows(spanned, cells, separator, width):
+                raise csv.Error
             yield number, [cell.strip() for cell in cells]
             number = first + reader.line_num + 1
     except csv.Error:
@@ -226,3 +232,25 @@ def _split_rows(
             f"{path}, line {number}: a quote opens a cell and does not close it. Put quotes round "
             "the whole cell and double those inside it."
         ) from None
+
+
+def _escape_stray_quotes(lines: list[str], width: int) -> Iterator[str]:
+    """Tab-separated files, such as Common Voice's, often quote nothing: a `"` is then text."""
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        if '"' in line and width > 2 and line.count("\t") == width - 1:
+            cells = line.rstrip("\r\n").split("\t")
+            stray = [cell[:1] == '"' and not _QUOTED.fullmatch(cell) for cell in cells]
+            # A last cell that is left open may really continue on the next line.
+            if following and "\t" not in following and cells[-1].count('"') % 2:
+                stray[-1] = False
+            escaped = ('"' + cell.replace('"', '""') + '"' for cell in cells)
+            line = "\t".join(e if s else c for c, e, s in zip(cells, escaped, stray, strict=True))
+            line += "\n"
+        yield line
+
+
+def _are_rows(lines: list[str], cells: list[str], separator: str, width: int) -> bool:
+    """Whether a record of several lines is really several rows, which two stray quotes joined."""
+    if separator == "\t":
+        return any("\t" in cell and "\n" in cell for cell in cells)
+    return all(line.count(separator) >= width - 1 for line in lines if line.strip())
