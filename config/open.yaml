@@ -1,5 +1,6 @@
-# Both papers on free corpora. The first run downloads 8.1 GB into the results folder:
-# LibriSpeech's dev and test sets (1.3 GB), train-clean-100 (6.4 GB), train-clean-5 (0.3 GB), AN4.
+# Both papers on free corpora. The first run downloads 8.6 GB into the results folder:
+# LibriSpeech's dev and test sets (1.3 GB), train-clean-100 (6.4 GB), train-clean-5 (0.3 GB),
+# speechocean762 (0.5 GB) and AN4.
 #
 # If you have a corpus already, replace `download: true` with `path: /your/LibriSpeech`.
 # To download from elsewhere, add `mirror: https://...`, which stands in for the usual site.
@@ -19,6 +20,9 @@ corpora:
     subsets: [train-clean-5]
   an4:
     format: an4
+    download: true
+  ocean:
+    format: speechocean762
     download: true
 
 experiments:
@@ -62,4 +66,15 @@ experiments:
     systems:
       mllr: {type: hmm, adaptation: mllr, gaussians: 8, regression_classes: 1}
     methods: [none, tnorm, tnorm_phone, tnorm_state]
+    cohort_sizes: [20]
+
+  # The same on children and second-language speakers, whom the phone models do not match.
+  learners:
+    task: prompted
+    corpus: ocean
+    world: phones
+    protocol: {enrol_utterances: 6, cohort_speakers: 20, same_session: true}
+    systems:
+      mllr: {type: hmm, adaptation: mllr, gaussians: 8, regression_classes: 1}
+    methods: [none, none_phone, none_state, tnorm, tnorm_phone, tnorm_state]
     cohort_sizes: [20]

@@ -60,8 +60,9 @@ def publish(tmp_path_factory, monkeypatch):
                 member = tarfile.TarInfo(f"{archive.folder}/{name}")
                 member.size = len(content)
                 tar.addfile(member, io.BytesIO(content))
-        md5 = hashlib.md5(path.read_bytes()).hexdigest()
-        return archive._replace(checksum=f"md5:{md5}", megabytes=1)
+        algorithm = "sha256" if archive.checksum.startswith("sha256") else "md5"
+        digest = hashlib.new(algorithm, path.read_bytes()).hexdigest()
+        return archive._replace(checksum=f"{algorithm}:{digest}", megabytes=1)
 
     yield publish
     server.shutdown()
@@ -188,6 +189,23 @@ def test_an4_is_verified_by_its_speech(publish, tmp_path):
     with pytest.raises(ScorenormError, match="does not match"):
         fetch(an4([1, 0]), tmp_path / "corpus")
     assert (fetch(an4([1, -1]), tmp_path / "corpus") / "etc").is_dir()
+
+
+def test_speechocean_is_two_kaldi_folders_of_one_session_per_speaker(publish, tmp_path):
+    files = {}
+    for subset, speaker in (("train", "0001"), ("test", "0003")):
+        audio = {f"{speaker}{take}": f"WAVE/SPEAKER{speaker}/{take}.WAV" for take in "12"}
+        files |= dict.fromkeys(audio.values(), b"")
+        files[f"{subset}/wav.scp"] = "".join(f"{u}\t{audio[u]}\n" for u in audio).encode()
+        files[f"{subset}/utt2spk"] = "".join(f"{u} {speaker}\n" for u in audio).encode()
+    archive = publish("speechocean762", "", files)
+    assert archive.url.endswith("/resources/101/speechocean762.tar.gz")
+    with pytest.raises(ScorenormError, match="does not match"):
+        fetch(archive._replace(checksum=download.OCEAN_CHECKSUM), tmp_path / "corpus")
+    path = fetch(archive, tmp_path / "corpus")
+    rows = read_corpus("speechocean762", path).utterances
+    assert [(row.speaker, row.session) for row in rows] == 2 * [("0001", "1")] + 2 * [("0003", "1")]
+    assert len(read_corpus("speechocean762", path, subsets=["test"]).utterances) == 2
 
 
 def test_the_real_an4_has_the_pinned_checksum(real_data):

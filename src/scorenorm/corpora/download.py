@@ -37,6 +37,9 @@ AN4_COMMIT = "b567d132f43304e70a2b2eca6077f22255311812"
 SPEECH = "speech:"
 AN4_CHECKSUM = f"{SPEECH}ee0412ac6c0d7f3e83fe6b875ab9f86bfb79fd7ce0c15153ed8dabcc27059515"
 AN4_MEGABYTES = 64
+# OpenSLR publishes no checksum. Several unrelated projects record this one for their downloads.
+OCEAN_CHECKSUM = "sha256:876c34b828c2ebcc35ba2ff1ba5947d50e6b0162fc4a4af91db0942422b3bdd5"
+OCEAN_MEGABYTES = 521
 
 
 class Archive(NamedTuple):
@@ -57,13 +60,16 @@ def archives(format: str, subsets: Sequence[str], mirror: str | None) -> list[Ar
     if format == "an4":
         url = f"{(mirror or AN4_ARCHIVES).rstrip('/')}/{AN4_COMMIT}.tar.gz"
         return [Archive("an4", url, AN4_CHECKSUM, AN4_MEGABYTES, f"an4-{AN4_COMMIT}")]
+    site = re.sub(r"(/resources(/\d+)?)?/*$", "", mirror or OPENSLR)
+    if format == "speechocean762":
+        url = f"{site}/resources/101/{format}.tar.gz"
+        return [Archive(format, url, OCEAN_CHECKSUM, OCEAN_MEGABYTES, format)]
     if format != "librispeech":
         raise ScorenormError(
-            f"only librispeech and an4 can be downloaded, not {format}. Set `path`."
+            f"only librispeech, an4 and speechocean762 can be downloaded, not {format}. Set `path`."
         )
     if not subsets:
         raise ScorenormError(f"name the `subsets` to download, from: {', '.join(LIBRISPEECH)}.")
-    site = re.sub(r"(/resources(/\d+)?)?/*$", "", mirror or OPENSLR)
     found = []
     for name in sorted({subset.lower() for subset in subsets}):
         if name not in LIBRISPEECH:
@@ -155,7 +161,8 @@ def _verify_and_unpack(archive: Archive, packed: Path, folder: Path) -> None:
     by_speech, corpus = archive.checksum.startswith(SPEECH), folder / archive.folder
     log.info("Unpacking %s", archive.name)
     with open(packed, "rb") as file:
-        if by_speech or f"md5:{hashlib.file_digest(file, 'md5').hexdigest()}" == archive.checksum:
+        algorithm, _, expected = archive.checksum.partition(":")
+        if by_speech or hashlib.file_digest(file, algorithm).hexdigest() == expected:
             _unpack(packed, folder, archive.url)
     if not corpus.is_dir() or (by_speech and speech_checksum(corpus) != archive.checksum):
         raise ScorenormError(

@@ -104,7 +104,7 @@ def _fit_mono_files(manifest: Manifest, cache: FileCache, *, decode: bool) -> Ma
     if not mono:
         return manifest
     reason = (
-        f"{a_few(mono)}: annotated on a second channel, but mono, so read as a mix of all channels. "
+        f"{a_few(mono)}: annotated on a second channel, but mono, so read as a mix of the two. "
         "If a file holds only one side of a call, remove the other side's lines."
     )
     merged = clean_turns([row._replace(channel=1) for row in rows if row.path in mono], [])

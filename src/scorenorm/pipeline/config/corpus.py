@@ -46,7 +46,7 @@ class LocalCorpus(Corpus):
 
 
 class DownloadedCorpus(Corpus):
-    format: Literal["librispeech", "an4"]
+    format: Literal["librispeech", "an4", "speechocean762"]
     download: Literal[True]
     subsets: Words = Field(default_factory=list)
     mirror: str | None = None

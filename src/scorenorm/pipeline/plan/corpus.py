@@ -84,7 +84,7 @@ def plan_corpus(plan: Plan, name: str, config: Config) -> PlannedCorpus:
     else:
         if isinstance(corpus, DownloadedCorpus):
             sources, folders = _downloads(plan, corpus, label)
-            settings["subsets"] = corpus.subsets if corpus.format == "an4" else []
+            settings["subsets"] = [] if corpus.format == "librispeech" else corpus.subsets
             rate = DOWNLOADED_RATE
         else:
             recipe = corpus.recipe() | {"name": name, "seed": config.seed, "shards": config.shards}

@@ -12,7 +12,7 @@ from scorenorm.pipeline.plan.corpus import PlannedCorpus
 from scorenorm.store.jobs import Job, Plan
 
 # These corpora number their speakers independently: the same id in two of them is two people.
-_OWN_NUMBERING = {"an4", "librispeech", "timit", "yoho"}
+_OWN_NUMBERING = {"an4", "librispeech", "speechocean762", "timit", "yoho"}
 _WORLD_KEYS = {"world_speakers", "world_hours"}
 
 
