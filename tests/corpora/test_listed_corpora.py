@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scorenorm.corpora.kaldi_pipes import source_of
+from scorenorm.corpora.kaldi_pipes import Source, source_of
 from scorenorm.corpora.manifest import Utterance
 from scorenorm.corpora.readers import read_corpus
 from scorenorm.errors import ScorenormError
@@ -189,6 +189,34 @@ def test_a_kaldi_fault_is_located(tree, changed, message):
         read_corpus("kaldi", kaldi_recipe(tree, **changed) / "s5/data/dev")
 
 
+def test_segments_count_from_a_trim_and_one_file_is_one_session(tree):
+    text = {
+        "wav.scp": "r1 sox a.wav -t wav - trim 10 5 |\nr2 sox a.wav -t wav - trim 20 5 |\n",
+        "segments": "u1 r1 1 2\nu2 r2 3 -1\n",
+        "utt2spk": "u1 ann\nu2 ann\n",
+        "utt2gender": "u1 f\n",
+    }
+    rows = read_corpus("kaldi", tree("a.wav", text=text)).utterances
+    assert [(row.session, row.gender, row.start, row.end) for row in rows] == [
+        ("r1", "f", 11, 12),
+        ("r1", "f", 23, 25),
+    ]
+
+
+@pytest.mark.parametrize(("parts", "warning"), [(3, "their own speaker"), (2, "chapter"), (1, "")])
+def test_speakers_that_are_utterances_or_chapters_get_a_warning(tree, parts, warning):
+    ids = [f"{reader}-{chapter}-{n}" for reader in (19, 26) for chapter in (198, 227) for n in "01"]
+    files = {name: "/".join([*name.split("-")[:2], f"{name}.flac"]) for name in ids}
+    text = {
+        "wav.scp": "".join(f"{name} flac -c -d -s {file} |\n" for name, file in files.items()),
+        "utt2spk": "".join(f"{name} {'-'.join(name.split('-')[:parts])}\n" for name in ids),
+    }
+    manifest = read_corpus("kaldi", tree(*files.values(), text=text))
+    assert [warning in note.reason for note in manifest.left_out] == [True] * bool(warning)
+    if not warning:  # as advised
+        assert len({(row.speaker, row.session) for row in manifest.utterances}) == 4
+
+
 DECODING = {
     "/opt/sph2pipe -f wav -p -c 1 {}|": (1, ""),
     "flac -c -d -s {} |": (0, ""),
@@ -196,6 +224,15 @@ DECODING = {
     "sox -t sph {} -c 1 -t wavpcm - rate 16000 |": (0, "16000"),
     "ffmpeg -v 8 -i {} -f wav -acodec pcm_s16le - 2>/dev/null |": (0, ""),
     "sph2pipe -f wav -c 2 {} | sox -t wav - -r 16000 -t wav - |": (2, "16000"),
+    "ffmpeg -threads 1 -i {} -ar 8000 -map_channel 0.0.1  -f wav -threads 1 pipe:1 |": (2, "8000"),
+    "sph2pipe {} -f wav -c 2 -p | ffmpeg -threads 1 -i pipe:0 -f wav pipe:1 |": (2, ""),
+    "ffmpeg -i {} -af 'pan=mono|c0=c0' -f wav - |": (1, ""),
+    "sox {} -t wav - trim 1.5 |": (0, "", 1.5),
+    "sox {} -t wav - trim 1:00.1 0.2 remix 2 |": (2, "", 60.1, 60.3),
+    "sox {} -t wav - rate 8k trim 2 =5 |": (0, "8k", 2, 5),
+    "sph2pipe -f wav -t 10:14 {} | sox -t wav - -t wav - trim 1 9 |": (0, "", 11, 14),
+    "ffmpeg -ss 5 -i {} -t 2 -f wav - |": (0, "", 5, 7),
+    "ffmpeg -i {} -ss 5 -to 6 -f wav - |": (0, "", 5, 6),
 }
 
 
@@ -204,7 +241,7 @@ DECODING = {
 )
 def test_the_file_is_taken_out_of_a_decoding_pipe(command, name):
     written = f"'{name}'" if " " in name else name
-    assert source_of(command.format(written), "") == (name, *DECODING[command])
+    assert source_of(command.format(written), "") == Source(name, *DECODING[command])
 
 
 @pytest.mark.parametrize(
@@ -216,8 +253,13 @@ def test_the_file_is_taken_out_of_a_decoding_pipe(command, name):
         "sox a.wav b.wav -t wav - |",
         "sox -r 9000 a.wav -t wav - |",
         "sox a.wav -e u-law -t wav - |",
-        "sph2pipe -f wav -t 1:2 a.sph |",
-        "ffmpeg -ss 5 -i a.m4a -f wav - |",
+        "sox a.wav -t wav - trim 0 8000s |",
+        "sox a.wav -t wav - trim 1 -2 |",
+        "sox a.wav -t wav - trim 1 2 3 |",
+        "sox a.wav -t wav - trim 1 trim 2 |",
+        "ffmpeg -ss 5 -i a.m4a -to 9 -f wav - |",
+        "ffmpeg -t 9 -i a.m4a -ss 5 -f wav - |",
+        "ffmpeg -i a.m4a -map_channel 0.0.1 -map_channel 0.0.0 -f wav - |",
         "flac -cd a.flac | wav-reverberate - - |",
         "sox - -t wav - |",
         "sox 'a.wav -t wav - |",

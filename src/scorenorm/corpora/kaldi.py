@@ -1,4 +1,4 @@
-"""A Kaldi data folder: wav.scp and utt2spk, and perhaps segments, text and spk2gender."""
+"""A Kaldi data folder: wav.scp and utt2spk, and perhaps segments, text and genders."""
 
 import math
 import os
@@ -11,6 +11,7 @@ from scorenorm.corpora.kaldi_pipes import source_of
 from scorenorm.corpora.manifest import Manifest, Utterance
 from scorenorm.corpora.overlap import without_overlap
 from scorenorm.errors import ScorenormError, a_few
+from scorenorm.formats.speakers import UtteranceInfo, split_speakers
 from scorenorm.formats.table import numbered_lines, parse_gender, parse_seconds
 from scorenorm.store.notes import Note
 
@@ -30,9 +31,9 @@ class KaldiSegment(NamedTuple):
 def read(path: Path) -> Manifest:
     folder = path.parent if path.name == "wav.scp" else path
     wavs, speakers = _entries(folder / "wav.scp"), _entries(folder / "utt2spk")
-    texts, genders, segments = (
+    texts, spk2gender, utt2gender, segments = (
         _entries(folder / name) if (folder / name).exists() else {}
-        for name in ("text", "spk2gender", "segments")
+        for name in ("text", "spk2gender", "utt2gender", "segments")
     )
     spans = {name: _segment(entry) for name, entry in segments.items()}
     spans = spans or {name: KaldiSegment(name) for name in wavs}
@@ -48,19 +49,23 @@ def read(path: Path) -> Manifest:
         "Relative paths start at this folder, at one above it, or at the working folder.",
     )
     utterances = []
+    sessions: dict[tuple[str, str], str] = {}
     for name, (place, speaker) in speakers.items():
         if len(speaker.split()) != 1:
             raise ScorenormError(f"{place}: expected `utterance speaker`. Is this file spk2utt?")
         recording, start, end, channel = spans[name]
-        source = sources[recording]
+        source = sources[recording].cut(start, end)
+        file, channel = files[source.file], source.channel or channel
         # Under speaker/session/file, the files of one video or chapter are one session.
         above = source.file.split("/")[-3:-1]
         session = above[1] if len(above) == 2 and above[0] == speaker else recording
-        gender = parse_gender(*reversed(genders[speaker])) if speaker in genders else ""
+        # So are the recordings that wav.scp cuts from one file.
+        session = sessions.setdefault((speaker, file), session)
+        stated = spk2gender.get(speaker) or utt2gender.get(name)
+        gender = parse_gender(stated.value, stated.place) if stated else ""
         text = " ".join(texts[name].value.split()) if name in texts else ""
-        file, channel = files[source.file], source.channel or channel
         utterances.append(
-            Utterance(name, speaker, session, file, gender, channel, start, end, text)
+            Utterance(name, speaker, session, file, gender, channel, source.start, source.end, text)
         )
 
     notes += [Note("utterance", n, "not in utt2spk") for n in spans if n not in speakers]
@@ -73,6 +78,8 @@ def read(path: Path) -> Manifest:
         )
         for rate in {source.rate for source in sources.values()} - {""}
     ]
+    if problem := split_speakers({row.id: UtteranceInfo(row.speaker) for row in utterances}):
+        notes.append(Note("warning", "", f"{folder / 'utt2spk'}: {problem}"))
     manifest = without_overlap(utterances, trim=False)
     manifest.left_out += notes
     return manifest
