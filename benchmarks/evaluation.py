@@ -52,11 +52,19 @@ def stored_run(folder, rows):
 if __name__ == "__main__":
     rows = int(sys.argv[1]) if sys.argv[1:] else 200
     objective = {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01}
+    costs = {"priors": [0.01], "effective_priors": [0.01]}
     with tempfile.TemporaryDirectory() as folder:
         run, started = stored_run(Path(folder), rows), time.process_time()
         with write_artifact(Path(folder, "evaluation")) as out:
             evaluate(
-                out, run=run, tuning=None, objective=objective, replicates=1000, folds=5, seed=0
+                out,
+                run=run,
+                tuning=None,
+                objective=objective,
+                costs=costs,
+                replicates=1000,
+                folds=5,
+                seed=0,
             )
     seconds = time.process_time() - started
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

@@ -10,6 +10,8 @@ from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import Decisions, RawScores
 from scorenorm.store.artifact import Artifact, write_artifact
 
+UNIT_COSTS = {"priors": [0.01], "effective_priors": [0.01]}
+
 
 def stored(folder, save, **arguments):
     path = folder / f"{len(list(folder.iterdir()))}.npz"
@@ -65,6 +67,7 @@ def concluded(folder, *runs, outlines=({},), task="verification", tuning=None, *
     """The tables of an experiment. `outlines` holds what is particular to each run."""
     goal = {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01} | goal
     settings = {"tuning": tuning, "objective": goal, "replicates": 300, "folds": 5, "seed": 0}
+    settings["costs"] = UNIT_COSTS
     plain = {"system": "a", "variant": "", "protocol_variant": "", "repeat": 0}
     plain |= {"system_settings": {}, "protocol_settings": {}}
     conclusion = stored(

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scored_runs import (
+    UNIT_COSTS,
     concluded,
     only,
     open_set_trials,
@@ -143,7 +144,10 @@ def test_what_the_tuning_run_left_out_is_not_counted_here(tmp_path, rng):
 
     run, tuning = noted(TRIALS, "ours"), noted(verification_trials(prefix="t"), "theirs")
     goal = {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01}
-    for stage, settings in (fuse, {}), (evaluate, {"objective": goal, "replicates": 0}):
+    for stage, settings in (
+        (fuse, {}),
+        (evaluate, {"objective": goal, "replicates": 0, "costs": UNIT_COSTS}),
+    ):
         with write_artifact(tmp_path / "out.npz") as out:
             out.notes += run["protocol"].notes + tuning["protocol"].notes  # as the runner does
             stage(out, run=run, tuning=tuning, folds=5, seed=0, **settings)

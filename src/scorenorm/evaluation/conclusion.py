@@ -1,6 +1,6 @@
 """An experiment's tables, from the evaluations of its runs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -9,49 +9,45 @@ import pandas as pd
 from scorenorm.evaluation.claims import claim_records
 from scorenorm.evaluation.contrast import paired
 from scorenorm.evaluation.objective import Objective
-from scorenorm.evaluation.panel import Panel, RunDescription
+from scorenorm.evaluation.panel import EvaluatedRun, Panel
 from scorenorm.evaluation.recommendation import recommendation
-from scorenorm.evaluation.scored_run import BASELINE, Candidate, ScoredRun
+from scorenorm.evaluation.scored_run import BASELINE, Candidate
+from scorenorm.evaluation.systems import Contender, SystemComparison
 from scorenorm.evaluation.tables import Conclusion
-from scorenorm.store.artifact import Artifact
 
 _SYSTEM = ["system", "variant"]
 
 
 def conclusion_of(
-    runs: Sequence[RunDescription],
-    evaluations: Sequence[Artifact],
-    scored: Callable[[int], tuple[ScoredRun, ScoredRun | None]],
-    objective: Objective,
-    experiment: dict[str, Any],
+    runs: Sequence[EvaluatedRun], objective: Objective, experiment: dict[str, Any]
 ) -> Conclusion:
-    """`scored` loads the run at an index and its tuning run.
-
-    `experiment` has the `name`, `task`, `synthetic` and `tune_on` of the experiment.
-    """
-    singles = [Panel(run, [each]) for run, each in zip(runs, evaluations, strict=True)]
-    panels = [
-        Panel(runs[repeats.index[0]], [evaluations[i] for i in repeats.index])
-        for _, repeats in pd.DataFrame(runs).groupby(_SYSTEM, sort=False)
-    ]
+    """`experiment` has the `name`, `task`, `synthetic` and `tune_on` of the experiment."""
+    singles = [Panel([run]) for run in runs]
+    by_system = pd.DataFrame([run.description for run in runs]).groupby(_SYSTEM, sort=False)
+    panels = [Panel([runs[i] for i in repeats.index]) for _, repeats in by_system]
     tables: dict[str, Any] = {
         table: [each.run | record for each in singles for record in each.records(table)]
-        for table in ("eer", "best", "calibration", "groups", "watchlist", "weights")
+        for table in ("eer", "best", "calibration", "groups", "watchlist", "weights", "costs")
     }
     tables["comparisons"] = [each.run | r for each in singles for r in _compared(each, objective)]
     tables["repeats"] = _repeats(tables["eer"], objective) if len(runs) > len(panels) else []
-    tables["recommendation"] = [
-        each.run | recommendation(each, objective, *scored(runs.index(each.run))) for each in panels
+    tables["recommendation"] = [each.run | recommendation(each, objective) for each in panels]
+    contenders = [
+        Contender(panel, Candidate(best["method"], best["cohort_size"]))
+        for panel, best in zip(panels, tables["recommendation"], strict=True)
+        if "method" in best
     ]
+    systems = SystemComparison(contenders, objective, open_set=experiment["task"] == "open_set")
+    tables["systems"], tables["overall"] = list(systems.pairs()), list(systems.overall())
     tables["claims"] = list(claim_records(panels, experiment["task"]))
     for table, records in Conclusion.__annotations__.items():
-        frame = pd.DataFrame(tables.get(table), dtype=object).assign(
+        frame = pd.DataFrame(tables[table], dtype=object).assign(
             experiment=experiment["name"],
             synthetic=experiment["synthetic"],
-            metric=objective.column,
             chosen_on=experiment["tune_on"] or "folds",
             wanted_fa_pct=100 * objective.false_alarm_rate,
         )
+        frame = frame if "metric" in frame else frame.assign(metric=objective.column)
         frame = frame.reindex(columns=get_args(records)[0].__annotations__).astype(object)
         tables[table] = frame.where(frame.notna(), None).to_dict("records")
     return cast(Conclusion, {table: tables[table] for table in Conclusion.__annotations__})

@@ -1,14 +1,14 @@
 """The rows of one system and variant, in one repeat or as the mean of several."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from scorenorm.arrays import Matrix
 from scorenorm.evaluation.contrast import Contrast, Estimate, against_picked
 from scorenorm.evaluation.objective import Objective
-from scorenorm.evaluation.scored_run import Candidate
+from scorenorm.evaluation.scored_run import Candidate, RunArtifacts, ScoredRun
 from scorenorm.metrics.summary import UNITS
 from scorenorm.store.artifact import Artifact
 
@@ -22,11 +22,19 @@ class RunDescription(TypedDict):
     protocol_settings: dict[str, Any]
 
 
+class EvaluatedRun(NamedTuple):
+    description: RunDescription
+    evaluation: Artifact
+    scores: RunArtifacts
+    tuning: RunArtifacts | None
+
+
 class Panel:
     """Holds the rows that could be evaluated in every one of the repeats."""
 
-    def __init__(self, run: RunDescription, evaluations: Sequence[Artifact]) -> None:
-        self.run, self.evaluations = run, evaluations
+    def __init__(self, repeats: Sequence[EvaluatedRun]) -> None:
+        self._repeats, self.run = repeats, repeats[0].description
+        self.evaluations = evaluations = [each.evaluation for each in repeats]
         self.facts = [each.json("facts") for each in evaluations]
         self.obstacle: str = next(filter(None, (each["obstacle"] for each in self.facts)), "")
         places = [
@@ -40,6 +48,11 @@ class Panel:
         mean = np.mean(by_repeat, axis=0) if self.rows else []
         self._estimates: dict[Candidate, Matrix] = dict(zip(self.rows, mean, strict=True))
 
+    def scored(self, repeat: int) -> tuple[ScoredRun, ScoredRun | None]:
+        """Load a repeat's run and its tuning run."""
+        *_, run, tuning = self._repeats[repeat]
+        return ScoredRun(**run), ScoredRun(**tuning) if tuning else None
+
     def records(self, table: str) -> list[Any]:
         return [record for each in self.evaluations for record in each.json(table)]
 
@@ -51,8 +64,13 @@ class Panel:
 
     def stored(self, name: str, metric: int) -> Estimate:
         """An estimate that the evaluations hold beside their rows."""
-        mean = np.mean([self._usable(each.array(name)) for each in self.evaluations], axis=0)
-        return self._named(name.replace("_", " "), mean, metric)
+        by_repeat = [each.array(name) for each in self.evaluations]
+        return self.mean_of(name.replace("_", " "), by_repeat, metric)
+
+    def mean_of(self, name: str, by_repeat: Sequence[Matrix], metric: int) -> Estimate:
+        lacking = self.obstacle or any(each.shape[1] == 1 for each in by_repeat)
+        mean = np.mean([each[:, :1] if lacking else each for each in by_repeat], axis=0)
+        return self._named(name, mean, metric)
 
     def against_best(self, objective: Objective) -> tuple[Candidate, dict[Candidate, Contrast]]:
         """The best row, and each row minus it."""

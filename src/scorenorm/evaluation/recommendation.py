@@ -17,10 +17,9 @@ from scorenorm.metrics.summary import NO_SPREAD, bounds
 CONSTANT = "Every trial has the same score, which tells nothing. Check the scores or the vectors."
 
 
-def recommendation(
-    panel: Panel, objective: Objective, run: ScoredRun, tuning: ScoredRun | None
-) -> dict[str, Any]:
-    """A `tables.Recommendation`. `run` and `tuning` are those of the first repeat."""
+def recommendation(panel: Panel, objective: Objective) -> dict[str, Any]:
+    """A `tables.Recommendation`."""
+    run, tuning = panel.scored(0)
     record = {"ties": [], "tied_sizes": [], "repeats": len(panel.evaluations), "threshold_note": ""}
     if not panel.rows:
         return record | {"note": panel.obstacle}

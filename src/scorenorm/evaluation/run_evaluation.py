@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix
+from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.evaluation.costs import MOST_CALIBRATED_ROWS, MOST_CALIBRATED_SCORES, Costs
 from scorenorm.evaluation.final_fit import published_fit
 from scorenorm.evaluation.groups import groups_of
 from scorenorm.evaluation.held_out import HeldOut
 from scorenorm.evaluation.objective import Objective
 from scorenorm.evaluation.recommendation import CONSTANT, weight_records
-from scorenorm.evaluation.scored_run import BASELINE, FUSED, Candidate
+from scorenorm.evaluation.scored_run import BASELINE, Candidate
 from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.evaluation.tuning import warn_if_unlike
 from scorenorm.evaluation.watchlist import as_verification, watchlist_records
@@ -22,7 +24,13 @@ from scorenorm.metrics.columns import Summary
 from scorenorm.metrics.detection import FLIPPED, actual_dcf, cllr
 from scorenorm.metrics.rates import actual_rates
 from scorenorm.metrics.roc import Roc
-from scorenorm.metrics.summary import FEWEST_FALSE_ALARMS, NO_SPREAD, Evaluator, bounds
+from scorenorm.metrics.summary import (
+    FEWEST_FALSE_ALARMS,
+    NO_SPREAD,
+    Evaluator,
+    bounds,
+    with_misidentified,
+)
 from scorenorm.metrics.weighted import EER, Weightings
 from scorenorm.progress import progress
 from scorenorm.scores import RawScores
@@ -32,19 +40,23 @@ from scorenorm.store.artifact import ArtifactWriter
 class RunEvaluation:
     """Stores partial records of `tables`, and each row's estimate for `panel.Panel`."""
 
-    def __init__(self, splits: SpeakerSplits, objective: Objective, **bootstrap: int) -> None:
+    def __init__(
+        self, splits: SpeakerSplits, objective: Objective, costs: Costs, **bootstrap: int
+    ) -> None:
         """`bootstrap` is the `replicates` and `seed` of an `Evaluator`."""
         self._run = run = splits.run
         self._splits, self._objective, self._bootstrap = splits, objective, bootstrap
         self._evaluator = self._evaluator_of(run.decisions.label, run.speakers)
+        self._costs, self._min_dcfs = costs, dict[Candidate, list[float]]()
         self._estimates: dict[tuple[str, int | None], Matrix] = {}
         self._seen_by_fits: dict[tuple[str, int | None], Matrix] = {}  # (metrics, fits)
 
-    def save(self, out: ArtifactWriter) -> None:
+    def save(self, out: ArtifactWriter, group_by: dict[str, list[Any]] | None) -> None:
+        """`group_by` holds each test's value in each column; None for gender and condition."""
         run, evaluator = self._run, self._evaluator
         if evaluator.unusable and not (evaluator.misidentified and len(evaluator.nontargets)):
             raise ScorenormError(f"{evaluator.unusable} Check the trials' labels or the protocol.")
-        out.json("eer", list(self._rows()))
+        out.json("eer", rows := list(self._rows()))
         best = {method: self._best_size(method) for method in run.methods if self._has(method)}
         self._warn(best)
         held_out = [self._held_out(method, best.get(method)) for method in run.methods]
@@ -52,7 +64,8 @@ class RunEvaluation:
         out.json("calibration", [record for _, record in held_out])
         self._save_choice(out)
         out.json("weights", list(weight_records(run)))
-        out.json("groups", list(self._groups(best)))
+        out.json("groups", list(self._groups(best, group_by)))
+        out.json("costs", list(self._cost_records(rows, best)))
         raw = RawScores.load(run.raw) if run.trials.open_set and not evaluator.unusable else None
         seed = evaluator.seed
         out.json("watchlist", list(watchlist_records(run, raw, best, seed)) if raw else [])
@@ -65,7 +78,9 @@ class RunEvaluation:
         facts = {
             "obstacle": evaluator.unusable or evaluator.no_interval,
             "no_fits": self._splits.obstacle,
-            "replicates": evaluator.replicates,
+            **self._bootstrap,
+            "folds": self._splits.folds,
+            "trials": len(evaluator.labels),
             "widening": evaluator.widening,
             "n_target": len(evaluator.targets),
             "n_nontarget": len(evaluator.nontargets),
@@ -89,6 +104,7 @@ class RunEvaluation:
     def _evaluate(self, row: Candidate) -> Summary:
         splits, scored = self._splits, self._evaluator.scored(self._run.scores(*row))
         self._estimates[row] = self._evaluator.estimate(scored)
+        self._min_dcfs[row] = self._costs.least(scored.roc)
         if not splits.obstacle and splits.source is self._run:
             self._seen_by_fits[row] = self._fits.metrics(scored)
         elif not splits.obstacle and row in splits.rows:
@@ -109,7 +125,10 @@ class RunEvaluation:
         chosen = self._choose(self._splits.rows)
         out.array("held_out", self._evaluator.estimate(chosen.scores()))
         rates, note = self._actual_rates(chosen, intervals=self._evaluator.replicates > 0)
-        out.json("choice", [{"rows": chosen.choices, "rates": rates, "note": note}])
+        seen = [self._seen_by_fits[row][:, fit] for fit, row in enumerate(chosen.choices)]
+        metrics = with_misidentified(np.transpose(seen), self._splits.identified()).tolist()
+        choice = {"rows": chosen.choices, "metrics": metrics, "rates": rates, "note": note}
+        out.json("choice", [choice])
 
     def _actual_rates(self, chosen: HeldOut, *, intervals: bool) -> tuple[dict[str, Any], str]:
         run, accepted = self._run, chosen.accepted(self._objective.false_alarm_rate)
@@ -133,13 +152,49 @@ class RunEvaluation:
             "note": note,
         }
 
-    def _groups(self, sizes: dict[str, int | None]) -> Iterator[dict[str, Any]]:
-        run = self._run
-        for by, group, trials in groups_of(run):
+    def _cost_records(
+        self, listed: list[dict[str, Any]], best: dict[str, int | None]
+    ) -> Iterator[dict[str, Any]]:
+        splits, evaluator = self._splits, self._evaluator
+        most = min(MOST_CALIBRATED_ROWS, MOST_CALIBRATED_SCORES // len(evaluator.labels))
+        for record in listed:
+            row, actual, note = Candidate(record["method"], record["cohort_size"]), None, ""
+            if row not in self._min_dcfs:
+                note = record["note"]
+            elif row not in self._seen_by_fits:
+                note = splits.obstacle or "The experiment named by `tune_on` lacks this row."
+            elif len(listed) > most and best[row.method] != row.size:
+                note = f"With over {most} rows, only each method's best size is calibrated."
+            else:
+                llrs = HeldOut(splits, [row] * splits.fits).llrs()
+                actual = self._costs.actual(llrs[evaluator.targets], llrs[evaluator.nontargets])
+            key = {"method": row.method, "cohort_size": row.size, "note": note}
+            yield from (key | each for each in self._costs.records(self._min_dcfs.get(row), actual))
+
+    def _groups(
+        self, sizes: dict[str, int | None], group_by: dict[str, list[Any]] | None
+    ) -> Iterator[dict[str, Any]]:
+        run, rate = self._run, self._objective.false_alarm_rate
+        fits: dict[str, dict[str, Any]] = {}
+        for by, group, trials in groups_of(run, group_by):
             evaluator = self._evaluator_of(run.decisions.label[trials], run.speakers.among(trials))
-            for method, size in sizes.items():
-                summary = evaluator.summarise(run.scores(method, size)[trials])
-                yield {"method": method, "cohort_size": size, "by": by, "group": group, **summary}
+            for row in map(Candidate._make, sizes.items()):
+                key = {"method": row.method, "cohort_size": row.size, "by": by, "group": group}
+                record = key | evaluator.summarise(run.scores(*row)[trials])
+                if row.method not in fits:
+                    fits[row.method], _ = published_fit(run, self._splits.tuning, row, rate)
+                if (threshold := fits[row.method].get("threshold")) is not None:
+                    # A fitted method's threshold is for the scores of its published weights.
+                    scores = (
+                        run.scores(*row) if self._splits.tuning else run.training_scores(row, run)
+                    )
+                    accepted = Threshold(threshold).accepts(scores[trials])
+                    speakers = evaluator.speakers if evaluator.replicates else None
+                    rates, _ = actual_rates(
+                        accepted, evaluator.labels, speakers, open_set=evaluator.open_set
+                    )
+                    record |= rates | {"threshold": threshold}
+                yield record
 
     def _has(self, method: str) -> bool:
         return not self._evaluator.unusable and bool(self._run.methods[method].sizes)
@@ -173,7 +228,7 @@ class RunEvaluation:
     def _obstacle(self, method: str) -> str:
         if self._splits.obstacle or self._splits.sizes(method):
             return self._splits.obstacle
-        if method == FUSED:
+        if self._splits.source.unfitted and not self._splits.source.methods[method].sizes:
             return f"In the experiment named by `tune_on`: {self._splits.source.unfitted}"
         return "The experiment named by `tune_on` has none of this method's cohort sizes."
 

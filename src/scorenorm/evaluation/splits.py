@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorenorm.arrays import Indices
+from scorenorm.arrays import Indices, Vector
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.evaluation.tuning import refuse_overlap
 from scorenorm.metrics.weighted import Counts, Weightings
@@ -34,16 +34,17 @@ class SpeakerSplits:
 
     def __init__(self, run: ScoredRun, tuning: ScoredRun | None, *, folds: int, seed: int) -> None:
         self.run, self.tuning, self.source = run, tuning, tuning or run
+        self.folds = folds
         self._seen: Counts  # (the source's speakers, fits)
         if tuning is None:
             fold = _speaker_folds(run, folds, seed)
             pairs = np.array(list(combinations(range(folds), 2)))
             self._seen = (fold[:, None, None] != pairs).all(axis=2).astype(np.uint8)
-            self._fit_of_trial = _fits_of_trials(run, fold, pairs)
+            self.fit_of_trial = _fits_of_trials(run, fold, pairs)
         else:
             refuse_overlap(run.trials, tuning.trials)
             self._seen = np.ones((len(tuning.speakers.names), 1), np.uint8)
-            self._fit_of_trial = np.zeros(len(run.decisions.label), np.uint8)
+            self.fit_of_trial = np.zeros(len(run.decisions.label), np.uint8)
         offered = set(self.source.rows)
         self.rows = [row for row in run.rows if row in offered]  # those that a fit may choose
         self.fits: int = self._seen.shape[1]
@@ -59,7 +60,7 @@ class SpeakerSplits:
         return FitTrials(
             np.flatnonzero(usable & (labels == TARGET)),
             np.flatnonzero(usable & (labels == NONTARGET)),
-            np.flatnonzero(self._fit_of_trial == fit),
+            np.flatnonzero(self.fit_of_trial == fit),
         )
 
     def weightings(self) -> Weightings:
@@ -67,6 +68,15 @@ class SpeakerSplits:
         speakers, labels = self.source.speakers, self.source.decisions.label
         classes = labels == TARGET, labels == NONTARGET
         return Weightings(self._seen, speakers.of_test, speakers.of_model, *classes)
+
+    def identified(self) -> Vector:
+        """For each fit, the share of its enrolled speakers' tests that have the right winner."""
+        labels, seen = self.source.decisions.label, self._seen.astype(np.int64)
+        right, enrolled = (
+            np.bincount(self.source.speakers.of_test[trials], minlength=len(seen)) @ seen
+            for trials in (labels == TARGET, labels != NONTARGET)
+        )
+        return right / enrolled
 
     def sizes(self, method: str) -> list[int | None]:
         """The method's sizes that both the run and the source have."""

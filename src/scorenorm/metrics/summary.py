@@ -1,6 +1,7 @@
 """The metrics of eer.csv for one set of scores."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from scorenorm.metrics.detection import warn_if_flipped
 from scorenorm.metrics.weighted import EER, FR_AT_FA1, MIN_DCF, MISS_AT_FA, Scored
 from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET
 
-UNITS = np.array([100.0, 1.0, 100.0, 100.0])  # from fractions to the tables' units, by metric
+# An estimate's last row: 100 minus the detection and identification rate at `false_alarm_rate`.
+MISS_OR_MISIDENTIFIED = 4
+UNITS = np.array([100.0, 1.0, 100.0, 100.0, 100.0])  # from fractions to the tables' units
 FEWEST_FALSE_ALARMS = 10  # with fewer, what depends on a false-alarm rate is rough
 NO_SPREAD = "every replicate gives the same value, so these trials are too few to bound it"
 
@@ -85,7 +88,18 @@ class Evaluator:
         """(metrics, 1 + replicates) in the tables' units: the value, then any replicates."""
         scored = scores if isinstance(scores, Scored) else self.scored(scores)
         replicates = [self.weightings.metrics(scored)] if self.weightings else []
-        return np.column_stack([scored.metrics, *replicates]) * UNITS[:, None]
+        metrics = np.column_stack([scored.metrics, *replicates])
+        return with_misidentified(metrics, self._identified) * UNITS[:, None]
+
+    @cached_property
+    def _identified(self) -> Vector:
+        """The share of enrolled speakers' tests with the right winner, then its replicates."""
+        right, wrong = np.array([[len(self.targets)], [self.misidentified]], float)
+        if self.weightings and self.speakers and self.misidentified:
+            right = np.append(right, self.weightings.totals[1])
+            misidentified = self.speakers.of_test[self.labels == MISIDENTIFIED]
+            wrong = np.append(wrong, self.weightings.total(misidentified))
+        return right / (right + wrong)
 
     def summarise(self, scores: Vector) -> Summary:
         if self.unusable:
@@ -106,7 +120,7 @@ class Evaluator:
 
     def summary(self, scored: Scored, estimate: Matrix) -> Summary:
         row, roc = self.blank(self.no_interval), scored.roc
-        values = estimate[:, 0].tolist()
+        values = estimate[:MISS_OR_MISIDENTIFIED, 0].tolist()
         row["eer_pct"], row["min_dcf"], row["fr_at_fa1_pct"], row["miss_at_fa_pct"] = values
         row["rocch_eer_pct"], row["min_cllr"] = 100 * roc.rocch_eer(), roc.min_cllr()
         if row["osie_pct"] is not None:
@@ -120,6 +134,11 @@ class Evaluator:
         if (None, None) in intervals and not self.no_interval:
             row["note"] = f"An interval is blank: {NO_SPREAD}."
         return row
+
+
+def with_misidentified(metrics: Matrix, identified: Vector) -> Matrix:
+    """Add the row MISS_OR_MISIDENTIFIED to (metrics, weightings). All are fractions."""
+    return np.vstack([metrics, 1 - identified * (1 - metrics[MISS_AT_FA])])
 
 
 def bounds(replicates: Vector, widening: float) -> tuple[float, float] | tuple[None, None]:

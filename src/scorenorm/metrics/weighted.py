@@ -60,6 +60,11 @@ class Weightings:
         self._run = np.zeros((2, self.size), np.int32)
         _add_weights(self._counts, self._trials, self.totals, self._run)
 
+    def total(self, speakers: Indices) -> Vector:
+        """In each weighting, the weight of trials that each count one of these speakers."""
+        present, trials = np.unique(speakers, return_counts=True)
+        return np.einsum("s,sw->w", trials.astype(np.float64), self._counts[present])
+
     def metrics(self, scored: Scored) -> Matrix:
         """(metrics, weightings); NaN where a weighting leaves a class empty."""
         weight = false_alarm_weight(scored.prior)

@@ -23,7 +23,7 @@ def plan_evaluation(
     folding = {"folds": settings.folds, "seed": seed}
     objective = {
         "name": settings.objective,
-        "target_prior": settings.target_prior,
+        "target_prior": settings.costs["effective_priors"][0],
         "false_alarm_rate": settings.false_alarm_rate,
     }
     scored, tunings, evaluations = [], [], []
@@ -43,7 +43,12 @@ def plan_evaluation(
                 "pipeline.stages.evaluate:evaluate",
                 label=label,
                 inputs={"run": ours, "tuning": theirs},
-                params={"objective": objective, "replicates": settings.bootstrap_draws, **folding},
+                params={
+                    "objective": objective,
+                    "costs": settings.costs,
+                    "replicates": settings.bootstrap_draws,
+                    **folding,
+                },
             )
         )
     described = {

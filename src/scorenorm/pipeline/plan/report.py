@@ -65,7 +65,7 @@ def _outline(experiment: PlannedExperiment) -> dict[str, Any]:
         "task": settings.task,
         "synthetic": experiment.synthetic,
         "repeats": settings.repeats,
-        "target_prior": settings.target_prior,
+        "target_prior": settings.target_prior[0],
         "false_alarm_rate": settings.false_alarm_rate,
         "runs": [_run_outline(experiment.runs[index]) for index in _first_repeat(experiment)],
     }

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from scorenorm.evaluation.costs import Costs
 from scorenorm.evaluation.objective import Objective
 from scorenorm.evaluation.run_evaluation import RunEvaluation
 from scorenorm.evaluation.scored_run import RunArtifacts, ScoredRun
 from scorenorm.evaluation.splits import SpeakerSplits
-from scorenorm.store.artifact import ArtifactWriter
+from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 
 def evaluate(
@@ -18,8 +19,13 @@ def evaluate(
     replicates: int,
     folds: int,
     seed: int,
+    costs: dict[str, Any],
+    columns: Artifact | None = None,
 ) -> None:
     scored = ScoredRun(**run)
-    out.notes = list(scored.notes)  # the tuning run reports its own
+    out.notes = scored.notes + (columns.notes if columns else [])  # not the tuning run's
     splits = SpeakerSplits(scored, ScoredRun(**tuning) if tuning else None, folds=folds, seed=seed)
-    RunEvaluation(splits, Objective(**objective), replicates=replicates, seed=seed).save(out)
+    evaluation = RunEvaluation(
+        splits, Objective(**objective), Costs(**costs), replicates=replicates, seed=seed
+    )
+    evaluation.save(out, columns.json("group_by") if columns else None)

@@ -1,0 +1,219 @@
+"""Systems and variants against each other, and the one that is recommended overall."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scorenorm.arrays import Indices, Matrix
+from scorenorm.evaluation.contrast import Contrast, Estimate, best_against_best, paired
+from scorenorm.evaluation.held_out import HeldOut
+from scorenorm.evaluation.objective import Objective
+from scorenorm.evaluation.panel import Panel
+from scorenorm.evaluation.scored_run import Candidate, ScoredRun
+from scorenorm.evaluation.splits import SpeakerSplits
+from scorenorm.metrics.bootstrap import TrialSpeakers
+from scorenorm.metrics.summary import MISS_OR_MISIDENTIFIED, Evaluator, bounds
+from scorenorm.protocols.trials import Side
+from scorenorm.scores import NONTARGET
+
+MOST_PAIRED = 20  # systems and variants; more are compared only with the best
+LEAST_SHARE = 0.5  # of the shorter list's trials, in each class
+
+
+class Contender:
+    """A system and variant at its recommended row."""
+
+    def __init__(self, panel: Panel, row: Candidate) -> None:
+        self.panel, self.row = panel, row
+        self.protocol, variant = panel.run["protocol_variant"], panel.run["variant"]
+        self.name = f"{panel.run['system']} ({variant})" if variant else panel.run["system"]
+        self.trials: int = sum(each["trials"] for each in panel.facts)
+
+
+class SystemComparison:
+    """Inside, lower is always better. The tables show an open set's rate of success instead."""
+
+    def __init__(
+        self, contenders: Sequence[Contender], objective: Objective, *, open_set: bool
+    ) -> None:
+        self._contenders, self._objective, self._open_set = contenders, objective, open_set
+        self._metric = MISS_OR_MISIDENTIFIED if open_set else objective.metric
+        rate = f"dir_at_fpr{100 * objective.false_alarm_rate:g}_pct"
+        self._column = rate if open_set else objective.column
+
+    def pairs(self) -> Iterator[dict[str, Any]]:
+        """The rows of `tables.SystemPair`."""
+        pairs = list(combinations(self._contenders, 2))
+        if len(self._contenders) > MOST_PAIRED:
+            best = self._ranked[0]
+            pairs = [(each, best) for each in self._contenders if each is not best]
+        for own, reference in pairs:
+            record = own.panel.run | {
+                "method": own.row.method,
+                "cohort_size": own.row.size,
+                "reference_system": reference.panel.run["system"],
+                "reference_variant": reference.panel.run["variant"],
+                "reference_method": reference.row.method,
+                "reference_cohort_size": reference.row.size,
+                "metric": self._column,
+                "n_trials": own.trials,
+                "n_reference_trials": reference.trials,
+            }
+            yield record | self._compared(own, reference)
+
+    def overall(self) -> Iterator[dict[str, Any]]:
+        """The rows of `tables.Overall`. A protocol is no choice of the user's, so each has one."""
+        for protocol in dict.fromkeys(each.protocol for each in self._contenders):
+            best, *others = alike = [each for each in self._ranked if each.protocol == protocol]
+            tied = [each.name for each in others if self._contrast(each, best).tied]
+            record = best.panel.run | {
+                "method": best.row.method,
+                "cohort_size": best.row.size,
+                "metric": self._column,
+                "value": self._shown(self._estimate(best)).value,
+                "candidates": len(alike),
+                "ties": [] if best.panel.obstacle else tied,
+            }
+            # In the config's order, since the ranking has seen the held-out speakers.
+            panels = [each.panel for each in self._contenders if each in alike]
+            if all(choice for panel in panels for choice in panel.records("choice")):
+                repeats = [self._held_out(panels, at) for at in range(len(best.panel.evaluations))]
+                held_out = self._shown(best.panel.mean_of("held out", repeats, self._metric))
+                low, high = bounds(held_out.replicates, held_out.widening)
+                record |= {
+                    "held_out_value": held_out.value,
+                    "held_out_low": low,
+                    "held_out_high": high,
+                }
+            yield record
+
+    @cached_property
+    def _ranked(self) -> list[Contender]:
+        return sorted(self._contenders, key=lambda each: round(self._estimate(each).value, 10))
+
+    def _estimate(self, contender: Contender) -> Estimate:
+        return contender.panel.estimate(contender.row, self._metric)
+
+    def _shown(self, estimate: Estimate) -> Estimate:
+        if not self._open_set:
+            return estimate
+        return replace(estimate, value=100 - estimate.value, replicates=100 - estimate.replicates)
+
+    def _contrast(self, *sides: Contender) -> Contrast:
+        """On the same trials. If the rows were picked by this metric, it allows for that."""
+        if self._open_set and self._objective.name != "miss_at_fa":
+            return paired(*map(self._estimate, sides))
+        return best_against_best(
+            *([each.panel.estimate(row, self._metric) for row in each.panel.rows] for each in sides)
+        )
+
+    def _compared(self, own: Contender, reference: Contender) -> dict[str, Any]:
+        if own.protocol == reference.protocol:
+            return self._columns(self._contrast(own, reference)) | {"n_shared_trials": own.trials}
+        repeats = range(len(own.panel.evaluations))
+        runs = [[each.panel.scored(at)[0] for each in (own, reference)] for at in repeats]
+        shared = [_shared_trials(*pair) for pair in runs]
+        record: dict[str, Any] = {"n_shared_trials": sum(len(trials) for trials, _ in shared)}
+        if record["n_shared_trials"] == own.trials == reference.trials:
+            return self._columns(self._contrast(own, reference)) | record
+        counts = f"{record['n_shared_trials']:,} of their {own.trials:,} and {reference.trials:,}"
+        if not all(
+            _is_enough(pair, trials) for pair, (trials, _) in zip(runs, shared, strict=True)
+        ):
+            return record | {"note": f"Not compared: they share only {counts} trials."}
+        estimates = []
+        for side, each in enumerate((own, reference)):
+            among = [(pair[side], both[side]) for pair, both in zip(runs, shared, strict=True)]
+            evaluators = [
+                self._evaluator(each.panel, run.decisions.label[trials], run.speakers.among(trials))
+                for run, trials in among
+            ]
+            if obstacle := next(filter(None, (e.unusable for e in evaluators)), ""):
+                return record | {"note": f"Not compared on the {counts} trials shared. {obstacle}"}
+            no_interval = next(filter(None, (e.no_interval for e in evaluators)), "")
+            by_repeat = [
+                evaluator.estimate(run.scores(*each.row)[trials])[self._metric]
+                for evaluator, (run, trials) in zip(evaluators, among, strict=True)
+            ]
+            mean = np.mean([values[:1] if no_interval else values for values in by_repeat], axis=0)
+            widening = max(evaluator.widening for evaluator in evaluators)
+            estimates.append(Estimate(each.name, mean[0], mean[1:], no_interval, 0, widening))
+        columns = self._columns(paired(*estimates))
+        note = f"On the trials that they share, {counts}. {columns['note']}".strip()
+        return columns | record | {"note": note}
+
+    def _columns(self, contrast: Contrast) -> dict[str, Any]:
+        if self._open_set:
+            flipped = contrast.bounds and (-contrast.bounds[1], -contrast.bounds[0])
+            first, second = self._shown(contrast.first), self._shown(contrast.second)
+            contrast = Contrast(first, second, flipped, contrast.note)
+        return contrast.columns
+
+    def _held_out(self, panels: list[Panel], repeat: int) -> Matrix:
+        """The estimate if each fit chooses a system too: the one whose own choice did best."""
+        choices = [panel.records("choice")[repeat] for panel in panels]
+        chosen = np.round([choice["metrics"][self._metric] for choice in choices], 10).argmin(
+            axis=0
+        )
+        if len(set(chosen)) == 1:
+            return panels[chosen[0]].evaluations[repeat].array("held_out")
+        facts = panels[0].facts[repeat]
+        splits = {
+            system: SpeakerSplits(
+                *panels[system].scored(repeat), folds=facts["folds"], seed=facts["seed"]
+            )
+            for system in {0, *chosen.tolist()}
+        }
+        run = splits[0].run
+        system_of_trial = chosen[splits[0].fit_of_trial]
+        ranks, labels = np.empty(len(system_of_trial)), run.decisions.label.copy()
+        for system in set(chosen.tolist()):
+            rows, served = (
+                [Candidate(*row) for row in choices[system]["rows"]],
+                system_of_trial == system,
+            )
+            ranks[served] = HeldOut(splits[system], rows).ranks()[served]
+            labels[served] = splits[system].run.decisions.label[served]
+        return self._evaluator(panels[0], labels, run.speakers).estimate(ranks)
+
+    def _evaluator(self, panel: Panel, labels: Indices, speakers: TrialSpeakers) -> Evaluator:
+        prior, rate = self._objective.target_prior, self._objective.false_alarm_rate
+        replicates, seed = panel.facts[0]["replicates"], panel.facts[0]["seed"]
+        return Evaluator(labels, speakers, self._open_set, prior, rate, replicates, seed)
+
+
+def _shared_trials(*runs: ScoredRun) -> tuple[Indices, Indices]:
+    """Where each run has the trials that both have: the same model, test speech and truth."""
+    tests = _codes([_speech(run.trials.tests) for run in runs])
+    models = _codes([run.trials.models.ids for run in runs])
+    keys = []
+    for run, of_tests, of_models in zip(runs, tests, models, strict=True):
+        model = 0 if run.trials.open_set else of_models[run.decisions.model]
+        keys.append(
+            of_tests[run.decisions.test] << 32 | model << 1 | (run.decisions.label != NONTARGET)
+        )
+    return np.intersect1d(*keys, return_indices=True)[1:]
+
+
+def _speech(tests: Side) -> list[str]:
+    """Two protocols may give one id to different pieces."""
+    return [
+        repr((name, tests.utterances.get(name), round(seconds, 2)))
+        for name, seconds in zip(tests.ids, tests.seconds, strict=True)
+    ]
+
+
+def _codes(lists: list[list[str]]) -> list[Indices]:
+    codes, _ = pd.factorize(pd.Series([*lists[0], *lists[1]]))
+    return np.split(codes.astype(np.int64), [len(lists[0])])
+
+
+def _is_enough(runs: Sequence[ScoredRun], shared: Indices) -> bool:
+    counts = [np.bincount(run.decisions.label != NONTARGET, minlength=2) for run in runs]
+    kept = np.bincount(runs[0].decisions.label[shared] != NONTARGET, minlength=2)
+    return bool((kept >= LEAST_SHARE * np.minimum(*counts)).all())
