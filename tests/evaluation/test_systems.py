@@ -37,15 +37,15 @@ def test_each_pair_has_a_paired_interval_and_the_best_is_recommended(tmp_path):
     assert overall["held_out_value"] == pytest.approx(eer_pct(scores["good"]))
 
 
-def test_the_overall_held_out_value_covers_the_choice_among_equal_systems(tmp_path):
-    rng, found = np.random.default_rng(0), []
-    for _ in range(4):
-        scores = {f"s{i}": 10**i * rng.normal(2.0 * TRIALS.target + 5) for i in range(8)}
-        overall = only(systems(tmp_path, scores)["overall"])
-        found.append([overall["value"], overall["held_out_value"]])
-    value, held_out = np.mean(found, axis=0)
-    assert value < 14.7  # of a true 15.9
-    assert held_out == pytest.approx(15.9, abs=1.2)
+def test_the_overall_held_out_value_covers_the_choice_of_the_system(tmp_path):
+    # Each system suits another half of the speakers, so what wins on some loses on the others.
+    skill = np.random.default_rng(0).permutation(20)[TRIALS.model] % 2
+    scores = {"a": (1 + 2 * skill) * TRIALS.target + NOISE}
+    scores["b"] = 100 * ((3 - 2 * skill) * TRIALS.target + NOISE + 5)
+    tables = systems(tmp_path, scores)
+    alone = [row["held_out_value"] for row in tables["recommendation"]]
+    assert alone == pytest.approx(list(map(eer_pct, scores.values())))
+    assert max(alone) + 1 < only(tables["overall"])["held_out_value"] < 31  # the EER at skill 1
 
 
 def test_an_open_set_is_compared_on_detection_and_identification(tmp_path):

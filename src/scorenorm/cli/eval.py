@@ -1,7 +1,8 @@
 """`scorenorm eval`: the metrics of one score file."""
 
 import json
-from typing import Annotated
+import math
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -9,6 +10,7 @@ from scorenorm.cli.options import file_option
 from scorenorm.errors import ScorenormError, warn
 
 _ROLES = "Column roles in order, such as model,test,score,label; `skip` leaves one out."
+_THRESHOLD = "Add the errors at this threshold. Non-targets alone, or targets alone, are enough."
 _OPEN_SET = "Evaluate each test's best-scoring model. A `misidentified` label implies it."
 
 
@@ -32,17 +34,21 @@ def evaluate(
     ] = False,
     targets: Annotated[str | None, file_option("The target trials' scores, one per line.")] = None,
     nontargets: Annotated[str | None, file_option("The same for non-target trials.")] = None,
+    threshold: Annotated[float | None, Option(help=_THRESHOLD)] = None,
 ) -> None:
     """Print the EER, minDCF and other metrics of one score file, as named in eer.csv.
 
     Reads the layouts of Kaldi, WeSpeaker, SpeechBrain, ESPnet, bob and NIST, and what `scorenorm
-    export` prints. Labels come from --key, else from the file, else from --speakers.
+    export` and `scorenorm apply` print. Labels come from --key, else from the file, else from
+    --speakers. For a file of strangers only, write --nontargets FILE --threshold T.
     """
     for option, rate in ("--target-prior", target_prior), ("--false-alarm-rate", false_alarm_rate):
         if not 0 < rate < 1:
             raise ScorenormError(f"{option}: {rate:g} is not between 0 and 1. For 1 %, write 0.01.")
     if as_json and eer_only:
         raise ScorenormError("--json and --eer-only both set the output. Keep one.")
+    if threshold is not None and (eer_only or not math.isfinite(threshold)):
+        raise ScorenormError("--threshold takes a finite number, and does not go with --eer-only.")
     if [scores, key, speakers, enrolment, targets, nontargets].count("-") > 1:
         raise ScorenormError("Only one file can be standard input.")
     if key_columns and not key:
@@ -52,6 +58,7 @@ def evaluate(
     if (eer_only and draws not in (0, 1000)) or (seed and (eer_only or not draws)):
         warn("--draws and --seed are not used, since no interval is printed.")
 
+    from scorenorm.metrics import monitoring
     from scorenorm.metrics.score_file import (
         labelled_scores,
         scores_by_class,
@@ -60,20 +67,31 @@ def evaluate(
     )
     from scorenorm.metrics.summary import summarise
 
-    if targets and nontargets and not (scores or key or speakers or enrolment):
+    one_class = threshold is not None
+    both = targets and nontargets and not (speakers or enrolment)
+    if (both or (one_class and bool(targets) != bool(nontargets))) and not (scores or key):
         labelled = scores_by_class(targets, nontargets, columns)
     elif scores and not (targets or nontargets):
-        files = {"speakers": speakers, "enrolment": enrolment}
+        options: dict[str, Any] = {
+            "speakers": speakers,
+            "enrolment": enrolment,
+            "open_set": open_set,
+        }
         labelled = labelled_scores(
-            scores, key, columns=columns, key_columns=key_columns, open_set=open_set, **files
+            scores, key, columns=columns, key_columns=key_columns, one_class=one_class, **options
         )
     else:
         raise ScorenormError(
-            "Give a score file, or else --targets and --nontargets and no other file."
+            "Give a score file, or else --targets and --nontargets and no other file. With "
+            "--threshold, one of those two is enough."
         )
     open_set = open_set or bool((labelled.label < 0).any())
     labelled = winners_of(labelled) if open_set else labelled
     wants_interval = draws > 0 and not eer_only
+    if threshold is not None and (labelled.label.all() or not labelled.label.any()):
+        files = speakers, enrolment
+        _show(monitoring.of_one_class(labelled, threshold, *files, intervals=draws > 0), as_json)
+        return
     # A file that is given is always read and checked.
     needs_speakers = wants_interval or speakers or enrolment
     trial_speakers = (
@@ -95,9 +113,20 @@ def evaluate(
         row["note"] = "No interval: --draws is 0."
     if eer_only:
         print(f"{row['eer_pct']:.4g}")
-    elif as_json:
+        return
+    shown = row | monitoring.calibration_of(labelled, target_prior, row["min_cllr"] or 0)
+    if threshold is not None:
+        shown |= monitoring.at_threshold(
+            labelled, threshold, trial_speakers, open_set=open_set, intervals=wants_interval
+        )
+    _show(shown, as_json)
+
+
+def _show(row: dict[str, Any], as_json: bool) -> None:
+    if as_json:
         print(json.dumps(row))
-    else:
-        for name, value in row.items():
-            if value not in (None, ""):
-                print(f"{name:<21}{f'{value:.4f}' if isinstance(value, float) else value}")
+        return
+    for name, value in row.items():
+        if value not in (None, ""):
+            rounded = isinstance(value, float) and name != "threshold"
+            print(f"{name:<21}{f'{value:.4f}' if rounded else value}")

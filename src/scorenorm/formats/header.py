@@ -41,6 +41,7 @@ ROLES = {
         r"probereferenceid",
     ),
 }
+APPLY_HEADER = ["test", "speaker", "score", "llr", "accepted"]  # what `scorenorm apply` prints
 _NUMBERED_ID = re.compile(rf"({_AUDIO}|id|{_SPEAKER})(id)?[12ab]")
 DECISION = re.compile(r"deci[sd]|pred|accept|verdict|verified|hyp|yhat|estimat|thresh", re.I)
 ROW_NUMBER = re.compile(r"|unnamed:\d+|index|idx|id|row|no\.?|nr|n|trial(id|no|number)?|level0")
@@ -59,6 +60,8 @@ def role_named(heading: str) -> str | None:
 
 def roles_in(header: Sequence[str]) -> dict[str, int]:
     """The column of each role that the header names once."""
+    if list(map(plain, header)) == APPLY_HEADER:
+        return {"test": 0, "model": 1, "score": 2, "llr": 3}
     roles: dict[str, int] = {}
     for role, names in ROLES.items():
         for name in names:

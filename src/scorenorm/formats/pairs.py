@@ -133,6 +133,8 @@ class PairFile:
         for role, index in (("model", self.models), ("test", self.tests)):
             if role in cells:
                 arrays[role] = _encode(cells[role], index, np.int32)
+        if "llr" in cells:
+            arrays["llr"] = self._scores(cells["llr"], block, layout.decimal_comma)
         if self._scored:
             arrays["score"] = self._scores(cells["score"], block, layout.decimal_comma)
             if block.unterminated and layout.roles["score"] == layout.width - 1:

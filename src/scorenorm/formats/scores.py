@@ -28,6 +28,7 @@ class ScoreList(NamedTuple):
     score: Vector
     label: Indices | None  # 1 target, 0 non-target, -1 misidentified
     speakers: SpeakerColumns | None = None  # if the labels come from two columns of speakers
+    llr: Vector | None = None  # if the file has them beside its scores
 
     def rows_in_order(self, count: int, skipped: Sequence[int] = ()) -> Indices:
         """The rows of bare scores that follow a list of `count` trials and `skipped` others."""
@@ -151,7 +152,7 @@ def read_scores(
         if label is not None:
             require_consistent_labels(file, model[rows], test[rows], label[rows])
     ids = list(file.models), list(file.tests)
-    return ScoreList(file.name, *ids, model, test, score, label, file.speakers)
+    return ScoreList(file.name, *ids, model, test, score, label, file.speakers, arrays.get("llr"))
 
 
 def read_score_table(

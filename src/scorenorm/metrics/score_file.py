@@ -26,9 +26,8 @@ class LabelledScores(NamedTuple):
     trials: TrialList  # without ids for compute-eer's `score label`
     score: Vector
     label: Indices
-    sides: tuple[Side, Side] | None = (
-        None  # the models and tests, if their speakers gave the labels
-    )
+    sides: tuple[Side, Side] | None = None  # models and tests, if their speakers gave the labels
+    llr: Vector | None = None  # if the file has them beside its scores
 
 
 def labelled_scores(
@@ -40,8 +39,12 @@ def labelled_scores(
     speakers: str | None = None,
     enrolment: str | None = None,
     open_set: bool = False,
+    one_class: bool = False,
 ) -> LabelledScores:
-    """Scores with labels from the key, else from their own file, else from the speakers."""
+    """Scores with labels from the key, else from their own file, else from the speakers.
+
+    With `one_class`, they may be all targets or all non-targets.
+    """
     if key is None:
         remedy = "" if speakers else "Add `--key TRIALS` or `--speakers UTT2SPK`"
         scores = read_scores(path, columns=columns, option="--columns", need_labels=remedy)
@@ -60,11 +63,20 @@ def labelled_scores(
     ):
         warn(f"{scores.name}: the scores are only 1 and 0 or -1, like labels. Check `--columns`.")
     if key is not None:
+        if not one_class:
+            assert key_trials.target is not None
+            listed.require_both_classes(key_trials.target, key)
         return _labelled_by_key(scores, key_trials, key, open_set)
     trials = TrialList(*scores[1:5], None, scores.speakers)
     if scores.label is None:
         assert speakers is not None
-        return _labelled_by_speakers(scores, trials, speakers, enrolment, open_set)
+        found = _labelled_by_speakers(scores, trials, speakers, enrolment, open_set)
+        if not one_class:
+            place = f"{scores.name}, labelled by {speakers}"
+            listed.require_both_classes(found.label != NONTARGET, place)
+        return found
+    if one_class and len(np.unique(scores.label != NONTARGET)) == 1:
+        return LabelledScores(scores.name, trials, scores.score, scores.label)
     listed.require_both_classes(scores.label != NONTARGET, scores.name)
     sparse = slice(None, None, len(scores.score) // 1000 + 1)
     if all(_separated(scores.score[rows], scores.label[rows]) for rows in (sparse, slice(None))):
@@ -75,11 +87,13 @@ def labelled_scores(
     return LabelledScores(scores.name, trials, scores.score, scores.label)
 
 
-def scores_by_class(targets: str, nontargets: str, columns: str | None) -> LabelledScores:
-    """The scores of two files, one of target trials and one of non-target trials."""
+def scores_by_class(
+    targets: str | None, nontargets: str | None, columns: str | None
+) -> LabelledScores:
+    """The scores of files of target trials and of non-target trials. A lone file keeps its ids."""
     parts, labels = [], []
     for paths, label in (targets, TARGET), (nontargets, NONTARGET):
-        for path in joined_paths(paths):
+        for path in joined_paths(paths) if paths else []:
             scores = read_scores(path, columns=columns, option="--columns")
             if scores.label is not None and (scores.label != label).any():
                 raise ScorenormError(
@@ -88,8 +102,13 @@ def scores_by_class(targets: str, nontargets: str, columns: str | None) -> Label
                 )
             parts.append(scores.score)
             labels.append(np.full(len(scores.score), label, np.int8))
+    if len(parts) == 1:
+        trials = TrialList(*scores[1:5], None, scores.speakers)
+        return LabelledScores(scores.name, trials, scores.score, labels[0])
     no_ids = TrialList([], [], np.empty(0, np.int32), np.empty(0, np.int32), None)
-    return LabelledScores(targets, no_ids, np.concatenate(parts), np.concatenate(labels))
+    return LabelledScores(
+        targets or scores.name, no_ids, np.concatenate(parts), np.concatenate(labels)
+    )
 
 
 def _read_with_key(
@@ -112,7 +131,6 @@ def _labelled_by_key(
     scores: ScoreList, trials: TrialList, key: str, open_set: bool
 ) -> LabelledScores:
     assert trials.target is not None
-    listed.require_both_classes(trials.target, key)
     label: Indices = trials.target.astype(np.int8)
     if scores.is_bare:
         rows = scores.rows_in_order(len(label), trials.spoof_rows)
@@ -134,7 +152,8 @@ def _labelled_by_key(
     keys = pair_keys(scores.model, scores.test)
     if len(keys) > len(rows) and (extra := np.isin(keys, keys[rows], invert=True).sum()):
         warn(f"{scores.name}: {extra:,} scores are not in {key}, and are left out.")
-    return LabelledScores(scores.name, winners, scores.score[rows], label)
+    llr = None if scores.llr is None else scores.llr[rows]
+    return LabelledScores(scores.name, winners, scores.score[rows], label, llr=llr)
 
 
 def _labelled_by_speakers(
@@ -148,7 +167,10 @@ def _labelled_by_speakers(
         locate(trials.model_ids, list(utterances), what="enrolment", path=enrolment)
     if winners_only:  # a model that never wins is still enrolled
         trials = trials._replace(model_ids=list(dict.fromkeys([*trials.model_ids, *utterances])))
-    models, tests = listed.sides_from_labels(trials, None, utterances, speakers)
+    watchlist = winners_only and scores.llr is not None  # of a bundle, which names its speakers
+    models, tests = listed.sides_from_labels(
+        trials, None, utterances, speakers, named_by_speaker=watchlist
+    )
     same = listed.same_speaker(trials, models, tests)
     label: Indices = same.astype(np.int8)
     fewer, more = sorted(map(len, (trials.model_ids, trials.test_ids)))
@@ -166,8 +188,7 @@ def _labelled_by_speakers(
             "each test's winner. It is read as the first; for the second, add `--open-set`."
         )
     listed.warn_of_self_trials(trials, scores.name)
-    listed.require_both_classes(label != NONTARGET, f"{scores.name}, labelled by {speakers}")
-    return LabelledScores(scores.name, trials, scores.score, label, (models, tests))
+    return LabelledScores(scores.name, trials, scores.score, label, (models, tests), scores.llr)
 
 
 def _open_set_labels(right: Mask, enrolled: Mask) -> Indices:
@@ -206,7 +227,10 @@ def winners_of(labelled: LabelledScores) -> LabelledScores:
         watchlist, trials.model[label == TARGET], trials.test[label == TARGET]
     )
     pairs = trials._replace(model=winners.model, test=winners.test, target=None)
-    return labelled._replace(trials=pairs, score=winners.score, label=winners.label)
+    won = np.flatnonzero(trials.model == winners.model[trials.test])
+    rows = won[np.unique(trials.test[won], return_index=True)[1]]
+    llr = None if labelled.llr is None else labelled.llr[rows]
+    return labelled._replace(trials=pairs, score=winners.score, label=winners.label, llr=llr)
 
 
 def speakers_of(

@@ -33,12 +33,22 @@ def enrolment_of(listed: TrialList, path: str | None) -> Enrolment:
 
 
 def sides_from_labels(
-    listed: TrialList, target: Mask | None, enrolment: Enrolment, speakers: str | None
+    listed: TrialList,
+    target: Mask | None,
+    enrolment: Enrolment,
+    speakers: str | None,
+    *,
+    named_by_speaker: bool = False,
 ) -> tuple[Side, Side]:
-    """Models and tests with their speakers: from a file, the list's columns or target trials."""
+    """Models and tests with their speakers: from a file, the list's columns or target trials.
+
+    With `named_by_speaker`, a model that the file lacks is a speaker of that name.
+    """
     ids = listed.model_ids, listed.test_ids
     if speakers is not None:
         known = read_speakers(speakers, [*ids[1], *ids[0], *chain(*enrolment.values())])
+        if named_by_speaker:
+            known = {name: UtteranceInfo(name) for name in listed.model_ids} | known
         # The reader has warned of such a file. Where it contradicts the targets, they are used.
         doubtful = target is not None and split_speakers(known)
         with suppress(ScorenormError) if doubtful else nullcontext():
