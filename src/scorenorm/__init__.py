@@ -37,10 +37,12 @@ if TYPE_CHECKING:
         znorm,
         ztnorm,
     )
+    from scorenorm.recogniser.api import Match, Recogniser
     from scorenorm.scores import RawScores
 
 __all__ = [
-    "Gmm", "RawScores", "ScorenormError", "ScorenormWarning", "actual_dcf", "asnorm1", "asnorm2",
+    "Gmm", "Match", "RawScores", "Recogniser", "ScorenormError", "ScorenormWarning",
+    "actual_dcf", "asnorm1", "asnorm2",
     "cllr", "cn", "det_curve", "dir_curve", "eer", "fit_gmm", "hnorm", "lpcc", "mfcc", "min_cllr",
     "min_dcf", "miss_rate_at", "read_audio", "rocch_eer", "score_gmms", "snorm", "tnorm", "tznorm",
     "ucn", "wmn", "znorm", "ztnorm",
@@ -48,7 +50,7 @@ __all__ = [
 
 # The lightest first, since a name is looked for in each in turn.
 _MODULES = (
-    *("errors", "scores", "norms.formulas", "metrics.detection", "formats.audio"),
+    *("errors", "scores", "norms.formulas", "recogniser.api", "metrics.detection", "formats.audio"),
     *("features.mfcc", "features.lpcc", "models.gmm", "models.gmm_training"),
 )
 

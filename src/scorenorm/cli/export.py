@@ -15,6 +15,14 @@ def export(
     cohort_size: Annotated[int | None, typer.Argument(help="K, where it applies.")] = None,
     variant: Annotated[str | None, typer.Option(help="As in eer.csv, for a sweep.")] = None,
     repeat: Annotated[int, typer.Option(help="As in eer.csv.")] = 0,
+    refitted: Annotated[
+        bool,
+        typer.Option(
+            "--refitted",
+            help="For a fitted method: its bundle's scores, with weights from all speakers, in "
+            "place of the held-out scores. Error rates on them are optimistic.",
+        ),
+    ] = False,
 ) -> None:
     """Print the scores behind one row of eer.csv, as `model test score label`.
 
@@ -24,6 +32,7 @@ def export(
     \b
       scorenorm export results broadcast gmm ucn 5 > scores.txt
     """
+    from scorenorm.evaluation.scored_run import Candidate
     from scorenorm.evaluation.stored_results import find_run
     from scorenorm.scores import LABEL_NAMES
 
@@ -32,7 +41,11 @@ def export(
     trials, decisions = run.trials(), run.decisions()
     models, tests = trials.models.ids, trials.tests.ids
     gap = "\t" if any(" " in name for name in models + tests) else " "
-    columns = decisions.model, decisions.test, normalised.scores(cohort_size), decisions.label
+    scores = normalised.scores(cohort_size)
+    if refitted and not run.entry.get("tuning"):  # with `tune_on` there is only the one fit
+        scored = run.scored()
+        scores = scored.training_scores(Candidate(method, cohort_size), scored)
+    columns = decisions.model, decisions.test, scores, decisions.label
     sys.stdout.writelines(
         f"{models[model]}{gap}{tests[test]}{gap}{score!r}{gap}{LABEL_NAMES[label]}\n"
         for model, test, score, label in zip(*(column.data for column in columns), strict=True)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from scorenorm.cli.bundle import bundle
 from scorenorm.cli.check import check
 from scorenorm.cli.clean import clean
 from scorenorm.cli.compare import compare
@@ -16,6 +17,7 @@ from scorenorm.cli.init import init
 from scorenorm.cli.norm import normalise
 from scorenorm.cli.repeats import Commands
 from scorenorm.cli.run import run
+from scorenorm.cli.service import apply, enrol
 from scorenorm.errors import ScorenormError, in_words
 
 app = typer.Typer(
@@ -40,6 +42,9 @@ app.command()(compare)
 app.command()(export)
 app.command("eval")(evaluate)
 app.command("norm")(normalise)
+app.command()(bundle)
+app.command()(apply)
+app.command()(enrol)
 app.command()(clean)
 
 

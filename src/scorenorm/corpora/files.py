@@ -76,6 +76,23 @@ def recordings(files: Iterable[File]) -> list[File]:
     return list(best.values())
 
 
+def named_audio(paths: Sequence[Path]) -> list[tuple[str, str]]:
+    """Ids and paths. A folder's files go by their path in it, and a lone file by its stem.
+
+    Files that would share an id go by their whole paths.
+    """
+    named = []
+    for path in paths:
+        if not path.is_dir():
+            named.append((path.stem, str(path)))
+        elif found := [file for file in walk(path) if file.extension in RANKS]:
+            named += [("/".join((*file.folders, file.name)), file.path) for file in found]
+        else:
+            raise ScorenormError(f"{path} holds no audio files. Name another folder, or the files.")
+    counts = Counter(name for name, _ in dict.fromkeys(named))
+    return [(name if counts[name] == 1 else path, path) for name, path in dict.fromkeys(named)]
+
+
 def choose_subsets(path: Path, wanted: Sequence[str], present: Collection[str]) -> set[str]:
     """The lower-case names of the `wanted` subsets, or of all if none is named."""
     known = {name.lower() for name in present}

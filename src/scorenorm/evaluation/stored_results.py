@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from scorenorm.errors import ScorenormError, likely_meant
+from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Decisions
 from scorenorm.store.artifact import Artifact
+from scorenorm.store.jobs import map_inputs
 from scorenorm.store.published import RESULTS, Receipt, read_receipts
 
 
@@ -25,6 +27,17 @@ class StoredRun:
         if not path.exists():
             raise ScorenormError(f"{path} has been removed. Run the workflow again to restore it.")
         return Artifact(path)
+
+    def opened(self, outputs: Any) -> Any:
+        """The artifacts at nested paths."""
+        return map_inputs(self.artifact, outputs)
+
+    def scored(self) -> ScoredRun:
+        return ScoredRun(*self.opened([self.entry[key] for key in ("protocol", "raw", "methods")]))
+
+    def tuning(self) -> ScoredRun | None:
+        jobs = self.entry.get("tuning")
+        return ScoredRun(**self.opened(jobs)) if jobs else None
 
     def trials(self) -> Trials:
         return Trials.load(self.artifact(self.entry["protocol"]))

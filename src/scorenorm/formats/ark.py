@@ -1,19 +1,21 @@
 """Reads Kaldi archives of vectors, binary or text, directly or through an scp."""
 
+import itertools
 import mmap
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Matrix
+from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.numpy_files import read_npy_files
 from scorenorm.formats.stack import VectorStack
-from scorenorm.formats.text import reporting_read_errors
-from scorenorm.formats.vector_files import find_ark, read_scp
+from scorenorm.formats.text import read_lines, reporting_read_errors
+from scorenorm.formats.vector_files import find_ark, read_scp, scp_fields
 
 _KEY = re.compile(rb"(?:\xef\xbb\xbf)?\s*([^\s\0]{1,4096})[ \t]")
 _BINARY = re.compile(rb"\0B([FD])(?:V |M \x04(.{4}))\x04(.{4})", re.DOTALL)
@@ -35,6 +37,14 @@ class _Batch(NamedTuple):
     def width(self) -> int:
         return self.crops * self.dimension * self.dtype.itemsize
 
+    def first(self, *, release: bool) -> Vector:
+        """A copy of its first vector. `release` hands the pages read so far back to the system."""
+        start = int(self.starts[0])
+        values = np.frombuffer(self.data[start : start + self.width], self.dtype)
+        if release and isinstance(self.data, mmap.mmap):
+            self.data.madvise(mmap.MADV_DONTNEED)
+        return values if self.crops == 1 else values.reshape(self.crops, -1).mean(axis=0)
+
     def copy_to(self, values: Matrix, rows: Indices) -> None:
         windows = _windows(self.data, self.width)
         for first in range(0, len(rows), _ROWS_AT_ONCE):
@@ -51,9 +61,7 @@ def read_ark(path: Path) -> tuple[list[str], Matrix]:
     batches = []
     position = 0
     while not _END.match(data, position):
-        if not (key := _KEY.match(data, position)):
-            after = f"after {ids[-1]!r}, the file is cut off or damaged" if ids else "not an ark"
-            raise ScorenormError(f"{path}: {after}. Give a whole .ark, .scp, .npz or .npy file.")
+        key = _key_at(data, position, path, ids[-1] if ids else None)
         keys = [key[1]]
         batch, position = _read_entry(
             data, key.end(), f"{path}, {key[1].decode(errors='replace')!r}"
@@ -70,6 +78,48 @@ def read_ark(path: Path) -> tuple[list[str], Matrix]:
         with reporting_read_errors(path):
             ids += map(bytes.decode, keys)
     return ids, _stack(batches, ids, path)
+
+
+def ark_entries(path: Path) -> Iterator[tuple[str, Vector]]:
+    """Each id with its vector, in level memory."""
+    data, position, name = _memory_map(path), 0, None
+    for count in itertools.count():
+        if _END.match(data, position):
+            return
+        key = _key_at(data, position, path, name)
+        with reporting_read_errors(path):
+            name = key[1].decode()
+        batch, position = _read_entry(data, key.end(), f"{path}, {name!r}")
+        yield name, batch.first(release=count % _ROWS_AT_ONCE == 0)
+
+
+def scp_entries(path: Path) -> Iterator[tuple[str, Vector]]:
+    """As `ark_entries`, through an scp."""
+
+    @lru_cache(maxsize=8)
+    def opened(written: str) -> tuple[Path, mmap.mmap | bytes]:
+        return (ark := find_ark(written, path)), _memory_map(ark)
+
+    lines = ((number, line.strip()) for number, line in enumerate(read_lines(path), 1))
+    for count, (number, line) in enumerate(each for each in lines if each[1]):
+        name, written, offset = scp_fields(line, f"{path}, line {number}")
+        if written.endswith(".npy"):
+            yield name, read_npy_files([name], [find_ark(written, path)], path)[0]
+            continue
+        ark, data = opened(written)
+        if count & (count - 1) == 0:  # ever more rarely, since a failed check searches the ark
+            _check_keys(data, {name: int(offset)}, path, written, ark)
+        batch, _ = _read_entry(data, int(offset), f"{path}: {ark}, {name!r}")
+        yield name, batch.first(release=count % _ROWS_AT_ONCE == 0)
+
+
+def _key_at(
+    data: mmap.mmap | bytes, position: int, path: Path, last: str | None
+) -> re.Match[bytes]:
+    if not (key := _KEY.match(data, position)):
+        after = f"after {last!r}, the file is cut off or damaged" if last else "not an ark"
+        raise ScorenormError(f"{path}: {after}. Give a whole .ark, .scp, .npz or .npy file.")
+    return key
 
 
 def read_through_scp(path: Path) -> tuple[list[str], Matrix]:

@@ -25,8 +25,8 @@ _ID_ARRAY = re.compile(r"^(ids?|keys?|names?)$|utt|seg|file|path", re.IGNORECASE
 
 
 def load_npy(path: Path) -> NDArray[Any]:
-    with _reporting_damage(path), path.open("rb") as file:
-        return _array(file, path)
+    with reporting_damage(path), path.open("rb") as file:
+        return read_array(file, path)
 
 
 def read_npy(path: Path) -> Matrix:
@@ -42,11 +42,11 @@ def read_npy_files(ids: list[str], files: list[Path], source: Path) -> Matrix:
 
 def read_npz(path: Path) -> tuple[list[str] | None, Matrix]:
     """Either one array per id, or one matrix, with or without an array of ids."""
-    with _reporting_damage(path), zipfile.ZipFile(path) as archive:
+    with reporting_damage(path), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
         names = [member.filename.removesuffix(".npy") for member in members]
         if len(members) <= _MAX_NAMED_ARRAYS:
-            arrays = [_array(archive.open(member), path) for member in members]
+            arrays = [read_array(archive.open(member), path) for member in members]
             if found := _matrix_and_ids(dict(zip(names, arrays, strict=True)), path):
                 return found
         stack = VectorStack(names, path)
@@ -57,7 +57,7 @@ def read_npz(path: Path) -> tuple[list[str] | None, Matrix]:
             if len(content) == size and content.startswith(header):
                 stack.values[row] = np.frombuffer(content, dtype, offset=len(header))
                 continue
-            array = _array(io.BytesIO(content), path)
+            array = read_array(io.BytesIO(content), path)
             stack.put(row, crops := _as_matrix(array.squeeze(), f"{path}, {name!r}"))
             if len(crops) == 1:
                 header, dtype, size = content[: -array.nbytes], array.dtype, len(content)
@@ -114,7 +114,7 @@ def _as_matrix(array: NDArray[Any], place: str) -> Matrix:
     return np.ascontiguousarray(np.atleast_2d(array), np.float32)
 
 
-def _array(file: IO[bytes], path: Path) -> NDArray[Any]:
+def read_array(file: IO[bytes], path: Path) -> NDArray[Any]:
     try:
         return np.lib.format.read_array(file, allow_pickle=False)
     except (ValueError, MemoryError) as error:
@@ -127,7 +127,7 @@ def _array(file: IO[bytes], path: Path) -> NDArray[Any]:
 
 
 @contextmanager
-def _reporting_damage(path: Path) -> Iterator[None]:
+def reporting_damage(path: Path) -> Iterator[None]:
     try:
         with reporting_read_errors(path):
             yield

@@ -104,14 +104,14 @@ def read_scp(path: Path) -> Scp:
         if not (name and ark in arks and offset.isdecimal() and len(offset) < 19):
             if not line.strip():
                 continue
-            name, ark, offset = _scp_fields(line.strip(), f"{path}, line {number}")
+            name, ark, offset = scp_fields(line.strip(), f"{path}, line {number}")
         scp.ids.append(name)
         scp.arks.append(arks.setdefault(ark, ark))
         scp.offsets.append(int(offset))
     return scp
 
 
-def _scp_fields(line: str, place: str) -> tuple[str, str, str]:
+def scp_fields(line: str, place: str) -> tuple[str, str, str]:
     if line.endswith("|"):
         raise ScorenormError(
             f"{place}: this entry is a command, and commands are never run. Write the vectors "

@@ -22,7 +22,11 @@ class Vectors(NamedTuple):
 
 
 def read_vectors(
-    path: str | Path, *, ids: str | Path | None = None, need_ids: bool = True
+    path: str | Path,
+    *,
+    ids: str | Path | None = None,
+    need_ids: bool = True,
+    need_finite: bool = True,
 ) -> Vectors:
     """Read a Kaldi ark or scp, an .npz or .npy, a text table, or a folder of .npy files.
 
@@ -35,9 +39,11 @@ def read_vectors(
             f"{ids}: one list of ids cannot serve several files. Put each list beside its "
             f"matrix instead, such as {found[0].path.with_suffix('.ids')}."
         )
-    merged = _read(found[0], ids, need_ids, 0)
+    merged = _read(found[0], ids, need_ids, need_finite, 0)
     for source in found[1:]:
-        merged = _merge(merged, _read(source, None, need_ids, len(merged.ids)), source.path)
+        merged = _merge(
+            merged, _read(source, None, need_ids, need_finite, len(merged.ids)), source.path
+        )
     return merged
 
 
@@ -70,7 +76,9 @@ def _contents(source: Source) -> tuple[list[str] | None, Matrix]:
         return read_npz(path) if kind == "npz" else read_text_vectors(path)
 
 
-def _read(source: Source, id_list: str | Path | None, need_ids: bool, rows_before: int) -> Vectors:
+def _read(
+    source: Source, id_list: str | Path | None, need_ids: bool, need_finite: bool, rows_before: int
+) -> Vectors:
     path = source.path
     names, values = _contents(source)
     if not values.size:
@@ -103,7 +111,7 @@ def _read(source: Source, id_list: str | Path | None, need_ids: bool, rows_befor
         )
     with np.errstate(over="ignore", invalid="ignore"):
         not_finite = np.flatnonzero(~np.isfinite(values @ np.ones(values.shape[1], np.float32)))
-    if len(not_finite):
+    if need_finite and len(not_finite):
         raise ScorenormError(
             f"{path}: NaN or infinite values in {a_few([names[row] for row in not_finite])}. "
             "Extract these again, or remove them; empty audio is the usual cause."

@@ -77,8 +77,10 @@ def with_audio(
     def heard(side: Side, segments: list[Segment]) -> Side:
         return replace(Side.of(segments), speakers=side.speakers, utterances=side.utterances)
 
-    sides = {"models": heard(trials.models, models), "tests": heard(trials.tests, tests)}
-    return Trials(**vars(trials) | sides), models, tests
+    described = replace(
+        trials, models=heard(trials.models, models), tests=heard(trials.tests, tests)
+    )
+    return described, models, tests
 
 
 def _described(

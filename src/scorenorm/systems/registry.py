@@ -7,3 +7,14 @@ SYSTEMS = {
     "embeddings": "scorenorm.systems.embeddings.spec:EmbeddingsSystem",
     "scores": "scorenorm.systems.imported.spec:ImportedSystem",
 }
+
+# The types that can go into a bundle, and why the others cannot.
+SCORERS = {
+    "gmm": "scorenorm.systems.gmm.scorer:GmmScorer",
+    "gmm_map": "scorenorm.systems.gmm.scorer:GmmScorer",
+    "embeddings": "scorenorm.systems.embeddings.scorer:VectorScorer",
+}
+UNBUNDLED = {
+    "hmm": "a prompted system needs each call's text. Bundle a GMM or vector system.",
+    "scores": "its scores came from another toolkit, so it has no model to score a new call with.",
+}

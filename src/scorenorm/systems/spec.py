@@ -5,14 +5,14 @@ A system's `spec.py` is imported while planning, so it must import no numerical 
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from scorenorm.features.settings import Features
 from scorenorm.norms.needs import Need
 from scorenorm.settings import Section
-from scorenorm.store.jobs import Inputs, Job, Plan
+from scorenorm.store.jobs import Input, Inputs, Job, Plan
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class RunPlanner:
     cohort: Job | None
     lexicon: str | None  # a user's file
     features: Callable[[Features, Literal["corpus", "world"]], list[Job]]  # the shards
+    parts: dict[str, Input] = field(default_factory=dict)  # the jobs that a bundle is made from
 
     def add(
         self,

@@ -78,6 +78,7 @@ def plan_experiment(
             protocol_settings={} if experiment.fixed_by else draw.settings.model_dump(),
             protocol=draw.protocol,
             raw=raw,
+            parts=planner.parts,
             normalised=normalised,
         )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from scorenorm.pipeline.config.experiment import Experiment
-from scorenorm.store.jobs import Job
+from scorenorm.store.jobs import Inputs, Job
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Run:
     protocol_settings: dict[str, Any]  # empty if a trial list is given
     protocol: Job  # Trials.load reads it
     raw: Job  # Decisions.load and RawScores.load read it
+    parts: Inputs  # what a bundle needs besides
     normalised: dict[str, Job]  # by method, without `fused`; Normalised reads them
 
 

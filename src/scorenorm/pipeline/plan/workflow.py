@@ -15,7 +15,7 @@ from scorenorm.pipeline.plan.experiment import plan_experiment, plan_listings, s
 from scorenorm.pipeline.plan.protocol import PlannedDraw
 from scorenorm.pipeline.plan.report import plan_plots, plan_report
 from scorenorm.pipeline.plan.run import PlannedExperiment
-from scorenorm.store.jobs import Job, Plan
+from scorenorm.store.jobs import Job, Plan, map_inputs
 from scorenorm.store.libraries import installed_version
 from scorenorm.store.published import read_receipts
 
@@ -52,15 +52,20 @@ def _plan(plan: Plan, config: Config) -> Workflow:
         experiments[name], draws[name] = plan_experiment(plan, name, config, corpora)
         listings |= plan_listings(plan, experiments[name], draws[name])
 
-    concluded, scores = [], []
+    concluded = []
     for name, experiment in experiments.items():
         tuning = experiments.get(experiment.settings.tune_on or "")
         with under("experiments", name):
             planned = plan_evaluation(plan, experiment, tuning, seed=config.seed)
         concluded.append((experiment, planned, plan_plots(plan, experiment, planned)))
-        scores += _score_index(experiment, planned)
     _refuse_published_inputs(plan, config, listings)
-    report = plan_report(plan, concluded, _provenance(plan, config, corpora))
+    provenance = _provenance(plan, config, corpora)
+    report = plan_report(plan, concluded, provenance)
+    scores = [
+        entry
+        for experiment, planned, _ in concluded
+        for entry in _score_index(experiment, planned, provenance)
+    ]
     plots = [job for _, _, job in concluded]
     return Workflow(plan, corpora, draws, listings, [report, *plots], scores)
 
@@ -81,19 +86,32 @@ def _refuse_published_inputs(plan: Plan, config: Config, listings: Iterable[str]
             )
 
 
-def _score_index(experiment: PlannedExperiment, planned: PlannedEvaluation) -> list[dict[str, Any]]:
-    return [
-        {
-            "experiment": experiment.name,
-            "system": run.system,
-            "variant": run.variant,
-            "repeat": run.repeat,
-            "protocol": run.protocol.output,
-            "raw": run.raw.output,
-            "methods": {method: job.output for method, job in normalised.items()},
-        }
-        for run, normalised in zip(experiment.runs, planned.normalised, strict=True)
-    ]
+def _score_index(
+    experiment: PlannedExperiment, planned: PlannedEvaluation, provenance: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """Where `export` and `bundle` find each run."""
+    shared = {
+        "experiment_settings": experiment.settings.model_dump(
+            exclude={"protocol", "systems"}, warnings=False
+        ),
+        "seed": provenance["config"]["seed"],
+        "synthetic": experiment.synthetic,
+        "data": provenance["data"],
+        "versions": provenance["versions"],
+    }
+    entries = []
+    for run, methods, tuning in zip(
+        experiment.runs, planned.normalised, planned.tunings, strict=True
+    ):
+        jobs = {"protocol": run.protocol, "raw": run.raw, "methods": methods, "parts": run.parts}
+        jobs |= {"tuning": tuning, "conclusion": planned.conclusion}
+        own = {"system_settings": run.system_settings, "protocol_settings": run.protocol_settings}
+        entries.append(
+            {"experiment": experiment.name, "system": run.system, "variant": run.variant}
+            | {"repeat": run.repeat, "provenance": shared | own}
+            | map_inputs(lambda job: job.output, jobs)
+        )
+    return entries
 
 
 def _provenance(plan: Plan, config: Config, corpora: dict[str, PlannedCorpus]) -> dict[str, Any]:

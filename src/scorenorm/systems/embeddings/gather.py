@@ -33,6 +33,7 @@ def score_embeddings(
     else:
         decisions = Decisions.of_trials(trials, embedded.score_trials(trials.model, trials.test))
     embedded.save(out)
+    out.json("dimensions", embedded.vectors.shape[1])
     if embedded.members is not None:
         conditions = Conditions.of_labels(member_conditions, trials.tests.conditions)
     RawScores(decisions, watchlist, closeness, conditions=conditions).save(out)

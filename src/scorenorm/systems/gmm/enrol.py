@@ -28,9 +28,13 @@ def train_models(
     iterations: int,
     seed: int,
 ) -> None:
-    fit = partial(fit_gmm, components=components, iterations=iterations, seed=derive_seed(seed))
+    fit = partial(train_model, components=components, iterations=iterations, seed=seed)
     speakers = load_segments(segments, role)
-    _store_models(out, speakers, features, shard, shards, lambda frames: packed(fit(frames)))
+    _store_models(out, speakers, features, shard, shards, fit)
+
+
+def train_model(frames: Matrix, components: int, iterations: int, seed: int) -> Matrix:
+    return packed(fit_gmm(frames, components, iterations=iterations, seed=derive_seed(seed)))
 
 
 def adapt_models(

@@ -59,6 +59,12 @@ class StoredModels:
         self._group_size = max(1, GAUSSIANS_PER_GROUP // len(self._load(0)))
         self._group = lru_cache(maxsize=2)(self._load_group)
 
+    @staticmethod
+    def read(shards: list[Artifact]) -> list[Matrix]:
+        """All the models at once, as they are stored."""
+        count = shards[0].json("count")
+        return [shards[index % len(shards)].array(f"models/{index}") for index in range(count)]
+
     def score_all(self, speech: FrameBatch) -> Matrix:
         """(segments, models)."""
         firsts = range(0, self._count, self._group_size)

@@ -91,6 +91,7 @@ class MixtureSystem(System):
             "world": world,
             "detectors": detectors,
         }
+        run.parts.update(scored)
         top = getattr(self, "top_components", None)
         scores = run.add_shards("scores", "gmm.score:score_shard", scored, top_components=top)
         return run.add("gather", "gmm.gather:gather_scores", {**lists, "scores": scores})

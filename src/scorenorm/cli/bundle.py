@@ -1,0 +1,60 @@
+"""scorenorm bundle"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scorenorm.errors import ScorenormError
+
+
+def bundle(
+    results: Annotated[Path, typer.Argument(help="The results folder of a finished run.")],
+    experiment: Annotated[str, typer.Argument(help="As in eer.csv; `compare` for that command.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write, as x.npz.")],
+    system: Annotated[str | None, typer.Option(help="As in eer.csv.")] = None,
+    variant: Annotated[str | None, typer.Option(help="As in eer.csv, for a sweep.")] = None,
+    method: Annotated[str | None, typer.Option(help="As in eer.csv.")] = None,
+    cohort_size: Annotated[int | None, typer.Option(metavar="K", help="As in eer.csv.")] = None,
+    repeat: Annotated[int, typer.Option(help="As in eer.csv.")] = 0,
+    force: Annotated[bool, typer.Option("--force", help="Replace even an edited bundle.")] = False,
+) -> None:
+    """Save the recommendation, or the named row, as one file that scores new calls.
+
+    The file holds the models, cohort, normalisation, calibration, threshold and watchlist. It
+    holds voiceprints: protect it as personal data. A method without --cohort-size takes its best.
+
+    \b
+      scorenorm bundle results compare -o watchlist.npz
+    """
+    from scorenorm.evaluation.scored_run import Candidate
+    from scorenorm.recogniser.build import build_bundle
+    from scorenorm.recogniser.file import load_bundle, save_bundle
+
+    if output.is_dir():
+        raise ScorenormError(f"{output} is a folder. Give -o the name of a file.")
+    if output.exists() and output.stat().st_size and not force:
+        with suppress(ScorenormError):
+            force = not load_bundle(output).edited
+        if not force:
+            raise ScorenormError(
+                f"{output} is either a bundle whose watchlist was edited, or another kind of "
+                "file. Give -o another name, or replace it with --force."
+            )
+    made = build_bundle(
+        results,
+        experiment,
+        system=system,
+        variant=variant,
+        method=method,
+        size=cohort_size,
+        repeat=repeat,
+    )
+    save_bundle(made, output)
+    origin = f"{made.provenance['system']} {made.provenance['variant']}".strip()
+    print(
+        f"Wrote {output}: {Candidate(made.method, made.cohort_size)} on {origin}, with "
+        f"{len(made.speakers):,} enrolled.\n"
+        f"Threshold {made.threshold.value:.6g}, for {100 * made.false_alarm_rate:g} % false alarms."
+    )

@@ -1,0 +1,1 @@
+"""A benchmark's row as a service: the bundle and its API."""

@@ -1,0 +1,93 @@
+"""Score many calls in level memory. A call that cannot be scored does not stop the others."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from scorenorm.arrays import Indices
+from scorenorm.errors import ScorenormError
+from scorenorm.formats.trials import TrialList
+from scorenorm.recogniser.api import Match, matches, read_call
+from scorenorm.recogniser.bundle import Bundle
+from scorenorm.systems.scorer import Call, Claims, Sample
+
+CALLS_AT_ONCE = 512
+FRAMES_AT_ONCE = 2**16
+
+Samples = Iterable[tuple[str, Sample]]
+Failed = Callable[[str, ScorenormError], None]  # is told each call's name and fault
+
+
+def winners(
+    bundle: Bundle, samples: Samples, details: Mapping[str, Mapping[str, Any]], failed: Failed
+) -> Iterator[tuple[str, Match]]:
+    """Each call's best match. `details` holds what is known of the calls, by name."""
+    for names, calls in _batches(bundle, samples, details, failed):
+        yield from zip(names, matches(bundle, calls), strict=True)
+
+
+def listed(
+    bundle: Bundle,
+    samples: Samples,
+    details: Mapping[str, Mapping[str, Any]],
+    failed: Failed,
+    trials: TrialList,
+) -> Iterator[tuple[str, Match]]:
+    """The match of each trial, in the list's order. Samples that it does not name are skipped."""
+    models = np.full(len(trials.model_ids), -1)
+    for number, name in enumerate(trials.model_ids):
+        try:
+            models[number] = bundle.model_of(name)
+        except ScorenormError as error:
+            failed(f"the trials of {name}", error)
+    usable = np.flatnonzero(models[trials.model] >= 0)
+    order = usable[np.argsort(trials.test[usable], kind="stable")]
+    starts = np.searchsorted(trials.test[order], np.arange(len(trials.test_ids) + 1))
+    tests = {name: number for number, name in enumerate(trials.test_ids)}
+    waiting = {name for name, number in tests.items() if starts[number] < starts[number + 1]}
+
+    def wanted() -> Samples:
+        for name, sample in samples:
+            if name in waiting:
+                waiting.remove(name)
+                yield name, sample
+            elif name in tests and starts[tests[name]] < starts[tests[name] + 1]:
+                raise ScorenormError(f"more than one sample has the id {name!r}. Keep one.")
+
+    scores = np.full(len(trials.test), np.nan)
+    for names, calls in _batches(bundle, wanted(), details, failed):
+        own: list[Indices] = [order[starts[tests[n]] : starts[tests[n] + 1]] for n in names]
+        rows = np.concatenate(own)
+        claims = Claims(models[trials.model[rows]], np.repeat(range(len(own)), list(map(len, own))))
+        scores[rows] = bundle.score(calls, claims)[1]
+    for name in sorted(waiting):
+        failed(
+            name, ScorenormError("the trials name it, but it has no sample. Spell the ids alike.")
+        )
+    llrs, accepted = bundle.calibrator.apply(scores), bundle.threshold.accepts(scores)
+    for row in np.flatnonzero(~np.isnan(scores)).tolist():
+        figures = float(scores[row]), float(llrs[row]), bool(accepted[row])
+        yield (
+            trials.test_ids[trials.test[row]],
+            Match(trials.model_ids[trials.model[row]], *figures),
+        )
+
+
+def _batches(
+    bundle: Bundle, samples: Samples, details: Mapping[str, Mapping[str, Any]], failed: Failed
+) -> Iterator[tuple[list[str], list[Call]]]:
+    names, calls, frames = list[str](), list[Call](), 0
+    for name, sample in samples:
+        try:
+            calls.append(read_call(bundle, sample, details.get(name, {})))
+        except ScorenormError as error:
+            failed(name, error)
+            continue
+        names.append(name)
+        frames += len(calls[-1].values)
+        if len(calls) == CALLS_AT_ONCE or frames >= FRAMES_AT_ONCE:
+            yield names, calls
+            names, calls, frames = [], [], 0
+    if calls:
+        yield names, calls

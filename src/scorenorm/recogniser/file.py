@@ -1,0 +1,121 @@
+"""A bundle on disk: an uncompressed zip of plain arrays and JSON, which `numpy.load` opens."""
+
+import fcntl
+import json
+import os
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from pkgutil import resolve_name
+
+from scorenorm.calibration.calibrator import Calibrator
+from scorenorm.calibration.fusion import Fusion
+from scorenorm.calibration.threshold import Threshold
+from scorenorm.errors import ScorenormError, warn
+from scorenorm.norms.normaliser import Normaliser
+from scorenorm.recogniser.bundle import Bundle, SampleLabels, needs_of
+from scorenorm.store.artifact import Artifact, ArtifactWriter
+from scorenorm.store.atomic import atomic
+from scorenorm.store.version import FORMAT_VERSION
+from scorenorm.systems.registry import SCORERS
+
+_DESCRIBED = (
+    "task",
+    "method",
+    "cohort_size",
+    "false_alarm_rate",
+    "speakers",
+    "provenance",
+    "edited",
+)
+
+
+def save_bundle(bundle: Bundle, path: Path) -> None:
+    """The file is replaced whole or not at all, and keeps its permissions."""
+    path = path.resolve()
+    with atomic(path) as temporary, temporary.open("wb") as file:
+        if path.exists():
+            shutil.copymode(path, temporary)
+        with zipfile.ZipFile(file, "w") as archive:
+            out = ArtifactWriter(archive, path)
+            out.json("format_version", FORMAT_VERSION)
+            bundle.scorer.save(out)
+            for number, normaliser in enumerate(bundle.normalisers):
+                normaliser.save(out, f"normalisers/{number}")
+            for name in ("fusion", "calibrator", "threshold", "labels"):
+                if fitted := getattr(bundle, name):
+                    fitted.save(out, name)
+            layout = {"normalisers": len(bundle.normalisers), "members": archive.namelist()}
+            out.json("bundle", {name: getattr(bundle, name) for name in _DESCRIBED} | layout)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def load_bundle(path: Path) -> Bundle:
+    """Reads all of the file, so that a later change to it cannot reach the bundle."""
+    try:
+        with path.open("rb") as file:
+            try:
+                return _read(zipfile.ZipFile(file), path)
+            except (ScorenormError, MemoryError):
+                raise
+            except Exception as error:  # damage can surface anywhere in zipfile or numpy
+                raise _damaged(path) from error
+    except OSError as error:
+        raise ScorenormError(f"{path}: cannot be read ({error.strerror}).") from None
+
+
+def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
+    names = set(archive.namelist())
+    if not names & {"format_version.json", "bundle.json"}:
+        raise ScorenormError(f"{path} is not a bundle. Make one with `scorenorm bundle`.")
+    if archive.testzip():
+        raise _damaged(path)
+    if (version := json.loads(archive.read("format_version.json"))) > FORMAT_VERSION:
+        raise ScorenormError(
+            f"{path}: saved in format {version} by a newer scorenorm; this one reads up to "
+            f"format {FORMAT_VERSION}. Upgrade scorenorm."
+        )
+    stored = Artifact(path)
+    described = stored.json("bundle")
+    if not stored.members >= set(described["members"]):
+        raise _damaged(path)
+    normalisers = [
+        Normaliser.load(stored, f"normalisers/{number}")
+        for number in range(described["normalisers"])
+    ]
+    scorer = resolve_name(SCORERS[described["provenance"]["system_settings"]["type"]])
+    described["speakers"] = tuple(described["speakers"])
+    return Bundle(
+        **{name: described[name] for name in _DESCRIBED},
+        scorer=scorer.load(stored, needs_of(normalisers)),
+        normalisers=tuple(normalisers),
+        fusion=Fusion.load(stored, "fusion") if "fusion/inputs" in stored else None,
+        calibrator=Calibrator.load(stored, "calibrator"),
+        threshold=Threshold.load(stored, "threshold"),
+        labels=SampleLabels.load(stored, "labels"),
+    )
+
+
+def _damaged(path: Path) -> ScorenormError:
+    return ScorenormError(
+        f"{path} is damaged, or is not a bundle. Restore it from a copy, or make it again with "
+        "`scorenorm bundle`."
+    )
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait until no other process is editing the file."""
+    while True:
+        with path.open("r+b") as file:  # NFS grants this lock only to a writer
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX)
+            except OSError:
+                warn(f"{path}: this file system has no locks, so edit it from one place at a time.")
+            # Saving replaces the file, so the one that was waited for may no longer be the bundle.
+            if os.path.samestat(os.fstat(file.fileno()), path.stat()):
+                yield
+                return

@@ -1,0 +1,98 @@
+"""What a system provides to a bundle: its models, and the raw scores of new calls."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from os import PathLike
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scorenorm.arrays import Indices, Mask, Matrix
+from scorenorm.norms.needs import Need
+from scorenorm.scores import Decisions, RawScores
+from scorenorm.store.artifact import Artifact, ArtifactWriter
+
+Sample: TypeAlias = ArrayLike | str | PathLike[str]  # a vector, or the path of an audio file
+
+
+class Call(NamedTuple):
+    """A sample that is checked and ready to score."""
+
+    values: Matrix  # one transformed vector, or frames
+    seconds: float = 0.0  # 0 where unknown
+    condition: str = ""
+
+
+class Claims(NamedTuple):
+    """Pairs of an enrolled model and a call, to be scored in place of each call's winner."""
+
+    model: Indices
+    test: Indices
+
+
+class Scorer(ABC):
+    """Never changes once it is made, so that threads can share it.
+
+    It keeps a sample of the benchmark's tests, to score again when the watchlist changes. `needs`
+    is what the bundle's methods need, and it holds and computes nothing else.
+    """
+
+    hears_audio: ClassVar[bool]
+    keeps_frames: ClassVar[bool] = False  # so its sample grows with the tests' duration
+    needs: Collection[Need]
+
+    @classmethod
+    @abstractmethod
+    def of_run(
+        cls,
+        parts: dict[str, Any],
+        settings: dict[str, Any],
+        needs: Collection[Need],
+        tests: Indices,
+    ) -> Self:
+        """From the artifacts that the system's plan kept, with `protocol` and `raw` among them.
+
+        `settings` are the system's and the `seed`. `tests` are the protocol's tests to keep.
+        """
+
+    @classmethod
+    @abstractmethod
+    def load(cls, artifact: Artifact, needs: Collection[Need]) -> Self: ...
+
+    @abstractmethod
+    def save(self, out: ArtifactWriter) -> None: ...
+
+    @abstractmethod
+    def read(self, sample: Sample) -> Call:
+        """Raise a ScorenormError if the sample cannot be scored."""
+
+    @abstractmethod
+    def with_models(self, enrolments: Sequence[Sequence[Sample]]) -> Self:
+        """A copy with one more model for each enrolment, after those that it has."""
+
+    @abstractmethod
+    def keeping(self, models: Mask, tests: Mask) -> Self:
+        """A copy with only these models, and these tests of its sample."""
+
+    @abstractmethod
+    def score(self, calls: Sequence[Call], claims: Claims | None) -> RawScores:
+        """The raw scores of the claims, or else of each call's winner."""
+
+    @abstractmethod
+    def sample_calls(self, tests: Indices) -> list[Call]:
+        """Some tests of its sample, as if they had just been read."""
+
+    @abstractmethod
+    def score_sample(self) -> Iterator[RawScores]:
+        """The winners of its sample's tests, in order and in batches."""
+
+
+def decisions_in(watchlist: Matrix, claims: Claims | None) -> Decisions:
+    """The claims, or else each test's winner. `watchlist` is (tests, models)."""
+    model, test = claims or (watchlist.argmax(axis=1), np.arange(len(watchlist)))
+    return unlabelled(Claims(model, test), watchlist[test, model])
+
+
+def unlabelled(claims: Claims, scores: ArrayLike) -> Decisions:
+    return Decisions(*claims, np.zeros(len(claims.test), np.int8), np.asarray(scores, np.float64))

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+import soundfile
+
+from scorenorm import Recogniser, ScorenormError, ScorenormWarning
+from scorenorm.evaluation.stored_results import find_run
+from scorenorm.recogniser.build import build_bundle
+
+from builders import csv_corpus
+from running import read_rows, run_config
+
+pytestmark = pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
+METHODS = ["none", "wmn", "cn", "ucn", "tnorm", "snorm", "ztnorm", "asnorm2", "hnorm"]
+
+
+@pytest.fixture(scope="module")
+def heard(tmp_path_factory):
+    """Results on synthetic speech, in which each enrolment and each test is one whole file."""
+    folder = tmp_path_factory.mktemp("heard")
+    tables = {
+        n: csv_corpus(folder / n, name=n, speakers=8, utterances=1) for n in ("calls", "others")
+    }
+    corpora = {name: {"format": "csv", "path": str(table)} for name, table in tables.items()}
+    corpora["others"]["degrade"] = ["clean", "telephone"]
+    small = {"world_components": 4, "condition_components": 2}
+    common = {"corpus": "calls", "world": "others", "methods": METHODS, "cohort_sizes": [3]}
+    common |= {
+        "protocol": {"enrolled": 5, "unknown": 3, "cohort_speakers": 5},
+        "bootstrap_draws": 0,
+    }
+    common["systems"] = {
+        "gmm": {"type": "gmm", "components": 2} | small,
+        "map": {"type": "gmm_map"} | small,
+    }
+    experiments = {task: {"task": task} | common for task in ("open_set", "verification")}
+    config = {"results": str(folder / "results"), "corpora": corpora, "experiments": experiments}
+    return run_config(config, plots=False)
+
+
+@pytest.mark.parametrize("system", ["gmm", "map"])
+@pytest.mark.parametrize("task", ["open_set", "verification"])
+def test_audio_files_score_as_in_the_benchmark_also_after_enrolling_again(
+    heard, task, system, tmp_path
+):
+    paths = {row["id"]: row["path"] for row in read_rows(heard / task / "protocol.csv")}
+    run = find_run(heard, task, system)
+    trials, decisions = run.trials(), run.decisions()
+    again = trials.models.ids[decisions.model[0]]
+    for method in METHODS:
+        normalised, size = run.row(method, None)
+        Recogniser(build_bundle(heard, task, system=system, method=method)).save(tmp_path / "b.npz")
+        recogniser = Recogniser.load(tmp_path / "b.npz")
+        threshold = recogniser.threshold
+        recogniser.remove(again)
+        recogniser.enrol(again, [paths[again]])
+        assert recogniser.threshold == pytest.approx(threshold, abs=2e-3, rel=2e-3), method
+        for trial in range(0, len(decisions.test), 1 + len(decisions.test) // 3):
+            model = trials.models.ids[decisions.model[trial]]
+            path = paths[trials.tests.ids[decisions.test[trial]]]
+            match = recogniser.identify(path) if trials.open_set else recogniser.verify(model, path)
+            expected = normalised.scores(size)[trial]
+            assert match[:2] == (model, pytest.approx(expected, abs=2e-3, rel=2e-3)), method
+
+
+def test_audio_that_says_nothing_is_refused(heard, tmp_path):
+    recogniser = Recogniser(build_bundle(heard, "open_set", system="gmm", method="ucn"))
+    noise = np.random.default_rng(0).normal(size=16000)
+    soundfile.write(tmp_path / "dither.wav", noise / 2**15, 16000)
+    soundfile.write(tmp_path / "click.wav", noise[:100] / 9, 16000)
+    soundfile.write(tmp_path / "narrow.wav", noise / 9, 8000)
+    (tmp_path / "text.wav").write_text("not audio")
+    faults = {"dither": "only silence", "click": "an instant", "text": "not audio", "no": "No such"}
+    for name, message in faults.items():
+        with pytest.raises(ScorenormError, match=f"{name}.wav: .*{message}"):
+            recogniser.enrol("ann", tmp_path / f"{name}.wav")
+    with pytest.raises(ScorenormError, match="takes audio"):
+        recogniser.identify(noise)
+    with pytest.warns(ScorenormWarning, match="sampled at 8000 Hz"):
+        recogniser.identify(tmp_path / "narrow.wav")

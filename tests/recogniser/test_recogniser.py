@@ -1,0 +1,229 @@
+import shutil
+import threading
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from vectors import cosine
+
+from scorenorm import Recogniser, ScorenormError, ScorenormWarning
+from scorenorm.evaluation.stored_results import find_run
+from scorenorm.recogniser.build import build_bundle
+
+from running import read_rows
+
+pytestmark = pytest.mark.filterwarnings("error::scorenorm.ScorenormWarning")
+
+
+def recogniser_of(finished, experiment="watch", **row):
+    return Recogniser(build_bundle(finished[0] / "results", experiment, **row))
+
+
+def samples_of(vectors, name):
+    return [vector for key, vector in vectors.items() if key.split("-")[0] == name]
+
+
+@pytest.mark.parametrize("experiment", ["watch", "pairs"])
+def test_every_row_scores_a_call_as_the_benchmark_did(finished, experiment, tmp_path):
+    folder, vectors = finished
+    run = find_run(folder / "results", experiment, None).scored()
+    models, tests, decisions = run.trials.models, run.trials.tests, run.decisions
+    for method, size in run.rows:
+        recogniser_of(finished, experiment, method=method, size=size).save(tmp_path / "b.npz")
+        recogniser = Recogniser.load(tmp_path / "b.npz")
+        expected = run.training_scores(run.rows[run.rows.index((method, size))], run)
+        for trial in range(0, len(expected), 67):
+            model, test = models.ids[decisions.model[trial]], decisions.test[trial]
+            details = {"duration": tests.seconds[test], "condition": tests.conditions[test]}
+            match = recogniser.verify(model, vectors[tests.ids[test]], **details)
+            assert match.score == pytest.approx(expected[trial], abs=1e-3), (method, size)
+            if experiment == "watch":
+                won = recogniser.identify(vectors[tests.ids[test]], **details)
+                assert won[:2] == (model, pytest.approx(match.score, abs=1e-3))
+
+
+def test_the_default_is_the_recommendation_with_its_published_threshold(finished):
+    rows = read_rows(finished[0] / "results" / "recommendation.csv")
+    for row in rows:
+        recogniser = recogniser_of(finished, row["experiment"])
+        assert recogniser.method == row["method"]
+        assert str(recogniser.cohort_size or "") == row["cohort_size"]
+        assert recogniser.threshold == pytest.approx(float(row["threshold"]), abs=1e-8)
+        match = recogniser.verify(
+            recogniser.speakers[0], finished[1]["s00-5"], duration=3, condition="a"
+        )
+        assert match.llr == pytest.approx(float(row["slope"]) * match.score + float(row["offset"]))
+        assert match.accepted == (match.score >= recogniser.threshold)
+    assert len(rows) == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*matches most tests")  # in so few dimensions, by chance
+@pytest.mark.parametrize("method", ["none", "tnorm", "cn", "asnorm1"])
+def test_the_threshold_is_the_strangers_quantile_on_the_present_watchlist(
+    finished, newcomers, method
+):
+    recogniser = recogniser_of(finished, method=method)
+    first = recogniser.threshold
+    recogniser.enrol_all({f"n{n}": samples_of(newcomers, f"n{n}") for n in range(60)})
+    scores = [recogniser.identify(v).score for name, v in finished[1].items() if name >= "s20"]
+    assert recogniser.threshold == pytest.approx(
+        np.quantile(scores, 0.95, method="weibull"), abs=1e-4
+    )
+    assert abs(recogniser.threshold - first) > 1e-3
+    for n in range(60):
+        recogniser.remove(f"n{n}")
+    assert recogniser.threshold == pytest.approx(first, abs=1e-4)
+
+
+def test_a_new_model_is_the_mean_of_its_vectors(finished, newcomers):
+    recogniser, own = recogniser_of(finished, method="none"), samples_of(newcomers, "n0")
+    recogniser.enrol("ann", np.array(own[:2]))
+    recogniser.enrol("bob", newcomers["n1-0"])
+    match = recogniser.identify(own[2])
+    assert match.speaker == "ann"
+    assert match.score == pytest.approx(cosine(np.mean(own[:2], 0) - 0.4, own[2] - 0.4), abs=1e-6)
+    assert recogniser.verify("bob", newcomers["n1-0"]).score == pytest.approx(1)
+
+
+def test_a_stranger_who_enrols_stops_counting_as_one(finished):
+    named, renamed = (recogniser_of(finished, method="none") for _ in range(2))
+    named.enrol("s41", samples_of(finished[1], "s41"))
+    others = [v for name, v in finished[1].items() if name >= "s20" and name[:3] != "s41"]
+    scores = [named.identify(vector).score for vector in others]
+    assert named.threshold == pytest.approx(np.quantile(scores, 0.95, method="weibull"), abs=1e-5)
+    with pytest.warns(ScorenormWarning, match="'ann' matches most tests of 's41'"):
+        renamed.enrol("ann", samples_of(finished[1], "s41"))
+
+
+def test_a_sample_too_small_for_the_rate_is_named(finished):
+    recogniser = recogniser_of(finished, method="none")
+    with pytest.warns(ScorenormWarning, match="120 tests by 10 strangers is too small for 5 %"):
+        recogniser.enrol_all({f"s{n}": finished[1][f"s{n}-0"] for n in range(20, 50)})
+
+
+def test_the_benchmarks_speakers_can_all_be_replaced(finished, newcomers, tmp_path):
+    recogniser = recogniser_of(finished, method="snorm")
+    recogniser.enrol_all({f"n{n}": samples_of(newcomers, f"n{n}")[:2] for n in range(5)})
+    for name in recogniser.speakers[:20]:
+        recogniser.remove(name)
+    assert recogniser.identify(newcomers["n3-2"]).llr > 0
+    recogniser.save(tmp_path / "b.npz")
+    assert min(np.load(tmp_path / "b.npz")["labels/speakers"]) == "s20"  # their tests are gone
+
+
+def test_what_the_threshold_does_not_cover_is_said(finished):
+    vector = finished[1]["s00-5"]
+    with pytest.warns(ScorenormWarning, match="for verifying one claimed speaker"):
+        recogniser_of(finished, "pairs", method="none").identify(vector)
+    with pytest.warns(ScorenormWarning, match="weighs each test's duration"):
+        recogniser_of(finished, method="fused").identify(vector, condition="a")
+
+
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        (lambda r, v: r.identify(v[:5]), "5 dimensions, but the bundle's have 24"),
+        (lambda r, v: r.identify(np.array([v, v])), r"shape \(2, 24\)"),
+        (lambda r, v: r.identify(v * np.nan), "NaN"),
+        (lambda r, v: r.identify(0 * v), "zero"),
+        (lambda r, v: r.identify(1e30 * v), "overflows"),
+        (lambda r, v: r.identify("call.wav"), "takes vectors, not audio"),
+        (lambda r, v: r.identify(v, durration=2), "does not use `durration`"),
+        (lambda r, v: r.verify("s0O", v), "not enrolled. Did you mean"),
+        (lambda r, v: r.remove("ann"), "not enrolled"),
+        (lambda r, v: r.enrol("s00", [v]), "already enrolled"),
+        (lambda r, v: r.enrol("ann\n", [v]), "cannot be a name"),
+        (lambda r, v: r.enrol("ann", []), "no sample"),
+        (lambda r, v: r.enrol_all({"ann": [v], "bob": [v, v * np.inf]}), "NaN or infinite"),
+    ],
+)
+def test_bad_input_is_named_and_changes_nothing(finished, action, message):
+    recogniser = recogniser_of(finished, method="ucn", size=10)
+    before = recogniser.speakers, recogniser.threshold
+    with pytest.raises(ScorenormError, match=message):
+        action(recogniser, finished[1]["s30-0"])
+    assert (recogniser.speakers, recogniser.threshold) == before
+
+
+def test_the_watchlist_cannot_fall_below_the_cohort_size(finished):
+    recogniser = recogniser_of(finished, method="ucn", size=10)
+    for name in recogniser.speakers[11:]:
+        recogniser.remove(name)
+    with pytest.raises(ScorenormError, match="at K = 10 needs 11 enrolled speakers"):
+        recogniser.remove("s00")
+    assert len(recogniser.speakers) == 11
+
+
+def test_a_reader_sees_the_watchlist_before_or_after_an_enrolment(finished, newcomers):
+    call, own = finished[1]["s30-0"], samples_of(newcomers, "n0")
+    recogniser = recogniser_of(finished, method="tnorm")
+    recogniser.enrol("ann", own)
+    after = recogniser.identify(call)
+    recogniser.remove("ann")
+    before, done = recogniser.identify(call), threading.Event()
+
+    def read():
+        seen = set()
+        while not done.is_set():
+            seen.add(recogniser.identify(call))
+        return seen
+
+    with ThreadPoolExecutor() as pool:
+        readers = [pool.submit(read) for _ in range(2)]
+        try:
+            for _ in range(3):
+                recogniser.enrol("ann", own)
+                recogniser.remove("ann")
+        finally:
+            done.set()
+    assert set().union(*(reader.result() for reader in readers)) == {before, after}
+
+
+def test_editors_take_turns_and_lose_nobody(finished, newcomers, tmp_path):
+    recogniser_of(finished, method="none").save(path := tmp_path / "b.npz")
+    path.chmod(0o600)
+
+    def enrol(name):
+        with Recogniser.editing(path) as recogniser:
+            recogniser.enrol(name, samples_of(newcomers, name))
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(enrol, names := [f"n{n}" for n in range(6)]))
+    assert sorted(Recogniser.load(path).speakers[20:]) == names
+    assert (path.stat().st_mode & 0o777, list(tmp_path.iterdir())) == (0o600, [path])
+
+
+def test_damage_anywhere_in_the_file_is_refused_or_harmless(finished, tmp_path):
+    recogniser, call = recogniser_of(finished, method="asnorm1"), finished[1]["s30-0"]
+    recogniser.save(path := tmp_path / "b.npz")
+    whole, refused = path.read_bytes(), 0
+    for place in [*range(0, len(whole), 2999), *range(len(whole) - 2000, len(whole), 13)]:
+        flipped = whole[:place] + bytes([whole[place] ^ 0x21]) + whole[place + 1 :]
+        for content in flipped, whole[:place]:
+            path.write_bytes(content)
+            try:
+                assert Recogniser.load(path).identify(call) == recogniser.identify(call)
+            except ScorenormError:
+                refused += 1
+    assert refused > 250
+
+
+def test_other_files_and_newer_formats_are_named(finished, tmp_path):
+    with zipfile.ZipFile(tmp_path / "new.npz", "w") as archive:
+        archive.writestr("format_version.json", "99")
+    np.savez(tmp_path / "vectors.npz", a=[1.0])
+    for name, message in (
+        ("new", "format 99 by a newer"),
+        ("vectors", "not a bundle"),
+        ("no", "No such"),
+    ):
+        with pytest.raises(ScorenormError, match=message):
+            Recogniser.load(tmp_path / f"{name}.npz")
+
+
+def test_scores_that_the_code_no_longer_gives_are_not_bundled(finished, tmp_path, monkeypatch):
+    results = shutil.copytree(finished[0] / "results", tmp_path / "results")
+    monkeypatch.setattr("scorenorm.norms.sweeps.znorm", lambda raw, fit: raw.decisions.score)
+    with pytest.raises(ScorenormError, match="does not reproduce the stored scores"):
+        build_bundle(results, "watch", method="znorm")
