@@ -133,11 +133,10 @@ def main(options):
         **listed,
         open_set=False,
     )
-    inputs = {"protocol": "protocol.npz", "set_aside": None}
-    settings = {"vectors": "vectors.ark", "cohort": "cohort.ark"}
-    cost = job(
-        "systems.embeddings.gather:score_embeddings", "raw.npz", inputs, settings=settings, seed=0
-    )
+    inputs = {"protocol": "protocol.npz", "set_aside": None, "backend": None}
+    params = {"vectors": "vectors.ark", "vector_ids": None, "mean": None, "seed": 0}
+    params["settings"] = {"cohort": "cohort.ark", "speakers": "utt2spk"}
+    cost = job("systems.embeddings.gather:score_embeddings", "raw.npz", inputs, **params)
     row("Raw scores job, to the product", cost, bare, "1.5 GB")
     one = normalise("asnorm1", [size])
     row("`asnorm1` job, to the product", one, bare, "1.5 GB")

@@ -3,6 +3,7 @@
 import csv
 from contextlib import nullcontext
 
+from scorenorm.norms.normalised import Normalised
 from scorenorm.pipeline.config.check import check_config
 from scorenorm.pipeline.plan.workflow import plan_workflow
 from scorenorm.pipeline.workflow.publish import Publication, publish
@@ -35,6 +36,16 @@ def run_config(config, until=None, *, plots=True):
         checked.results,
     )
     return checked.results
+
+
+def normalised(config):
+    """The stored scores of a config's only run, by method."""
+    workflow = plan_config(config, plots=False)[1]
+    plan, [run] = workflow.plan, workflow.scores
+    return {
+        method: Normalised(run_with_inputs(plan, plan.jobs[output]), method)
+        for method, output in run["methods"].items()
+    }
 
 
 def read_rows(path):

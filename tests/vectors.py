@@ -52,7 +52,7 @@ def asnorm1_by_hand(model, test, members, size):
     return np.mean([(cosine(model, test) - np.mean(top)) / np.std(top) for top in sides])
 
 
-def example(page, language):
-    """The first block of code in that language on a page of the docs."""
+def example(page, language, index=0):
+    """A block of code in that language on a page of the docs."""
     text = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
-    return re.search(f"```{language}\n(.*?)```", text, re.DOTALL)[1]
+    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)[index]

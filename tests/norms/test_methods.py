@@ -1,6 +1,8 @@
 """Both forms of every method, against a trial-by-trial calculation in plain Python."""
 
 import doctest
+from itertools import combinations
+from math import dist
 from statistics import fmean, pstdev
 
 import numpy as np
@@ -10,10 +12,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from scorenorm.backends.cosine import Cosine
-from scorenorm.backends.embedded import Embedded
+from scorenorm.backends.embedded import Embedded, VectorCohort
+from scorenorm.backends.plda import Plda
 from scorenorm.errors import ScorenormError, ScorenormWarning
-from scorenorm.norms import blocks, formulas
-from scorenorm.norms.apply import apply_method
+from scorenorm.norms import blocks, formulas, ranking
+from scorenorm.norms.apply import apply_method, apply_together
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.moments import top_members, top_moments
 from scorenorm.scores import Conditions, Decisions, RawScores, StoredCohort
@@ -84,6 +87,7 @@ def by_hand(raw, name, size):
             "tznorm": lambda: z(z(s, x), primed(e, among.T)),
             "asnorm1": lambda: (z(s, top(e, e, size)) + z(s, top(x, x, size))) / 2,
             "asnorm2": lambda: (z(s, top(e, x, size)) + z(s, top(x, e, size))) / 2,
+            "atnorm": lambda: z(s, top(x, [-dist(e, row) for row in among], size)),
             "cn": lambda: s - fmean(top(x, e, size)),
             "ucn": lambda: s - fmean(top(x, x, size)),
         }[name]()
@@ -96,12 +100,21 @@ def swept(raw, name, sizes=SIZES):
     return dict(apply_method(raw, task, name, sizes))
 
 
-@pytest.fixture(params=["roomy", "cramped"])
+@pytest.fixture(params=["roomy", "cramped", "compiled"])
 def memory(request, monkeypatch):
-    if request.param == "cramped":
-        limits = {"BLOCK": 50, "LEAST_ROWS": 1, "PIECE": 25, "HELD_MOMENTS": 80, "HELD_RANKS": 30}
+    if request.param != "roomy":
+        limits = {
+            "BLOCK": 50,
+            "LEAST_ROWS": 1,
+            "HELD_MOMENTS": 80,
+            "LEAST_HELD": 60,
+            "MOST_HELD": 0,
+        }
         for name, value in limits.items():
             monkeypatch.setattr(blocks, name, value)
+        monkeypatch.setattr(ranking, "PIECE", 25)
+    if request.param == "compiled":
+        monkeypatch.setattr(ranking, "WORTH_COMPILING", 0)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -109,6 +122,8 @@ def memory(request, monkeypatch):
 def test_every_method_matches_brute_force(task, dtype, memory):
     raw = made_up(dtype=dtype, open_set=task == "open_set")
     for name, method in METHODS[task].items():
+        if name == "adnorm":
+            continue
         sizes = [1, 2, 5, MODELS - 1] if method.pool == "watchlist" else SIZES
         by_size = swept(raw, name, sizes)
         assert list(by_size) == (sizes if method.sized else [None])
@@ -116,7 +131,7 @@ def test_every_method_matches_brute_force(task, dtype, memory):
             assert scores == pytest.approx(by_hand(raw, name, size), rel=1e-9), name
 
 
-@pytest.mark.parametrize("name", ["snorm", "ztnorm", "asnorm1", "asnorm2", "cn"])
+@pytest.mark.parametrize("name", ["snorm", "ztnorm", "asnorm1", "asnorm2", "cn", "atnorm"])
 def test_scores_computed_on_demand_match_brute_force(name, memory):
     rng = np.random.default_rng(1)
     vectors, members = rng.normal(size=(16, 5)), rng.normal(size=(MEMBERS, 5))
@@ -126,6 +141,105 @@ def test_scores_computed_on_demand_match_brute_force(name, memory):
     raw = RawScores(made_up().decisions, cohort=cohort)
     for size, scores in swept(raw, name).items():
         assert scores == pytest.approx(by_hand(raw, name, size), rel=1e-9)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_methods_that_share_a_pass_match_brute_force(count, dtype, memory):
+    raw = made_up(dtype=dtype)
+    for names in combinations(["asnorm1", "asnorm2", "cn", "ucn"], count):
+        rows = list(apply_together(raw, "verification", names, "log"))
+        assert {(name, size) for name, size, _ in rows} == {
+            (name, size) for name in names for size in swept(raw, name, "log")
+        }
+        for name, size, scores in rows:
+            # At K = 2 the floor can act, which the calculation by hand lacks.
+            expected = by_hand(raw, name, size) if size != 2 else swept(raw, name, [2])[2]
+            assert scores == pytest.approx(expected, rel=1e-9), (names, name, size)
+
+
+def under_plda(shared):
+    """Models of one to three utterances, in one matrix with the tests or in their own."""
+    rng = np.random.default_rng(2)
+    speakers = np.arange(60) // 3
+    backend = Plda.fit(
+        np.float32(rng.normal(size=(20, 5))[speakers] + rng.normal(size=(60, 5))), speakers
+    )
+    counts = np.concatenate([np.arange(MODELS) % 3 + 1, np.ones(TESTS + MEMBERS)])
+    vectors = backend.transform(np.float32(2 * rng.normal(size=(len(counts), 5))), counts)
+    models, tests, members = np.split(vectors, [MODELS, MODELS + TESTS])
+    sides = (
+        (vectors, vectors, np.arange(MODELS), MODELS + np.arange(TESTS))
+        if shared
+        else (models, tests)
+    )
+    return RawScores(made_up().decisions, cohort=VectorCohort(backend, members, *sides))
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_plda_with_several_utterances_per_model_matches_brute_force(shared, memory):
+    raw = under_plda(shared)
+    for name in ("snorm", "tznorm", "asnorm1", "asnorm2", "atnorm"):
+        for size, scores in swept(raw, name).items():
+            assert scores == pytest.approx(by_hand(raw, name, size), rel=1e-3, abs=1e-3), name
+
+
+@pytest.mark.parametrize("name", ["snorm", "ztnorm", "tznorm"])
+def test_moments_from_the_members_covariance_match_brute_force(name):
+    rng = np.random.default_rng(3)
+    vectors, members = rng.normal(size=(16, 3)), rng.normal(5, size=(MEMBERS, 3))
+    cohort = Embedded(Cosine(), vectors, np.arange(MODELS), np.arange(2, 16), members).cohort
+    raw = RawScores(made_up().decisions, cohort=cohort)
+    assert swept(raw, name)[None] == pytest.approx(by_hand(raw, name, None), rel=1e-9)
+
+
+@pytest.mark.parametrize("backend", ["cosine", "plda", "plda in two matrices"])
+def test_adnorm_matches_brute_force(backend, memory):
+    raw = under_plda(shared=backend == "plda")
+    if backend == "cosine":
+        vectors = Cosine().transform(np.float32(np.random.default_rng(1).normal(size=(28, 40))))
+        embedded = Embedded(
+            Cosine(), vectors[:16], np.arange(MODELS), np.arange(2, 16), vectors[16:]
+        )
+        raw = RawScores(raw.decisions, cohort=embedded.cohort)
+    cohort, width = raw.cohort, 40 if backend == "cosine" else 5
+    among = cohort.backend.score_by_model(cohort.members, cohort.members)
+
+    def moved(vector, size):
+        own = cohort.backend.score_by_model(vector[None], cohort.members)[0]
+        near = top(cohort.members, [-dist(own, row) for row in among], size)
+        offset = (vector - np.mean(near, axis=0))[:width]
+        return np.concatenate([offset / np.linalg.norm(offset), vector[width:]])[None]
+
+    models = cohort.models[cohort.model_rows[raw.decisions.model]]
+    tests = cohort.tests[cohort.test_rows[raw.decisions.test]]
+    for size, scores in swept(raw, "adnorm", [1, *SIZES]).items():
+        expected = [
+            cohort.backend.score(moved(model, size), moved(test, size)).item()
+            for model, test in zip(models, tests, strict=True)
+        ]
+        assert scores == pytest.approx(expected, abs=1e-4)
+
+
+def test_adnorm_of_a_vector_that_is_a_member_is_finite():
+    members = np.eye(6, dtype=np.float32)
+    decisions = Decisions(*np.array([[0], [1], [0]]), np.zeros(1))
+    raw = RawScores(decisions, cohort=VectorCohort(Cosine(), members, members, members))
+    assert swept(raw, "adnorm", [1])[1] == [0]
+
+
+@pytest.mark.parametrize("members", [1, 63, 64, 700, 70_000])
+def test_the_compiled_ranking_chooses_what_a_stable_sort_does(members):
+    rng = np.random.default_rng(members)
+    normal = rng.normal(size=members)
+    rows = [normal, normal.round(1), normal * 0, rng.standard_cauchy(members) ** 3, np.sort(normal)]
+    scores = np.float32([*rows, 1e-44 * normal, 5e37 * normal, 1000 + normal / 1e4])
+    expected = np.argsort(-scores, axis=1, kind="stable")
+    for most in {1, members // 20 + 1, members}:
+        sizes = sorted({most, *rng.integers(1, most + 1, 8).tolist()})
+        ranks = ranking.CompiledRanker(sizes).ranks(scores)
+        for size in sizes:
+            assert np.array_equal(np.sort(ranks[:, :size]), np.sort(expected[:, :size]))
 
 
 def test_plain_functions_match_brute_force():

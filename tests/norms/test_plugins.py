@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import yaml
 from scipy.stats import median_abs_deviation
-from vectors import cosine, example, write_embeddings
+from vectors import cosine, example, write, write_embeddings
 
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.normalised import Normalised
@@ -46,6 +46,27 @@ def test_the_documented_example_runs(data):
     best = sorted(cosine(test, member) for member in cohort.values())[-10:]
     expected = (cosine(model, test) - np.median(best)) / median_abs_deviation(best)
     assert result.scores(10)[0] == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_documented_example_on_vectors_runs(data):
+    vectors, cohort, pairs = data
+    put("recentre.py", example("plugins.md", "python", 1))
+    scores = Normalised(run("recentre:recentred", cohort_sizes=[4])).scores(4)
+
+    def moved(name):
+        best = sorted(cohort.values(), key=lambda member: cosine(vectors[name], member))[-4:]
+        own, *members = (each / np.linalg.norm(each) for each in (vectors[name], *best))
+        return own - np.mean(members, axis=0)
+
+    assert scores == pytest.approx([cosine(moved(m), moved(t)) for m, t in pairs], abs=1e-5)
+
+
+def test_a_plugin_reads_the_speakers_table(data):
+    vectors, _, pairs = data
+    seconds = {name: row + 1 for row, name in enumerate(vectors)}
+    write("utt2spk", [("id", "speaker", "duration"), *((n, n[:2], seconds[n]) for n in vectors)])
+    put("long.py", "def f(raw):\n    return raw.test_table.duration[raw.decisions.test]")
+    assert Normalised(run("long:f")).scores(None).tolist() == [seconds[test] for _, test in pairs]
 
 
 @pytest.mark.parametrize("edited", ["mine/method.py", "mine/parts.py", "late.py"])

@@ -7,12 +7,11 @@ from vectors import speaker_of, write, write_embeddings
 
 from scorenorm.cli.main import app
 from scorenorm.errors import ScorenormError, ScorenormWarning
-from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.gallery import open_set_of
 from scorenorm.protocols.trials import Trials
 
 from builders import csv_corpus
-from running import read_rows, run_config
+from running import normalised, read_rows, run_config
 
 LISTS = {"gallery": "gallery", "probes": "probes"}
 
@@ -31,14 +30,19 @@ def data(tmp_path, monkeypatch):
     return vectors, probes
 
 
-def run(until="normalise", **experiment):
+def config(**experiment):
     system = {"type": "embeddings", "vectors": "eval.ark", "cohort": "cohort.ark"}
     defaults = {"task": "open_set", "systems": {"a": system}, "cohort_sizes": [3]}
-    return run_config({"experiments": {"e": defaults | experiment}}, until)
+    return {"experiments": {"e": defaults | experiment}}
+
+
+def run(until="normalise", **experiment):
+    return run_config(config(**experiment), until)
 
 
 def scores(**experiment):
-    return {each.method: each.scores(each.sizes[0]) for each in map(Normalised, run(**experiment))}
+    stored = normalised(config(**experiment))
+    return {method: each.scores(each.sizes[0]) for method, each in stored.items()}
 
 
 def test_two_lists_give_the_scores_of_the_full_trial_list():

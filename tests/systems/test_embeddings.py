@@ -9,13 +9,15 @@ from scorenorm.backends.embedded import VectorCohort, load_raw
 from scorenorm.errors import ScorenormError
 from scorenorm.metrics.detection import eer, min_dcf
 from scorenorm.norms.apply import apply_method
-from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Side
-from scorenorm.systems.embeddings.vectors import VectorSettings, embed
+from scorenorm.systems.embeddings.groups import VectorSet
+from scorenorm.systems.embeddings.outside import look_foreign, spread_sample
+from scorenorm.systems.embeddings.training import Trained
+from scorenorm.systems.embeddings.vectors import CohortSettings, embed
 
 from builders import csv_corpus
-from running import read_rows, run_config
+from running import normalised, plan_config, read_rows, run_config
 
 
 @pytest.fixture(autouse=True)
@@ -29,10 +31,6 @@ def config(system=(), **experiment):
     given["experiments"]["pairs"]["systems"]["resnet"].update(system)
     given["experiments"]["pairs"].update(experiment)
     return given
-
-
-def normalised(given):
-    return {each.method: each for each in map(Normalised, run_config(given, until="normalise"))}
 
 
 def gathered(system=(), seed=0, **experiment):
@@ -96,7 +94,13 @@ def test_a_protocols_own_cohort_comes_from_the_same_file(data):
     aside = Side(["c3", "c1"], [], [], ["b", "a"], [], {"c3": ["c3-0", "c3-1"], "c1": ["c1-1"]})
     models, tests = (Side([name], [], [], [], []) for name in ("s0-0", "s1-0"))
     embedded, conditions = embed(
-        VectorSettings("all.ark"), models, tests, pairs=None, set_aside=aside
+        VectorSet.read("all.ark"),
+        models,
+        tests,
+        pairs=None,
+        trained=Trained(),
+        settings=CohortSettings(),
+        set_aside=aside,
     )
     members = [cohort["c3-0"] + cohort["c3-1"], cohort["c1-1"]]
     expected = [cosine(vectors["s1-0"], member) for member in members]
@@ -180,7 +184,7 @@ def test_hnorm_takes_conditions_from_the_speaker_tables(data, heading):
         ("eval.ark", lambda v, c: dict(list(v.items())[2:]), "no vector for 2 of 24 ids"),
         ("cohort.ark", lambda v, c: {"c": np.ones(8)}, "8 dimensions, .* have 16"),
         ("cohort.ark", lambda v, c: c | {"s3": np.ones(16)}, "also in the trials: 's3'"),
-        ("cohort.ark", lambda v, c: c | {"s3-1": np.ones(16)}, "also in the trials: 's3-1'"),
+        ("cohort.ark", lambda v, c: c | {"s3-1": np.ones(16)}, "also in the trials: 's3', 's3-1'"),
         ("cohort.ark", lambda v, c: c | {"x": v["s3-1"]}, "same vector as a model or a test: 'x'"),
         ("eval.ark", lambda v, c: v | {"s2-1": v["s2-0"]}, "enrolment and test.*'s2-0 s2-1'"),
         ("cohort.ark", lambda v, c: dict(list(c.items())[:15]), "size of 20, but .* only 15"),
@@ -190,6 +194,61 @@ def test_bad_vectors_are_named(data, path, change, message):
     save(path, change(*data[:2]))
     with pytest.raises(ScorenormError, match=message):
         normalised(config())
+
+
+@pytest.mark.parametrize("table", ["utt2spk", "cohort.utt2spk"])
+def test_a_cohort_of_the_evaluated_speakers_is_refused_whichever_table_shows_it(data, table):
+    vectors, cohort, _ = data
+    rows = [(name, speaker_of(name)) for name in vectors | cohort if name != "c3-1"]
+    write(table, [*rows, ("c3-1", "s5")])
+    averaged = table != "utt2spk"
+    with pytest.raises(ScorenormError, match=r"A cohort must hold other speakers.*: 's5'"):
+        gathered(
+            {"cohort_speakers": table} if averaged else {}, speakers=None if averaged else table
+        )
+
+
+@pytest.mark.parametrize(("members", "warned"), [(3, True), (24, False)])
+def test_a_cohort_of_a_few_gets_a_warning(data, members, warned):
+    save("cohort.ark", dict(list(data[1].items())[:members]))
+    [*_, snorm] = run_config(config(methods=["snorm"]), until="normalise")
+    assert any("only 3 members" in note.reason for note in snorm.notes) == warned
+
+
+@pytest.mark.parametrize("extractor", [0, 1])
+def test_a_cohort_from_another_extractor_gets_a_warning(extractor):
+    rng = np.random.default_rng(0)
+    mixings = rng.normal(size=(2, 64, 64)) / np.arange(2, 66)[:, None]
+    evaluated = rng.normal(size=(150, 64)) @ mixings[0]
+    members = rng.normal(size=(80, 64)) @ mixings[extractor] + rng.normal(size=64)  # a channel
+    save("eval.ark", {f"s{row // 2}-{row % 2}": vector for row, vector in enumerate(evaluated)})
+    save("cohort.ark", {f"c{row}": vector for row, vector in enumerate(members)})
+    write("trials.txt", [(n % 2, f"s{n}-0", f"s{n + 1 - n % 2}-1") for n in range(74)])
+    notes = gathered(speakers=None).notes
+    assert any("cohort.ark look foreign" in note.reason for note in notes) == bool(extractor)
+
+
+def test_real_vectors_look_foreign_across_extractors_but_not_across_channels(real_data):
+    def sample(extractor, part, condition):
+        vectors = VectorSet.read(real_data / "mixed" / f"{extractor}.{part}.ark")
+        table = read_rows(real_data / "mixed" / f"{part}.csv")
+        chosen = vectors.only([row["id"] for row in table if row["condition"] == condition])
+        return spread_sample(chosen.values, np.arange(len(chosen.ids)))
+
+    for extractor in ("campplus", "ge2e"):
+        clean = sample(extractor, "eval", "clean")
+        assert not look_foreign(clean, sample(extractor, "train", "telephone+noise"))
+    assert look_foreign(clean[:, :192], sample("campplus", "train", "clean"))
+
+
+def test_methods_that_rank_the_cohort_share_one_job_and_leave_the_others_alone():
+    def jobs(*methods):
+        [run] = plan_config(config(methods=methods), plots=False)[1].scores
+        return run["methods"]
+
+    before, after = jobs("snorm", "asnorm1"), jobs("snorm", "asnorm1", "ucn", "adnorm")
+    assert before["snorm"] == after["snorm"]
+    assert after["asnorm1"] == after["ucn"] != after["adnorm"]
 
 
 def test_an_unused_zero_vector_does_no_harm(data):

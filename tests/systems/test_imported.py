@@ -1,14 +1,12 @@
 """Imported cosines must give what the `embeddings` system gives from the vectors themselves."""
 
-from collections import defaultdict
-
 import numpy as np
 import pytest
 
 from scorenorm.errors import ScorenormError
 from scorenorm.scores import RawScores
 
-from running import run_config
+from running import normalised, run_config
 
 MODELS = [f"s{speaker}-0" for speaker in range(6)]
 TESTS = [f"s{speaker}-{take}" for speaker in range(10) for take in range(1, 5)]
@@ -57,18 +55,18 @@ def test_every_method_agrees_with_the_embeddings_system(config, task):
     if task == "verification":
         del experiment["systems"]["imported"]["model_model"]
     experiment["methods"] = ["none", "cn", "ucn", "tnorm", "ztnorm", "tznorm", "asnorm1", "asnorm2"]
-    experiment["systems"]["own"] = {
-        "type": "embeddings",
-        "vectors": "eval.npz",
-        "cohort": "cohort.npz",
+    experiment["methods"].append("atnorm")
+    with open("cohort_cohort", "a") as file:  # `atnorm` reads the members' own scores too
+        file.writelines(f"{member} {member} 1\n" for member in MEMBERS)
+    imported = normalised(config)
+    experiment["systems"] = {
+        "own": {"type": "embeddings", "vectors": "eval.npz", "cohort": "cohort.npz"}
     }
-    scores = defaultdict(list)
-    for artifact in run_config(config, until="normalise"):
-        [size] = artifact.json("sizes")
-        scores[artifact.json("method")].append(artifact.array(f"scores/{size}"))
-    assert len(scores) == 8
-    for imported, own in scores.values():
-        np.testing.assert_allclose(imported, own, rtol=1e-3, atol=1e-4)
+    assert len(imported) == 9
+    for method, own in normalised(config).items():
+        [size] = own.sizes
+        scores = imported[method].scores(size)
+        np.testing.assert_allclose(scores, own.scores(size), rtol=1e-3, atol=1e-4)
 
 
 @pytest.mark.parametrize(("flipped", "notes"), [(0, []), (3, ["scores: 3 of its labels differ"])])

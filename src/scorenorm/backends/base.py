@@ -5,33 +5,61 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorenorm.arrays import Matrix, Vector
+from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.store.fitted import Fitted
 
 
 @dataclass(frozen=True, eq=False)
 class Backend(Fitted, ABC):
-    """Turns speaker vectors into scores. Unless a subclass says otherwise, by dot products."""
+    """Turns speaker vectors into scores.
+
+    A score is the dot product of a model's and a test's features, which are the transformed
+    vectors themselves unless a subclass says otherwise. Two vectors of one utterance each get the
+    same score whichever is the model.
+    """
 
     @abstractmethod
-    def transform(self, vectors: Matrix) -> Matrix:
+    def transform(self, vectors: Matrix, counts: Indices | None = None) -> Matrix:
         """Prepare float32 (vectors, dimensions) for scoring, overwriting them where it can.
 
-        A vector that has no score comes back with NaN in its first column.
+        Each is the mean of `counts` utterances, or of one. A vector that has no score comes back
+        with NaN in its first column.
         """
+
+    def model_features(self, models: Matrix) -> Matrix:
+        return models
+
+    def test_features(self, tests: Matrix) -> Matrix:
+        return tests
+
+    def directions(self, vectors: Matrix) -> Matrix:
+        """The unit vectors within transformed ones."""
+        return vectors
+
+    def redirected(self, vectors: Matrix, directions: Matrix) -> Matrix:
+        """The transformed `vectors` with other unit vectors in place of their own."""
+        return directions
 
     def score(self, models: Matrix, tests: Matrix) -> Matrix:
         """Every transformed model against every transformed test, as (tests, models)."""
-        return tests @ models.T
+        return self.test_features(tests) @ self.model_features(models).T
 
     def score_by_model(self, models: Matrix, tests: Matrix) -> Matrix:
         """The same as (models, tests), with each model's scores contiguous."""
-        return models @ tests.T
+        return self.model_features(models) @ self.test_features(tests).T
 
     def score_pairs(self, models: Matrix, tests: Matrix) -> Vector:
         """Each model against the test in the same row."""
-        return np.vecdot(models, tests)
+        return np.vecdot(self.model_features(models), self.test_features(tests))
 
     def closeness(self, models: Matrix, others: Matrix) -> Matrix:
         """How close each enrolled model is to each other one, as (models, others). Symmetric."""
         return self.score_by_model(models, others)
+
+
+def to_unit_length(vectors: Matrix) -> Matrix:
+    """Scale each row in place. One whose length is zero or overflows becomes NaN."""
+    lengths = np.sqrt(np.vecdot(vectors, vectors))
+    lengths[(lengths == 0) | np.isinf(lengths)] = np.nan
+    vectors /= lengths[:, None]
+    return vectors

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from scorenorm.arrays import Matrix, Vector
-from scorenorm.backends.base import Backend
+from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.backends.base import Backend, to_unit_length
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,10 +12,7 @@ class Cosine(Backend):
 
     mean: Vector | None = None
 
-    def transform(self, vectors: Matrix) -> Matrix:
+    def transform(self, vectors: Matrix, counts: Indices | None = None) -> Matrix:
         if self.mean is not None:
             vectors -= self.mean
-        lengths = np.sqrt(np.vecdot(vectors, vectors))
-        lengths[(lengths == 0) | np.isinf(lengths)] = np.nan
-        vectors /= lengths[:, None]
-        return vectors
+        return to_unit_length(vectors)

@@ -1,6 +1,7 @@
 """The raw scores of vectors under a back end. Cohort scores are computed on demand."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,10 @@ MAX_WATCHLIST_SCORES = 150_000_000
 
 
 class VectorCohort(Cohort):
-    """Model i is `models[model_rows[i]]`, and likewise for tests. All vectors are transformed."""
+    """Model i is `models[model_rows[i]]`, and likewise for tests.
+
+    All vectors are transformed, and each test and member as one utterance.
+    """
 
     def __init__(
         self,
@@ -33,21 +37,36 @@ class VectorCohort(Cohort):
         self.size, self.speakers = len(members), np.arange(len(members))
         self.model_count, self.test_count = len(self.model_rows), len(self.test_rows)
 
+    @cached_property
+    def member_models(self) -> Matrix:
+        """The members' features as models."""
+        return self.backend.model_features(self.members)
+
+    @cached_property
+    def member_tests(self) -> Matrix:
+        return self.backend.test_features(self.members)
+
+    def model_features(self, rows: Rows) -> Matrix:
+        return self.backend.model_features(self.models[self.model_rows[rows]])
+
+    def test_features(self, rows: Rows) -> Matrix:
+        return self.backend.test_features(self.tests[self.test_rows[rows]])
+
     def of_vectors(self, rows: Rows) -> Matrix:
-        """Where `models` is `tests`: the scores of its rows, which serve as both E and X."""
-        return self.backend.score(self.members, self.tests[rows])
+        """E of the rows of `models`. For a vector of one utterance that is also its X."""
+        return self.backend.model_features(self.models[rows]) @ self.member_tests.T
 
     def of_models(self, rows: Rows) -> Matrix:
-        return self.backend.score_by_model(self.models[self.model_rows[rows]], self.members)
+        return self.model_features(rows) @ self.member_tests.T
 
     def of_tests(self, rows: Rows) -> Matrix:
-        return self.of_vectors(self.test_rows[rows])
+        return self.test_features(rows) @ self.member_models.T
 
     def of_member_models(self, rows: Rows) -> Matrix:
-        return self.backend.score_by_model(self.members[rows], self.members)
+        return self.member_models[rows] @ self.member_tests.T
 
     def of_member_tests(self, rows: Rows) -> Matrix:
-        return self.backend.score(self.members, self.members[rows])
+        return self.member_tests[rows] @ self.member_models.T
 
 
 @dataclass(frozen=True)
@@ -68,12 +87,7 @@ class Embedded:
         return VectorCohort(self.backend, self.members, *sides)
 
     def score_trials(self, model: Indices, test: Indices) -> Vector:
-        pairs = np.stack([self.model_rows[model], self.test_rows[test]])
-        scores = np.empty(len(model))
-        for start in range(0, len(scores), TRIALS_AT_ONCE):
-            part = slice(start, start + TRIALS_AT_ONCE)
-            scores[part] = self.backend.score_pairs(*self.vectors.take(pairs[:, part], axis=0))
-        return scores
+        return pair_scores(self.backend, self.vectors, self.model_rows[model], self.test_rows[test])
 
     def watchlist_and_closeness(self) -> tuple[Matrix, Matrix]:
         models, tests = len(self.model_rows), len(self.test_rows)
@@ -96,6 +110,15 @@ class Embedded:
         arrays = [raw.array(f"embedded/{name}") for name in ("vectors", "model_rows", "test_rows")]
         members = raw.array("embedded/members") if "embedded/members" in raw else None
         return cls(load_backend(raw), arrays[0], arrays[1], arrays[2], members)
+
+
+def pair_scores(backend: Backend, vectors: Matrix, models: Indices, tests: Indices) -> Vector:
+    """The scores of pairs of rows of `vectors`."""
+    pairs, scores = np.stack([models, tests]), np.empty(len(models))
+    for start in range(0, len(scores), TRIALS_AT_ONCE):
+        part = slice(start, start + TRIALS_AT_ONCE)
+        scores[part] = backend.score_pairs(*vectors.take(pairs[:, part], axis=0))
+    return scores
 
 
 def load_raw(artifact: Artifact) -> RawScores:

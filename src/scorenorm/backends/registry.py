@@ -2,9 +2,11 @@
 
 from scorenorm.backends.base import Backend
 from scorenorm.backends.cosine import Cosine
+from scorenorm.backends.plda import Plda
+from scorenorm.backends.wccn import Wccn
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
-BACKENDS: dict[str, type[Backend]] = {"cosine": Cosine}
+BACKENDS: dict[str, type[Backend]] = {"cosine": Cosine, "wccn": Wccn, "plda": Plda}
 
 
 def save_backend(out: ArtifactWriter, backend: Backend) -> None:

@@ -30,6 +30,8 @@ def compare(
     mean: Annotated[Path | None, _file("A vector to subtract first, such as mean_vec.npy.")] = None,
     enrolment: Annotated[Path | None, _file("Lines of `model utterance utterance ...`.")] = None,
     cohort_speakers: Annotated[Path | None, _file("utt2spk, to average the cohort by.")] = None,
+    train: Annotated[Path | None, _file("Labelled vectors, to try WCCN and PLDA too.")] = None,
+    train_speakers: Annotated[Path | None, _file("utt2spk of --train.")] = None,
     columns: Annotated[
         str | None, typer.Option("--columns", "--trial-columns", help="The list's, if unclear.")
     ] = None,
@@ -61,6 +63,8 @@ def compare(
     from scorenorm.store.atomic import atomic
 
     require_trials_or_gallery(trials, gallery, probes, open_set=open_set)
+    if bool(train) != bool(train_speakers):
+        raise ScorenormError("A back end needs both --train and --train-speakers. Add the other.")
     if cohort is None and not open_set:
         raise ScorenormError("Every normalisation needs other speakers' vectors. Add --cohort.")
     given = partial(_settings, results / "store" / "piped")
@@ -85,6 +89,9 @@ def compare(
         false_alarm_rate=false_alarm_rate,
     )
     experiment["systems"] = {"embeddings": system}
+    if training := given(train=train, train_speakers=train_speakers):
+        training |= {key: value for key, value in system.items() if key != "mean"}  # they learn one
+        experiment["systems"] |= {name: training | {"backend": name} for name in ("wccn", "plda")}
     config = {"results": str(results), "experiments": {"compare": experiment}}
     experiment["methods"] = check_config(config).experiments["compare"].settings.methods
     path = results / "store" / "compare.yaml"

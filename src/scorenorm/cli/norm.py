@@ -20,6 +20,7 @@ from scorenorm.progress import show_progress
 if TYPE_CHECKING:
     from scorenorm.arrays import Vector
     from scorenorm.systems.embeddings.direct import DirectScores
+    from scorenorm.systems.embeddings.training import BackendSettings
 
 DEFAULT_SIZE = 300
 LINES_AT_ONCE = 1024
@@ -59,7 +60,7 @@ def normalise(
         Option(
             min=1,
             metavar="K",
-            help="How many of the closest members asnorm1, asnorm2, cn and ucn use.",
+            help="How many of the closest members the adaptive methods use.",
             show_default=f"{DEFAULT_SIZE}, or all if there are fewer",
         ),
     ] = None,
@@ -73,6 +74,20 @@ def normalise(
     ] = None,
     vector_ids: Annotated[str | None, _file("The ids of the rows of an .npy --vectors.")] = None,
     cohort_ids: Annotated[str | None, _file("The ids of the rows of an .npy --cohort.")] = None,
+    backend: Annotated[
+        str | None, Option(metavar="NAME", help="cosine, wccn or plda.", show_default="cosine")
+    ] = None,
+    train: Annotated[str | None, _file("Other speakers' vectors, to train it on.")] = None,
+    train_speakers: Annotated[str | None, _file("Their utt2spk.")] = None,
+    train_ids: Annotated[str | None, _file("The ids of the rows of an .npy --train.")] = None,
+    shrinkage: Annotated[
+        float | None, Option(help="Of the within-speaker covariance, from 0 to 1.")
+    ] = None,
+    lda_dim: Annotated[int | None, Option(help="PLDA: the dimensions that LDA keeps.")] = None,
+    adapt: Annotated[str | None, _file("PLDA: unlabelled in-domain vectors to adapt to.")] = None,
+    kaldi_backend: Annotated[
+        str | None, Option(metavar="FOLDER", help="Kaldi's plda, transform.mat and mean.vec.")
+    ] = None,
     columns: Annotated[
         str | None,
         Option(metavar="ROLES", help="The list's columns if unclear, such as label,model,test."),
@@ -104,8 +119,8 @@ def normalise(
     from scorenorm.formats.vector_files import vector_files
     from scorenorm.norms.apply import apply_method, available_members
     from scorenorm.norms.normalised import require_finite
-    from scorenorm.systems.embeddings.direct import listed_scores, winner_scores
-    from scorenorm.systems.embeddings.vectors import VectorSettings
+    from scorenorm.systems.embeddings.direct import DirectSettings, listed_scores, winner_scores
+    from scorenorm.systems.embeddings.vectors import CohortSettings
     from scorenorm.systems.embeddings.wespeaker import quality_measures
 
     require_trials_or_gallery(trials, gallery, probes, open_set=open_set)
@@ -113,7 +128,7 @@ def normalise(
         raise ScorenormError("--enrolment and --columns describe --trials. Leave them out.")
     task = "open_set" if open_set else "verification"
     chosen = _method(method, task)
-    uses_cohort = chosen.pool == "cohort" or chosen.needs & {Need.MODEL_COHORT, Need.TEST_COHORT}
+    uses_cohort = chosen.pool == "cohort" or chosen.uses_cohort
     if cohort is None and (uses_cohort or cohort_speakers or cohort_ids):
         raise ScorenormError("This needs other speakers' vectors. Give them as --cohort.")
     if cohort and Need.WATCHLIST in chosen.needs:
@@ -122,12 +137,23 @@ def normalise(
         warn(f"`{chosen.name}` has no cohort size, so --cohort-size is not used.")
     read: list[str | Path | None] = [trials, gallery, probes, mean, enrolment, cohort_speakers]
     read += vector_files(vectors, vector_ids) + (vector_files(cohort, cohort_ids) if cohort else [])
+    training, files = _backend(
+        mean,
+        backend=backend,
+        train=train,
+        train_speakers=train_speakers,
+        train_ids=train_ids,
+        shrinkage=shrinkage,
+        lda_dim=lda_dim,
+        adapt=adapt,
+        kaldi_backend=kaldi_backend,
+    )
+    read += files
 
     show_progress()
     with opened_output(output, inputs=read) as file:
-        settings = VectorSettings(
-            vectors, vector_ids, mean, cohort, cohort_ids, cohort_speakers, None, allow_overlap
-        )
+        members = CohortSettings(cohort, cohort_ids, cohort_speakers, None, allow_overlap)
+        settings = DirectSettings(vectors, vector_ids, training, members)
         if open_set:
             scored = winner_scores(settings, gallery, probes, trials, columns, enrolment)
         else:
@@ -140,6 +166,28 @@ def normalise(
         if output_format is Format.wespeaker:
             measures = quality_measures(settings, scored, size if chosen.sized else None)
         file.writelines(_lines(scored, scores, measures))
+
+
+def _backend(mean: str | None, **options: object) -> "tuple[BackendSettings, list[Path]]":
+    """Its settings, checked as a config's are, and the files that they name."""
+    from scorenorm.systems.embeddings.training import BackendSettings
+
+    if not (given := {key: value for key, value in options.items() if value is not None}):
+        return BackendSettings(mean=mean), []  # without loading the config's checks
+    from scorenorm.pipeline.config.problems import ConfigError, validated
+    from scorenorm.systems.embeddings.spec import BackendKeys
+
+    def as_option(key: re.Match[str]) -> str:
+        return "--" + key[1].replace("_", "-")
+
+    try:
+        keys = validated(BackendKeys, given | {"mean": mean}, ())
+    except ConfigError as error:
+        message = re.sub(r"^(\w+):", r"`\1`:", str(error).removeprefix("config: "))
+        raise ScorenormError(re.sub(r"`(\w+)`", as_option, message)) from None
+    if keys.lacks_training_set:
+        raise ScorenormError(f"--backend {keys.backend} needs --train and --train-speakers.")
+    return BackendSettings(**keys.backend_settings()), keys.backend_files()
 
 
 def _method(name: str, task: str) -> Method:

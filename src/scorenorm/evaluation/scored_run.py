@@ -48,7 +48,7 @@ class ScoredRun:
             self.decisions.model,
             self.decisions.test,
         )
-        self.methods = {name: Normalised(each) for name, each in methods.items()}
+        self.methods = {name: Normalised(each, name) for name, each in methods.items()}
         self._artifacts = methods
         listed = [Candidate(name, k) for name, each in self.methods.items() for k in each.sizes]
         self.rows = listed if "none" in methods else [BASELINE, *listed]

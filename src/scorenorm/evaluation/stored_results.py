@@ -48,7 +48,8 @@ class StoredRun:
     def row(self, method: str, size: int | None) -> tuple[Normalised, int | None]:
         """The method's scores and the cohort size, which may be left out if there is only one."""
         methods = self.entry["methods"]
-        normalised = Normalised(self.artifact(methods[_choose("method", method, methods)]))
+        method = _choose("method", method, methods)
+        normalised = Normalised(self.artifact(methods[method]), method)
         if not normalised.sizes:
             raise ScorenormError(f"`{method}` has no scores here. The note in eer.csv says why.")
         if normalised.sizes == [None] and size is not None:

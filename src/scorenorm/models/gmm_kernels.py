@@ -15,7 +15,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from scorenorm.arrays import Indices, Matrix, Vector
-from scorenorm.models.lanes import (
+from scorenorm.lanes import (
     LANES,
     at_most,
     exp2,

@@ -10,7 +10,7 @@ from scorenorm.norms.catalogue import METHODS, Method
 from scorenorm.norms.needs import Need
 from scorenorm.norms.normaliser import fit_normalisers, sweep
 from scorenorm.norms.plugin import describe, is_plugin
-from scorenorm.norms.sizes import resolve_sizes
+from scorenorm.norms.sizes import resolve_sizes, warn_if_few
 from scorenorm.scores import RawScores
 from scorenorm.store.user_code import blaming, imported
 
@@ -22,19 +22,30 @@ def apply_method(raw: RawScores, task: str, name: str, sizes: Sequence[int] | st
     if is_plugin(name):
         yield from _apply_plugin(raw, name, sizes)
         return
-    method = METHODS[task][name]
-    resolved = sizes_of(raw, method, sizes) if method.sized else []
-    if (
-        not method.sized
-        and method.takes_deviation
-        and (members := available_members(raw, method)) < 2
-    ):
-        raise ScorenormError(
-            f"`{name}` takes a deviation, which needs at least 2 models to compare with, not "
-            f"{members}. Use more speakers."
-        )
-    normalisers = fit_normalisers(raw, task, name, resolved)
-    yield from zip((each.size for each in normalisers), sweep(raw, normalisers), strict=True)
+    for _, size, scores in apply_together(raw, task, [name], sizes):
+        yield size, scores
+
+
+def apply_together(
+    raw: RawScores, task: str, names: Sequence[str], sizes: Sequence[int] | str
+) -> Iterator[tuple[str, int | None, Vector]]:
+    """The same, in one pass, for built-in methods that share a `function`."""
+    normalisers = []
+    for name in names:
+        method = METHODS[task][name]
+        resolved = sizes_of(raw, method, sizes) if method.sized else []
+        members = available_members(raw, method)
+        if method.takes_deviation and members < 2:
+            raise ScorenormError(
+                f"`{name}` takes a deviation, which needs at least 2 models to compare with, not "
+                f"{members}. Use more speakers."
+            )
+        if method.uses_cohort:
+            warn_if_few(members)
+        normalisers += fit_normalisers(raw, task, name, resolved)
+    normalisers.sort(key=lambda each: each.size or 0)
+    for each, scores in zip(normalisers, sweep(raw, normalisers), strict=True):
+        yield each.method, each.size, scores
 
 
 def available_members(raw: RawScores, method: Method) -> int:

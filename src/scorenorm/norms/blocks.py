@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix
-from scorenorm.norms.moments import leading_moments, top_members
+from scorenorm.norms import ranking
+from scorenorm.norms.ranking import Ranker, member_type, spans
 from scorenorm.progress import progress
 
-BLOCK = 2**22  # scores asked for at once: enough rows for a matrix product to reach full speed
+BLOCK = 2**23 - 2**10  # scores asked for at once: as many as the allocator reuses memory for
 LEAST_ROWS = 128
-PIECE = 2**16  # scores reduced at once, which stay in the processor's cache
 HELD_MOMENTS = 2**24  # means that are held at once, over cohort sizes; and as many deviations
-HELD_RANKS = 2**27  # bytes of chosen members that are held at once
+LEAST_HELD, MOST_HELD = 2**27, 2**29 + 2**27  # bytes of ranks that are held at once
 
 
 @dataclass(frozen=True)
@@ -31,32 +31,31 @@ class Side:
         used = np.bincount(rows) > 0
         return cls(scores, members, np.flatnonzero(used), (np.cumsum(used) - 1)[rows])
 
-    def pieces(self, width: int | None = None) -> Iterator[tuple[slice, Matrix]]:
-        """The scores of all `rows`, in order, each piece with its place among them.
-
-        `width` is how many of a row's scores the caller works on, if not all.
-        """
+    def blocks(self) -> Iterator[tuple[slice, Matrix]]:
+        """The scores of all `rows`, in order, each block with its place among them."""
         step = max(LEAST_ROWS, BLOCK // self.members)
-        for rows in progress(spans(len(self.rows), step), "cohort scores"):
-            block = self.scores(self.rows[rows])
-            for piece in spans(len(block), PIECE // (width or self.members)):
+        for place in progress(spans(len(self.rows), step), "cohort scores"):
+            yield place, self.scores(self.rows[place])
+
+    def pieces(self) -> Iterator[tuple[slice, Matrix]]:
+        """The same in parts that stay in the processor's cache."""
+        for rows, block in self.blocks():
+            for piece in spans(len(block), ranking.PIECE // self.members):
                 yield slice(rows.start + piece.start, rows.start + piece.stop), block[piece]
 
-    def reduce(self, statistic: Callable[[Matrix], Matrix], width: int | None = None) -> Matrix:
+    def reduce(self, statistic: Callable[[Matrix], Matrix]) -> Matrix:
         """A statistic of each of `rows`, which run along the last axis of its result."""
-        result = None
-        for place, piece in self.pieces(width):
-            values = statistic(piece)
-            if result is None:
-                result = np.empty((*values.shape[:-1], len(self.rows)))
-            result[..., place] = values
-        assert result is not None, "a protocol has at least one decision"
+        return np.concatenate([statistic(piece) for _, piece in self.pieces()], axis=-1)
+
+    def ranker(self, sizes: Sequence[int]) -> Ranker:
+        return Ranker.suited(sizes, work=len(self.rows) * self.members + len(self.at) * sizes[-1])
+
+    def top_moments(self, sizes: Sequence[int]) -> Matrix:
+        """Of the K highest scores of each of `rows`, as (2, sizes, rows)."""
+        ranker, result = self.ranker(sizes), np.empty((2, len(sizes), len(self.rows)))
+        for place, block in self.blocks():
+            result[..., place] = ranker.top_moments(block)
         return result
-
-
-def spans(count: int, step: int) -> list[slice]:
-    step = max(1, step)
-    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
 def batches(sizes: int, rows: int) -> list[slice]:
@@ -64,34 +63,50 @@ def batches(sizes: int, rows: int) -> list[slice]:
     return spans(sizes, HELD_MOMENTS // rows)
 
 
+def room(*, members: int, decisions: int) -> int:
+    """The bytes that a job can spare for ranks. Its other arrays grow with both counts."""
+    return max(LEAST_HELD, MOST_HELD - 2048 * members - 48 * decisions)
+
+
 def recomputed_scores(*, decisions: int, rows: int, members: int, size: int) -> int:
     """An upper bound on the cohort scores that `crossed_moments` computes more than once."""
-    return (min(decisions, rows * len(_held_spans(rows, members, size))) - rows) * members
+    passes = len(_held_spans(rows, members, size, decisions))
+    return (min(decisions, rows * passes) - rows) * members
 
 
-def _held_spans(rows: int, members: int, size: int) -> list[slice]:
-    return spans(rows, HELD_RANKS // (size * np.min_scalar_type(members).itemsize))
+def _held_spans(rows: int, members: int, size: int, decisions: int) -> list[slice]:
+    row_bytes = size * member_type(members).itemsize
+    passes = len(spans(rows, room(members=members, decisions=decisions) // row_bytes))
+    return spans(rows, -(-rows // passes))
 
 
-def crossed_moments(scored: Side, *, by: Side, sizes: Sequence[int]) -> Matrix:
-    """For each decision, the moments of S[top(B)], as (2, sizes, decisions).
+def crossed_moments(
+    scored: Side,
+    *,
+    by: Side,
+    sizes: Sequence[int],
+    rank: Callable[[slice, Matrix], Indices] | None = None,
+) -> Iterator[tuple[Indices, Matrix]]:
+    """Some decisions at a time, with their moments of S[top(B)] as (2, sizes, decisions).
 
-    The top members of as many rows of `by` as fit in memory are kept, while the rows of `scored`
-    in their trials are computed. At worst a row is computed once per decision.
+    The ranks of as many rows of `by` as fit in memory are kept, while the rows of `scored` in
+    their trials are computed. At worst a row is computed once per decision.
+
+    A caller that needs the ranks too makes them itself: `rank` gets each block of `by` once, with
+    its place. Then `by` may have more entries, after those of the decisions.
     """
-    result = np.empty((2, len(sizes), len(by.at)))
-    size, member = sizes[-1], np.min_scalar_type(by.members)
-    for held in progress(_held_spans(len(by.rows), by.members, size), "cohorts"):
-        chosen = np.empty((held.stop - held.start, size), dtype=member)
-        for place, piece in Side.of(by.scores, by.members, by.rows[held]).pieces():
-            chosen[place] = top_members(piece, size)
-        decisions = np.flatnonzero((by.at >= held.start) & (by.at < held.stop))
+    ranker, size, by_at = by.ranker(sizes), sizes[-1], by.at[: len(scored.at)]
+    held_spans = _held_spans(len(by.rows), by.members, size, len(by_at))
+    ranks = np.empty((held_spans[0].stop, size), member_type(by.members))
+    for held in progress(held_spans, "cohorts"):
+        for place, block in Side.of(by.scores, by.members, by.rows[held]).blocks():
+            among_all = slice(held.start + place.start, held.start + place.stop)
+            ranks[place] = (rank(among_all, block) if rank else ranker.ranks(block))[:, :size]
+        decisions = np.flatnonzero((by_at >= held.start) & (by_at < held.stop))
         decisions = decisions[np.argsort(scored.at[decisions], kind="stable")]
         met = Side.of(scored.scores, scored.members, scored.rows[scored.at[decisions]])
-        for place, piece in met.pieces(size):
+        for place, block in met.blocks():
             first, last = np.searchsorted(met.at, [place.start, place.stop])
-            rows, here = met.at[first:last] - place.start, decisions[first:last]
-            for span in spans(len(here), PIECE // size):
-                cells = chosen[by.at[here[span]] - held.start] + rows[span, None] * by.members
-                result[..., here[span]] = leading_moments(piece.take(cells), sizes)
-    return result
+            for span in spans(last - first, ranking.PIECE // len(sizes)):
+                rows, here = met.at[first:last][span] - place.start, decisions[first:last][span]
+                yield here, ranker.moments(block, rows, ranks, by_at[here] - held.start)

@@ -18,11 +18,21 @@ class Method:
     sized: bool = False
     min_size: int = 1  # 2 where it takes a deviation
     pool: Pool | None = None  # what K counts; None if there is no K
-    crossed: bool = False  # one side chooses the other's members, so the work is trials times K
+    crossed: bool = False  # its work grows as trials times K, not as vectors times members
 
     @property
     def takes_deviation(self) -> bool:
         return self.min_size > 1
+
+    @property
+    def uses_cohort(self) -> bool:
+        """The set-aside one, as against the enrolled models."""
+        return bool(self.needs & {Need.MODEL_COHORT, Need.TEST_COHORT})
+
+    @property
+    def shares(self) -> bool:
+        """Whether it is one of those that can run together, on one ranking of the cohort."""
+        return self.function == "adaptive"
 
 
 def _standardising(name: str, *needs: Need, function: str | None = None) -> Method:
@@ -33,7 +43,7 @@ def _by_name(*methods: Method) -> dict[str, Method]:
     return {method.name: method for method in methods}
 
 
-_E, _X = Need.MODEL_COHORT, Need.TEST_COHORT
+_E, _X, _C = Need.MODEL_COHORT, Need.TEST_COHORT, Need.COHORT_COHORT
 _RIVALS, _STATES = frozenset({Need.WATCHLIST}), frozenset({Need.STATES})
 
 _IN_BOTH = (
@@ -42,10 +52,12 @@ _IN_BOTH = (
     _standardising("znorm", _E),
     _standardising("hnorm", _E, Need.CONDITIONS),
     _standardising("snorm", _E, _X),
-    _standardising("ztnorm", _E, _X, Need.COHORT_COHORT),
-    _standardising("tznorm", _E, _X, Need.COHORT_COHORT),
-    Method("asnorm1", frozenset({_E, _X}), "asnorm1", True, 2, "cohort"),
-    Method("asnorm2", frozenset({_E, _X}), "asnorm2", True, 2, "cohort", crossed=True),
+    _standardising("ztnorm", _E, _X, _C),
+    _standardising("tznorm", _E, _X, _C),
+    Method("asnorm1", frozenset({_E, _X}), "adaptive", True, 2, "cohort"),
+    Method("asnorm2", frozenset({_E, _X}), "adaptive", True, 2, "cohort", crossed=True),
+    Method("atnorm", frozenset({_E, _X, _C}), "atnorm", True, 2, "cohort", crossed=True),
+    Method("adnorm", frozenset({_E, _X, Need.VECTORS}), "adnorm", True, 1, "cohort", crossed=True),
 )
 
 METHODS: dict[str, dict[str, Method]] = {
@@ -58,8 +70,8 @@ METHODS: dict[str, dict[str, Method]] = {
     "verification": _by_name(
         *_IN_BOTH,
         _standardising("tnorm", _X),
-        Method("cn", frozenset({_E, _X}), "cn", True, 1, "cohort", crossed=True),
-        Method("ucn", frozenset({_X}), "ucn", True, 1, "cohort"),
+        Method("cn", frozenset({_E, _X}), "adaptive", True, 1, "cohort", crossed=True),
+        Method("ucn", frozenset({_X}), "adaptive", True, 1, "cohort"),
     ),
     "prompted": _by_name(
         *(

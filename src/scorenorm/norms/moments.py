@@ -1,23 +1,25 @@
 """The statistics behind every method. The last axis runs over the cohort's members."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
 
 FLOOR = 0.01  # of the median deviation
+ROWS_AT_ONCE = 1024
 
 
-def standardise(scores: Matrix, moments: Matrix, floor: float) -> Matrix:
+def standardise(scores: Matrix, moments: Matrix, floor: float | Vector) -> Matrix:
     """z(s; S), given the mean and the deviation of S."""
     mean, deviation = moments
     return (scores - mean) / floored(deviation, floor)
 
 
-def floored(deviations: Vector, floor: float) -> Vector:
+def floored(deviations: Vector, floor: float | Vector) -> Vector:
     """Raise deviations to the floor. Without one, a deviation of zero leaves a score unscaled."""
-    return np.maximum(deviations, floor) if floor else np.where(deviations > 0, deviations, 1)
+    raised = np.maximum(deviations, floor)
+    return raised if np.all(floor) else np.where(raised > 0, raised, 1)
 
 
 def floor_of(deviations: Vector) -> float:
@@ -29,6 +31,38 @@ def floor_of(deviations: Vector) -> float:
 def moments_of(scores: Matrix) -> Matrix:
     """The mean and the deviation of each row, as (2, rows)."""
     return leading_moments(scores, [scores.shape[-1]])[:, 0]
+
+
+def moments_of_products(
+    features: Callable[[Indices], Matrix], rows: Indices, members: Matrix, scales: Matrix | None
+) -> Matrix:
+    """`moments_of(features(rows) @ members.T)`, from the members' mean and covariance.
+
+    `scales` holds a mean and a deviation for each member, which first standardise its scores.
+    """
+    shifts, deviations = (
+        scales if scales is not None else np.array([[0], [1]]).repeat(len(members), 1)
+    )
+
+    def standardised(part: slice) -> Matrix:
+        """A last feature of 1 meets the shift."""
+        return np.column_stack([members[part], -shifts[part]]) / deviations[part, None]
+
+    origin = standardised(slice(1))  # as in `leading_moments`
+    total, scatter = np.zeros(origin.size), np.zeros((origin.size, origin.size))
+    for start in range(0, len(members), ROWS_AT_ONCE):
+        offsets = standardised(slice(start, start + ROWS_AT_ONCE)) - origin
+        total += offsets.sum(axis=0)
+        scatter += offsets.T @ offsets
+    mean = total / len(members)
+    variances, axes = np.linalg.eigh(scatter / len(members) - np.outer(mean, mean))
+    factors = np.column_stack([origin[0] + mean, axes * np.sqrt(np.maximum(variances, 0))])
+    factors, result = factors.astype(members.dtype), np.empty((2, len(rows)))
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        part = slice(start, start + ROWS_AT_ONCE)
+        products = features(rows[part]) @ factors[:-1] + factors[-1]
+        result[:, part] = products[:, 0], np.sqrt(np.vecdot(products[:, 1:], products[:, 1:]))
+    return result
 
 
 def leading_moments(scores: Matrix, sizes: Sequence[int]) -> Matrix:

@@ -11,4 +11,5 @@ class Need(StrEnum):
     TEST_COHORT = "a cohort's scores on the tests"
     COHORT_COHORT = "the cohort's scores against itself"
     CONDITIONS = "operating conditions"
+    VECTORS = "speaker vectors"
     STATES = "scores by HMM state"

@@ -1,6 +1,6 @@
-"""One method's stored scores: a vector over the decisions for each cohort size."""
+"""A method's stored scores: a vector over the decisions for each cohort size."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -18,20 +18,37 @@ def save_normalised(
     out: ArtifactWriter, method: str, by_size: Iterable[tuple[int | None, Vector]]
 ) -> None:
     """The size is None for a method that has none. Only one vector is held at a time."""
-    sizes = []
-    for size, scores in by_size:
+    _save(out, {method: ""}, ((method, size, scores) for size, scores in by_size))
+
+
+def save_together(
+    out: ArtifactWriter, methods: Sequence[str], rows: Iterable[tuple[str, int | None, Vector]]
+) -> None:
+    """Several methods' scores in one artifact, each in a folder of its name."""
+    _save(out, {method: f"{method}/" for method in methods}, rows)
+
+
+def _save(
+    out: ArtifactWriter, folders: dict[str, str], rows: Iterable[tuple[str, int | None, Vector]]
+) -> None:
+    sizes: dict[str, list[int | None]] = {method: [] for method in folders}
+    for method, size, scores in rows:
         require_finite(scores, method)
-        out.array(f"scores/{size}", np.asarray(scores, dtype=np.float64))
-        sizes.append(size)
-    out.json("method", method)
-    out.json("sizes", sizes)
+        out.array(f"{folders[method]}scores/{size}", np.asarray(scores, dtype=np.float64))
+        sizes[method].append(size)
+    for method, folder in folders.items():
+        out.json(f"{folder}method", method)
+        out.json(f"{folder}sizes", sizes[method])
 
 
 class Normalised:
-    def __init__(self, artifact: Artifact) -> None:
-        self._artifact = artifact
-        self.method: str = artifact.json("method")
-        self.sizes: list[int | None] = artifact.json("sizes")
+    """`method` may be left out only where the artifact holds no other."""
+
+    def __init__(self, artifact: Artifact, method: str | None = None) -> None:
+        assert method or "method" in artifact, "several methods share this artifact: name one"
+        self._artifact, self._folder = artifact, "" if "method" in artifact else f"{method}/"
+        self.method: str = artifact.json(f"{self._folder}method")
+        self.sizes: list[int | None] = artifact.json(f"{self._folder}sizes")
 
     def scores(self, size: int | None) -> Vector:
-        return self._artifact.array(f"scores/{size}")
+        return self._artifact.array(f"{self._folder}scores/{size}")

@@ -17,7 +17,9 @@ from scorenorm.norms.moments import (
     moments_among,
     top_moments,
 )
+from scorenorm.norms.near import fit_nearness, nearness
 from scorenorm.norms.needs import Need
+from scorenorm.norms.sides import cohort_of
 from scorenorm.norms.sizes import require_pairable
 from scorenorm.scores import Cohort, RawScores
 from scorenorm.store.fitted import Fitted
@@ -35,6 +37,8 @@ class Normaliser(Fitted):
     model_floor: float = 0.0  # the least deviation of E
     test_floor: float = 0.0  # the least deviation of X
     member_moments: Matrix | None = None  # ZT- and TZ-norm: each member's mean and deviation
+    near_centre: Vector | None = None  # AT- and AD-norm: see `near`
+    near_weights: Matrix | None = None
 
     @classmethod
     def fit(cls, raw: RawScores, task: str, method: str, size: int | None = None) -> "Normaliser":
@@ -44,9 +48,13 @@ class Normaliser(Fitted):
         """The normalised score of each decision. `raw` must have the cohort of the fit."""
         return next(sweep(raw, [self]))
 
+    def nearness(self, profiles: Matrix) -> Matrix:
+        assert self.near_centre is not None and self.near_weights is not None
+        return nearness(profiles, self.near_centre, self.near_weights)
+
 
 def sweep(raw: RawScores, normalisers: Sequence[Normaliser]) -> Iterator[Vector]:
-    """What each of one method's normalisers gives, by rising size, in one pass over the cohort."""
+    """What each normaliser gives. They rise in size, and their methods share one `function`."""
     method = METHODS[normalisers[0].task][normalisers[0].method]
     function = getattr(sweeps, str(method.function))
     return function(raw, normalisers) if method.sized else iter([function(raw, normalisers[0])])
@@ -58,14 +66,15 @@ def fit_normalisers(raw: RawScores, task: str, name: str, sizes: Sequence[int]) 
     The floors come from the cohort's scores against itself, so no trial can change them.
     """
     method = METHODS[task][name]
-    member_moments = None
+    member_moments = centre = weights = None
+    if name in ("atnorm", "adnorm"):
+        centre, weights = fit_nearness(cohort_of(raw))
     floors = np.zeros((2, max(len(sizes), 1)))
     if method.takes_deviation:
         sides = _impostor_scores(raw, method)
-        if Need.COHORT_COHORT in method.needs:
-            assert raw.cohort is not None
+        if name in ("ztnorm", "tznorm"):
             second = int(name == "ztnorm")  # the side whose members are standardised first
-            member_moments = _member_moments(raw.cohort, as_models=name == "ztnorm")
+            member_moments = _member_moments(cohort_of(raw), as_models=name == "ztnorm")
             sides[second] = (sides[second] - member_moments[0]) / member_moments[1]
         # AS-norm 1 takes a row's own highest scores, which spread less than any K of them.
         moments = top_moments if name == "asnorm1" else leading_moments
@@ -73,7 +82,9 @@ def fit_normalisers(raw: RawScores, task: str, name: str, sizes: Sequence[int]) 
             if scores.size:
                 side[:] = list(map(floor_of, moments(scores, sizes or [scores.shape[1]])[1]))
     return [
-        Normaliser(task, name, size or None, model_floor, test_floor, member_moments)
+        Normaliser(
+            task, name, size or None, model_floor, test_floor, member_moments, centre, weights
+        )
         for size, model_floor, test_floor in zip(sizes or [0], *floors.tolist(), strict=True)
     ]
 
@@ -88,8 +99,7 @@ def _impostor_scores(raw: RawScores, method: Method) -> list[Matrix]:
         if raw.closeness is None:
             return [np.empty(0), raw.watchlist[_some(len(raw.watchlist))]]
         return [np.empty(0), _of_others(raw.closeness.__getitem__, np.arange(len(raw.closeness)))]
-    cohort = raw.cohort
-    assert cohort is not None, "the config check refuses methods that need one"
+    cohort = cohort_of(raw)
     if not cohort.has_member_scores:
         models, tests = _some(cohort.model_count), _some(cohort.test_count)
         return [cohort.of_models(models), cohort.of_tests(tests)]

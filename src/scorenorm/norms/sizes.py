@@ -8,6 +8,7 @@ from scorenorm.norms.blocks import recomputed_scores
 from scorenorm.norms.catalogue import Method
 
 LOG_STEPS = (1, 1.5, 2, 3, 5, 7)  # in each decade
+FEW_MEMBERS = 5
 MAX_SIZES = 10_000
 MAX_SCORES = 1_000_000_000  # of one method over all its sizes
 MAX_LOOKUPS = 200_000_000_000  # about an hour's work
@@ -24,6 +25,14 @@ def require_size(size: int, *, least: int, available: int) -> None:
         )
     if size < least:
         raise ScorenormError(f"This method needs a cohort size of at least {least}, not {size}.")
+
+
+def warn_if_few(members: int) -> None:
+    if members < FEW_MEMBERS:
+        warn(
+            f"The cohort has only {members} member{'s' * (members != 1)}, so the figures of the "
+            "methods that use it are mostly chance. Give it dozens, or better hundreds."
+        )
 
 
 def require_pairable(members: int) -> None:
@@ -66,7 +75,7 @@ def resolve_sizes(
         )
     if method.crossed and decisions * sizes[-1] > MAX_LOOKUPS:
         raise ScorenormError(
-            f"`{method.name}` looks up K cohort scores for each trial, and {decisions:,} trials "
+            f"`{method.name}` looks up K cohort members for each trial, and {decisions:,} trials "
             f"at K = {sizes[-1]:,} would take hours. Keep K to {MAX_LOOKUPS // decisions:,} or "
             "less, or use `asnorm1` or `ucn`, which work once per vector."
         )

@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from scorenorm.features.settings import Features
 from scorenorm.norms.needs import Need
@@ -41,6 +41,7 @@ class RunPlanner:
     # evaluation corpus, where this is the protocol job itself.
     cohort: Job | None
     lexicon: str | None  # a user's file
+    speakers: str | None  # the user's table of them
     features: Callable[[Features, Literal["corpus", "world"]], list[Job]]  # the shards
     parts: dict[str, Input] = field(default_factory=dict)  # the jobs that a bundle is made from
 
@@ -68,6 +69,8 @@ class RunPlanner:
 
 class System(Section):
     """The settings of one `type` of system."""
+
+    stores_cohort_scores: ClassVar[bool] = True  # otherwise each job computes those it needs
 
     @abstractmethod
     def check(self, context: Context) -> None:

@@ -7,11 +7,11 @@ from numpy import float32 as f32
 
 from scorenorm.arrays import Indices, Matrix
 from scorenorm.errors import ScorenormError
+from scorenorm.lanes import LANES
 from scorenorm.models.hmm.emissions import fill_emissions
 from scorenorm.models.hmm.phones import PhoneModels
 from scorenorm.models.hmm.sentence import Sentence
 from scorenorm.models.hmm.trellis import viterbi
-from scorenorm.models.lanes import LANES
 
 BUFFER = 100_000  # float32 costs that stay in the level-2 cache
 MAX_MODELS_AT_ONCE = 32

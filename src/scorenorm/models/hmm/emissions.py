@@ -3,7 +3,7 @@
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix
-from scorenorm.models.lanes import (
+from scorenorm.lanes import (
     LANES,
     filled,
     fma,

@@ -53,22 +53,18 @@ def plan_experiment(
             world=draw.world,
             cohort=draw.cohort,
             lexicon=experiment.lexicon,
+            speakers=None if experiment.corpus else experiment.speakers,
             features=features,
         )
         with under("experiments", name, "systems", system_name):
             raw = system.plan(planner)
-        normalised = {
-            method: plan_normalise(
-                plan,
-                label=planner.label,
-                task=experiment.task,
-                method=method,
-                raw=raw,
-                sizes=experiment.cohort_sizes,
-            )
-            for method in experiment.methods
-            if method != FUSED
-        }
+        normalised = plan_normalise(
+            planner,
+            [method for method in experiment.methods if method != FUSED],
+            raw=raw,
+            sizes=experiment.cohort_sizes,
+            share=not system.stores_cohort_scores,
+        )
         return Run(
             system=system_name,
             variant=f"{draw.variant} {variant}".strip(),

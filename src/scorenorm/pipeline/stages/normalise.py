@@ -1,20 +1,28 @@
-"""One method's scores at all its cohort sizes."""
+"""A method's scores at all its cohort sizes."""
 
-from scorenorm.backends.embedded import load_raw
-from scorenorm.norms.apply import apply_method
+from dataclasses import replace
+
+from scorenorm.backends.embedded import Embedded, load_raw
+from scorenorm.norms.apply import apply_method, apply_together
 from scorenorm.norms.catalogue import METHODS
-from scorenorm.norms.normalised import save_normalised
+from scorenorm.norms.normalised import save_normalised, save_together
 from scorenorm.norms.phonetic import phonetic_scores
-from scorenorm.norms.plugin import is_plugin
-from scorenorm.norms.sizes import resolve_sizes
+from scorenorm.norms.plugin_input import PluginInput
+from scorenorm.norms.sizes import resolve_sizes, warn_if_few
+from scorenorm.protocols.trials import Trials
+from scorenorm.scores import RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
+
+Sizes = list[int] | str
 
 
 def normalise(
-    out: ArtifactWriter, *, raw: Artifact, task: str, method: str, sizes: list[int] | str | None
+    out: ArtifactWriter, *, raw: Artifact, task: str, method: str, sizes: Sizes | None
 ) -> None:
-    if task != "prompted" or is_plugin(method):
-        save_normalised(out, method, apply_method(load_raw(raw), task, method, sizes or []))
+    if task != "prompted":
+        needs_cohort = METHODS[task][method].uses_cohort
+        scores = load_raw(raw) if needs_cohort else RawScores.load(raw)
+        save_normalised(out, method, apply_method(scores, task, method, sizes or []))
         return
     resolved = []
     if sizes is not None:
@@ -22,4 +30,27 @@ def normalise(
         resolved = resolve_sizes(
             METHODS[task][method], sizes, available=members, decisions=decisions
         )
+        warn_if_few(members)
     save_normalised(out, method, phonetic_scores(raw, method, resolved))
+
+
+def normalise_together(
+    out: ArtifactWriter, *, raw: Artifact, task: str, methods: list[str], sizes: Sizes
+) -> None:
+    save_together(out, methods, apply_together(load_raw(raw), task, methods, sizes))
+
+
+def run_plugin(
+    out: ArtifactWriter,
+    *,
+    raw: Artifact,
+    protocol: Artifact,
+    task: str,
+    method: str,
+    sizes: Sizes | None,
+) -> None:
+    trials, scores = Trials.load(protocol), RawScores.load(raw)
+    if embedded := Embedded.load(raw) if "embedded/vectors" in raw else None:
+        scores = replace(scores, cohort=embedded.cohort)
+    given = PluginInput(**vars(scores), sides=(trials.models, trials.tests), embedded=embedded)
+    save_normalised(out, method, apply_method(given, task, method, sizes or []))

@@ -1,7 +1,7 @@
 """What a config would run on, found by running only its cheap jobs."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from scorenorm.backends.embedded import load_raw
 from scorenorm.corpora.manifest import ROLES
@@ -22,7 +22,7 @@ from scorenorm.store.artifact import Artifact
 from scorenorm.store.jobs import Job
 from scorenorm.store.notes import Note
 
-CHEAP_RULES = {"synthesise", "manifest", "protocol", "gather"}
+CHEAP_RULES = {"synthesise", "manifest", "protocol", "backend", "gather"}
 
 
 class Preview:
@@ -109,27 +109,26 @@ class Preview:
             if (run["experiment"], run["repeat"]) != (experiment, 0):
                 continue
             if self._is_cheap(protocol := self._plan.jobs[run["protocol"]]):
-                self._check_watchlist(
-                    run_with_inputs(self._plan, protocol), run["methods"].values()
-                )
+                self._check_watchlist(run_with_inputs(self._plan, protocol), run["methods"])
             if job.files and self._is_cheap(job):
-                self._check_sizes(run_with_inputs(self._plan, job), run["methods"].values())
+                self._check_sizes(run_with_inputs(self._plan, job), run["methods"])
                 yield f"system {run['system']} {run['variant']}".strip() + " scores every trial"
 
-    def _check_watchlist(self, protocol: Artifact, outputs: Iterable[str]) -> None:
+    def _check_watchlist(self, protocol: Artifact, outputs: Mapping[str, str]) -> None:
         others = len(protocol.json("models")["ids"]) - 1
         for method, sizes in self._sized(outputs):
             if method.pool == "watchlist":
                 resolve_sizes(method, sizes, available=others, decisions=1)
 
-    def _check_sizes(self, raw: Artifact, outputs: Iterable[str]) -> None:
+    def _check_sizes(self, raw: Artifact, outputs: Mapping[str, str]) -> None:
         scores = load_raw(raw)
         for method, sizes in self._sized(outputs):
             sizes_of(scores, method, sizes)
 
-    def _sized(self, outputs: Iterable[str]) -> Iterator[tuple[Method, list[int] | str]]:
-        for params in (self._plan.jobs[output].params for output in outputs):
-            if params.get("sizes") and (method := METHODS[params["task"]].get(params["method"])):
+    def _sized(self, outputs: Mapping[str, str]) -> Iterator[tuple[Method, list[int] | str]]:
+        for name, output in outputs.items():
+            params = self._plan.jobs[output].params
+            if params.get("sizes") and (method := METHODS[params["task"]].get(name)):
                 yield method, params["sizes"]
 
     def _check_tuning(self, experiment: str, tuning: str) -> Iterator[str]:

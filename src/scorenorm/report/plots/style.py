@@ -43,6 +43,8 @@ _LOOKS = {
     "tznorm": (OLIVE, DOTTED, ">"),
     "asnorm1": (INDIGO, DASHED, "s"),
     "asnorm2": (INDIGO, DOTTED, "d"),
+    "atnorm": (ORANGE, DASHED, "p"),
+    "adnorm": (GREEN, DASHED, "H"),
     "fused": (WINE, DASH_DOT, "*"),
 }
 _FOR_PLUGINS = (GREEN, ORANGE, BLUE, VERMILION, PINK, OLIVE, SKY, INDIGO)

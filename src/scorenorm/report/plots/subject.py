@@ -50,5 +50,6 @@ class Subject:
 
     def scores(self, row: Row) -> tuple[Vector, Vector]:
         """The target and the non-target scores behind a row."""
-        scores = Normalised(self.normalised[row["method"]]).scores(row["cohort_size"])
+        method = row["method"]
+        scores = Normalised(self.normalised[method], method).scores(row["cohort_size"])
         return scores[self.labels == TARGET], scores[self.labels == NONTARGET]

@@ -4,15 +4,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorenorm.arrays import Indices
+from scorenorm.arrays import Indices, Matrix
+from scorenorm.backends.embedded import Embedded
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.pairs import pair_keys
 from scorenorm.formats.trials import TrialList, read_trials
+from scorenorm.norms.plugin_input import PluginInput
 from scorenorm.protocols.gallery import open_set_of
 from scorenorm.protocols.listed import enrolment_of
 from scorenorm.protocols.trials import Side
 from scorenorm.scores import Decisions, RawScores
-from scorenorm.systems.embeddings.vectors import VectorSettings, embed
+from scorenorm.systems.embeddings.groups import VectorSet
+from scorenorm.systems.embeddings.training import BackendSettings, make_backend
+from scorenorm.systems.embeddings.vectors import CohortSettings, embed
+
+
+class DirectSettings(NamedTuple):
+    vectors: str
+    vector_ids: str | None
+    backend: BackendSettings
+    cohort: CohortSettings
+
+    def embed(self, models: Side, tests: Side, pairs: tuple[Indices, Indices] | None) -> Embedded:
+        trained = make_backend(self.backend)  # first, so that its vectors are freed by now
+        file = VectorSet.read(self.vectors, self.vector_ids)
+        return embed(file, models, tests, pairs=pairs, trained=trained, settings=self.cohort)[0]
 
 
 class DirectScores(NamedTuple):
@@ -25,13 +41,13 @@ class DirectScores(NamedTuple):
 
 
 def listed_scores(
-    settings: VectorSettings, trials: str, columns: str | None, enrolment: str | None
+    settings: DirectSettings, trials: str, columns: str | None, enrolment: str | None
 ) -> DirectScores:
     listed, models, tests = _read(trials, columns, enrolment)
-    embedded, _ = embed(settings, models, tests, pairs=(listed.model, listed.test))
+    embedded = settings.embed(models, tests, pairs=(listed.model, listed.test))
     blank = np.zeros(len(listed.model), np.int8)
     scores = embedded.score_trials(listed.model, listed.test)
-    raw = RawScores(Decisions(listed.model, listed.test, blank, scores), cohort=embedded.cohort)
+    raw = _raw(embedded, models, tests, Decisions(listed.model, listed.test, blank, scores))
     labels = blank if listed.target is None else listed.target.astype(np.int8)
     return DirectScores(
         models.ids, tests.ids, raw, labels, listed.target is not None, (models, tests)
@@ -39,7 +55,7 @@ def listed_scores(
 
 
 def winner_scores(
-    settings: VectorSettings,
+    settings: DirectSettings,
     gallery: str | None,
     probes: str | None,
     trials: str | None,
@@ -60,12 +76,26 @@ def winner_scores(
         labelled = listed.target is not None
         target = np.zeros(len(listed.model), bool) if listed.target is None else listed.target
         targets = listed.model[target], listed.test[target]
-    embedded, _ = embed(settings, models, tests, pairs=None)
+    embedded = settings.embed(models, tests, pairs=None)
     watchlist, closeness = embedded.watchlist_and_closeness()
     won = Decisions.of_best(watchlist, *targets)
     decisions = Decisions(won.model, won.test, np.zeros_like(won.label), won.score.astype(float))
-    raw = RawScores(decisions, watchlist, closeness, cohort=embedded.cohort)
+    raw = _raw(embedded, models, tests, decisions, watchlist, closeness)
     return DirectScores(models.ids, tests.ids, raw, won.label, labelled, (models, tests))
+
+
+def _raw(
+    embedded: Embedded,
+    models: Side,
+    tests: Side,
+    decisions: Decisions,
+    watchlist: Matrix | None = None,
+    closeness: Matrix | None = None,
+) -> RawScores:
+    sides = Side(models.ids, [], [], [], []), Side(tests.ids, [], [], [], [])
+    return PluginInput(
+        decisions, watchlist, closeness, None, embedded.cohort, sides=sides, embedded=embedded
+    )
 
 
 def _read(trials: str, columns: str | None, enrolment: str | None) -> tuple[TrialList, Side, Side]:

@@ -1,4 +1,4 @@
-"""The raw scores of a user's vectors."""
+"""The raw scores of vectors, a user's or an extractor's."""
 
 from typing import Any
 
@@ -6,7 +6,9 @@ from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import Conditions, Decisions, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.embeddings.vectors import VectorSettings, embed
+from scorenorm.systems.embeddings.groups import VectorSet
+from scorenorm.systems.embeddings.training import BackendSettings, Trained, make_backend
+from scorenorm.systems.embeddings.vectors import CohortSettings, embed
 
 
 def score_embeddings(
@@ -14,16 +16,34 @@ def score_embeddings(
     *,
     protocol: Artifact,
     set_aside: Artifact | None,
+    vectors: str,
+    vector_ids: str | None,
+    **common: Any,
+) -> None:
+    members = None if set_aside is None else Side.of(load_segments(set_aside, "cohort"))
+    store_scores(out, VectorSet.read(vectors, vector_ids), Trials.load(protocol), members, **common)
+
+
+def store_scores(
+    out: ArtifactWriter,
+    vectors: VectorSet,
+    trials: Trials,
+    set_aside: Side | None,
+    *,
+    backend: Artifact | None,
+    mean: str | None,
     settings: dict[str, Any],
     seed: int,
 ) -> None:
-    trials = Trials.load(protocol)
+    """The keywords are those that `VectorSystem.plan_gather` adds to a job."""
     embedded, member_conditions = embed(
-        VectorSettings(**settings),
+        vectors,
         trials.models,
         trials.tests,
         pairs=None if trials.open_set else (trials.model, trials.test),
-        set_aside=None if set_aside is None else Side.of(load_segments(set_aside, "cohort")),
+        trained=Trained.load(backend) if backend else make_backend(BackendSettings(mean=mean)),
+        settings=CohortSettings(**settings),
+        set_aside=set_aside,
         seed=seed,
     )
     watchlist = closeness = conditions = None

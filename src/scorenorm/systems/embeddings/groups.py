@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from typing import Self
 
 import numpy as np
 
@@ -35,10 +36,21 @@ class Groups:
         return np.repeat(np.arange(len(self.ids)), self.counts)
 
 
-class VectorFile:
-    def __init__(self, path: str, ids: str | None = None, *, need_ids: bool = True) -> None:
-        self.path = path
-        self.ids, self.values = read_vectors(path, ids=ids, need_ids=need_ids)
+@dataclass(frozen=True, eq=False)
+class VectorSet:
+    """Vectors by id, from a file or an extractor."""
+
+    name: str  # for messages
+    ids: list[str]
+    values: Matrix  # float32 (ids, dimensions), contiguous; scoring may overwrite them
+
+    @classmethod
+    def read(cls, path: str, ids: str | None = None, *, need_ids: bool = True) -> Self:
+        return cls(path, *read_vectors(path, ids=ids, need_ids=need_ids))
+
+    def only(self, ids: list[str]) -> Self:
+        rows = locate(ids, self.ids, what="vector", path=self.name, any_extension=True)
+        return replace(self, ids=ids, values=self.values[rows])
 
     def groups(self, *sides: Side) -> list[Groups]:
         wanted: list[str] = []
@@ -51,7 +63,7 @@ class VectorFile:
             else:
                 wanted += side.ids
                 counts.append(np.ones(len(side), dtype=np.intp))
-        rows = locate(wanted, self.ids, what="vector", path=self.path, any_extension=True)
+        rows = locate(wanted, self.ids, what="vector", path=self.name, any_extension=True)
         parts = np.split(rows, np.cumsum([count.sum() for count in counts[:-1]], dtype=int))
         return list(map(Groups, (side.ids for side in sides), parts, counts))
 
@@ -75,7 +87,7 @@ class VectorFile:
     def require_dimension(self, dimension: int, other: str) -> None:
         if dimension != self.values.shape[1]:
             raise ScorenormError(
-                f"{other}: {dimension} dimensions, but the vectors in {self.path} have "
+                f"{other}: {dimension} dimensions, but the vectors in {self.name} have "
                 f"{self.values.shape[1]}. Extract both with the same model."
             )
 
@@ -83,17 +95,18 @@ class VectorFile:
         zero = np.flatnonzero(np.vecdot(self.values, self.values) == 0)
         if len(zero := zero[np.isin(zero, np.concatenate([groups.rows for groups in used]))]):
             raise ScorenormError(
-                f"{self.path}: the vector of {a_few([self.ids[row] for row in zero])} is zero, "
+                f"{self.name}: the vector of {a_few([self.ids[row] for row in zero])} is zero, "
                 "and so has no cosine. Extract it again, or remove it and any trials that use it."
             )
 
 
 def transformed(
-    file: VectorFile, sides: Sequence[Groups], backend: Backend
+    file: VectorSet, sides: Sequence[Groups], backend: Backend, *, enrolled: bool = False
 ) -> tuple[Matrix, list[Indices]]:
     """The back end's transform of each group's mean vector, and each side's rows in the result.
 
-    Where the sides use every vector alone, the result may overwrite the file's values.
+    With `enrolled`, the first side holds models, and the back end is told how many utterances each
+    has. Where the sides use every vector alone, the result may overwrite the file's values.
     """
     means: list[Vector] = []
     count, rows = len(file.ids), []
@@ -108,11 +121,14 @@ def transformed(
     vectors = file.values if used[:count].all() else file.values[used[:count]]
     vectors = np.vstack([vectors, *means]) if means else vectors
     rows = [(np.cumsum(used) - 1)[side] for side in rows]
-    vectors = backend.transform(vectors)
+    counts = np.ones(len(vectors), np.intp)
+    if enrolled:
+        counts[rows[0]] = sides[0].counts
+    vectors = backend.transform(vectors, counts)
     for groups, side in zip(sides, rows, strict=True):
         if len(flat := np.flatnonzero(np.isnan(vectors[side, 0]))):
             raise ScorenormError(
-                f"{file.path}: after averaging and subtracting the mean, the vector of "
+                f"{file.name}: after averaging and subtracting the mean, the vector of "
                 f"{a_few([groups.ids[row] for row in flat])} has length zero or overflows, and so "
                 "has no cosine. Check these vectors, and that the mean is over many."
             )

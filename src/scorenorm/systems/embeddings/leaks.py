@@ -3,12 +3,15 @@
 Each check returns what it found as a sentence, or None.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
 from scorenorm.arrays import Indices
 from scorenorm.errors import a_few
+from scorenorm.formats.speakers import UtteranceInfo
+from scorenorm.protocols.trials import Side
 from scorenorm.systems.embeddings.groups import Groups
 
 
@@ -46,23 +49,37 @@ def watchlist_leak(fingerprints: Indices, models: Groups, tests: Groups) -> str 
     )
 
 
-def cohort_name_leak(cohort: Iterable[str], evaluated: Iterable[str]) -> str | None:
-    """The arguments are ids and speakers."""
-    if not (shared := sorted(set(cohort).intersection(evaluated))):
+def name_leak(role: str, outside: Iterable[str], evaluated: set[str]) -> str | None:
+    """The last two hold ids and speakers. `role` starts the sentence, as "A cohort"."""
+    if not (shared := sorted(evaluated.intersection(outside))):
         return None
     return (
-        f"A cohort must hold other speakers, but {len(shared):,} of its ids or speakers are "
+        f"{role} must hold other speakers, but {len(shared):,} of its ids or speakers are "
         f"also in the trials: {a_few(shared)}."
     )
 
 
-def cohort_vector_leak(fingerprints: Indices, members: Groups, evaluated: Indices) -> str | None:
-    """`fingerprints` are of the members' file, and `evaluated` of the models and tests."""
-    if not (shared := _sharing(members, fingerprints, evaluated)):
+def vector_leak(role: str, ids: list[str], fingerprints: Indices, evaluated: Indices) -> str | None:
+    """`fingerprints` are of the vectors with the `ids`, and `evaluated` of the models and tests."""
+    if not (shared := dict.fromkeys(ids[row] for row in _among(fingerprints, evaluated))):
         return None
     return (
-        f"A cohort must hold other speakers, but {len(shared):,} of its members have the same "
+        f"{role} must hold other speakers, but {len(shared):,} of its members have the same "
         f"vector as a model or a test: {a_few(shared)}."
+    )
+
+
+def with_speakers(names: Iterable[str], tables: Iterable[Mapping[str, UtteranceInfo]]) -> set[str]:
+    """The names, and the speakers that any of the tables gives them."""
+    known = set(names)
+    return known.union(
+        *({table[name].speaker for name in table.keys() & known} for table in tables)
+    )
+
+
+def names_in(*sides: Side) -> Iterable[str]:
+    return chain.from_iterable(
+        names for side in sides for names in (side.ids, side.speakers, *side.utterances.values())
     )
 
 

@@ -1,9 +1,12 @@
-"""A user's vectors, scored by cosine."""
+"""Systems that score vectors: their back end and cohort, and a user's own vectors."""
 
+import os
+from abc import abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.settings import ExistingFiles, ExistingVectors
@@ -11,16 +14,85 @@ from scorenorm.formats.speakers import has_conditions
 from scorenorm.formats.text import joined_paths
 from scorenorm.formats.vector_files import vector_files
 from scorenorm.norms.needs import Need
-from scorenorm.settings import Count, ExistingFile
-from scorenorm.store.jobs import Job
+from scorenorm.settings import Count, ExistingFile, ExistingPath, Section
+from scorenorm.store.jobs import Inputs, Job
 from scorenorm.systems.spec import Context, RunPlanner, System
 
+KALDI_FILES = ("plda", "transform.mat", "mean.vec")
+_COHORT_KEYS = {"cohort", "cohort_ids", "cohort_speakers", "cohort_sample", "allow_overlap"}
 
-class EmbeddingsSystem(System):
-    type: Literal["embeddings"]
-    vectors: ExistingVectors
-    vector_ids: ExistingFile | None = None
+
+def _kaldi_folder(folder: str) -> str:
+    if missing := [name for name in KALDI_FILES if not os.path.isfile(Path(folder, name))]:
+        raise ValueError(
+            f"{folder} is not a folder with {' and '.join(missing)}. Put the recipe's "
+            f"{', '.join(KALDI_FILES)} into one folder, and name that."
+        )
+    return folder
+
+
+def _paths(*keys: str | None) -> list[Path]:
+    return [Path(path) for key in keys if key for path in joined_paths(key)]
+
+
+def _lower(given: object) -> object:
+    return given.lower() if isinstance(given, str) else given
+
+
+class BackendKeys(Section):
+    backend: Annotated[Literal["cosine", "wccn", "plda"], BeforeValidator(_lower)] = "cosine"
     mean: ExistingFile | None = None
+    train: ExistingVectors | None = None
+    train_ids: ExistingFile | None = None
+    train_speakers: ExistingFiles | None = None
+    lda_dim: Annotated[int, Field(ge=2)] | None = None
+    shrinkage: Annotated[float, Field(ge=0, le=1)] | None = None
+    adapt: ExistingVectors | None = None
+    kaldi_backend: Annotated[ExistingPath, AfterValidator(_kaldi_folder)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _backend_is_named(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if given.get("backend") is not None:
+            return given
+        if given.get("kaldi_backend"):
+            return given | {"backend": "plda"}
+        for key in ("train", "train_speakers", "lda_dim", "shrinkage", "adapt"):
+            if given.get(key) is not None:
+                raise ValueError(f"`{key}` is for a trained back end. Set `backend`: wccn or plda.")
+        return given | {"backend": "cosine"}
+
+    @model_validator(mode="after")
+    def _training_set_is_whole(self) -> Self:
+        if self.train and not self.train_speakers:
+            raise ValueError("`train` needs `train_speakers`, the utt2spk of its vectors. Add it.")
+        if not self.train and (self.train_speakers or self.train_ids):
+            raise ValueError("there are no training vectors. Add `train`.")
+        return self
+
+    @property
+    def lacks_training_set(self) -> bool:
+        from_kaldi = self.backend == "plda" and self.kaldi_backend
+        return not (self.backend == "cosine" or self.train or from_kaldi)
+
+    def backend_settings(self) -> dict[str, Any]:
+        """The fields of a `training.BackendSettings`."""
+        return self.model_dump(include=set(BackendKeys.model_fields))
+
+    def backend_files(self) -> list[Path]:
+        files = _paths(self.mean, self.train_speakers)
+        files += vector_files(self.train, self.train_ids) if self.train else []
+        files += vector_files(self.adapt) if self.adapt else []
+        if self.kaldi_backend:
+            files += [Path(self.kaldi_backend, name) for name in KALDI_FILES]
+        return files
+
+
+class VectorSystem(BackendKeys, System):
+    """The keys, checks and jobs that do not depend on where the vectors come from."""
+
+    stores_cohort_scores: ClassVar[bool] = False
+
     cohort: ExistingVectors | None = None
     cohort_ids: ExistingFile | None = None
     cohort_speakers: ExistingFiles | None = None
@@ -39,13 +111,14 @@ class EmbeddingsSystem(System):
             raise ScorenormError(
                 "the prompted task scores HMM states, which vectors lack. Use `task: verification`."
             )
-        if context.has_segments:
-            raise ScorenormError(
-                "there is one vector per utterance, so tests cannot be cut into pieces. "
-                "Remove `segment_seconds` from the protocol."
-            )
         if self.cohort_sample and not (self.cohort or context.has_cohort):
             raise ScorenormError("`cohort_sample` has no cohort to draw from. Add `cohort`.")
+        if self.lacks_training_set and not context.has_world:
+            world = ", or give the experiment a `world`" if context.has_corpus else ""
+            raise ScorenormError(
+                f"`{self.backend}` learns from other speakers' labelled vectors. Add `train` and "
+                f"`train_speakers`{world}."
+            )
 
     def lacks(self, need: Need, context: Context) -> str | None:
         if need in (Need.WATCHLIST, Need.CLOSENESS):
@@ -58,22 +131,81 @@ class EmbeddingsSystem(System):
             return "Set `cohort_speakers` to a table with `id`, `speaker` and `condition` columns."
         return None
 
-    def plan(self, run: RunPlanner) -> Job:
-        """Vectors need no training, so one job gives all their raw scores."""
-        files = vector_files(self.vectors, self.vector_ids)
-        if self.cohort:
-            files += vector_files(self.cohort, self.cohort_ids)
-        files += [
-            Path(p) for key in (self.mean, self.cohort_speakers) if key for p in joined_paths(key)
-        ]
+    @abstractmethod
+    def plan_world_training(self, run: RunPlanner) -> Job:
+        """Add a `backend` job that saves `training.make_backend` of the world's vectors.
+
+        Its key must cover `backend_settings` and `backend_files`.
+        """
+
+    def plan_gather(
+        self,
+        run: RunPlanner,
+        function: str,
+        inputs: Inputs,
+        *,
+        files: Sequence[Path] = (),
+        **params: Any,
+    ) -> Job:
+        """Plan the back end, and a job that passes its other keywords to `gather.store_scores`."""
+        backend = self._plan_backend(run)
+        mean = None if backend else self.mean
+        speakers = run.speakers if self.cohort or backend else None
+        own = _paths(mean, self.cohort_speakers, speakers)
+        own += vector_files(self.cohort, self.cohort_ids) if self.cohort else []
         return run.add(
             "gather",
-            "embeddings.gather:score_embeddings",
-            {"protocol": run.protocol, "set_aside": None if self.cohort else run.cohort},
-            files=files,
-            settings=self.model_dump(exclude={"type"}),
+            function,
+            {**inputs, "backend": backend},
+            files=[*files, *own],
+            mean=mean,
+            settings=self.model_dump(include=_COHORT_KEYS) | {"speakers": speakers},
             seed=run.seed if self.cohort_sample else 0,
+            **params,
         )
+
+    def _plan_backend(self, run: RunPlanner) -> Job | None:
+        if self.backend == "cosine":
+            return None
+        if self.lacks_training_set:
+            return self.plan_world_training(run)
+        function, settings = "embeddings.training:train_on_files", self.backend_settings()
+        return run.add("backend", function, {}, files=self.backend_files(), settings=settings)
 
     def _lists_conditions(self) -> bool:
         return self.cohort_speakers is not None and has_conditions(self.cohort_speakers)
+
+
+class EmbeddingsSystem(VectorSystem):
+    type: Literal["embeddings"]
+    vectors: ExistingVectors
+    vector_ids: ExistingFile | None = None
+
+    def check(self, context: Context) -> None:
+        super().check(context)
+        if context.has_segments:
+            raise ScorenormError(
+                "there is one vector per utterance, so tests cannot be cut into pieces. "
+                "Remove `segment_seconds` from the protocol."
+            )
+
+    def plan(self, run: RunPlanner) -> Job:
+        return self.plan_gather(
+            run,
+            "embeddings.gather:score_embeddings",
+            {"protocol": run.protocol, "set_aside": None if self.cohort else run.cohort},
+            files=vector_files(self.vectors, self.vector_ids),
+            vectors=self.vectors,
+            vector_ids=self.vector_ids,
+        )
+
+    def plan_world_training(self, run: RunPlanner) -> Job:
+        return run.add(
+            "backend",
+            "embeddings.training:train_on_world",
+            {"world": run.world},
+            files=[*vector_files(self.vectors, self.vector_ids), *self.backend_files()],
+            vectors=self.vectors,
+            vector_ids=self.vector_ids,
+            settings=self.backend_settings(),
+        )

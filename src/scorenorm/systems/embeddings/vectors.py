@@ -1,51 +1,53 @@
-"""Read and check the vectors that a protocol uses."""
+"""Check and transform the vectors that a protocol uses."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from scorenorm.arrays import Indices
-from scorenorm.backends.cosine import Cosine
 from scorenorm.backends.embedded import Embedded
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.ids import locate
-from scorenorm.formats.speakers import read_speakers
-from scorenorm.formats.vectors import read_mean
+from scorenorm.formats.speakers import UtteranceInfo, read_speakers
 from scorenorm.protocols.trials import Side
 from scorenorm.systems.embeddings import leaks
-from scorenorm.systems.embeddings.groups import Groups, VectorFile, sample_of, transformed
+from scorenorm.systems.embeddings.groups import Groups, VectorSet, sample_of, transformed
+from scorenorm.systems.embeddings.outside import Outside, look_foreign, spread_sample
+from scorenorm.systems.embeddings.training import Trained
+
+Table = Mapping[str, UtteranceInfo]
 
 
 @dataclass(frozen=True)
-class VectorSettings:
-    """The keys of an `embeddings` system."""
+class CohortSettings:
+    """The keys of a system that decide its cohort, and how it is checked."""
 
-    vectors: str
-    vector_ids: str | None = None
-    mean: str | None = None
     cohort: str | None = None
     cohort_ids: str | None = None
     cohort_speakers: str | None = None
     cohort_sample: int | None = None
     allow_overlap: bool = False
+    speakers: str | None = None  # the experiment's table, which may name outsiders' speakers too
 
 
 class _Members(NamedTuple):
-    file: VectorFile
+    file: VectorSet
     groups: Groups
     conditions: dict[str, str]  # by member, where known
+    table: Table
 
 
 def embed(
-    settings: VectorSettings,
+    file: VectorSet,
     models: Side,
     tests: Side,
     *,
     pairs: tuple[Indices, Indices] | None,
+    trained: Trained,
+    settings: CohortSettings,
     set_aside: Side | None = None,
     seed: int = 0,
 ) -> tuple[Embedded, list[str]]:
@@ -54,70 +56,94 @@ def embed(
     `pairs` holds the trials' models and tests, and is None in an open set. `set_aside` is the
     protocol's own cohort, which serves where the settings name no cohort file.
     """
-    file = VectorFile(settings.vectors, settings.vector_ids)
     enrolled, tested = file.groups(models, tests)
     sides = enrolled, tested
     file.require_nonzero(*sides)
-    backend = Cosine()
-    if settings.mean is not None:
-        mean = read_mean(settings.mean)
-        file.require_dimension(len(mean), settings.mean)
-        backend = Cosine(mean)
+    for source, dimension in trained.dimensions.items():
+        file.require_dimension(dimension, source)
     if pairs is None:
         _report(leaks.watchlist_leak(file.fingerprints, *sides), settings)
     else:
         _report(leaks.trial_leak(file.fingerprints, *sides, *pairs), settings)
 
-    members, conditions = None, []
+    outsiders, tables = list(trained.seen), []
     if cohort := _members(settings, file, set_aside):
         if settings.cohort_sample is not None:
             cohort = cohort._replace(groups=sample_of(cohort.groups, settings.cohort_sample, seed))
-        evaluated = np.concatenate([side.rows for side in sides])
-        _check_members(cohort, file.fingerprints[evaluated], _names(models, tests), settings)
+        outsiders.insert(0, _checked_cohort(cohort))
+        tables.append(cohort.table)
+    if outsiders:
+        if settings.speakers:
+            tables.append(read_speakers(settings.speakers, _ids(tests, outsiders)))
+        used = np.flatnonzero(np.bincount(np.concatenate([side.rows for side in sides])))
+        names = leaks.with_speakers(leaks.names_in(models, tests), tables)
+        for outside in outsiders:
+            theirs = leaks.with_speakers([*outside.ids, *outside.other_names], tables)
+            _check_outside(
+                outside, file, used, leaks.name_leak(outside.role, theirs, names), settings
+            )
+
+    backend, members, conditions = trained.backend, None, []
+    if cohort:
         vectors, [rows] = transformed(cohort.file, [cohort.groups], backend)
         members = vectors if np.array_equal(rows, np.arange(len(vectors))) else vectors[rows]
         conditions = [cohort.conditions.get(name, "") for name in cohort.groups.ids]
-    vectors, (model_rows, test_rows) = transformed(file, sides, backend)
+    vectors, (model_rows, test_rows) = transformed(file, sides, backend, enrolled=True)
     return Embedded(backend, vectors, model_rows, test_rows, members), conditions
 
 
-def _members(settings: VectorSettings, file: VectorFile, set_aside: Side | None) -> _Members | None:
+def _members(settings: CohortSettings, file: VectorSet, set_aside: Side | None) -> _Members | None:
     if settings.cohort is None:
         if not set_aside:
             return None
         [groups] = file.groups(set_aside)
-        return _Members(file, groups, dict(zip(set_aside.ids, set_aside.conditions, strict=True)))
-    own = VectorFile(settings.cohort, settings.cohort_ids, need_ids=bool(settings.cohort_speakers))
+        conditions = dict(zip(set_aside.ids, set_aside.conditions, strict=True))
+        return _Members(file, groups, conditions, {})
+    own = VectorSet.read(
+        settings.cohort, settings.cohort_ids, need_ids=bool(settings.cohort_speakers)
+    )
     file.require_dimension(own.values.shape[1], settings.cohort)
     if settings.cohort_speakers is None:
-        return _Members(own, own.each(), {})
+        return _Members(own, own.each(), {}, {})
     known = read_speakers(settings.cohort_speakers, own.ids)
     locate(own.ids, list(known), what="speaker", path=settings.cohort_speakers)
     speech = [known[name] for name in own.ids]
     tallies = Counter((each.speaker, each.condition) for each in speech if each.condition)
     commonest = dict(pair for pair, _ in reversed(tallies.most_common()))
-    return _Members(own, own.by_speaker([each.speaker for each in speech]), commonest)
+    return _Members(own, own.by_speaker([each.speaker for each in speech]), commonest, known)
 
 
-def _names(*sides: Side) -> Iterable[str]:
-    return chain.from_iterable(
-        names for side in sides for names in (side.ids, side.speakers, *side.utterances.values())
-    )
+def _ids(tests: Side, outsiders: list[Outside]) -> list[str]:
+    return [*tests.ids, *(name for each in outsiders for name in (*each.ids, *each.other_names))]
 
 
-def _check_members(
-    cohort: _Members, fingerprints: Indices, names: Iterable[str], settings: VectorSettings
-) -> None:
+def _checked_cohort(cohort: _Members) -> Outside:
     file, groups = cohort.file, cohort.groups
     file.require_nonzero(groups)
-    own_names = chain(groups.ids, map(file.ids.__getitem__, groups.rows.tolist()))
-    leak = leaks.cohort_name_leak(own_names, names)
-    _report(leak or leaks.cohort_vector_leak(file.fingerprints, groups, fingerprints), settings)
-    if repeats := len(groups.rows) - len(np.unique(file.fingerprints[groups.rows])):
-        warn(f"{file.path}: {repeats:,} of the cohort's vectors repeat another, and count twice.")
+    fingerprints = file.fingerprints[groups.rows]
+    if repeats := len(fingerprints) - len(np.unique(fingerprints)):
+        warn(f"{file.name}: {repeats:,} of the cohort's vectors repeat another, and count twice.")
+    owners = [groups.ids[owner] for owner in groups.owners.tolist()]
+    utterances = [file.ids[row] for row in groups.rows.tolist()]
+    sample = spread_sample(file.values, groups.rows)
+    return Outside("A cohort", file.name, owners, utterances, fingerprints, sample)
 
 
-def _report(leak: str | None, settings: VectorSettings) -> None:
+def _check_outside(
+    outside: Outside, file: VectorSet, rows: Indices, leak: str | None, settings: CohortSettings
+) -> None:
+    """`rows` are those of the models and tests, and `leak` is what their names showed."""
+    evaluated = file.fingerprints[rows]
+    leak = leak or leaks.vector_leak(outside.role, outside.ids, outside.fingerprints, evaluated)
+    _report(leak, settings)
+    if outside.name != file.name and look_foreign(spread_sample(file.values, rows), outside.sample):
+        warn(
+            f"The vectors in {outside.name} look foreign to those in {file.name}: they vary in "
+            "unrelated directions, as another extractor's do. Extract both with the same model."
+        )
+
+
+def _report(leak: str | None, settings: CohortSettings) -> None:
     if leak and not settings.allow_overlap:
         raise ScorenormError(
             f"{leak} Remove them, or accept the bias with `allow_overlap: true` "

@@ -11,15 +11,14 @@ from scorenorm.formats.text import is_pipe
 from scorenorm.formats.vector_files import sources
 from scorenorm.norms.moments import top_moments
 from scorenorm.protocols.trials import Side
-from scorenorm.systems.embeddings.direct import DirectScores
-from scorenorm.systems.embeddings.groups import VectorFile
-from scorenorm.systems.embeddings.vectors import VectorSettings
+from scorenorm.systems.embeddings.direct import DirectScores, DirectSettings
+from scorenorm.systems.embeddings.groups import VectorSet
 
 ROWS_AT_ONCE = 1024
 
 
 def quality_measures(
-    settings: VectorSettings, scored: DirectScores, size: int | None
+    settings: DirectSettings, scored: DirectScores, size: int | None
 ) -> list[Vector]:
     """The models' and the tests' vector lengths, then their means of `size` top cohort scores."""
     cohort = scored.raw.cohort
@@ -33,12 +32,12 @@ def quality_measures(
         )
     if any(is_pipe(path) for path, _ in sources(settings.vectors)):
         raise ScorenormError("--format wespeaker reads --vectors twice. Give a file, not a pipe.")
-    file = VectorFile(settings.vectors, settings.vector_ids)
+    file = VectorSet.read(settings.vectors, settings.vector_ids)
     lengths = _lengths(file, getattr(cohort.backend, "mean", None), scored.sides)
     return [*lengths, *_top_means(cohort, size or cohort.size)]
 
 
-def _lengths(file: VectorFile, mean: Vector | None, sides: Sequence[Side]) -> list[Vector]:
+def _lengths(file: VectorSet, mean: Vector | None, sides: Sequence[Side]) -> list[Vector]:
     lengths = []
     for groups in file.groups(*sides):
         vectors = file.values[groups.rows]

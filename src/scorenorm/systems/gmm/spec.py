@@ -45,6 +45,8 @@ class MixtureSystem(System):
     def lacks(self, need: Need, context: Context) -> str | None:
         if need is Need.STATES:
             return "GMMs have no states: remove the method."
+        if need is Need.VECTORS:
+            return "GMMs have none: remove the method."
         if need in (Need.WATCHLIST, Need.CLOSENESS):
             return None if context.task == "open_set" else "Use `task: open_set`."
         if need is Need.WORLD:

@@ -1,4 +1,4 @@
-"""Explicit SIMD vectors for numba, with one frame per lane.
+"""Explicit SIMD vectors for numba, with one frame or score per lane.
 
 They are LLVM's generic vectors, so they run on any processor. Kernels that use them must be
 declared with this module's `kernel`, or an edit here would leave their cached code stale.

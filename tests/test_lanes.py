@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from scorenorm.models import lanes
+from scorenorm import lanes
 
 PROGRAM = """
 import numpy as np
