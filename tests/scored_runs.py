@@ -6,6 +6,7 @@ from scorenorm.evaluation.tables import Conclusion
 from scorenorm.norms.normalised import save_normalised
 from scorenorm.pipeline.stages.conclude import conclude
 from scorenorm.pipeline.stages.evaluate import evaluate
+from scorenorm.pipeline.stages.fuse import fuse
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import Decisions, RawScores
 from scorenorm.store.artifact import Artifact, write_artifact
@@ -57,6 +58,11 @@ def stored_run(folder, trials, raw, methods):
             for name, scores in by_size.items()
         },
     }
+
+
+def fused(folder, run, tuning=None):
+    inputs = {"systems": {"": run}, "tuning": tuning and {"": tuning}}
+    return stored(folder, fuse, method="fused", **inputs, folds=5, seed=0)
 
 
 def with_method(run, name, artifact):

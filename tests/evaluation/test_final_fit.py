@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scored_runs import (
     concluded,
+    fused,
     only,
     open_set_trials,
-    stored,
     stored_run,
     verification_trials,
     with_method,
@@ -23,7 +23,6 @@ from scorenorm.evaluation.final_fit import fit_row
 from scorenorm.evaluation.held_out import held_out_llrs
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.metrics.detection import cllr
-from scorenorm.pipeline.stages.fuse import fuse
 from scorenorm.scores import Decisions, RawScores, StoredCohort
 
 TRIALS = verification_trials()
@@ -80,8 +79,7 @@ def test_the_threshold_of_fused_suits_the_published_weights(tmp_path, rng, tuned
         return stored_run(tmp_path, trials, a, {"none": a, "cn": {4: 9 * b}}), inputs
 
     def with_fused(run, tuning):
-        fused = stored(tmp_path, fuse, run=run, tuning=tuning, folds=5, seed=0)
-        return with_method(run, "fused", fused)
+        return with_method(run, "fused", fused(tmp_path, run, tuning))
 
     run, inputs = scored(TRIALS)
     tuning, inputs = scored(verification_trials(prefix="t")) if tuned else (None, inputs)
@@ -89,7 +87,8 @@ def test_the_threshold_of_fused_suits_the_published_weights(tmp_path, rng, tuned
     tables = concluded(tmp_path, run, tuning=tuning)
     *terms, offset = tables["weights"]
     scores = offset["weight"] + sum(
-        term["weight"] * inputs[term["input_method"], term["input_cohort_size"]] for term in terms
+        term["weight"] * inputs[term["input_method"] or "", term["input_cohort_size"]]
+        for term in terms
     )
     advice = only(tables["recommendation"], method="fused")
     assert (scores[~TRIALS.target] >= advice["threshold"]).sum() == 87

@@ -5,6 +5,7 @@ import pytest
 from scored_runs import (
     UNIT_COSTS,
     concluded,
+    fused,
     only,
     open_set_trials,
     stored,
@@ -33,10 +34,6 @@ def rng():
 
 def eer_of(scores, trials=TRIALS):
     return eer(scores[trials.target], scores[~trials.target])
-
-
-def fused(folder, run, tuning=None):
-    return stored(folder, fuse, run=run, tuning=tuning, folds=5, seed=0)
 
 
 @pytest.mark.parametrize("folds", [3, 5])
@@ -144,13 +141,13 @@ def test_what_the_tuning_run_left_out_is_not_counted_here(tmp_path, rng):
 
     run, tuning = noted(TRIALS, "ours"), noted(verification_trials(prefix="t"), "theirs")
     goal = {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01}
-    for stage, settings in (
-        (fuse, {}),
-        (evaluate, {"objective": goal, "replicates": 0, "costs": UNIT_COSTS}),
-    ):
+    fusing = {"method": "fused", "systems": {"": run}, "tuning": {"": tuning}}
+    evaluating = {"run": run, "tuning": tuning, "objective": goal}
+    evaluating |= {"replicates": 0, "costs": UNIT_COSTS}
+    for stage, arguments in (fuse, fusing), (evaluate, evaluating):
         with write_artifact(tmp_path / "out.npz") as out:
             out.notes += run["protocol"].notes + tuning["protocol"].notes  # as the runner does
-            stage(out, run=run, tuning=tuning, folds=5, seed=0, **settings)
+            stage(out, folds=5, seed=0, **arguments)
         assert [note.name for note in out.notes] == ["ours"]
 
 

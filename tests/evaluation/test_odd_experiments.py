@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scored_runs import concluded, stored, stored_run, verification_trials, with_method
+from scored_runs import concluded, fused, stored_run, verification_trials, with_method
 
 from scorenorm.evaluation.placed_warnings import placed_warnings
-from scorenorm.pipeline.stages.fuse import fuse
 from scorenorm.store.notes import Note
 
 KINDS = {
@@ -45,8 +44,7 @@ def test_a_sweep_with_repeats_gives_plain_finite_tables(
             }
             methods |= {name: {1: methods[name], 2: methods["wmn"]} for name in ("cn", "ucn")}
             run = stored_run(folder, trials, methods["none"], methods)
-            fused = stored(folder, fuse, run=run, tuning=None, folds=5, seed=0)
-            runs.append(with_method(run, "fused", fused))
+            runs.append(with_method(run, "fused", fused(folder, run)))
             settings = {"adaptation": adaptation}
             outlines.append({"variant": adaptation, "repeat": repeat, "system_settings": settings})
     tables = concluded(folder, *runs, outlines=outlines, task="prompted", name=objective)

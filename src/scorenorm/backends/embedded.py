@@ -78,6 +78,9 @@ class Embedded:
     model_rows: Indices
     test_rows: Indices
     members: Matrix | None = None  # the cohort
+    # Before the transform; a model's is the mean over its vectors. Only quality measures read them.
+    model_lengths: Vector | None = None
+    test_lengths: Vector | None = None
 
     @property
     def cohort(self) -> VectorCohort | None:
@@ -101,8 +104,8 @@ class Embedded:
 
     def save(self, out: ArtifactWriter) -> None:
         save_backend(out, self.backend)
-        for name in ("vectors", "model_rows", "test_rows", "members"):
-            if (values := getattr(self, name)) is not None:
+        for name, values in vars(self).items():
+            if isinstance(values, np.ndarray):
                 out.array(f"embedded/{name}", values)
 
     @classmethod

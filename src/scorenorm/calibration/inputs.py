@@ -7,17 +7,20 @@ import numpy as np
 
 from scorenorm.arrays import Vector
 
-DURATION = "duration"
+# The built-in quality measures. Any other is a column of the speakers table or manifest.
+DURATION = "duration"  # see `log_duration`
+VECTOR_LENGTH = "vector_length"  # before the back end; a model's is the mean over its vectors
+COHORT_MEAN = "cohort_mean"  # see `quality.cohort_means`
 
 
 class FusionInput(NamedTuple):
     """Either a method's score at one cohort size, or a quality measure of the trial."""
 
     method: str = ""
-    size: int | None = None
-    system: str = ""  # blank for the fusion's own system
+    size: int | None = None  # of the method, or of COHORT_MEAN
+    system: str = ""  # blank for the fusion's own system, and for what no system changes
     measure: str = ""
-    side: str = ""  # of a measure: "test"
+    side: str = ""  # of a measure: "test", or the "least" or "greatest" of model and test
 
     @property
     def name(self) -> str:
@@ -27,6 +30,12 @@ class FusionInput(NamedTuple):
     @classmethod
     def named(cls, name: str) -> Self:
         return cls(*json.loads(name))
+
+    def of_sides(self, of_model: Vector, of_test: Vector) -> Vector:
+        """A measure's value for each trial, from those of its model and its test."""
+        if self.side == "test":
+            return of_test
+        return (np.minimum if self.side == "least" else np.maximum)(of_model, of_test)
 
 
 TEST_DURATION = FusionInput(measure=DURATION, side="test")

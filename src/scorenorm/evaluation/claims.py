@@ -23,9 +23,10 @@ from scorenorm.evaluation.outcomes import (
     rows_of,
 )
 from scorenorm.evaluation.panel import Panel
-from scorenorm.evaluation.scored_run import BASELINE, FUSED, Candidate
+from scorenorm.evaluation.scored_run import BASELINE, Candidate
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.metrics.weighted import EER, FR_AT_FA1
+from scorenorm.norms.catalogue import FUSED
 
 _UNNORMALISED = {"none", "none_all_frames", "none_phone", "none_state"}
 _AT_FA1 = "False rejections at 1 % false acceptance"

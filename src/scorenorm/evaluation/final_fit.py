@@ -6,8 +6,9 @@ from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError
-from scorenorm.evaluation.scored_run import FUSED, Candidate, ScoredRun
+from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.metrics.summary import FEWEST_FALSE_ALARMS, too_few_for_rate
+from scorenorm.norms.catalogue import FUSED
 from scorenorm.scores import NONTARGET, TARGET
 
 

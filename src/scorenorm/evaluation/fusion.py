@@ -1,60 +1,64 @@
-"""The method `fused`: logistic regression over the other methods and the test's duration."""
+"""Fit one row by logistic regression: in folds to judge it, and on all speakers to publish it."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
 from scorenorm.arrays import Indices, Vector
 from scorenorm.calibration.fusion import Fusion
-from scorenorm.calibration.inputs import TEST_DURATION, FusionInput, log_duration
+from scorenorm.calibration.inputs import FusionInput
 from scorenorm.calibration.logistic import subsample
-from scorenorm.evaluation.scored_run import ScoredRun, fusion_name
+from scorenorm.evaluation.fusion_inputs import InputSource
 from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.scores import NONTARGET, TARGET
-from scorenorm.store.artifact import ArtifactWriter
 
-TRIALS_AT_ONCE = 1_000_000
-SIZES_PER_METHOD = 4  # neighbouring sizes say nearly the same
+VALUES_AT_ONCE = 20_000_000
 
 
-def fused_scores(out: ArtifactWriter, splits: SpeakerSplits) -> Vector:
-    """Log-likelihood ratios, each with weights fitted on neither speaker of its trial.
+class RowFitter:
+    """`own` has the run's inputs, and `source` those of the run that fits learn from."""
 
-    Also stores the fit on all of the source's speakers, and its scores on their trials.
-    """
-    run, source = splits.run, splits.source
-    rows = [(name, size) for name in sorted(run.methods) for size in _spread(splits.sizes(name))]
-    timed = all(min(each.trials.tests.seconds) > 0 for each in (run, source))
+    def __init__(
+        self, splits: SpeakerSplits, own: InputSource, source: InputSource, *, scaling: bool
+    ) -> None:
+        self._splits, self._own, self._source, self._scaling = splits, own, source, scaling
 
-    def inputs(of: ScoredRun, trials: Indices) -> dict[str, Vector]:
-        values = {FusionInput(*row).name: of.scores(*row)[trials] for row in rows}
-        if timed:
-            durations = log_duration(of.trials.tests.seconds)
-            values[TEST_DURATION.name] = durations[of.decisions.test[trials]]
-        return values
+    def final(self, inputs: Sequence[FusionInput]) -> tuple[Fusion, Vector]:
+        """The fit on all of the source's speakers, and its scores on their trials."""
+        labels = self._splits.source.decisions.label
+        fusion = self._fit(inputs, *(np.flatnonzero(labels == c) for c in (TARGET, NONTARGET)))
+        return fusion, _applied(fusion, self._source, inputs, np.arange(len(labels)))
 
-    def fit(*classes: Indices) -> Fusion:
+    def held_out(self, inputs: Sequence[FusionInput], final: Fusion) -> Vector:
+        """Log-likelihood ratios, each with weights fitted on neither speaker of its trial."""
+        trials = np.arange(len(self._splits.run.decisions.label))
+        if self._splits.tuning:
+            return _applied(final, self._own, inputs, trials)
+        fusions = [self._fit(inputs, split.targets, split.nontargets) for split in self._splits]
+        scales, shifts = _alignment(fusions, self._own.values(inputs, subsample(trials)))
+        scores = np.empty(len(trials))
+        for fit, fusion in enumerate(fusions):
+            served = np.flatnonzero(self._splits.fit_of_trial == fit)
+            scores[served] = scales[fit] * _applied(fusion, self._own, inputs, served) + shifts[fit]
+        return scores
+
+    def _fit(self, inputs: Sequence[FusionInput], *classes: Indices) -> Fusion:
         targets, nontargets = map(subsample, classes)
-        seen = inputs(source, np.concatenate([targets, nontargets]))
-        return Fusion.fit(list(seen), *np.split(np.column_stack([*seen.values()]), [len(targets)]))
-
-    labels = source.decisions.label
-    final = fit(np.flatnonzero(labels == TARGET), np.flatnonzero(labels == NONTARGET))
-    final.save(out, fusion_name(None))
-    parts = np.array_split(np.arange(len(labels)), 1 + len(labels) // TRIALS_AT_ONCE)
-    training = np.concatenate([final.apply(inputs(source, part)) for part in parts])
-    out.array(f"{fusion_name(None)}/training_scores", training)
-    fused = np.empty(len(run.decisions.label))
-    fusions = [fit(*split[:2]) for split in splits] if source is run else [final]
-    if len(fusions) > 1:
-        fusions = _aligned(fusions, inputs(run, subsample(np.arange(len(fused)))))
-    for fusion, split in zip(fusions, splits, strict=True):
-        fused[split.held_out] = fusion.apply(inputs(run, split.held_out))
-    return fused
+        seen = self._source.values(inputs, np.concatenate([targets, nontargets]))
+        table, count = np.column_stack([*seen.values()]), len(targets)
+        scale = np.array([bool(each.measure) for each in inputs]) if self._scaling else None
+        return Fusion.fit(list(seen), table[:count], table[count:], scale)
 
 
-def _aligned(fusions: list[Fusion], sample: dict[str, Vector]) -> list[Fusion]:
-    """Give all fits the same mean and deviation on a sample of trials, which takes no labels.
+def _applied(
+    fusion: Fusion, source: InputSource, inputs: Sequence[FusionInput], trials: Indices
+) -> Vector:
+    parts = np.array_split(trials, 1 + len(trials) * len(inputs) // VALUES_AT_ONCE)
+    return np.concatenate([fusion.apply(source.values(inputs, part)) for part in parts])
+
+
+def _alignment(fusions: list[Fusion], sample: dict[str, Vector]) -> tuple[Vector, Vector]:
+    """Scales and shifts that give all fits the same mean and deviation, which takes no labels.
 
     A fit's own offset and scale err against the speakers that it left out, and those errors
     would count as the method's once the fits' scores are pooled.
@@ -64,16 +68,4 @@ def _aligned(fusions: list[Fusion], sample: dict[str, Vector]) -> list[Fusion]:
     scores = scores.clip(*np.quantile(scores, [0.02, 0.98], axis=1, keepdims=True))
     means, deviations = scores.mean(axis=1), scores.std(axis=1)
     scales = np.divide(deviations.mean(), deviations, out=np.ones_like(means), where=deviations > 0)
-    return [
-        replace(fit, weights=scale * fit.weights, offset=scale * (fit.offset - mean) + means.mean())
-        for fit, mean, scale in zip(fusions, means, scales, strict=True)
-    ]
-
-
-def _spread(sizes: list[int | None]) -> list[int | None]:
-    """A few sizes, evenly spaced on a log scale from the smallest to the largest."""
-    if len(sizes) <= SIZES_PER_METHOD:
-        return sizes
-    logs = np.log(np.array(sizes, float))
-    wanted = np.linspace(logs.min(), logs.max(), SIZES_PER_METHOD)
-    return [sizes[i] for i in np.unique(np.abs(logs - wanted[:, None]).argmin(axis=1))]
+    return scales, means.mean() - scales * means

@@ -1,25 +1,22 @@
 """Metrics on groups of trials, by a column that describes their tests."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from scorenorm.arrays import Indices
 from scorenorm.errors import warn
+from scorenorm.evaluation.columns import group_columns
 from scorenorm.evaluation.scored_run import ScoredRun
 
 MOST_GROUPS = 30
 BINS = 4  # of a numeric column that has more than twice as many values
 
 
-def groups_of(
-    run: ScoredRun, columns: Mapping[str, list[Any]] | None
-) -> Iterator[tuple[str, str, Indices]]:
-    """The column, the group's name and its trials. `columns` has each test's value, or None."""
-    if columns is None:
-        columns = {"gender": run.trials.tests.genders, "condition": run.trials.tests.conditions}
+def groups_of(run: ScoredRun, group_by: list[str] | None) -> Iterator[tuple[str, str, Indices]]:
+    """The column, the group's name and its trials. By default, of gender and condition."""
+    columns = group_columns(run.trials.tests, group_by)
     for by, cells in columns.items():
         groups = _groups(pd.Series(cells).replace("", None))
         counts = groups.value_counts(sort=False)

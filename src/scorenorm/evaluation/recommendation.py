@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from scorenorm.calibration.inputs import FusionInput
@@ -89,15 +90,29 @@ def weight_records(run: ScoredRun) -> Iterator[dict[str, Any]]:
     for row in run.rows:
         if fusion := run.fusion(row):
             key = {"method": row.method, "cohort_size": row.size}
-            for name, weight in zip(fusion.inputs.tolist(), fusion.weights.tolist(), strict=True):
-                given = FusionInput.named(name)
-                yield key | {
-                    "term": "score" if given.method else "measure",
-                    "input_system": given.system,
-                    "input_method": given.method,
-                    "input_cohort_size": given.size,
-                    "measure": given.measure,
-                    "side": given.side,
-                    "weight": weight,
-                }
+            terms = [_term(FusionInput.named(name)) for name in fusion.inputs.tolist()]
+            for term, weight in zip(terms, fusion.weights.tolist(), strict=True):
+                yield key | term | {"weight": weight}
+            if fusion.scaled is not None and fusion.scaling is not None:
+                products = np.outer(fusion.scaled, fusion.scaling)
+                for score, measure in np.argwhere(products).tolist():
+                    product = {"term": "product", "weight": products[score, measure]}
+                    yield key | terms[score] | terms[measure] | product
             yield key | {"term": "offset", "weight": fusion.offset}
+
+
+def _term(given: FusionInput) -> dict[str, Any]:
+    if given.method:
+        return {
+            "term": "score",
+            "input_system": given.system,
+            "input_method": given.method,
+            "input_cohort_size": given.size,
+        }
+    return {
+        "term": "measure",
+        "measure_system": given.system,
+        "measure": given.measure,
+        "measure_cohort_size": given.size,
+        "side": given.side,
+    }

@@ -51,8 +51,7 @@ class RunEvaluation:
         self._estimates: dict[tuple[str, int | None], Matrix] = {}
         self._seen_by_fits: dict[tuple[str, int | None], Matrix] = {}  # (metrics, fits)
 
-    def save(self, out: ArtifactWriter, group_by: dict[str, list[Any]] | None) -> None:
-        """`group_by` holds each test's value in each column; None for gender and condition."""
+    def save(self, out: ArtifactWriter, group_by: list[str] | None) -> None:
         run, evaluator = self._run, self._evaluator
         if evaluator.unusable and not (evaluator.misidentified and len(evaluator.nontargets)):
             raise ScorenormError(f"{evaluator.unusable} Check the trials' labels or the protocol.")
@@ -172,7 +171,7 @@ class RunEvaluation:
             yield from (key | each for each in self._costs.records(self._min_dcfs.get(row), actual))
 
     def _groups(
-        self, sizes: dict[str, int | None], group_by: dict[str, list[Any]] | None
+        self, sizes: dict[str, int | None], group_by: list[str] | None
     ) -> Iterator[dict[str, Any]]:
         run, rate = self._run, self._objective.false_alarm_rate
         fits: dict[str, dict[str, Any]] = {}

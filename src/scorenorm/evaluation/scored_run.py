@@ -1,6 +1,6 @@
 """One run's trials and every method's scores on them, read one row at a time."""
 
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from scorenorm.arrays import Vector
 from scorenorm.calibration.fusion import Fusion
@@ -9,8 +9,6 @@ from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Decisions
 from scorenorm.store.artifact import Artifact
-
-FUSED = "fused"
 
 
 class Candidate(NamedTuple):
@@ -35,12 +33,20 @@ class RunArtifacts(TypedDict):
     protocol: Artifact
     raw: Artifact
     methods: dict[str, Artifact]
+    quality: NotRequired[Artifact | None]  # only fitting needs it
 
 
 class ScoredRun:
-    def __init__(self, protocol: Artifact, raw: Artifact, methods: dict[str, Artifact]) -> None:
-        self.raw = raw
-        self.notes = [note for each in (protocol, raw, *methods.values()) for note in each.notes]
+    def __init__(
+        self,
+        protocol: Artifact,
+        raw: Artifact,
+        methods: dict[str, Artifact],
+        quality: Artifact | None = None,
+    ) -> None:
+        self.raw, self.quality = raw, quality
+        sources = filter(None, (protocol, raw, *methods.values(), quality))
+        self.notes = [note for each in sources for note in each.notes]
         self.trials, self.decisions = Trials.load(protocol), Decisions.load(raw)
         self.speakers = TrialSpeakers.of_sides(
             self.trials.models.speakers,

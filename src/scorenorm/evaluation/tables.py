@@ -183,7 +183,9 @@ class Weight(RowKey):
     input_system: str | None  # blank for the row's own system
     input_method: str | None
     input_cohort_size: int | None
+    measure_system: str | None
     measure: str | None  # `duration` is the natural log of seconds
+    measure_cohort_size: int | None
     side: str | None
     weight: float
     synthetic: bool

@@ -4,8 +4,8 @@ import numpy as np
 
 from scorenorm.backends.embedded import VectorCohort, load_raw
 from scorenorm.errors import ScorenormError, a_few, warn
-from scorenorm.evaluation.scored_run import FUSED, ScoredRun
-from scorenorm.norms.catalogue import METHODS
+from scorenorm.evaluation.scored_run import ScoredRun
+from scorenorm.norms.catalogue import FUSED, METHODS
 from scorenorm.norms.needs import Need
 from scorenorm.protocols.trials import Trials
 

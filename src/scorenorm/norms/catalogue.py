@@ -6,6 +6,8 @@ from typing import Literal
 from scorenorm.norms.needs import Need
 
 Pool = Literal["watchlist", "cohort"]
+# These are learnt from labelled trials, after the other methods. `qmf` builds on `asnorm1`.
+FITTED = QMF, FUSED = "qmf", "fused"
 
 
 @dataclass(frozen=True)

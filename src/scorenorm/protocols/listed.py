@@ -17,7 +17,7 @@ from scorenorm.formats.ids import locate, positions
 from scorenorm.formats.pairs import pair_keys
 from scorenorm.formats.speakers import UtteranceInfo, read_speakers, split_speakers
 from scorenorm.formats.trials import TrialList
-from scorenorm.protocols.segments import Segment
+from scorenorm.protocols.segments import Segment, joined_cell
 from scorenorm.protocols.trials import Side, Trials
 
 Enrolment = dict[str, list[str]]
@@ -241,7 +241,13 @@ def merged_info(model: str, parts: list[UtteranceInfo]) -> UtteranceInfo:
             "Correct the enrolment map or the speaker labels."
         )
     [(condition, _)] = Counter(part.condition for part in parts).most_common(1)
-    return parts[0]._replace(condition=condition, seconds=sum(part.seconds for part in parts))
+    weights = [part.seconds or 1 for part in parts]
+    columns = {
+        heading: joined_cell([part.columns.get(heading, "") for part in parts], weights)
+        for heading in parts[0].columns
+    }
+    seconds = sum(part.seconds for part in parts)
+    return parts[0]._replace(condition=condition, seconds=seconds, columns=columns)
 
 
 def _sides(
@@ -251,8 +257,10 @@ def _sides(
 
 
 def side_of(ids: list[str], known: list[UtteranceInfo], enrolment: Enrolment) -> Side:
-    speakers, genders, conditions, seconds, _ = map(list, zip(*known, strict=True))
-    return Side(ids, speakers, genders, conditions, seconds, enrolment)
+    speakers, genders, conditions, seconds, cells = map(list, zip(*known, strict=True))
+    headings = dict.fromkeys(chain.from_iterable(cells))
+    columns = {heading: [row.get(heading, "") for row in cells] for heading in headings}
+    return Side(ids, speakers, genders, conditions, seconds, enrolment, columns)
 
 
 def _describe(listed: TrialList, chosen: Mask) -> str:

@@ -41,23 +41,32 @@ class Segment(NamedTuple):
 
     @property
     def condition(self) -> str:
-        return self._commonest([piece.utterance.condition for piece in self.pieces])
+        return _commonest([piece.utterance.condition for piece in self.pieces], self._spans)
 
     def column(self, heading: str) -> str:
-        """A manifest column's value. Numbers that differ between pieces are averaged over time."""
-        values = [dict(piece.utterance.columns).get(heading, "") for piece in self.pieces]
-        if len(set(values)) > 1:
-            with suppress(ValueError):
-                numbers = [float(value.replace(",", ".")) for value in values]
-                return str(fmean(numbers, [piece.end - piece.start for piece in self.pieces]))
-        return self._commonest(values)
+        """A manifest column's value."""
+        cells = [dict(piece.utterance.columns).get(heading, "") for piece in self.pieces]
+        return joined_cell(cells, self._spans)
 
-    def _commonest(self, values: Sequence[str]) -> str:
-        """Of one value per piece, that which covers most of the segment."""
-        seconds: dict[str, float] = {}
-        for value, (_, start, end) in zip(values, self.pieces, strict=True):
-            seconds[value] = seconds.get(value, 0) + end - start
-        return max(seconds, key=seconds.__getitem__)
+    @property
+    def _spans(self) -> list[float]:
+        return [piece.end - piece.start for piece in self.pieces]
+
+
+def joined_cell(cells: Sequence[str], seconds: Sequence[float]) -> str:
+    """Of several utterances' cells: the mean of their numbers over time, or else the commonest."""
+    if len(set(cells)) > 1:
+        with suppress(ValueError):
+            return str(fmean([float(cell.replace(",", ".")) for cell in cells], seconds))
+    return _commonest(cells, seconds)
+
+
+def _commonest(values: Sequence[str], seconds: Sequence[float]) -> str:
+    """The value that covers most of the time."""
+    totals: dict[str, float] = {}
+    for value, span in zip(values, seconds, strict=True):
+        totals[value] = totals.get(value, 0) + span
+    return max(totals, key=totals.__getitem__)
 
 
 def utterance_from_json(fields: list[Any]) -> Utterance:

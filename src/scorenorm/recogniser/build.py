@@ -9,12 +9,13 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Vector
 from scorenorm.backends.embedded import load_raw
-from scorenorm.calibration.inputs import FusionInput
+from scorenorm.calibration.inputs import TEST_DURATION, FusionInput
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.evaluation.final_fit import fit_row
 from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.evaluation.stored_results import StoredRun, find_run, finished_receipt
 from scorenorm.metrics.summary import too_few_for_rate
+from scorenorm.norms.catalogue import QMF
 from scorenorm.norms.normaliser import Normaliser
 from scorenorm.norms.plugin import is_plugin
 from scorenorm.recogniser.bundle import Bundle, SampleLabels, needs_of
@@ -49,7 +50,12 @@ def build_bundle(
     run, tuning = stored.scored(), stored.tuning()
     calibrator, threshold, fusion = fit_row(run, tuning, *row, rate)
 
-    inputs = map(FusionInput.named, fusion.inputs.tolist()) if fusion else [FusionInput(*row)]
+    inputs = [*map(FusionInput.named, fusion.inputs.tolist())] if fusion else [FusionInput(*row)]
+    if row.method == QMF or any(each.measure and each != TEST_DURATION for each in inputs):
+        raise ScorenormError(
+            f"`{row.method}` weighs quality measures, which a bundle does not compute. "
+            "Name another method with --method."
+        )
     rows = [Candidate(each.method, each.size) for each in inputs if each.method]
     if plugins := [each.method for each in rows if is_plugin(each.method)]:
         raise ScorenormError(

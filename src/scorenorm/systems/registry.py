@@ -6,6 +6,7 @@ SYSTEMS = {
     "hmm": "scorenorm.systems.hmm.spec:HmmSystem",
     "embeddings": "scorenorm.systems.embeddings.spec:EmbeddingsSystem",
     "scores": "scorenorm.systems.imported.spec:ImportedSystem",
+    "fusion": "scorenorm.systems.fusion.spec:FusionSystem",
 }
 
 # The types that can go into a bundle, and why the others cannot.
@@ -17,4 +18,5 @@ SCORERS = {
 UNBUNDLED = {
     "hmm": "a prompted system needs each call's text. Bundle a GMM or vector system.",
     "scores": "its scores came from another toolkit, so it has no model to score a new call with.",
+    "fusion": "a bundle holds one system. Name one of its members with --system.",
 }

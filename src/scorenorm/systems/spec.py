@@ -44,6 +44,7 @@ class RunPlanner:
     speakers: str | None  # the user's table of them
     features: Callable[[Features, Literal["corpus", "world"]], list[Job]]  # the shards
     parts: dict[str, Input] = field(default_factory=dict)  # the jobs that a bundle is made from
+    members: dict[str, Job] = field(default_factory=dict)  # the raw scores of `System.members`
 
     def add(
         self,
@@ -71,6 +72,12 @@ class System(Section):
     """The settings of one `type` of system."""
 
     stores_cohort_scores: ClassVar[bool] = True  # otherwise each job computes those it needs
+    unswept: ClassVar[tuple[str, ...]] = ()  # the keys whose list is one value, not a sweep
+
+    @property
+    def members(self) -> list[str]:
+        """The experiment's other systems, whose scores under each method it combines."""
+        return []
 
     @abstractmethod
     def check(self, context: Context) -> None:

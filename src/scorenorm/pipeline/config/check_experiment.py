@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
 
-from scorenorm.errors import likely_meant
-from scorenorm.norms.catalogue import METHODS, Method
+from scorenorm.errors import a_few, likely_meant
+from scorenorm.norms.catalogue import FITTED, FUSED, METHODS, QMF, Method
 from scorenorm.norms.needs import Need
 from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.config.problems import ConfigError, Keys, under, validated
@@ -16,7 +16,6 @@ from scorenorm.pipeline.config.sweeps import expand, variant_name
 from scorenorm.systems.registry import SYSTEMS
 from scorenorm.systems.spec import Context, System
 
-FUSED = "fused"
 MAX_RUNS = 10_000
 
 AnyProtocol = WorldProtocol | PromptedProtocol
@@ -49,6 +48,7 @@ def check_experiment(
         name: _system_variants(settings.systems[name], (*keys, "systems", name))
         for name in sorted(settings.systems)
     }
+    _check_members(systems, keys)
     runs = settings.repeats * len(protocols) * sum(map(len, systems.values()))
     if runs > MAX_RUNS:
         raise ConfigError(
@@ -65,6 +65,9 @@ def check_experiment(
             system.check(context)
     with under(*keys, "methods"):
         methods = _methods(settings, in_context)
+    if settings.quality and not set(FITTED) & set(methods):
+        unused = f"only `qmf` and `fused` use {a_few(settings.quality)}."
+        raise ConfigError((*keys, "quality"), f"{unused} Add one to `methods`, or remove the key.")
     drawn_cohort = any(hasattr(system, "features") for _, system, _ in in_context)
     with under(*keys, "cohort_sizes"):
         for protocol in protocols.values():
@@ -133,16 +136,33 @@ _DRAW_KEYS = {"enrolled", "unknown", "test_seconds", "segment_seconds", "pool_se
 
 
 def _system_variants(given: dict[str, Any], keys: Keys) -> dict[str, System]:
+    named = SYSTEMS.get(str(given.get("type")))
+    whole = (
+        {key: given[key] for key in resolve_name(named).unswept if key in given} if named else {}
+    )
     with under(*keys):
-        variants = expand(given)
+        variants = expand({key: value for key, value in given.items() if key not in whole})
     systems = {}
     for choices, each in variants:
         kind = str(each.get("type", ""))
         if kind not in SYSTEMS:
             problem = f"`{kind}` is not a type of system." if kind else "this key is required."
             raise ConfigError((*keys, "type"), f"{problem} {likely_meant(kind, SYSTEMS)}")
-        systems[variant_name(choices)] = validated(resolve_name(SYSTEMS[kind]), each, keys)
+        systems[variant_name(choices)] = validated(resolve_name(SYSTEMS[kind]), each | whole, keys)
     return systems
+
+
+def _check_members(systems: dict[str, dict[str, System]], keys: Keys) -> None:
+    plain = [name for name, each in systems.items() if "" in each and not each[""].members]
+    for name, variants in systems.items():
+        for member in (member for system in variants.values() for member in system.members):
+            if member not in systems:
+                problem = f"the experiment has no system `{member}`. {likely_meant(member, plain)}"
+            elif member not in plain:
+                problem = f"`{member}` is a sweep or a fusion itself. Name single, plain systems."
+            else:
+                continue
+            raise ConfigError((*keys, "systems", name, "of"), problem)
 
 
 def _context(settings: Experiment, protocol: AnyProtocol) -> Context:
@@ -156,7 +176,7 @@ def _context(settings: Experiment, protocol: AnyProtocol) -> Context:
 
 
 def _methods(settings: Experiment, in_context: list[tuple[str, System, Context]]) -> list[str]:
-    """The methods in the catalogue's order, then plug-ins, then `fused`."""
+    """The methods in the catalogue's order, then plug-ins, then the fitted ones."""
 
     def why_not(method: Method) -> str | None:
         for name, system, context in in_context:
@@ -175,7 +195,8 @@ def _methods(settings: Experiment, in_context: list[tuple[str, System, Context]]
         from scorenorm.norms.plugin import check_plugin
 
         check_plugin(plugin)
-    spellings = {_without_punctuation(name): name for name in [*catalogue, FUSED]}
+    fitted = FITTED if "asnorm1" in catalogue else [FUSED]
+    spellings = {_without_punctuation(name): name for name in [*catalogue, *fitted]}
     asked = set()
     for word in sorted(set(settings.methods) - set(plugins)):
         if _without_punctuation(word) not in spellings:
@@ -188,9 +209,13 @@ def _methods(settings: Experiment, in_context: list[tuple[str, System, Context]]
     for name in methods:
         if problem := why_not(catalogue[name]):
             raise ValueError(problem)
-    if FUSED in asked and len(methods + plugins) < 2:
+    if QMF in asked and (problem := why_not(replace(catalogue["asnorm1"], name=QMF))):
+        raise ValueError(problem)
+    others = len(asked) - 1 + len(plugins)
+    enriched = settings.quality or any(system.members for _, system, _ in in_context)
+    if FUSED in asked and others < (1 if enriched else 2):
         raise ValueError("`fused` combines the experiment's other methods. List at least two.")
-    return methods + plugins + [FUSED] * (FUSED in asked)
+    return methods + plugins + [name for name in FITTED if name in asked]
 
 
 def _without_punctuation(method: str) -> str:

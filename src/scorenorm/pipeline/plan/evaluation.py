@@ -1,12 +1,12 @@
 """The jobs that fuse and evaluate each run, and the one that concludes an experiment."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from scorenorm.errors import ScorenormError, a_few
+from scorenorm.pipeline.plan.fitted import FittedPlanner
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
-from scorenorm.store.jobs import Input, Job, Plan
+from scorenorm.store.jobs import Job, Plan
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,11 @@ def plan_evaluation(
     scored, tunings, evaluations = [], [], []
     for run in experiment.runs:
         label = f"experiments.{experiment.name}.systems.{run.system}"
-        ours = _scored(run, run.normalised)
-        theirs = _scored(_counterpart(run, experiment, tuning), run.normalised) if tuning else None
-        if "fused" in settings.methods:
-            ours["methods"]["fused"] = _fuse(plan, label, ours, theirs, folding)
-            if theirs:  # to compete with the other methods there, it must be held out there too
-                theirs["methods"]["fused"] = _fuse(plan, label, theirs, None, folding)
+        fitted = FittedPlanner(plan, label, settings, seed)
+        counterpart = _counterpart(run, experiment, tuning) if tuning else None
+        ours = fitted.scored(run, counterpart)
+        # To compete with the other methods on the tuning run, a fitted one is held out there too.
+        theirs = fitted.scored(counterpart, None) if counterpart else None
         scored.append(ours)
         tunings.append(theirs)
         evaluations.append(
@@ -46,6 +45,7 @@ def plan_evaluation(
                 params={
                     "objective": objective,
                     "costs": settings.costs,
+                    "group_by": settings.group_by,
                     "replicates": settings.bootstrap_draws,
                     **folding,
                 },
@@ -68,17 +68,6 @@ def plan_evaluation(
     return PlannedEvaluation(conclusion, [each["methods"] for each in scored], tunings)
 
 
-def _scored(run: Run, methods: Iterable[str]) -> dict[str, Any]:
-    """The jobs behind an `evaluation.scored_run.RunArtifacts`."""
-    normalised = {method: run.normalised[method] for method in methods}
-    return {"protocol": run.protocol, "raw": run.raw, "methods": normalised}
-
-
-def _fuse(plan: Plan, label: str, run: Input, tuning: Input, params: dict[str, int]) -> Job:
-    inputs = {"run": run, "tuning": tuning}
-    return plan.add("fuse", "pipeline.stages.fuse:fuse", label=label, inputs=inputs, params=params)
-
-
 def _counterpart(run: Run, experiment: PlannedExperiment, tuning: PlannedExperiment) -> Run:
     """The tuning run of the same system and variant; their repeats are taken in turn."""
     place = f"experiments.{experiment.name}.tune_on: `{tuning.name}`"
@@ -91,6 +80,8 @@ def _counterpart(run: Run, experiment: PlannedExperiment, tuning: PlannedExperim
             f"{place} has no system `{run.system}`{variant}. "
             "Give both experiments the same systems and sweeps."
         )
+    if alike[0].members.keys() != run.members.keys():
+        raise ScorenormError(f"{place} gives `{run.system}` other members. Make `of` the same.")
     if missing := [method for method in run.normalised if method not in alike[0].normalised]:
         raise ScorenormError(f"{place} lacks the methods {a_few(missing)}. Add them there.")
     return alike[run.repeat % len(alike)]

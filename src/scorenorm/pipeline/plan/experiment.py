@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from scorenorm.features.settings import Features
+from scorenorm.norms.catalogue import FITTED, QMF
 from scorenorm.pipeline.config.check import Config
-from scorenorm.pipeline.config.check_experiment import FUSED
 from scorenorm.pipeline.config.corpus import GeneratedCorpus
 from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.config.problems import under
@@ -36,6 +36,9 @@ def plan_experiment(
         for draw in plan_draws(sources, variant, settings)
     ]
 
+    unfitted = [method for method in experiment.methods if method not in FITTED]
+    unfitted += ["asnorm1"] * (QMF in experiment.methods and "asnorm1" not in unfitted)
+
     def features(settings: Features, role: str) -> list[Job]:
         rate = sample_rate(experiment, corpora)
         assert rate is not None, "the config check refuses features without a corpus"
@@ -43,6 +46,7 @@ def plan_experiment(
 
     def plan_run(system_name: str, variant: str, draw: PlannedDraw) -> Run:
         system = checked.systems[system_name][variant]
+        members = {member: plan_run(member, "", draw) for member in system.members}
         planner = RunPlanner(
             plan=plan,
             label=f"{label}.systems.{system_name}",
@@ -55,12 +59,13 @@ def plan_experiment(
             lexicon=experiment.lexicon,
             speakers=None if experiment.corpus else experiment.speakers,
             features=features,
+            members={member: run.raw for member, run in members.items()},
         )
         with under("experiments", name, "systems", system_name):
             raw = system.plan(planner)
         normalised = plan_normalise(
             planner,
-            [method for method in experiment.methods if method != FUSED],
+            [] if members else unfitted,
             raw=raw,
             sizes=experiment.cohort_sizes,
             share=not system.stores_cohort_scores,
@@ -76,6 +81,7 @@ def plan_experiment(
             raw=raw,
             parts=planner.parts,
             normalised=normalised,
+            members=members,
         )
 
     runs = [

@@ -1,6 +1,6 @@
 """One system on one protocol in one repeat: a group of rows in eer.csv."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from scorenorm.pipeline.config.experiment import Experiment
@@ -18,7 +18,8 @@ class Run:
     protocol: Job  # Trials.load reads it
     raw: Job  # Decisions.load and RawScores.load read it
     parts: Inputs  # what a bundle needs besides
-    normalised: dict[str, Job]  # by method, without `fused`; Normalised reads them
+    normalised: dict[str, Job]  # by method, without the fitted ones; Normalised reads them
+    members: dict[str, "Run"] = field(default_factory=dict)  # the runs that a fusion combines
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from scorenorm.evaluation.objective import Objective
 from scorenorm.evaluation.run_evaluation import RunEvaluation
 from scorenorm.evaluation.scored_run import RunArtifacts, ScoredRun
 from scorenorm.evaluation.splits import SpeakerSplits
-from scorenorm.store.artifact import Artifact, ArtifactWriter
+from scorenorm.store.artifact import ArtifactWriter
 
 
 def evaluate(
@@ -20,12 +20,12 @@ def evaluate(
     folds: int,
     seed: int,
     costs: dict[str, Any],
-    columns: Artifact | None = None,
+    group_by: list[str] | None = None,
 ) -> None:
     scored = ScoredRun(**run)
-    out.notes = scored.notes + (columns.notes if columns else [])  # not the tuning run's
+    out.notes = list(scored.notes)  # not the tuning run's
     splits = SpeakerSplits(scored, ScoredRun(**tuning) if tuning else None, folds=folds, seed=seed)
     evaluation = RunEvaluation(
         splits, Objective(**objective), Costs(**costs), replicates=replicates, seed=seed
     )
-    evaluation.save(out, columns.json("group_by") if columns else None)
+    evaluation.save(out, group_by)

@@ -1,23 +1,52 @@
-"""The scores of the method `fused` on one run."""
+"""The scores and weights of one fitted method on one run."""
 
+from collections.abc import Iterator
+
+from scorenorm.arrays import Vector
 from scorenorm.errors import warn
-from scorenorm.evaluation.fusion import fused_scores
-from scorenorm.evaluation.scored_run import FUSED, RunArtifacts, ScoredRun
+from scorenorm.evaluation.fusion import RowFitter
+from scorenorm.evaluation.fusion_inputs import InputSource, inputs_by_size
+from scorenorm.evaluation.scored_run import RunArtifacts, ScoredRun, fusion_name
 from scorenorm.evaluation.splits import SpeakerSplits
+from scorenorm.norms.catalogue import FUSED
 from scorenorm.norms.normalised import save_normalised
 from scorenorm.store.artifact import ArtifactWriter
 
 
 def fuse(
-    out: ArtifactWriter, *, run: RunArtifacts, tuning: RunArtifacts | None, folds: int, seed: int
+    out: ArtifactWriter,
+    *,
+    method: str,
+    systems: dict[str, RunArtifacts],
+    tuning: dict[str, RunArtifacts] | None,
+    folds: int,
+    seed: int,
 ) -> None:
-    scored = ScoredRun(**run)
-    out.notes = list(scored.notes)  # the tuning run reports its own
-    splits = SpeakerSplits(scored, ScoredRun(**tuning) if tuning else None, folds=folds, seed=seed)
+    """`systems` holds the members of a fusion of systems, or else the run itself under ""."""
+    ours, theirs = (
+        {n: ScoredRun(**run) for n, run in each.items()} for each in (systems, tuning or {})
+    )
+    out.notes = [note for run in ours.values() for note in run.notes]  # not the tuning runs'
+    first = next(iter(ours))
+    splits = SpeakerSplits(ours[first], theirs.get(first), folds=folds, seed=seed)
+    own = InputSource(ours)
+    source = InputSource(theirs) if theirs else own
+    shared = set(source.offered())
+    by_size = inputs_by_size(method, [each for each in own.offered() if each in shared], len(ours))
+    fitter = RowFitter(splits, own, source, scaling=method == FUSED and bool(ours[first].quality))
+
+    def rows() -> Iterator[tuple[int | None, Vector]]:
+        for size, inputs in by_size.items():
+            fusion, training_scores = fitter.final(inputs)
+            fusion.save(out, fusion_name(size))
+            out.array(f"{fusion_name(size)}/training_scores", training_scores)
+            yield size, fitter.held_out(inputs, fusion)
+
     obstacle = splits.obstacle
-    if not obstacle and not any(map(splits.sizes, scored.methods)):
-        obstacle = "The experiment named by `tune_on` has none of this one's cohort sizes."
+    if not obstacle and not by_size:
+        others = "experiment named by `tune_on` has" if tuning else "systems that it combines share"
+        obstacle = f"The {others} none of the cohort sizes."
     if obstacle:
-        warn(f"`{FUSED}` has no scores. {obstacle}")
+        warn(f"`{method}` has no scores. {obstacle}")
         out.json("unfitted", obstacle)
-    save_normalised(out, FUSED, [] if obstacle else [(None, fused_scores(out, splits))])
+    save_normalised(out, method, [] if obstacle else rows())

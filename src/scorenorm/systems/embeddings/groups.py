@@ -84,6 +84,11 @@ class VectorSet:
         weights = np.array([derive_seed(axis) | 1 for axis in range(self.values.shape[1])])
         return np.einsum("ij,j->i", self.values.view(np.int32), weights)
 
+    def lengths(self, *sides: Groups) -> list[Vector]:
+        """The mean length of each group's vectors."""
+        each = np.sqrt(np.vecdot(self.values, self.values), dtype=np.float64)
+        return [np.add.reduceat(each[side.rows], side.starts) / side.counts for side in sides]
+
     def require_dimension(self, dimension: int, other: str) -> None:
         if dimension != self.values.shape[1]:
             raise ScorenormError(

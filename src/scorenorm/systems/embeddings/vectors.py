@@ -88,8 +88,9 @@ def embed(
         vectors, [rows] = transformed(cohort.file, [cohort.groups], backend)
         members = vectors if np.array_equal(rows, np.arange(len(vectors))) else vectors[rows]
         conditions = [cohort.conditions.get(name, "") for name in cohort.groups.ids]
+    lengths = file.lengths(*sides)  # the transform may overwrite the file's values
     vectors, (model_rows, test_rows) = transformed(file, sides, backend, enrolled=True)
-    return Embedded(backend, vectors, model_rows, test_rows, members), conditions
+    return Embedded(backend, vectors, model_rows, test_rows, members, *lengths), conditions
 
 
 def _members(settings: CohortSettings, file: VectorSet, set_aside: Side | None) -> _Members | None:

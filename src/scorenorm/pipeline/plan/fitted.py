@@ -1,0 +1,75 @@
+"""The jobs of fitted rows: `qmf`, `fused`, and every row of a fusion of systems."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from scorenorm.norms.catalogue import FITTED, FUSED, QMF
+from scorenorm.pipeline.config.experiment import Experiment
+from scorenorm.pipeline.plan.run import Run
+from scorenorm.store.jobs import Job, Plan
+
+
+@dataclass(frozen=True)
+class FittedPlanner:
+    plan: Plan
+    label: str
+    settings: Experiment
+    seed: int
+
+    def scored(self, run: Run, tuning: Run | None) -> dict[str, Any]:
+        """The jobs behind an `evaluation.scored_run.RunArtifacts` that has every method."""
+        methods = self.settings.methods
+        if run.members and "none" not in methods:  # the baseline, which no raw scores give here
+            methods = ["none", *methods]
+        jobs = {
+            method: self._fit(method, run, tuning)
+            if run.members or method in FITTED
+            else run.normalised[method]
+            for method in methods
+        }
+        return {"protocol": run.protocol, "raw": run.raw, "methods": jobs}
+
+    def _fit(self, method: str, run: Run, tuning: Run | None) -> Job:
+        return self.plan.add(
+            "fuse",
+            "pipeline.stages.fuse:fuse",
+            label=self.label,
+            inputs={
+                "systems": self._inputs(method, run),
+                "tuning": self._inputs(method, tuning) if tuning else None,
+            },
+            params={"method": method, "folds": self.settings.folds, "seed": self.seed},
+        )
+
+    def _inputs(self, method: str, run: Run) -> Mapping[str, Any]:
+        names = ["asnorm1" if method == QMF else method]
+        if method == FUSED:
+            names = [name for name in self.settings.methods if name not in FITTED]
+            names += ["asnorm1"] * (QMF in self.settings.methods)
+        measured = method == QMF or (method == FUSED and (run.members or self.settings.quality))
+        return {
+            system: {
+                "protocol": each.protocol,
+                "raw": each.raw,
+                # Without `none` among the methods, the raw scores stand for it.
+                "methods": {
+                    name: each.normalised[name] for name in names if name in each.normalised
+                },
+                "quality": self._quality(each) if measured else None,
+            }
+            for system, each in (run.members or {"": run}).items()
+        }
+
+    def _quality(self, run: Run) -> Job:
+        return self.plan.add(
+            "normalise",
+            "pipeline.stages.quality:measure_quality",
+            label=self.label,
+            inputs={
+                "protocol": run.protocol,
+                "raw": run.raw,
+                "asnorm1": run.normalised.get("asnorm1"),
+            },
+            params={"columns": self.settings.quality},
+        )

@@ -1,0 +1,1 @@
+"""A fusion of the experiment's other systems."""

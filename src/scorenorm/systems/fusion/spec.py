@@ -1,0 +1,44 @@
+"""Several systems' scores, combined under each method with weights from held-out speakers."""
+
+from typing import ClassVar, Literal
+
+from pydantic import field_validator
+
+from scorenorm.errors import ScorenormError
+from scorenorm.norms.needs import Need
+from scorenorm.settings import Words
+from scorenorm.store.jobs import Job
+from scorenorm.systems.spec import Context, RunPlanner, System
+
+
+class FusionSystem(System):
+    type: Literal["fusion"]
+    of: Words
+
+    unswept: ClassVar[tuple[str, ...]] = ("of",)
+
+    @field_validator("of")
+    @classmethod
+    def _several(cls, names: list[str]) -> list[str]:
+        if len(set(names)) < 2:
+            raise ValueError("a fusion combines two systems or more. List their names.")
+        return sorted(set(names))
+
+    @property
+    def members(self) -> list[str]:
+        return self.of
+
+    def check(self, context: Context) -> None:
+        if context.task == "open_set":
+            raise ScorenormError(
+                "in an open set each system normalises its own winner, so their scores are not of "
+                "the same trial. Use `task: verification`, or the method `fused` in each system."
+            )
+
+    def lacks(self, need: Need, context: Context) -> str | None:
+        """Each member answers for itself."""
+        return None
+
+    def plan(self, run: RunPlanner) -> Job:
+        """All its rows are fitted, `none` too, so of the raw scores it needs only the trials."""
+        return run.members[self.of[0]]
