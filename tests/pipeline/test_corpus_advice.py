@@ -8,9 +8,10 @@ import soundfile
 import yaml
 
 from scorenorm.errors import ScorenormError
+from scorenorm.pipeline.workflow.preview import Preview
 from scorenorm.protocols.segments import load_segments
 
-from running import run_config
+from running import plan_config, run_config
 
 pytestmark = pytest.mark.filterwarnings("ignore::scorenorm.errors.ScorenormWarning")
 
@@ -99,3 +100,15 @@ def test_every_task_takes_a_corpus_of_one_session_per_file(root, tmp_path, monke
     )
     assert enrolled and tested and not enrolled & tested
     assert any("enrolment pools several" in note.reason for note in protocol.notes)
+
+
+def test_a_readers_warning_is_shown_though_the_protocol_fails(root, tmp_path, caplog):
+    names = [f"u{n}" for n in range(4)]
+    (tmp_path / "wav.scp").write_text("".join(f"{n} {root}/wav/u/{n}.wav\n" for n in names))
+    (tmp_path / "utt2spk").write_text("".join(f"{n} {n}\n" for n in names))
+    experiment = {"task": "verification", "corpus": "c", "systems": {"s": {"type": "gmm"}}}
+    config = {"results": str(tmp_path / "results"), "experiments": {"e": experiment}}
+    config["corpora"] = {"c": {"format": "kaldi", "path": str(tmp_path)}}
+    assert "only one session" in " ".join(Preview(*plan_config(config)).lines())
+    assert "their own speaker" in caplog.text
+    assert "their own speaker" in " ".join(Preview(*plan_config(config)).lines())

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from scorenorm.corpora.survey import survey
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, warn
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.store.digests import FileCache, digest_of
 
@@ -30,3 +30,6 @@ def write_manifest(
         raise ScorenormError("the corpus changed during the run. Run the same command again.")
     out.json("utterances", manifest.utterances)
     out.notes += manifest.left_out
+    for note in manifest.left_out:
+        if note.kind == "warning":  # now, since it may explain why no report is reached
+            warn(note.reason)

@@ -72,6 +72,7 @@ class Preview:
             size = sum(job.params["megabytes"] for job in sources if not self._is_cheap(job))
             yield f"the run will download {size:,} MB"
             return
+        ran_before = (self._plan.store / corpus.manifest.output).exists()
         manifest = run_with_inputs(self._plan, corpus.manifest)
         rows = load_utterances(manifest)
         genders = Counter({row.speaker: row.gender for row in rows}.values())
@@ -83,6 +84,8 @@ class Preview:
             f"at {rates} Hz" + (", synthetic" if corpus.settings.format == "synthetic" else "")
         )
         yield from _left_out(manifest.notes)
+        if ran_before:  # or else its job has just printed them
+            yield from (f"warning: {n.reason}" for n in manifest.notes if n.kind == "warning")
 
     def _draw(self, draw: PlannedDraw) -> Iterator[str]:
         jobs = {job.key: job for job in (draw.protocol, draw.cohort, draw.world) if job}
