@@ -146,7 +146,7 @@ def test_options_are_refused_where_they_mean_nothing(tree):
     root = tree("a/1.wav")
     with pytest.raises(ScorenormError, match=r"`subsets` applies to an4, librispeech, .*timit"):
         read_corpus("folders", root, subsets=["train"])
-    with pytest.raises(ScorenormError, match="`audio` applies to hub4, rttm, stm"):
+    with pytest.raises(ScorenormError, match="`audio` applies to csv, hub4, rttm, stm"):
         read_corpus("folders", root, audio=root)
 
 

@@ -92,7 +92,7 @@ def test_a_csv_fault_is_located(csv, text, message):
 
 
 SENTENCES = ['"It opens.', "Plain.", 'It closes."', '"Hi," she said.', 'A 5" nail.', '"', '""']
-VOICE_GENDERS = {"male_masculine": "m", "female_feminine": "f", "male": "m", "other": "", "": ""}
+VOICE_GENDERS = {"male_masculine": "m", "female_feminine": "f", "Male.": "m", "other": "", "": ""}
 VOICE_GENDERS |= dict.fromkeys(["intersex", "transgender", "non-binary", "do_not_wish_to_say"], "")
 
 

@@ -116,6 +116,7 @@ def meetings(tree, casts, **options):
         ("spk7, spk7", 1, "local"),
         ("spk0, spk7", 2, None),
         ("ann bob, ann bob", 2, None),
+        ("İ, İ", 1, None),
     ],
 )
 def test_labels_that_are_local_to_a_recording(tree, casts, speakers, advice):
@@ -174,6 +175,7 @@ def test_two_sides_on_a_mono_file_are_a_mix(tmp_path):
         ("stm", "gone 1 ann 0 1\n", "no audio file for 'gone'. Set `audio`"),
         ("stm", "show 1 a 0 1 <o,f0,male>\nshow 1 a 1 2 <o,f0,female>\n", "'a' is m in .* but f"),
         ("rttm", "SPEAKER show 1 0 1 <NA> <NA> Ann Lee <NA>\n", "line 1: .*none in names"),
+        ("stm", "show 1 ann 0 1e308\n", "line 1: '1e308' is no time"),
         ("rttm", "SPEAKER show 1 0 -1 <NA> <NA> ann <NA>\n", "'-1' is no time"),
         ("hub4", "<episode>\n<turn speaker=a startTime=0>\n</turn>", "line 2: <turn> lacks"),
         ("hub4", "<episode>\n<turn speaker=a startTime=0 endTime=1>\nso", "line 2: the file ends"),

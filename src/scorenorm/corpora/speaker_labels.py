@@ -12,7 +12,7 @@ from scorenorm.errors import a_few
 NUMBERED = re.compile(
     r"(?:(?:speaker|spkr?|sp?|cluster|talker|voice|person)[_#-]?)?(\d{1,3})"
     r"|(?:(?:speaker|spkr?)[_-]?)?([a-z])",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 ROLE = re.compile(
     r"(agent|customer|client|caller|callee|operator|doctor|patient|interviewer|interviewee"

@@ -1,7 +1,6 @@
 """Reads tables with a header, as people and spreadsheets save them. Imports no numpy."""
 
 import csv
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from scorenorm.formats.text import read_lines
 WHITESPACE = " "
 SEPARATORS = ("\t", ",", ";", "|", WHITESPACE)
 TITLE_LINES = 30
+MAX_SECONDS = 1e15  # far beyond any recording, and safe to multiply
 TIMES = ("start", "end", "duration")
 MILLISECONDS = "ms|msecs?|millis|milliseconds?"
 OTHER_UNITS = "m|mins?|minutes?|h|hrs?|hours?|samples?|frames?|cs|centiseconds?|[uµμn]s"
@@ -50,7 +50,7 @@ def numbered_lines(
 
 def parse_gender(spelling: str, place: str) -> str:
     """Return "f", "m", or "" for neither. `place` is the file and line, for error messages."""
-    word = re.sub(r"(?<=\w)[- ](?=\w)", "_", spelling.strip().lower())
+    word = re.sub(r"(?<=\w)[- ](?=\w)", "_", spelling.strip().lower().rstrip("."))
     if word not in GENDERS:
         raise ScorenormError(
             f"{place}: {spelling!r} is no gender. Write f or m, or leave it blank."
@@ -71,7 +71,7 @@ def parse_seconds(spelling: str, place: str) -> float:
         parts = []
     if (
         not 1 <= len(parts) <= 3
-        or not all(0 <= part < math.inf for part in parts)
+        or not all(0 <= part < MAX_SECONDS for part in parts)
         or any(part >= 60 for part in parts[1:])
         or (text.startswith("-") and any(parts))
     ):
