@@ -65,7 +65,7 @@ def test_other_spellings_mean_the_same(checked, old, new):
         ("type: gmm", "type: gmm_map", "or `top_components` or `world_components`?"),
         ("type: gmm", "type: gnm", "`gnm` is not a type of system. Did you mean `gmm`"),
         ("corpus: talk", "corpus: tlak", ":6: experiments.one.corpus: `corpora` has no `tlak`"),
-        ("    corpus: talk\n", "", "Add `corpus`, or a `trials` list"),
+        ("    corpus: talk\n", "", "Add `corpus`, `trials`"),
         ("synthetic, layout: stm, speakers: 8", "stm, path: gone", "path: gone does not exist"),
         ("synthetic", "libri_speech", "Did you mean `librispeech`"),
         ("tnorm", "wmn", "`wmn` needs a world model's scores, which system `gmm` lacks"),
