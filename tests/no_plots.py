@@ -10,8 +10,8 @@ def without_plots():
     """While this patch lasts, planning stores an empty output for each job that would plot."""
     plan_plots = workflow.plan_plots
 
-    def plan_and_skip(plan, *arguments):
-        job = plan_plots(plan, *arguments)
+    def plan_and_skip(plan, *arguments, **keywords):
+        job = plan_plots(plan, *arguments, **keywords)
         if not (plan.store / job.output).exists():
             with write_artifact(plan.store / job.output) as out:
                 out.json("plots", [])

@@ -38,14 +38,16 @@ if TYPE_CHECKING:
         ztnorm,
     )
     from scorenorm.recogniser.api import Match, Recogniser
+    from scorenorm.report.notebook import load_results, read_trials, read_vectors
+    from scorenorm.report.plots.det import plot_det
     from scorenorm.scores import RawScores
 
 __all__ = [
     "Gmm", "Match", "RawScores", "Recogniser", "ScorenormError", "ScorenormWarning",
-    "actual_dcf", "asnorm1", "asnorm2",
-    "cllr", "cn", "det_curve", "dir_curve", "eer", "fit_gmm", "hnorm", "lpcc", "mfcc", "min_cllr",
-    "min_dcf", "miss_rate_at", "read_audio", "rocch_eer", "score_gmms", "snorm", "tnorm", "tznorm",
-    "ucn", "wmn", "znorm", "ztnorm",
+    "actual_dcf", "asnorm1", "asnorm2", "cllr", "cn", "det_curve", "dir_curve", "eer", "fit_gmm",
+    "hnorm", "load_results", "lpcc", "mfcc", "min_cllr", "min_dcf", "miss_rate_at", "plot_det",
+    "read_audio", "read_trials", "read_vectors", "rocch_eer", "score_gmms", "snorm", "tnorm",
+    "tznorm", "ucn", "wmn", "znorm", "ztnorm",
 ]  # fmt: skip
 
 # The lightest first, since a name is looked for in each in turn.
@@ -53,11 +55,14 @@ _MODULES = (
     *("errors", "scores", "norms.formulas", "recogniser.api", "metrics.detection", "formats.audio"),
     *("features.mfcc", "features.lpcc", "models.gmm", "models.gmm_training"),
 )
+# Looked up directly: the modules above are slow to import, and may hold a namesake.
+_FOR_NOTEBOOKS = dict.fromkeys(["load_results", "read_trials", "read_vectors"], "report.notebook")
+_FOR_NOTEBOOKS["plot_det"] = "report.plots.det"
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for module in _MODULES:
+        for module in [_FOR_NOTEBOOKS[name]] if name in _FOR_NOTEBOOKS else _MODULES:
             if value := getattr(import_module(f"{__name__}.{module}"), name, None):
                 globals()[name] = value
                 return value

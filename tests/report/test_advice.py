@@ -1,9 +1,11 @@
 """Wording and tables from a conclusion that is written by hand."""
 
+import shlex
+
 import pytest
 
 from scorenorm.evaluation.tables import Conclusion, EerRow, Recommendation
-from scorenorm.report.advice import advise
+from scorenorm.report.advice import advise, bundle_command, summary
 from scorenorm.report.files import table_files
 from scorenorm.report.findings import Findings
 from scorenorm.report.frames import table_frame
@@ -12,12 +14,12 @@ from scorenorm.report.paper_tables import methods_table
 from scorenorm.store.notes import Note
 
 RUN = {"system": "s", "variant": "", "protocol_variant": "", "repeat": 0}
-RUN |= {"adaptation": None, "enrol_utterances": None}
+RUN |= {"adaptation": None, "enrol_utterances": None, "bundles": True}
 # K = 1 wins the first repeat, and K = 2 the mean.
 EERS = {None: (10, 14), 1: (2, 9), 2: (4, 6), 3: (6, 6), 4: (9, 9), 5: (7, 7)}
 
 
-def findings(runs=(RUN,), **changes):
+def findings(runs=(RUN,), tables=None, **changes):
     best = dict.fromkeys(Recommendation.__annotations__)
     best |= {"method": "ucn", "cohort_size": 2, "metric": "eer_pct", "repeats": 2, "note": ""}
     best |= {"value": 5, "low": 3, "high": 8, "held_out_value": 5.5, "baseline_value": 12}
@@ -34,7 +36,19 @@ def findings(runs=(RUN,), **changes):
         for size, values in EERS.items()
         for n, value in enumerate(values)
     ]
-    tables = {name: [] for name in Conclusion.__annotations__}
+    tested = [
+        run
+        | {
+            "method": "none",
+            "against": "best",
+            "metric": "eer_pct",
+            "real": changes.get("real", True),
+        }
+        for run in runs
+    ]
+    tables = (
+        {name: [] for name in Conclusion.__annotations__} | {"comparisons": tested} | (tables or {})
+    )
     tables |= {"eer": eer, "recommendation": [best | run | changes for run in runs]}
     tables = {name: table_frame(name, rows) for name, rows in tables.items()}
     outline = {"name": "e", "task": "verification", "synthetic": False, "repeats": 2}
@@ -45,14 +59,16 @@ def findings(runs=(RUN,), **changes):
 
 def test_a_significant_gain_in_words():
     advice = advise(findings(), RUN)
-    assert advice.headline == "Use ucn, K = 2"
+    assert (advice.headline, advice.method) == ("Use Unconstrained cohort norm, K = 2", "ucn")
     assert advice.sentences == [
-        "The EER is 5.00 % (95 % interval 3.00 to 8.00), the mean of 2 repeats.",
-        "On held-out speakers, who chose neither the method nor K, expect 5.50 % (3.00 to 9.00).",
-        "For 1 % false alarms with ucn, K = 2, accept scores from 1.25. "
-        "Expect false alarms of 1.10 % (0.50 to 2.00) and misses of 9.00 %.",
+        "The EER is 5.00 % (3.00 to 8.00), the mean of 2 repeats. "
+        "With method and K chosen on held-out speakers, expect 5.50 % (3.00 to 9.00).",
         "Raw scores give 12.00 %, so the gain is 7.00 points (simultaneous interval 2.00 to 11.00; "
         "58 % relative), which is significant.",
+        "For 1 % false alarms, accept scores from 1.25. "
+        "Expect false alarms of 1.10 % (0.50 to 2.00) and misses of 9.00 %.",
+    ]
+    assert advice.details == [
         "Every other method is significantly worse.",
         "Of the sizes tried, K = 1 to 3 and 5 tie with the best.",
     ]
@@ -75,16 +91,87 @@ def test_a_gain_that_is_not_shown_is_not_recommended(changes, headline):
 
 def test_no_method_is_called_worse_when_the_gain_has_no_interval():
     advice = advise(findings(real=None, gain_low=None, gain_high=None), RUN)
-    assert "significantly worse" not in " ".join(advice.sentences)
+    assert "significantly worse" not in " ".join(advice.sentences + advice.details)
 
 
 def test_the_wide_table_takes_the_size_with_the_best_mean_over_repeats():
     table = methods_table([findings(ties=["none"])])
     assert table.cells.to_numpy().tolist() == [
-        ["none", "12.00 ± 2.83 †"],
-        ["ucn", "5.00 ± 1.41 (2)"],
+        ["Raw scores (none)", "12.00 ± 2.83 †"],
+        ["Unconstrained cohort norm (ucn)", "5.00 ± 1.41 (2)"],
     ]
     assert table.bold == {(1, 1)}
+
+
+def test_no_tie_is_claimed_without_intervals():
+    untested = findings(real=None, ties=["none"])
+    table = methods_table([untested])
+    assert "†" not in table.caption + table.cells.to_string()
+    assert "No difference could be tested" in table.caption
+    assert "It ties" not in " ".join(advise(untested, RUN).details)
+    assert not summary([untested]).rstrip().endswith("none")
+    assert "tested for s in e" in methods_table([untested, findings()]).caption
+
+
+def three_systems(significant):
+    """`b` is recommended. It is the reference of one pair, and the other pair's own system."""
+    runs = [RUN | {"system": name} for name in "abc"]
+    pair = {"variant": "", "reference_variant": "", "metric": "eer_pct", "difference": 2}
+    pair |= {"difference_low": 1, "difference_high": 4}
+    pairs = [
+        pair | {"system": own, "reference_system": reference, "real": real}
+        for (own, reference), real in zip(["ab", "bc", "ac"], [*significant, False], strict=True)
+    ]
+    overall = runs[1] | {"method": "ucn", "metric": "eer_pct", "candidates": 3, "held_out_value": 6}
+    return findings(runs, {"systems": pairs, "overall": [overall]})
+
+
+@pytest.mark.parametrize(
+    ("significant", "sentence"),
+    [
+        ((True, True), "Every other system is significantly worse."),
+        ((True, False), "It is not significantly better than c."),
+        ((True, None), "Its lead over the other systems could not be tested."),
+    ],
+)
+def test_the_answer_covers_the_choice_of_system(significant, sentence):
+    found = three_systems(significant)
+    advice = advise(found, found.rivals[0], overall=True)
+    assert advice.headline.startswith("Use b with ")
+    assert (
+        "With system, method and K chosen on held-out speakers, expect 6.00 %."
+        in advice.sentences[0]
+    )
+    assert sentence in advice.sentences
+
+
+def test_a_pair_in_the_other_order_is_mirrored():
+    found = three_systems((True, True))
+    rows = found.against(found.rivals[0])[
+        ["system", "difference_low", "difference", "difference_high"]
+    ]
+    assert rows.to_numpy().tolist() == [["a", 1, 2, 4], ["c", -4, -2, -1]]
+
+
+def test_the_bundle_command_keeps_names_whole():
+    run = RUN | {"system": "a'; $(b)", "variant": "n=1 m=2"}
+    options = ["--system", run["system"], "--variant", "n=1 m=2", "-o", "recogniser.npz"]
+    found = findings([RUN, run])
+    assert shlex.split(bundle_command(found, run, "my results"))[2:] == [
+        "my results",
+        "e",
+        *options,
+    ]
+    assert shlex.split(bundle_command(found, run, "-r"))[2:] == [*options, "--", "-r", "e"]
+    assert bundle_command(findings(), RUN, "out") == "scorenorm bundle out e -o recogniser.npz"
+    assert bundle_command(found, run | {"bundles": False}, "out") == ""
+    for method in (None, "my:plugin"):
+        assert bundle_command(findings(method=method), RUN, "out") == ""
+
+
+def test_every_system_is_featured_however_many_there_are():
+    runs = [RUN | {"system": name} for name in "abcdefghi"]
+    assert findings(runs).featured == runs
 
 
 def test_a_large_sweep_features_a_few_runs_of_every_system():
@@ -95,7 +182,9 @@ def test_a_large_sweep_features_a_few_runs_of_every_system():
 
 def test_a_long_list_of_omissions_is_counted_in_full_and_cut():
     notes = [Note("utterance", f"<b>{n}", f"the lexicon lacks {str(n)!r}") for n in range(5000)]
-    html = page([Chapter(findings(), notes, [])], {"config": {}, "versions": {}, "data": {}})
+    html = page(
+        [Chapter(findings(), notes, [])], {"config": {}, "versions": {}, "data": {}}, "results"
+    )
     assert "<b>5,000 utterances</b>: the lexicon lacks …" in html
     assert html.count("&lt;b&gt;") == MOST_NAMES
 

@@ -1,3 +1,4 @@
+import shlex
 import shutil
 
 import pytest
@@ -35,10 +36,22 @@ def test_the_page_loads_alone_and_without_a_word(opened, results):
     assert min(widths) > 500
 
 
-def test_the_recommendation_is_on_the_first_screen(opened):
+@pytest.mark.parametrize(("width", "height"), [(1280, 720), (390, 844)])
+def test_the_first_screen_has_the_answer_its_command_and_a_picture(opened, width, height):
     page, _ = opened
+    page.set_viewport_size({"width": width, "height": height})
     assert page.locator("h2").first.inner_text() == "Recommendation"
-    assert page.locator(".card h4").first.bounding_box()["y"] < 400
+    for part in ("h4", ".command"):
+        box = page.locator(f".answer {part}").first.bounding_box()
+        assert box["y"] + box["height"] < height
+    assert page.locator(".answer img").first.bounding_box()["y"] < height
+
+
+def test_only_what_can_be_bundled_has_a_command(opened, results, hostile):
+    commands = [shlex.split(text) for text in opened[0].locator(".command").all_inner_texts()]
+    assert [words[2:4] for words in commands] == [
+        [str(results), name] for name in (hostile[0], "watchlist")
+    ]
 
 
 def test_names_stay_text(opened, hostile):
@@ -46,7 +59,7 @@ def test_names_stay_text(opened, hostile):
     experiment, systems = hostile
     assert page.locator("script").count() == 1
     assert page.locator("h3").first.inner_text().startswith(experiment)
-    assert page.locator(".system").all_inner_texts()[:2] == [f"System {s}" for s in systems]
+    assert page.locator("#systems .system code:first-child").all_inner_texts()[:2] == systems
 
 
 @pytest.mark.parametrize("width", [320, 390, 1280])
@@ -68,4 +81,4 @@ def test_columns_sort_both_ways_by_value_with_blanks_last(opened):
 
     assert after_click("K") == ["2", "5", "10", "–"]
     assert after_click("K") == ["10", "5", "2", "–"]
-    assert after_click("Method") == ["asnorm1", "none", "snorm"]
+    assert after_click("Method") == ["AS-norm 1 (asnorm1)", "Raw scores (none)", "S-norm (snorm)"]

@@ -29,19 +29,21 @@ def run(folder, score, *, task, speakers=3):
 @pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 def test_an_open_set_without_errors_or_a_listed_baseline_claims_no_gain(tmp_path):
     page, results = run(tmp_path, SCORES["perfect"], task="open_set", speakers=4)
-    assert "<li>The OSI-EER is 0.00 %.</li>" in page
-    assert "is significantly worse" not in page
+    assert "<li>The OSI-EER is 0.00 %." in page
+    assert "significantly worse" not in page
+    assert "†" not in (results / "tables/methods.md").read_text("utf-8")
     assert (results / "plots/e/s.det.png").exists()
 
 
 def test_an_open_set_that_identifies_nobody_says_so(tmp_path):
     page, _ = run(tmp_path, SCORES["flipped"], task="open_set")
     assert "No method can be recommended" in page
+    assert "No plots of their own: s." in page
 
 
 def test_the_warning_of_a_flipped_sign_stands_by_the_recommendation(tmp_path):
     page, _ = run(tmp_path, SCORES["flipped"], task="verification")
-    assert page.index("sign may be flipped") < page.index("<h2>Claims")
+    assert page.index("sign may be flipped") < page.index("<h2>Each system")
     assert "Only raw scores were evaluated" in page
 
 

@@ -1,5 +1,5 @@
 import warnings
-from statistics import NormalDist
+from unittest.mock import Mock
 
 import matplotlib
 import numpy as np
@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.text import Text
+from scipy.stats import norm
 
 from scorenorm.norms.catalogue import METHODS
-from scorenorm.report.plots.curves import Curve, det_limits, det_sheet, thinned
+from scorenorm.report.plots.curves import Curve, bayes_error, det_sheet
+from scorenorm.report.plots.det import det_limits, thinned
 from scorenorm.report.plots.sheet import Sheet, house_style, named
 from scorenorm.report.plots.style import Palette
-
-probit = NormalDist().inv_cdf
+from scorenorm.report.words import METHODS as NAMES
 
 
 def texts(sheet):
@@ -38,25 +39,35 @@ def test_a_million_points_thin_to_a_few_thousand_on_the_same_path():
 @given(st.lists(st.floats(0.0001, 99.9999), min_size=1, max_size=5))
 def test_det_axes_hold_every_crossing_and_one_percent(eers):
     low, high = det_limits(eers)
-    assert all(low < probit(eer / 100) < high for eer in eers)
-    assert low < probit(0.01)
-
-
-@pytest.mark.parametrize("eer", [0.01, 5, 50])
-def test_det_ticks_stand_at_the_probits_of_their_labels(eer):
-    (panel,) = det_sheet([Curve("none", {}, eer, np.zeros(1), np.zeros(1))], "EER").panels
-    for axis in (panel.xaxis, panel.yaxis):
-        labelled = [probit(float(label.get_text()) / 100) for label in axis.get_ticklabels()]
-        assert len(labelled) >= 4
-        assert axis.get_ticklocs() == pytest.approx(labelled, abs=1e-5)
+    assert all(low < eer < high for eer in eers)
+    assert low < 1
 
 
 def test_a_det_without_errors_says_why_it_is_empty():
-    sheet = det_sheet([Curve("none", {}, 0, np.zeros(0), np.zeros(0))], "EER")
+    subject = Mock(scores=lambda row: ([1.0], [0.0]), findings=Mock(eer_name="EER"))
+    sheet = det_sheet([Curve(subject, {"eer_pct": 0}, "none", {})])
     sheet.files("Title", "", synthetic=False)
     words = " ".join(texts(sheet))
     assert "No curve to show" in words
     assert "none: 0.00 %, off the axes" in words
+
+
+def test_the_bayes_error_of_true_llrs_is_that_of_two_gaussians():
+    """With means of ±2 and a variance of 4, a score is its own log-likelihood ratio."""
+    labels = np.arange(200_000) % 2
+    llrs = np.random.default_rng(0).normal(4 * labels - 2, 2)
+    subject = Mock(labels=labels, llrs={"none": llrs}, palette=Palette([]))
+    subject.best, subject.findings.outline = {"none": {"cohort_size": None}}, {"target_prior": 0.01}
+    (panel,) = bayes_error(subject)[0].panels
+    for line in panel.lines[:2]:
+        priors, costs = line.get_xydata()[30:].T
+        thresholds = np.log((1 - priors) / priors)
+        errors = priors * norm.cdf(thresholds, 2, 2) + (1 - priors) * norm.sf(thresholds, -2, 2)
+        assert costs == pytest.approx(errors / np.minimum(priors, 1 - priors), abs=0.03)
+
+
+def test_every_built_in_method_has_the_name_that_people_say():
+    assert {name for methods in METHODS.values() for name in methods} <= NAMES.keys()
 
 
 @pytest.mark.parametrize("task", METHODS)

@@ -1,10 +1,15 @@
+import html
 import json
 import re
+import shlex
 
 import pytest
 
+from scorenorm import Recogniser
+from scorenorm.report.words import method_at
 from scorenorm.store.names import file_name
 
+from launching import scorenorm
 from running import read_rows, run_config
 
 
@@ -26,11 +31,15 @@ def test_each_task_gets_its_plots_in_both_formats(results):
     def names(experiment, suffix):
         return {path.stem for path in (results / "plots" / experiment).glob(f"*.{suffix}")}
 
-    open_set = "differences eer-by-k det dir enrolled distributions maxima"
-    prompted = "differences det det-tnorm_phone phones"
+    open_set = "differences eer-by-k heat-map det bayes-error dir enrolled distributions maxima"
+    prompted = "differences det bayes-error det-tnorm_phone phones"
     for suffix in ("png", "pdf"):
-        assert names("watchlist", suffix) == {f"cosine.{name}" for name in open_set.split()}
+        assert names("watchlist", suffix) == {
+            "answer",
+            *(f"cosine.{name}" for name in open_set.split()),
+        }
         assert names("digits", suffix) == {
+            "answer",
             "det-by-enrolment",
             *(f"hmm.enrol_utterances=2.{name}" for name in prompted.split()),
         }
@@ -52,9 +61,21 @@ def test_names_are_safe_in_paths_and_spreadsheets(results, hostile):
     assert "<script>" not in (results / "tables" / "methods.tex").read_text(encoding="utf-8")
 
 
+def test_the_pages_command_bundles_the_threshold_that_the_page_gives(results, tmp_path):
+    page = html.unescape((results / "report.html").read_text("utf-8"))
+    _, *arguments = shlex.split(re.findall('class="command">(.*)</pre>', page)[0])
+    done = scorenorm(*arguments, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    shown = re.findall(r"accept scores from (\S+)\.", page)[0]
+    assert f"{Recogniser.load(tmp_path / 'recogniser.npz').threshold:.6g}" == shown
+
+
 def test_the_wide_table_gives_each_methods_lowest_eer_and_its_size(results):
     header, *rows = markdown_rows(results / "tables" / "methods.md")
-    cells = {row[0]: row[header.index("watchlist, cosine, OSI-EER (%)")] for row in rows}
+    cells = {
+        row[0].split("(")[1][:-1]: row[header.index("watchlist, cosine, OSI-EER, %")]
+        for row in rows
+    }
     measured = rows_of(results, "watchlist")
     lowest = min(float(row["eer_pct"]) for row in measured)
     for method in ("cn", "ucn"):
@@ -65,7 +86,7 @@ def test_the_wide_table_gives_each_methods_lowest_eer_and_its_size(results):
     (bold,) = (cell for cell in cells.values() if cell.startswith("**"))
     assert bold.startswith(f"**{lowest:.2f}")
     assert cells["snorm"] == "–"
-    assert "digits (synthetic), hmm, enrol_utterances=6, EER (%)" in header
+    assert "digits (synthetic), hmm, enrol_utterances=6, EER, %" in header
 
 
 def test_paper_b_tables_follow_from_eer_csv(results):
@@ -78,7 +99,7 @@ def test_paper_b_tables_follow_from_eer_csv(results):
     ]
     _, _, (_, method, eer, gain, *_), *_ = markdown_rows(results / "tables" / "digits.tnorm.md")
     normalised = eers["enrol_utterances=2", "tnorm_phone"]
-    assert (method, eer) == ("tnorm_phone, K = 4", f"{normalised:.2f}")
+    assert (method, eer) == ("Phone T-norm (tnorm_phone), K = 4", f"{normalised:.2f}")
     assert float(gain) == pytest.approx(100 * (none[0] - normalised) / none[0], abs=0.051)
     for path in results.glob("tables/digits.*"):
         assert "Synthetic speech" in path.read_text(encoding="utf-8")
@@ -87,9 +108,9 @@ def test_paper_b_tables_follow_from_eer_csv(results):
 def test_the_summary_names_the_recommended_method_in_aligned_columns(config, results):
     (report,) = run_config(config, until="report")
     header, *lines = report.file("summary.txt").decode().splitlines()
-    (line,) = (line for line in lines if line.startswith("watchlist"))
+    (line,) = (line for line in lines if line.startswith("watchlist "))
     (best,) = rows_of(results, "watchlist", "recommendation")
-    assert line[header.index("best method") :].startswith(best["method"])
+    assert line[header.index("best method") :].startswith(method_at(best["method"], key=True))
     assert line[header.index("error") :].startswith(f"OSI-EER {float(best['value']):.2f} %")
 
 
@@ -111,6 +132,10 @@ def test_a_sweep_plots_only_its_best_variant(config, hostile, tmp_path):
     swept = {"systems": {"s": system}, "methods": ["none", "snorm"], "objective": "min_dcf"}
     results = run_config({"results": str(tmp_path), "experiments": {"e": experiment | swept}})
     best = min(rows_of(results, "e"), key=lambda row: float(row["min_dcf"]))
-    assert {path.name.split(".")[1] for path in results.glob("plots/e/*")} == {best["variant"]}
+    assert {path.name.split(".")[1] for path in results.glob("plots/e/s.*")} == {best["variant"]}
     assert f"**{float(best['min_dcf']):.3f}**" in (results / "tables/methods.md").read_text("utf-8")
-    assert re.search(r"1 of 4\s+variants", (results / "report.html").read_text("utf-8"))
+    page = (results / "report.html").read_text("utf-8")
+    assert re.search(r"1 of 4\s+variants", page)
+    (unplotted,) = re.findall("No plots of their own: .*", page)
+    assert unplotted.count("cohort_sample=") == 3 and f"({best['variant']})" not in unplotted
+    assert (results / "plots/e/systems.pdf").exists()

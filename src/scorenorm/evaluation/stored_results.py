@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from scorenorm.arrays import Vector
 from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.norms.normalised import Normalised
@@ -60,6 +61,15 @@ class StoredRun:
             sizes = ", ".join(map(str, normalised.sizes))
             raise ScorenormError(f"`{method}` was run at these cohort sizes: {sizes}. Give one.")
         return normalised, normalised.sizes[normalised.sizes.index(size)]
+
+    def llrs(self, method: str, size: int | None) -> Vector | None:
+        """A row's `held_out_llrs`. None also if an older version did not record the folds."""
+        from scorenorm.evaluation.held_out import held_out_llrs  # slow to import, for `export`
+
+        if not (recorded := self.entry.get("provenance")):
+            return None
+        folding = {"folds": recorded["experiment_settings"]["folds"], "seed": recorded["seed"]}
+        return held_out_llrs(self.scored(), self.tuning(), method, size, **folding)
 
 
 def finished_receipt(results: Path) -> Receipt:

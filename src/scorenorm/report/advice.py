@@ -1,9 +1,11 @@
 """The recommendation in plain words, for the page and for the terminal."""
 
+import shlex
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from scorenorm.norms.plugin import is_plugin
 from scorenorm.report.findings import Findings, RunOutline, of_run, of_system
 from scorenorm.report.frames import records
 from scorenorm.report.words import listed, method_at, number, span, system_name, with_unit
@@ -14,62 +16,95 @@ Recommendation = dict[str, Any]  # a row of recommendation.csv
 class Advice(NamedTuple):
     system: str
     headline: str
+    method: str | None  # its key
     significant: bool  # the gain over raw scores
-    sentences: list[str]
+    sentences: list[str]  # for the first screen
+    details: list[str]
 
 
-def advise(findings: Findings, run: RunOutline) -> Advice:
-    best = findings.recommendation(run)
+def advise(findings: Findings, run: RunOutline, *, overall: bool = False) -> Advice:
+    """With `overall`, the run was chosen among the systems, and the advice covers that choice."""
+    best, system = findings.recommendation(run), system_name(run)
     method, metric = best["method"], best["metric"]
     if method is None:
-        return Advice(system_name(run), "No method can be recommended", False, [best["note"]])
-    result = f"The {findings.metric_name} is {with_unit(best['value'], metric)}"
-    if best["low"] is not None:
-        result += f" (95 % interval {span(best['low'], best['high'], metric)})"
+        return Advice(system, "No method can be recommended", None, False, [best["note"]], [])
+    result = f"The {findings.metric_name} is {_with_interval(best, 'value', 'low', metric)}"
     if best["repeats"] > 1:
         result += f", the mean of {best['repeats']} repeats"
+    choices = records(of_system(findings.tables["overall"], run).query("candidates > 1"))
+    overall = overall and bool(choices)
+    expected = _held_out(findings, choices[0] if overall else best)
+    sentences = [f"{result}. {expected}".strip(), _gain(best), _threshold(best), best["note"]]
+    if overall:
+        sentences.insert(2, _other_systems(findings, run))
     rows, ranked = of_system(findings.means, run), findings.best_rows(run)
-    rivals = (ranked["method"] != "none").any()
-    sentences = [f"{result}.", _held_out(best), _threshold(best), _gain(best)]
-    sentences += [_alone(findings, run), _ties(best) if rivals else ""]
-    if method == "fused":
-        single = records(ranked.query("method != 'fused'"))[0]
-        sentences.insert(0, _fused(single, metric))
+    compared = bool((ranked["method"] != "none").any())
     sizes = rows["cohort_size"][rows["method"] == method].dropna().tolist()
-    if len(sizes) > 1:
-        sentences.append(_sizes(best, sizes))
+    details = [_alone(findings, run), _ties(findings.ties(run)) * compared, _sizes(best, sizes)]
+    if method == "fused":
+        details.append(_fused(records(ranked.query("method != 'fused'"))[0], metric))
     if rows["osie_pct"].notna().any():
-        sentences.append(
+        details.append(
             f"Whatever the method, {number(rows['osie_pct'].mean())} % of enrolled speakers' tests "
             "go to the wrong speaker (OSIE)."
         )
-    sentences.append(best["note"])
-    headline = _headline(best) if rivals else "Only raw scores were evaluated"
-    return Advice(system_name(run), headline, bool(best["real"]), [*filter(None, sentences)])
+    headline = _headline(best, system if overall else "", compared)
+    texts = ([*filter(None, each)] for each in (sentences, details))
+    return Advice(system, headline, method, bool(best["real"]), *texts)
+
+
+def bundle_command(findings: Findings, run: RunOutline, results: str) -> str:
+    """What saves the run's recommendation for a service; blank if nothing can."""
+    method = findings.recommendation(run)["method"]
+    used = findings.best_rows(run)["method"] if method == "fused" else [method]
+    if not run["bundles"] or method is None or any(map(is_plugin, used)):
+        return ""
+    options = ["--system", run["system"]] * (len(findings.outline["runs"]) > 1)
+    options += ["--variant", run["variant"]] * bool(run["variant"])
+    options += ["-o", "recogniser.npz"]
+    names = [results, findings.name]
+    like_options = any(name.startswith("-") for name in names)
+    arguments = [*options, "--", *names] if like_options else [*names, *options]
+    return shlex.join(["scorenorm", "bundle", *arguments])
 
 
 def summary(experiments: Sequence[Findings]) -> str:
     """Aligned lines with the best method of each featured run."""
-    rows = [["experiment", "system", "best method", "error", "95 % interval", "none", "ties with"]]
+    rows = [["experiment", "system", "best method", "error", "95 % interval", "raw", "ties with"]]
+    overall = []
     for findings in experiments:
         for run in findings.featured:
             best, metric = findings.recommendation(run), findings.metric
             cells = (
                 findings.labelled_name,
                 system_name(run),
-                method_at(best["method"] or "", best["cohort_size"]),
+                method_at(best["method"] or "", best["cohort_size"], key=True),
                 f"{findings.metric_name} {with_unit(best['value'], metric)}",
                 span(best["low"], best["high"], metric),
                 with_unit(best["baseline_value"], metric),
-                ", ".join(best["ties"]),
+                ", ".join(findings.ties(run) or []),
             )
-            rows.append([cell if cell.isprintable() else repr(cell) for cell in cells])
+            rows.append(list(map(_printable, cells)))
+        if len(findings.rivals) > 1:
+            headline = advise(findings, findings.rivals[0], overall=True).headline
+            overall.append(_printable(f"{findings.labelled_name}: {headline}."))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return "\n".join(lines + [""] * bool(overall) + overall) + "\n"
 
 
-def _headline(best: Recommendation) -> str:
-    choice = method_at(best["method"] or "", best["cohort_size"])
+def _printable(text: str) -> str:
+    return text if text.isprintable() else repr(text)
+
+
+def _headline(best: Recommendation, system: str, compared: bool) -> str:
+    """`system` is blank if there was no choice of one."""
+    choice = method_at(best["method"], best["cohort_size"])
+    choice = f"{system} with {choice}" if system else choice
+    if best["method"] == "none" and system:
+        return f"Use {system} with raw scores"
+    if not compared:
+        return "Only raw scores were evaluated"
     if best["method"] == "none":
         return "Keep the raw scores: no method does better here"
     if best["real"]:
@@ -81,9 +116,9 @@ def _headline(best: Recommendation) -> str:
 
 def _fused(single: dict[str, Any], metric: str) -> str:
     return (
-        "fused is a logistic regression over the other methods, which needs labelled trials of "
+        "Fusion is a logistic regression over the other methods, which needs labelled trials of "
         "held-out speakers. The best single method is "
-        f"{method_at(single['method'], single['cohort_size'])}, with "
+        f"{method_at(single['method'], single['cohort_size'], key=True)}, with "
         f"{with_unit(single[metric], metric)}."
     )
 
@@ -95,21 +130,33 @@ def _with_interval(best: Recommendation, value: str, low: str, unit: str) -> str
     return f"{text} ({span(best[low], best[low.replace('low', 'high')], unit)})"
 
 
-def _held_out(best: Recommendation) -> str:
-    if best["held_out_value"] is None:
+def _held_out(findings: Findings, choice: Recommendation) -> str:
+    """`choice` is a row of recommendation.csv or of overall.csv."""
+    if choice["held_out_value"] is None:
         return ""
-    expected = _with_interval(best, "held_out_value", "held_out_low", best["metric"])
-    return f"On held-out speakers, who chose neither the method nor K, expect {expected}."
+    expected = _with_interval(choice, "held_out_value", "held_out_low", choice["metric"])
+    if choice["metric"] != findings.metric:
+        expected = f"a {findings.systems_metric_name} of {expected}"
+    chosen = "system, method and K" if "candidates" in choice else "method and K"
+    return f"With {chosen} chosen on held-out speakers, expect {expected}."
+
+
+def _other_systems(findings: Findings, run: RunOutline) -> str:
+    others = findings.against(run)
+    significant = others["real"].dropna()
+    if ties := [system_name(row) for row in records(others.loc[significant.index[~significant]])]:
+        more = [f"{len(ties) - 3} more"] * (len(ties) > 4)
+        return f"It is not significantly better than {listed(ties[: 3 if more else 4] + more)}."
+    if len(significant) < len(others):
+        return "Its lead over the other systems could not be tested."
+    return "Every other system is significantly worse."
 
 
 def _threshold(best: Recommendation) -> str:
     sentences = []
     if best["threshold"] is not None:
-        choice = method_at(best["method"], best["cohort_size"])
-        sentences.append(
-            f"For {best['wanted_fa_pct']:g} % false alarms with {choice}, accept scores from "
-            f"{best['threshold']:.6g}."
-        )
+        rate, threshold = best["wanted_fa_pct"], best["threshold"]
+        sentences.append(f"For {rate:g} % false alarms, accept scores from {threshold:.6g}.")
     if best["actual_fa_pct"] is not None:
         false_alarms, misses = (
             _with_interval(best, f"actual_{kind}_pct", f"actual_{kind}_low_pct", "actual_fa_pct")
@@ -149,10 +196,11 @@ def _alone(findings: Findings, run: RunOutline) -> str:
     return ""
 
 
-def _ties(best: Recommendation) -> str:
-    if best["ties"]:
-        return f"It ties with {listed(best['ties'])}: the difference is not significant."
-    return "Every other method is significantly worse." if best["real"] is not None else ""
+def _ties(ties: list[str] | None) -> str:
+    if ties:
+        names = listed([method_at(method, key=True) for method in ties])
+        return f"It ties with {names}: the difference is not significant."
+    return "" if ties is None else "Every other method is significantly worse."
 
 
 def _sizes(best: Recommendation, sizes: list[int]) -> str:
@@ -163,6 +211,6 @@ def _sizes(best: Recommendation, sizes: list[int]) -> str:
             words = [str(size) for size in group] if tied else []
             stretches += [f"{words[0]} to {words[-1]}"] if len(words) > 2 else words
         sentences.append(f"Of the sizes tried, K = {listed(stretches)} tie with the best.")
-    if best["cohort_size"] == max(sizes):
+    if len(sizes) > 1 and best["cohort_size"] == max(sizes):
         sentences.append("The best K is the largest tried.")
     return " ".join(sentences)

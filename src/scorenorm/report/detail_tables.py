@@ -7,7 +7,7 @@ import pandas as pd
 
 from scorenorm.report.findings import SYSTEM_KEY, Findings
 from scorenorm.report.markup import Table
-from scorenorm.report.words import BLANK, SYNTHETIC, heading, number, span
+from scorenorm.report.words import BLANK, SYNTHETIC, heading, method_at, number, span
 
 MOST_ROWS = 600
 # A column's heading, if it is not the name with a capital. `{eer}` and `{metric}` are filled in.
@@ -32,12 +32,32 @@ _HEADINGS = {
     "actual_fr_pct": "FR",
     "n_target": "Targets",
     "n_nontarget": "Non-targets",
+    "reference_system": "Against",
+    "reference_variant": "Its variant",
+    "reference_value": "Its {metric}",
+    "n_shared_trials": "Shared trials",
+    "false_alarm_cost": "FA cost",
+    "input_cohort_size": "Input K",
     "real": "Significant",
     "close": "Within 10 %",
 }
-_IN_THE_METRICS_UNIT = ("value", "low", "held_out", "gain", "difference")  # how their names start
+# How the names of columns in the unit of the table's `metric` start.
+_IN_THE_METRICS_UNIT = ("value", "low", "held_out", "gain", "difference", "reference_value")
+_IN_FULL = ("threshold", "weight", "target_prior", "miss_cost", "false_alarm_cost")
 # Each table's title, caption and columns. A column with `low` in its name stands for the interval.
 _LAYOUTS = {
+    "systems": (
+        "Systems against each other",
+        "Each system and variant with its best method, minus the one that it stands against, with "
+        "a paired interval over speakers.",
+        "value reference_system reference_variant reference_value difference difference_low real "
+        "n_shared_trials",
+    ),
+    "overall": (
+        "The best system on each protocol",
+        "The held-out value covers the choice of system, method and K.",
+        "value held_out_value held_out_low candidates ties",
+    ),
     "best": (
         "Each method at its best cohort size",
         "A K chosen on the test trials is optimistic. The held-out value, with K chosen on "
@@ -70,10 +90,24 @@ _LAYOUTS = {
         "Each method's cohort size and calibration, tested on held-out speakers.",
         "cllr min_cllr actual_dcf min_dcf",
     ),
+    "costs": (
+        "Detection costs",
+        "Normalised costs at each target prior. The actual DCF is that of scores calibrated on "
+        "held-out speakers.",
+        "target_prior miss_cost false_alarm_cost min_dcf actual_dcf",
+    ),
+    "weights": (
+        "Weights of the fitted methods",
+        "Fitted on all speakers. A method's score is the sum of its terms, and a product is a "
+        "score times a quality measure.",
+        "term input_system input_method input_cohort_size measure side weight",
+    ),
     "groups": (
-        "By gender and condition",
-        "Each method at its best cohort size, on the trials whose test belongs to one group.",
-        "by group eer_pct eer_low_pct osie_pct fr_at_fa1_pct min_dcf n_target n_nontarget",
+        "By group",
+        "Each method at its best cohort size, on the trials whose test belongs to one group. FA "
+        "and FR are the false alarms and misses at the one threshold that all groups share.",
+        "by group eer_pct eer_low_pct actual_fa_pct actual_fa_low_pct actual_fr_pct "
+        "actual_fr_low_pct osie_pct fr_at_fa1_pct min_dcf n_target n_nontarget",
     ),
     "watchlist": (
         "By the number enrolled",
@@ -90,11 +124,13 @@ def detail_tables(findings: Findings) -> Iterator[Table]:
         rows = findings.tables[name]
         if name == "comparisons":  # those against `none` would give the gain a second interval
             rows = rows.query("against == 'best'")
-        if rows.empty or (name == "recommendation" and len(rows) <= len(findings.featured)):
+        if len(rows) <= {"recommendation": len(findings.featured), "overall": 1}.get(name, 0):
             continue
         if name == "best":
             run = rows.groupby([*SYSTEM_KEY, "repeat"], sort=False).ngroup()
             rows = rows.assign(run=run).sort_values(["run", "value"])
+        if name in ("systems", "overall") and findings.open_set:
+            caption += f" DIR is the {findings.systems_metric_name}: higher is better."
         caption = f"{caption.format(metric=findings.metric_name)} From {name}.csv"
         if len(rows) > MOST_ROWS:
             caption += f": the first {MOST_ROWS} of its {len(rows):,} rows"
@@ -104,20 +140,30 @@ def detail_tables(findings: Findings) -> Iterator[Table]:
         shown = {column: _formatted(rows, column, findings) for column in wanted if column in rows}
         shown = {name: cells for name, cells in shown.items() if cells.str.strip(BLANK).any()}
         numeric = [rows[column].dtype.kind in "if" for column in shown]
-        yield Table(title, caption, pd.concat(shown.values(), axis=1), numeric)
+        yield Table(title, caption, pd.concat(shown.values(), axis=1), numeric, keys=list(shown))
 
 
 def _formatted(rows: pd.DataFrame, column: str, findings: Findings) -> pd.Series:
     """A column as text, named by its heading."""
     values = rows[column]
     title = _HEADINGS.get(column, column.removesuffix("_pct").replace("_", " ").capitalize())
-    title = title.format(eer=findings.eer_name, metric=findings.metric_name)
-    unit = findings.metric if column.startswith(_IN_THE_METRICS_UNIT) else column
+    metric = rows["metric"].iloc[0] if "metric" in rows else findings.metric
+    name = findings.metric_name if metric == findings.metric else "DIR"
+    title = title.format(eer=findings.eer_name, metric=name)
+    unit = metric if column.startswith(_IN_THE_METRICS_UNIT) else column
+    if column in _IN_FULL:
+        return values.map(lambda value: BLANK if pd.isna(value) else f"{value:.6g}").rename(title)
     if "low" in column.split("_"):
         highs = rows[column.replace("low", "high")]
         return values.combine(highs, partial(span, column=unit)).rename("95 % interval")
+    if column.endswith("method"):
+        return values.map(lambda key: "" if pd.isna(key) else method_at(key, key=True)).rename(
+            title
+        )
     if values.dtype == float:
-        return values.map(lambda value: number(value, unit)).rename(heading(title, unit))
+        in_points = column in ("gain", "difference") and unit.endswith("_pct")
+        title = f"{title}, points" if in_points else heading(title, unit)
+        return values.map(lambda value: number(value, unit)).rename(title)
     return values.astype(object).map(_text).rename(title)
 
 
@@ -125,5 +171,5 @@ def _text(cell: object) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     if isinstance(cell, list):
-        return ", ".join(cell)
+        return ", ".join(map(method_at, cell))
     return BLANK if pd.isna(cell) else f"{cell:,}" if isinstance(cell, int) else str(cell)

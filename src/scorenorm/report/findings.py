@@ -7,10 +7,10 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
-from scorenorm.report.frames import COLUMN_TYPES, records, table_frame
+from scorenorm.report.frames import CONCLUSION_TYPES, records, table_frame
 from scorenorm.store.artifact import Artifact
 
-MOST_FEATURED = 6
+MOST_FEATURED = 6  # unless there are more systems
 SYSTEM_KEY = ["system", "variant"]
 
 
@@ -21,6 +21,7 @@ class RunOutline(TypedDict):
     repeat: int
     adaptation: str | None
     enrol_utterances: int | None
+    bundles: bool  # `scorenorm bundle` serves this type of system
 
 
 class Outline(TypedDict):
@@ -42,7 +43,7 @@ class Findings:
 
     @classmethod
     def load(cls, outline: Outline, conclusion: Artifact) -> "Findings":
-        tables = {name: table_frame(name, conclusion.json(name)) for name in COLUMN_TYPES}
+        tables = {name: table_frame(name, conclusion.json(name)) for name in CONCLUSION_TYPES}
         return cls(outline, tables)
 
     @property
@@ -73,8 +74,35 @@ class Findings:
             "miss_at_fa_pct": f"miss rate at {100 * self.outline['false_alarm_rate']:g} % FA",
         }[self.metric]
 
+    @property
+    def systems_metric_name(self) -> str:
+        """What systems are compared on: in an open set, their OSI-EERs cover different trials."""
+        rate = (
+            f"detection and identification rate at {100 * self.outline['false_alarm_rate']:g} % FA"
+        )
+        return rate if self.open_set else self.metric_name
+
+    def against(self, run: RunOutline) -> pd.DataFrame:
+        """The other systems and variants on the run's protocol, each minus the run."""
+        pairs = self.tables["systems"]
+        sides = {name: f"reference_{name}" for name in (*SYSTEM_KEY, "method", "cohort_size")}
+        sides |= {"value": "reference_value", "difference_low": "difference_high"}
+        mirrored = pairs.rename(columns=sides | {second: first for first, second in sides.items()})
+        mirrored[["difference", "difference_low", "difference_high"]] *= -1
+        rows = self._joined(pd.concat([pairs, mirrored]))
+        wanted = [run["system"], run["variant"], run["protocol_variant"]]
+        keys = rows[["reference_system", "reference_variant", "protocol_variant"]]
+        return rows[(keys == wanted).all(axis=1)]
+
     def recommendation(self, run: RunOutline) -> dict[str, Any]:
         return records(of_system(self.tables["recommendation"], run))[0]
+
+    def ties(self, run: RunOutline) -> list[str] | None:
+        """The methods that an interval shows to tie with the best. None without intervals."""
+        compared = of_system(self.tables["comparisons"], run).query("against == 'best'")
+        tested = compared.groupby("method")["real"].count()
+        ties = [method for method in self.recommendation(run)["ties"] if tested.get(method, 1)]
+        return ties if tested.any() else None
 
     @cached_property
     def means(self) -> pd.DataFrame:
@@ -93,20 +121,27 @@ class Findings:
     @cached_property
     def leaders(self) -> list[RunOutline]:
         """Each system's best variant on each protocol, since protocols differ in their trials."""
-        runs = self._joined(self.tables["recommendation"]).sort_values("value", kind="stable")
-        best = runs.drop_duplicates(["system", "protocol_variant"])
+        best = self._ranked.drop_duplicates(["system", "protocol_variant"])
         return [self.outline["runs"][index] for index in sorted(best.index)]
 
     @cached_property
     def featured(self) -> list[RunOutline]:
-        """The few leaders that get their own plots and advice. Systems take turns.
+        """The leaders that get their own plots and advice: one of every system, then a few more.
 
         As in paper B, a sweep of enrolment is represented by its smallest value.
         """
         runs = pd.DataFrame(self.leaders)
         utterances = runs["enrol_utterances"].astype("Int64").fillna(0)
         turns = runs[utterances == utterances.min()].groupby("system").cumcount()
-        return [self.leaders[index] for index in sorted(turns.nsmallest(MOST_FEATURED).index)]
+        chosen = turns.nsmallest(max(MOST_FEATURED, runs["system"].nunique()))
+        return [self.leaders[index] for index in sorted(chosen.index)]
+
+    @cached_property
+    def rivals(self) -> list[RunOutline]:
+        """Each system's leader on the first featured protocol, the recommended one first."""
+        protocol = self.featured[0]["protocol_variant"]
+        runs = self._ranked[self._ranked["protocol_variant"] == protocol].drop_duplicates("system")
+        return [self.outline["runs"][index] for index in runs.index]
 
     @cached_property
     def by_enrolment(self) -> pd.DataFrame:
@@ -118,6 +153,13 @@ class Findings:
         runs = self._joined(self.means.query("method == 'none'")).dropna(subset=[*keys, "method"])
         best = runs.sort_values([*keys, "eer_pct"]).drop_duplicates(keys)
         return best.astype({"enrol_utterances": int})
+
+    @cached_property
+    def _ranked(self) -> pd.DataFrame:
+        """The runs, those recommended overall first and then by their best value."""
+        runs = self._joined(self.tables["recommendation"])
+        runs["passed_over"] = self._joined(self.tables["overall"])["method"].isna()
+        return runs.sort_values(["passed_over", "value"])
 
     def _joined(self, table: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame(self.outline["runs"]).merge(table, "left", SYSTEM_KEY)

@@ -1,7 +1,7 @@
 """A table for readers, and its forms in Markdown and LaTeX."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,6 +13,7 @@ class Table(NamedTuple):
     cells: pd.DataFrame  # of text. Headings may hold line breaks
     numeric: list[bool]  # by column: aligned right and sorted as numbers
     bold: Collection[tuple[int, int]] = ()  # rows and columns, by position
+    keys: Sequence[str] = ()  # by column: its name in a CSV file
 
 
 # An underscore within a word is no markup, and stays readable.

@@ -9,7 +9,7 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from scorenorm.report import words
-from scorenorm.report.advice import advise
+from scorenorm.report.advice import advise, bundle_command
 from scorenorm.report.causes import causes
 from scorenorm.report.detail_tables import detail_tables
 from scorenorm.report.findings import Findings
@@ -28,7 +28,8 @@ class Chapter(NamedTuple):
     plots: list[dict[str, Any]]  # as the plots job lists them, each with its `png`
 
 
-def page(chapters: Sequence[Chapter], provenance: Mapping[str, Any]) -> str:
+def page(chapters: Sequence[Chapter], provenance: Mapping[str, Any], results: str) -> str:
+    """`results` is the folder as the config names it."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -41,7 +42,7 @@ def page(chapters: Sequence[Chapter], provenance: Mapping[str, Any]) -> str:
         causes=causes,
         b64encode=b64encode,
         most_names=MOST_NAMES,
-        experiments=[_experiment(chapter) for chapter in chapters],
+        experiments=[_experiment(chapter, results) for chapter in chapters],
         methods=methods_table([chapter.findings for chapter in chapters]),
         config=yaml.safe_dump(provenance["config"], allow_unicode=True, default_flow_style=None),
         versions=sorted(provenance["versions"].items()),
@@ -49,12 +50,20 @@ def page(chapters: Sequence[Chapter], provenance: Mapping[str, Any]) -> str:
     )
 
 
-def _experiment(chapter: Chapter) -> dict[str, Any]:
+def _experiment(chapter: Chapter, results: str) -> dict[str, Any]:
     findings, notes, plots = chapter
     claims = findings.tables["claims"]
     tested = claims[claims["tested"]].groupby("claim", sort=False)
     return {
         **findings.outline,
+        "answer": advise(findings, findings.rivals[0], overall=True),
+        "command": bundle_command(findings, findings.rivals[0], results),
+        "unplotted": [
+            words.system_name(run)
+            for run in findings.outline["runs"]
+            if words.system_name(run) not in {plot["system"] for plot in plots}
+        ],
+        "method_keys": findings.tables["eer"]["method"].unique(),
         "advice": [advise(findings, run) for run in findings.featured],
         "warnings": [note.reason for note in notes if note.kind == "warning"],
         "claims": [(records(rows), rows["verdict"].value_counts()) for _, rows in tested],

@@ -1,6 +1,7 @@
 """Tables that a paper could print: methods by experiments, and paper B's two."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -13,6 +14,7 @@ from scorenorm.report.words import (
     BLANK,
     SYNTHETIC,
     heading,
+    listed,
     method_at,
     number,
     system_name,
@@ -27,12 +29,24 @@ def methods_table(experiments: Sequence[Findings]) -> Table:
     bold = {(methods.index(name), at) for at, name in enumerate(best, 1) if name in methods}
     caption = (
         "Lower is better. The cohort size in brackets is the best on the test trials, which is "
-        "optimistic. Bold marks the best; † marks those that are not significantly worse, by "
-        "paired simultaneous 95 % intervals over speakers."
+        "optimistic. Bold marks the best."
     )
+    untested = [
+        f"{system_name(run)} in {each.name}" for each, run in runs if each.ties(run) is None
+    ]
+    if len(untested) < len(runs):
+        caption += (
+            " † marks those that are not significantly worse, by paired simultaneous 95 % "
+            "intervals over speakers."
+        )
+    if untested:
+        where = f" for {listed(untested)}" if len(untested) < len(runs) else ""
+        caption += f" No difference could be tested{where}, so no ties are marked."
     if any(len(findings.leaders) < len(findings.outline["runs"]) for findings in experiments):
         caption += " A swept system is shown in its best variant."
-    cells = cells.loc[methods].reset_index(names="Method")
+    cells = (
+        cells.loc[methods].rename(index=partial(method_at, key=True)).reset_index(names="Method")
+    )
     return _table("Methods by experiment", caption, cells, experiments)._replace(bold=bold)
 
 
@@ -45,7 +59,7 @@ def prompted_tables(findings: Findings) -> dict[str, Table]:
 
 
 def _method_column(findings: Findings, run: RunOutline) -> pd.Series:
-    ties, cells = findings.recommendation(run)["ties"], {}
+    ties, cells = findings.ties(run) or [], {}
     for row in records(findings.best_rows(run)):
         size = f" ({row['cohort_size']})" if row["cohort_size"] else ""
         dagger = " †" if row["method"] in ties else ""
@@ -65,7 +79,7 @@ def _enrolment_table(findings: Findings) -> Table:
         "value is the best of them on the test trials, and so optimistic."
     )
     cells = cells.reset_index(names="Enrolment utterances")
-    return _table("EER (%) by adaptation and enrolment", caption, cells, [findings], names=0)
+    return _table("EER in % by adaptation and enrolment", caption, cells, [findings], names=0)
 
 
 def _tnorm_table(findings: Findings) -> Table:
@@ -81,8 +95,8 @@ def _tnorm_table(findings: Findings) -> Table:
                 has_gain = method != "none" and value is not None and raw
                 gain = f"{100 * (1 - value / raw):+z.1f}" if has_gain else BLANK
                 cells += [_over_repeats(row, column), gain]
-            rows.append([system_name(run), method_at(method, row["cohort_size"]), *cells])
-    columns = ["System", "Method", "EER (%)", "Rel. gain (%)", "FR at 1 % FA (%)", "Rel. gain (%)"]
+            rows.append([system_name(run), method_at(method, row["cohort_size"], key=True), *cells])
+    columns = ["System", "Method", "EER, %", "Rel. gain, %", "FR at 1 % FA, %", "Rel. gain, %"]
     caption = (
         f"Experiment {findings.name}, with the largest cohort. FR is false rejection and FA false "
         "acceptance. A gain is relative to raw scores, and may not be significant: see the claims."

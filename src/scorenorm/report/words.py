@@ -13,6 +13,29 @@ TASKS = {
     "prompted": "text-prompted verification",
 }
 ADAPTATIONS = {"mllr": "MLLR", "baum_welch": "Baum-Welch", "map": "MAP", "mllr_map": "MLLR + MAP"}
+METHODS = {
+    "none": "Raw scores",
+    "none_all_frames": "Raw scores of all frames",
+    "none_phone": "Raw scores by phone",
+    "none_state": "Raw scores by state",
+    "wmn": "World-model norm",
+    "cn": "Cohort norm",
+    "ucn": "Unconstrained cohort norm",
+    "znorm": "Z-norm",
+    "hnorm": "H-norm",
+    "tnorm": "T-norm",
+    "tnorm_phone": "Phone T-norm",
+    "tnorm_state": "State T-norm",
+    "snorm": "S-norm",
+    "ztnorm": "ZT-norm",
+    "tznorm": "TZ-norm",
+    "asnorm1": "AS-norm 1",
+    "asnorm2": "AS-norm 2",
+    "atnorm": "AT-norm",
+    "adnorm": "AD-norm",
+    "qmf": "QMF",
+    "fused": "Fusion",
+}
 
 
 def number(value: float | None, column: str = "eer_pct") -> str:
@@ -28,7 +51,7 @@ def with_unit(value: float | None, column: str) -> str:
 
 def heading(name: str, column: str) -> str:
     """The name of a column or an axis, with its unit."""
-    return f"{name} (%)" if column.endswith("_pct") else name
+    return f"{name}, %" if column.endswith("_pct") else name
 
 
 def span(low: float | None, high: float | None, column: str = "eer_pct") -> str:
@@ -37,8 +60,10 @@ def span(low: float | None, high: float | None, column: str = "eer_pct") -> str:
     return f"{number(low, column)} to {number(high, column)}"
 
 
-def method_at(method: str, size: int | None) -> str:
-    return method if pd.isna(size) else f"{method}, K = {size}"
+def method_at(method: str, size: int | None = None, *, key: bool = False) -> str:
+    """The name that people say, and with `key` the config's beside it. A plug-in has only that."""
+    name = METHODS.get(method, method) + (f" ({method})" if key and method in METHODS else "")
+    return name if pd.isna(size) else f"{name}, K = {size}"
 
 
 def system_name(record: Mapping[str, Any]) -> str:

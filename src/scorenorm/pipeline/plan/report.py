@@ -8,24 +8,29 @@ from typing import Any
 from scorenorm.pipeline.plan.evaluation import PlannedEvaluation
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
 from scorenorm.store.jobs import Inputs, Job, Plan
+from scorenorm.systems.registry import UNBUNDLED
 
 
-def plan_plots(plan: Plan, experiment: PlannedExperiment, planned: PlannedEvaluation) -> Job:
+def plan_plots(
+    plan: Plan, experiment: PlannedExperiment, planned: PlannedEvaluation, *, seed: int
+) -> Job:
     """One job plots the first repeat, since importing seaborn takes as long as several plots."""
     runs: list[Inputs] = [
         {
             "protocol": experiment.runs[index].protocol,
             "raw": experiment.runs[index].raw,
             "methods": dict(sorted(planned.normalised[index].items())),
+            "tuning": planned.tunings[index],
         }
         for index in _first_repeat(experiment)
     ]
+    folding = {"folds": experiment.settings.folds, "seed": seed}
     return plan.add(
         "plots",
         "pipeline.stages.plots:plots",
         label=f"experiments.{experiment.name}",
         inputs={"conclusion": planned.conclusion, "runs": runs},
-        params={"experiment": _outline(experiment)},
+        params={"experiment": _outline(experiment), "folding": folding},
     )
 
 
@@ -46,7 +51,11 @@ def plan_report(
         "pipeline.stages.report:report",
         label="report",
         inputs={"sources": sources},
-        params={"experiments": outlines, "provenance": provenance},
+        params={
+            "experiments": outlines,
+            "provenance": provenance,
+            "results": str(plan.store.parent),
+        },
     )
 
 
@@ -67,11 +76,18 @@ def _outline(experiment: PlannedExperiment) -> dict[str, Any]:
         "repeats": settings.repeats,
         "target_prior": settings.target_prior[0],
         "false_alarm_rate": settings.false_alarm_rate,
-        "runs": [_run_outline(experiment.runs[index]) for index in _first_repeat(experiment)],
+        "runs": [_run_outline(experiment, index) for index in _first_repeat(experiment)],
     }
 
 
-def _run_outline(run: Run) -> dict[str, Any]:
+def _bundles(system: str, runs: list[Run]) -> bool:
+    settings = next(run.system_settings for run in runs if run.system == system)
+    members = settings["of"] if settings["type"] == "fusion" else []
+    return settings["type"] not in UNBUNDLED and all(_bundles(name, runs) for name in members)
+
+
+def _run_outline(experiment: PlannedExperiment, index: int) -> dict[str, Any]:
+    run = experiment.runs[index]
     return {
         "system": run.system,
         "variant": run.variant,
@@ -79,4 +95,5 @@ def _run_outline(run: Run) -> dict[str, Any]:
         "repeat": run.repeat,
         "adaptation": run.system_settings.get("adaptation"),
         "enrol_utterances": run.protocol_settings.get("enrol_utterances"),
+        "bundles": _bundles(run.system, experiment.runs),
     }

@@ -57,7 +57,8 @@ def _plan(plan: Plan, config: Config) -> Workflow:
         tuning = experiments.get(experiment.settings.tune_on or "")
         with under("experiments", name):
             planned = plan_evaluation(plan, experiment, tuning, seed=config.seed)
-        concluded.append((experiment, planned, plan_plots(plan, experiment, planned)))
+        plots_job = plan_plots(plan, experiment, planned, seed=config.seed)
+        concluded.append((experiment, planned, plots_job))
     _refuse_published_inputs(plan, config, listings)
     provenance = _provenance(plan, config, corpora)
     report = plan_report(plan, concluded, provenance)

@@ -13,12 +13,19 @@ from scorenorm.store.names import file_name
 
 @house_style()
 def plots(
-    out: ArtifactWriter, *, conclusion: Artifact, runs: list[dict[str, Any]], experiment: Outline
+    out: ArtifactWriter,
+    *,
+    conclusion: Artifact,
+    runs: list[dict[str, Any]],
+    experiment: Outline,
+    folding: dict[str, int],
 ) -> None:
-    """`runs` holds the `protocol`, `raw` and `methods` artifacts of the outline's runs."""
+    """`runs` holds the `protocol`, `raw`, `methods` and `tuning` of the outline's runs."""
     findings = Findings.load(experiment, conclusion)
     subjects = [
-        Subject(findings, outline, run["protocol"], run["raw"], run["methods"])
+        Subject(
+            findings, outline, run["protocol"], run["raw"], run["methods"], run["tuning"], folding
+        )
         for outline, run in zip(experiment["runs"], runs, strict=True)
     ]
     repeat = "first repeat" if experiment["repeats"] > 1 else ""
@@ -28,7 +35,9 @@ def plots(
         stem = f"plots/{file_name(findings.name)}/{name}"
         for suffix, content in sheet.files(title, about, synthetic=experiment["synthetic"]).items():
             out.file(f"files/{stem}.{suffix}", content)
-        listed.append({"stem": stem, "title": title, "system": system, "caption": caption})
+        listed.append(
+            {"name": name, "stem": stem, "title": title, "system": system, "caption": caption}
+        )
         label = f" {SYNTHETIC}" if experiment["synthetic"] else ""
         captions[f"{stem}.png"] = f"{title}: {about}. {caption}{label}"
     out.json("plots", listed)

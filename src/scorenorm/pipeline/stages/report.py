@@ -15,6 +15,7 @@ def report(
     sources: dict[str, dict[str, Any]],
     experiments: list[Outline],
     provenance: dict[str, Any],
+    results: str,
 ) -> None:
     """`sources` holds each experiment's `conclusion`, `manifests` and `plots`, by its name."""
     chapters = []
@@ -30,5 +31,5 @@ def report(
         chapters.append(Chapter(findings, notes, plots))
     for path, content in table_files(chapters):
         out.file(f"files/{path}", content)
-    out.file("files/report.html", page(chapters, provenance).encode())
+    out.file("files/report.html", page(chapters, provenance, results).encode())
     out.file("summary.txt", summary([chapter.findings for chapter in chapters]).encode())

@@ -1,21 +1,22 @@
-"""Errors over all thresholds: DET and DIR curves."""
+"""Errors over all thresholds: DET, DIR and Bayes error curves."""
 
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from matplotlib.ticker import NullLocator
+from scipy.special import expit, logit
 
-from scorenorm.arrays import Vector
-from scorenorm.metrics.detection import det_curve, dir_curve
+from scorenorm.metrics.detection import actual_dcf, dir_curve
+from scorenorm.metrics.roc import Roc
 from scorenorm.report.frames import records
+from scorenorm.report.plots.det import det_axes, det_limits, det_points, percent, probit, thinned
 from scorenorm.report.plots.sheet import Sheet, log_axis, named
 from scorenorm.report.plots.style import BLACK, DASHES, GREEN, GREY, ORANGE, PINK
 from scorenorm.report.plots.subject import Drawn, Row, Subject
 from scorenorm.report.words import ADAPTATIONS, counted, method_at, number
-from scorenorm.scores import MISIDENTIFIED
+from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET
 
 # Each T-norm's level, and the score that it standardises.
 TNORMS = {
@@ -24,72 +25,63 @@ TNORMS = {
     "tnorm_state": ("state", "none_state"),
 }
 _ADAPTATION_COLOURS = dict(zip(ADAPTATIONS, (BLACK, ORANGE, GREEN, PINK), strict=True))
-_OFF_THE_AXES = 7.0  # stands for the infinite probit of a rate of 0 or 1
-# In percent, the rounder first: where two would collide, the later one gives way.
-_TICKS = (1, 10, 0.1, 0.01, 0.001, 40, 20, 5, 2, 0.5, 0.2, 60, 80, 90, 95, 99, 99.9, 0.05, 0.02, 30)
 
 
 class Curve(NamedTuple):
+    subject: Subject
+    row: Row
     label: str
     look: dict[str, Any]
-    eer_pct: float
-    x: Vector  # probits
-    y: Vector
 
 
-def probit(rates: ArrayLike) -> Any:
-    return np.clip(ndtri(rates), -_OFF_THE_AXES, _OFF_THE_AXES)
-
-
-def thinned(x: Vector, y: Vector, *, cell: float) -> tuple[Vector, Vector]:
-    """Keep only the points where a curve enters or leaves a cell of a square grid."""
-    crossing = (np.diff(x // cell) != 0) | (np.diff(y // cell) != 0)
-    kept = np.r_[True, crossing] | np.r_[crossing, True]
-    return x[kept], y[kept]
-
-
-def det_limits(eers_pct: Sequence[float]) -> tuple[float, float]:
-    """Probits that bound both axes, so that each curve's crossing and its surroundings show."""
-    inside = probit([rate / 100 for rate in eers_pct if 0 < rate < 100] or [0.05])
-    return min(inside.min() - 1.1, -2.45), max(inside.min() + 1.2, inside.max() + 0.5)
-
-
-def det_sheet(curves: Sequence[Curve], eer_name: str) -> Sheet:
+def det_sheet(curves: Sequence[Curve]) -> Sheet:
     sheet = Sheet((3.3,), 3.3)
     (panel,) = sheet.panels
-    low, high = det_limits([curve.eer_pct for curve in curves])
-    # The tables quote the false rejections at 1 % false acceptance, so show them within reason.
-    quoted = max(c.y[c.x <= probit(0.01)].min(initial=_OFF_THE_AXES) for c in curves)
-    limits = low, high = low, max(high, min(quoted + 0.15, probit(0.7)))
-    panel.plot(limits, limits, color=GREY, linewidth=0.5)
-    for label, look, eer_pct, x, y in curves:
-        away = "" if 0 < eer_pct < 100 else ", off the axes"
-        panel.plot(x, y, **look, **named(f"{label}: {number(eer_pct)} %{away}"))
-    if not any(0 < curve.eer_pct < 100 for curve in curves):
+    eers = [curve.row["eer_pct"] for curve in curves]
+    low, high = det_limits(eers)
+    for (subject, row, label, look), eer in zip(curves, eers, strict=True):
+        x, y = det_points(*subject.scores(row))
+        # The tables quote the false rejections at 1 % false acceptance, so show them within reason.
+        high = max(high, min(percent(probit(y[x <= 1].min()) + 0.15), 70))
+        away = "" if 0 < eer < 100 else ", off the axes"
+        panel.plot(x, y, **look, **named(f"{label}: {number(eer)} %{away}"))
+    det_axes(panel, low, high)
+    panel.plot((low, high), (low, high), color=GREY, linewidth=0.5, zorder=1)
+    if not any(0 < eer < 100 for eer in eers):
         why = "No curve to show: the scores do not\noverlap, and probit axes omit 0 and 100 %."
         panel.text(0.5, 0.5, why, transform=panel.transAxes, ha="center", backgroundcolor="white")
-    ticks: dict[float, str] = {}
-    for percent in _TICKS:
-        at = float(probit(percent / 100))
-        if low <= at <= high and all(abs(at - other) > (high - low) / 13 for other in ticks):
-            ticks[at] = f"{percent:g}"
-    for axis in (panel.xaxis, panel.yaxis):
-        axis.set_ticks(list(ticks), list(ticks.values()))
-    panel.set(xlim=limits, ylim=limits)
-    panel.set(xlabel="False acceptance rate (%)", ylabel="False rejection rate (%)")
-    sheet.legend_title = eer_name
+    sheet.legend["title"] = curves[0].subject.findings.eer_name
+    return sheet
+
+
+def dir_sheet(curves: Sequence[Curve]) -> Sheet:
+    sheet = Sheet()
+    (panel,) = sheet.panels
+    floor, lowest = 1.0, 0.01
+    for subject, row, label, look in curves:
+        right, unknown = subject.scores(row)
+        wrong = int(np.count_nonzero(subject.labels == MISIDENTIFIED))
+        false_positive, rate = dir_curve(right, unknown, misidentified=wrong)
+        # Below one false positive the curve is level, so it may run on to the axis's end.
+        lowest = min(1 / len(unknown), lowest)
+        x, y = thinned(np.log10(np.maximum(false_positive, 1e-12)), rate, cell=0.002)
+        floor = min(floor, rate[false_positive == 0].max())
+        panel.step(100 * 10**x, 100 * y, **look, **named(label))
+    log_axis(panel, "x", (1,))
+    panel.set(xlim=(70 * lowest, 100), ylim=(max(100 * floor - 5, 0), 100.4))
+    panel.set(xlabel="False positive rate, %", ylabel="Detection and identification rate, %")
     return sheet
 
 
 def det_of_methods(subject: Subject) -> Drawn:
-    curves = [_method_curve(subject, row) for row in subject.best.values()]
+    curves = [method_curve(subject, row) for row in subject.best.values()]
     caption = (
         "Each method at its best cohort size on these trials. Lower and further left is better; "
         "a curve meets the diagonal at its equal error rate."
     )
     if subject.findings.open_set:
         caption += " Misidentified tests are left out."
-    return det_sheet(curves, subject.findings.eer_name), caption
+    return det_sheet(curves), caption
 
 
 def det_of_tnorm(subject: Subject, method: str) -> Drawn:
@@ -101,7 +93,7 @@ def det_of_tnorm(subject: Subject, method: str) -> Drawn:
         f"T-norm at {level} level with the largest cohort, of {row['cohort_size']} models, "
         "against the score without it."
     )
-    return det_sheet([_method_curve(subject, row) for row in rows], "EER"), caption
+    return det_sheet([method_curve(subject, row) for row in rows]), caption
 
 
 def det_by_enrolment(subjects: Sequence[Subject]) -> Drawn:
@@ -110,33 +102,18 @@ def det_by_enrolment(subjects: Sequence[Subject]) -> Drawn:
     for index, adaptation, utterances in runs[["adaptation", "enrol_utterances"]].itertuples():
         label = f"{ADAPTATIONS[adaptation]}, {counted(utterances, 'utterance')}"
         look = {"color": _ADAPTATION_COLOURS[adaptation], "linestyle": dashes[utterances]}
-        curves.append(_curve(subjects[index], subjects[index].best["none"], label, look))
+        curves.append(Curve(subjects[index], subjects[index].best["none"], label, look))
     caption = (
         "Scores without normalisation, by adaptation and amount of enrolment speech. Where other "
         "settings are swept, a curve is the best of them on the test trials, and so optimistic."
     )
-    return det_sheet(curves, "EER"), caption
+    return det_sheet(curves), caption
 
 
 def dir_of_methods(subject: Subject) -> Drawn:
-    sheet = Sheet()
-    (panel,) = sheet.panels
-    wrong = int(np.count_nonzero(subject.labels == MISIDENTIFIED))
-    floor = 1.0
-    for method, row in subject.best.items():
-        right, unknown = subject.scores(row)
-        false_positive, rate = dir_curve(right, unknown, misidentified=wrong)
-        # Below one false positive the curve is level, so it may run on to the axis's end.
-        lowest = min(1 / len(unknown), 0.01)
-        x, y = thinned(np.log10(np.maximum(false_positive, lowest / 2)), rate, cell=0.002)
-        floor = min(floor, rate[false_positive == 0].max())
-        label = method_at(method, row["cohort_size"])
-        panel.step(100 * 10**x, 100 * y, **subject.palette.line(method), **named(label))
-    ceiling = 100 * len(right) / (len(right) + wrong)
-    panel.axhline(ceiling, color=GREY, linewidth=0.8, linestyle=":", **named("100 % − OSIE"))
-    log_axis(panel, "x", (1,))
-    panel.set(xlim=(70 * lowest, 100), ylim=(max(100 * floor - 5, 0), 100.4))
-    panel.set(xlabel="False positive rate (%)", ylabel="Detection and identification rate (%)")
+    sheet = dir_sheet([method_curve(subject, row) for row in subject.best.values()])
+    ceiling = 100 - subject.table("eer")["osie_pct"].max()
+    sheet.panels[0].axhline(ceiling, color=GREY, linestyle=":", **named("100 % − OSIE"))
     caption = (
         "The share of enrolled speakers' tests that are accepted with the right name, against the "
         "share of unknown speakers' tests that are accepted. Higher is better. No normalisation "
@@ -145,11 +122,33 @@ def dir_of_methods(subject: Subject) -> Drawn:
     return sheet, caption
 
 
-def _method_curve(subject: Subject, row: Row) -> Curve:
+def bayes_error(subject: Subject) -> Drawn:
+    """The normalised Bayes error plot of Brümmer and de Villiers' BOSARIS toolkit."""
+    sheet = Sheet()
+    (panel,) = sheet.panels
+    chosen = subject.findings.outline["target_prior"]
+    log_odds = np.linspace(min(-7, logit(chosen) - 1), max(3, logit(chosen) + 1), 101)
+    priors = expit(log_odds)
+    for method, llrs in subject.llrs.items():
+        roc = Roc(llrs[subject.labels == TARGET], llrs[subject.labels == NONTARGET])
+        name = method_at(method, subject.best[method]["cohort_size"])
+        colour = subject.palette.line(method)["color"]
+        actual = [actual_dcf(roc.targets, roc.nontargets, target_prior=each) for each in priors]
+        panel.plot(priors, actual, color=colour, **named(f"{name}: actual"))
+        least = [roc.min_dcf(prior) for prior in priors]
+        panel.plot(priors, least, color=colour, linestyle=":", **named(f"{name}: minimum"))
+    panel.axhline(1, color=GREY, linewidth=0.8, zorder=1, **named("Deciding by the prior alone"))
+    panel.axvline(chosen, color=GREY, linewidth=0.8, linestyle="--", **named(f"Prior {chosen:g}"))
+    panel.set(xscale="logit", xlim=priors[[0, -1]], ylim=(0, 1.25))
+    panel.xaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
+    panel.set(xlabel="Target prior, on a log-odds scale", ylabel="Normalised DCF, at unit costs")
+    caption = (
+        "The cost of deciding at the Bayes threshold, with scores calibrated on held-out speakers. "
+        "Lower is better. The gap down to the dotted minimum is what calibration loses."
+    )
+    return sheet, caption
+
+
+def method_curve(subject: Subject, row: Row) -> Curve:
     label = method_at(row["method"], row["cohort_size"])
-    return _curve(subject, row, label, subject.palette.line(row["method"]))
-
-
-def _curve(subject: Subject, row: Row, label: str, look: dict[str, Any]) -> Curve:
-    x, y = probit(det_curve(*subject.scores(row)))
-    return Curve(label, look, row["eer_pct"], *thinned(x, y, cell=0.004))
+    return Curve(subject, row, label, subject.palette.line(row["method"]))

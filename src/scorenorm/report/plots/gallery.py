@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from scorenorm.report.plots import curves, rates, scores
+from scorenorm.report.plots import curves, rates, scores, systems
 from scorenorm.report.plots.subject import Drawn, Subject
 from scorenorm.report.words import system_name
 from scorenorm.store.names import file_name
@@ -11,6 +11,11 @@ from scorenorm.store.names import file_name
 def gallery(subjects: Sequence[Subject]) -> Iterator[tuple[str, str, str, Drawn]]:
     """Each plot with its file name, title and system. `subjects` are the first repeat's runs."""
     findings = subjects[0].findings
+    by_run = [subjects[findings.outline["runs"].index(run)] for run in findings.rivals]
+    if recommended := [subject for subject in by_run if subject.recommended]:
+        yield "answer", "The recommendation", "", systems.answer(recommended)
+    if len(findings.against(findings.rivals[0])):
+        yield "systems", "Systems against each other", "", systems.differences(findings)
     for subject in subjects:
         if (run := subject.run) in findings.featured and subject.best:
             stem = ".".join(file_name(name) for name in (run["system"], run["variant"]) if name)
@@ -27,7 +32,10 @@ def _of_run(subject: Subject) -> Iterator[tuple[str, str, Drawn]]:
         yield "differences", "Paired differences", rates.paired_differences(subject)
     if subject.table("eer")["cohort_size"].nunique() > 1:
         yield "eer-by-k", f"{findings.eer_name} against cohort size", rates.eer_by_size(subject)
+        yield "heat-map", "Methods by cohort size", rates.method_by_size(subject)
     yield "det", "DET curves", curves.det_of_methods(subject)
+    if subject.llrs:
+        yield "bayes-error", "Bayes error of calibrated scores", curves.bayes_error(subject)
     if findings.open_set:
         yield "dir", "Detection and identification", curves.dir_of_methods(subject)
         if len(subject.table("watchlist")):

@@ -41,19 +41,14 @@ class Sheet:
         grid = self.figure.add_gridspec(1, len(widths), width_ratios=widths, **edges)
         grid.update(wspace=gap * len(widths) / sum(widths))
         self.panels: list[Axes] = list(grid.subplots(squeeze=False)[0])
-        self.legend_title: str | None = None
+        self.legend: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}  # keywords
 
     def files(self, title: str, subject: str, *, synthetic: bool) -> dict[str, bytes]:
         """The finished figure by file suffix, the same bytes on every run."""
         self._head(title, subject, synthetic)
         # Matplotlib's own search would skip a name that starts with an underscore.
         if keys := {a.get_label(): a for a in self.figure.findobj(lambda a: a.get_gid() == "key")}:
-            place: dict[str, Any] = {
-                "loc": "upper left",
-                "bbox_to_anchor": (1, 1),
-                "alignment": "left",
-            }
-            self.figure.legend(keys.values(), [*map(str, keys)], title=self.legend_title, **place)
+            self.figure.legend(keys.values(), [*map(str, keys)], alignment="left", **self.legend)
         for text in self.figure.findobj(Text):
             _make_printable(text)
         box = self.figure.get_tightbbox().padded(0.08)

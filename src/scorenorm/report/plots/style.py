@@ -45,16 +45,17 @@ _LOOKS = {
     "asnorm2": (INDIGO, DOTTED, "d"),
     "atnorm": (ORANGE, DASHED, "p"),
     "adnorm": (GREEN, DASHED, "H"),
+    "qmf": (WINE, DOTTED, "P"),
     "fused": (WINE, DASH_DOT, "*"),
 }
-_FOR_PLUGINS = (GREEN, ORANGE, BLUE, VERMILION, PINK, OLIVE, SKY, INDIGO)
+COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PINK, OLIVE, SKY, INDIGO)  # for plug-ins and systems
 
 
 class Palette:
     """Keywords for `Axes.plot`, by method. Plug-ins take the spare looks in order of name."""
 
     def __init__(self, methods: Iterable[str]) -> None:
-        plugins = zip(sorted(set(methods) - _LOOKS.keys()), cycle(_FOR_PLUGINS))
+        plugins = zip(sorted(set(methods) - _LOOKS.keys()), cycle(COLOURS))
         self._looks = _LOOKS | {name: (colour, DASH_DOT, "h") for name, colour in plugins}
 
     def line(self, method: str) -> dict[str, Any]:

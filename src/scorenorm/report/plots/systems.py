@@ -1,0 +1,61 @@
+"""Plots that span an experiment's systems."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+from scorenorm.report.findings import Findings
+from scorenorm.report.frames import records
+from scorenorm.report.plots.curves import Curve, det_sheet, dir_sheet, method_curve
+from scorenorm.report.plots.rates import difference_sheet
+from scorenorm.report.plots.style import BLACK, BLUE, COLOURS, DASHED, DASHES, SOLID
+from scorenorm.report.plots.subject import Drawn, Row, Subject
+from scorenorm.report.words import method_at, system_name, with_unit
+
+_MOST_SYSTEMS = 30
+
+
+def answer(subjects: Sequence[Subject]) -> Drawn:
+    """`subjects` share their trials, and the recommended one is first."""
+    first = subjects[0]
+    curves = [method_curve(each, each.recommended) for each in subjects]
+    raw = records(first.table("eer").query("method == 'none'").dropna(subset="eer_pct"))
+    if raw and first.recommended["method"] != "none":
+        curves.append(method_curve(first, raw[0]))
+    caption = "The recommended method against raw scores." if len(curves) > 1 else ""
+    if len(subjects) > 1:
+        looks = cycle({"color": c, "linestyle": dash} for dash in DASHES for c in COLOURS)
+        curves = [
+            Curve(subject, row, f"{system_name(subject.run)}: {label}", look)
+            for (subject, row, label, _), look in zip(curves, looks, strict=False)
+        ]
+        if len(curves) > len(subjects):
+            curves[-1].look.update(color=BLACK, linestyle=DASHED)
+        caption = "Each system with its best method."
+    curves[0].look.update(linewidth=2.2, linestyle=SOLID)
+    # Systems misidentify different tests, so their DET curves would cover different trials.
+    by_rate = first.findings.open_set and len(subjects) > 1
+    sheet = dir_sheet(curves) if by_rate else det_sheet(curves)
+    return sheet, f"{caption} {'Higher' if by_rate else 'Lower left'} is better.".strip()
+
+
+def differences(findings: Findings) -> Drawn:
+    run = findings.rivals[0]
+    ranked = findings.against(run).sort_values("difference", key=abs, kind="stable")
+    others = records(ranked.head(_MOST_SYSTEMS))
+    metric = others[0]["metric"]
+
+    def label(row: Row) -> str:
+        method = method_at(row["method"], row["cohort_size"])
+        return f"{system_name(row)}: {method} ({with_unit(row['value'], metric)})"
+
+    best = findings.recommendation(run) | {"value": others[0]["reference_value"]}
+    rows = [(label(best), BLACK, None), *((label(row), BLUE, row) for row in others)]
+    name = "DIR" if findings.open_set else findings.metric_name
+    caption = (
+        f"The {findings.systems_metric_name} of each system and variant with its best method, "
+        "minus that of the recommended one. Lines are paired 95 % intervals over speakers, where "
+        "there are enough of them, and filled points are significant."
+    )
+    if len(ranked) > len(others):
+        caption += f" These are the closest {len(others)} of {len(ranked)}; systems.csv has all."
+    return difference_sheet(rows, f"{name} minus the best system's", metric), caption
