@@ -9,7 +9,9 @@ from scored_runs import stored
 from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.logistic import fit_llr
+from scorenorm.calibration.quality import cohort_means
 from scorenorm.calibration.threshold import Threshold
+from scorenorm.scores import Decisions, RawScores, StoredCohort
 
 RNG = np.random.default_rng(0)
 TARGETS, NONTARGETS = RNG.normal(1001, 3, (40, 2)), RNG.normal(1000, 2, (40, 2))
@@ -38,6 +40,25 @@ def test_separable_and_constant_scores_give_a_finite_fit():
 def test_a_threshold_rejects_ties_even_in_single_precision():
     scores = np.float32([0.1] * 99 + [5])
     assert Threshold.fit(scores, 0.1).accepts(scores).sum() == 1
+
+
+def test_measures_that_scale_the_score_recover_the_true_likelihood_ratio():
+    rng = np.random.default_rng(0)
+    quality = rng.uniform(1, 3, (2, 20_000))
+    scores = rng.normal([[1], [-1]], quality**-0.5)  # whose ratio is 2 * score * quality
+    tables = np.stack([scores + 7, quality], axis=-1)
+    fusion = Fusion.fit(["score", "quality"], *tables, scale=np.array([False, True]))
+    values = {"score": np.array([6, 7.5, 8]), "quality": np.array([1, 2, 3])}
+    assert fusion.apply(values) == pytest.approx([-2, 2, 6], rel=0.1)
+
+
+def test_cohort_means_are_of_each_sides_highest_scores():
+    cohort = StoredCohort(
+        np.array([[1.0, 5, 3]]), np.array([[0.0, 0, 9], [-4, -2, -6]]), None, np.arange(3)
+    )
+    decisions = Decisions(np.array([0, 0]), np.array([1, 0]), np.zeros(2), np.zeros(2))
+    models, tests = cohort_means(RawScores(decisions, cohort=cohort), [2, 3])
+    assert (models.tolist(), tests.tolist()) == ([[4], [3]], [[4.5, -3], [3, -4]])
 
 
 def test_a_loaded_object_gives_one_call_its_score_in_the_batch(tmp_path):

@@ -43,6 +43,37 @@ def test_sizes_come_from_the_experiment_named_by_tune_on(tmp_path):
     assert all(0 < row["cllr"] < 1 for row in conclusions["main"].json("calibration"))
 
 
+def test_qmf_and_a_fusion_of_systems_take_their_weights_from_the_tuning_experiment(tmp_path):
+    experiments = {
+        "dev": experiment(tmp_path, seed=1, prefix="tune", methods=["qmf"]),
+        "main": experiment(tmp_path, seed=2, methods=["qmf"], tune_on="dev"),
+    }
+    for each in experiments.values():
+        systems = each["systems"]
+        systems["small"] = systems["cosine"] | {"cohort_sample": 20}
+        systems["both"] = {"type": "fusion", "of": ["cosine", "small"]}
+    config = {"results": str(tmp_path / "results"), "experiments": experiments}
+    dev, main = run_config(config, until="conclude")
+    assert [row["weight"] for row in main.json("weights")] == [
+        row["weight"] for row in dev.json("weights")
+    ]
+    assert {row["method"] for row in main.json("eer") if row["system"] == "cosine"} == {"qmf"}
+    terms = [
+        (
+            row["input_method"] or row["measure"],
+            row["input_cohort_size"] or row["measure_cohort_size"],
+        )
+        for row in main.json("weights")
+        if (row["system"], row["cohort_size"]) == ("cosine", 5)
+    ]
+    assert terms == [
+        ("asnorm1", 5),
+        *[("vector_length", None)] * 2,
+        *[("cohort_mean", 5)] * 2,
+        (None, None),
+    ]
+
+
 @pytest.mark.parametrize(
     ("development", "message"),
     [

@@ -56,7 +56,7 @@ class InputSource:
 
 def _stored_measures(quality: Artifact, system: str) -> dict[FusionInput, list[Vector]]:
     """Each measure's values for the models and for the tests."""
-    measures = {}
+    measures: dict[FusionInput, list[Vector]] = {}
     for index, (measure, size, sides) in enumerate(quality.json("measures")):
         values = [quality.array(f"{index}/{side}") for side in ("models", "tests")]
         owner = system if measure in (COHORT_MEAN, VECTOR_LENGTH) else ""

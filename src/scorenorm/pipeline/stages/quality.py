@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from scorenorm.arrays import Vector
 from scorenorm.backends.embedded import load_raw
 from scorenorm.calibration.inputs import COHORT_MEAN, DURATION, VECTOR_LENGTH, log_duration
 from scorenorm.calibration.quality import cohort_means
@@ -10,7 +11,7 @@ from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.trials import Trials
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
-LEAST_SPREAD = 1e-4  # of a measure's size; the lengths of unit vectors differ only by rounding
+LEAST_SPREAD = 1e-4  # of a measure's size; the lengths of unit vectors differ by rounding
 
 
 def measure_quality(
@@ -22,8 +23,8 @@ def measure_quality(
     columns: list[str],
 ) -> None:
     """Stores `measures`, a list of (measure, size, sides), and each one's `models` and `tests`."""
-    trials, measures = Trials.load(protocol), []
-    found = {}
+    trials = Trials.load(protocol)
+    found: dict[tuple[str, int | None], list[Vector]] = {}
     if min(trials.tests.seconds) > 0:
         seconds = (np.array(side.seconds) for side in (trials.models, trials.tests))
         found[DURATION, None] = [log_duration(np.where(s > 0, s, np.nan)) for s in seconds]
@@ -34,11 +35,12 @@ def measure_quality(
     if asnorm1 and (sizes := [size for size in Normalised(asnorm1, "asnorm1").sizes if size]):
         for size, *sides in zip(sizes, *cohort_means(load_raw(raw), sizes), strict=True):
             found[COHORT_MEAN, size] = sides
+    measures: list[list[object]] = []
     used = np.unique(raw.array("model"))
     for (measure, size), (models, tests) in found.items():
         both = not np.isnan(models[used]).any()
         values = np.concatenate([models, tests]) if both else tests
-        if np.nanstd(values) > LEAST_SPREAD * abs(np.nanmean(values)) * (measure not in columns):
+        if np.nanstd(values) > LEAST_SPREAD * abs(np.nanmean(values)):
             out.array(f"{len(measures)}/models", models)
             out.array(f"{len(measures)}/tests", tests)
             measures.append([measure, size, ["least", "greatest"] if both else ["test"]])

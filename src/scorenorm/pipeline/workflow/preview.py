@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from scorenorm.backends.embedded import load_raw
 from scorenorm.corpora.manifest import ROLES
 from scorenorm.errors import ScorenormError, a_few
+from scorenorm.evaluation.columns import group_columns, quality_column
 from scorenorm.evaluation.tuning import refuse_overlap
 from scorenorm.norms.apply import sizes_of
 from scorenorm.norms.catalogue import METHODS, Method
 from scorenorm.norms.sizes import resolve_sizes
 from scorenorm.pipeline.config.check import Config
+from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.plan.corpus import PlannedCorpus
 from scorenorm.pipeline.plan.protocol import PlannedDraw
 from scorenorm.pipeline.plan.workflow import Workflow
@@ -41,7 +43,7 @@ class Preview:
             for draw in draws:
                 if draw.repeat == 0:
                     yield from [f"  {draw.variant}"] if draw.variant else []
-                    yield from self._indented(self._draw(draw))
+                    yield from self._indented(self._draw(draw, settings))
             if faults == self.faults:
                 yield from self._indented(self._join_scores(name))
                 if settings.tune_on:
@@ -87,7 +89,7 @@ class Preview:
         if ran_before:  # or else its job has just printed them
             yield from (f"warning: {n.reason}" for n in manifest.notes if n.kind == "warning")
 
-    def _draw(self, draw: PlannedDraw) -> Iterator[str]:
+    def _draw(self, draw: PlannedDraw, settings: Experiment) -> Iterator[str]:
         jobs = {job.key: job for job in (draw.protocol, draw.cohort, draw.world) if job}
         if not all(map(self._is_cheap, jobs.values())):
             yield "the protocol cannot be checked before the download"
@@ -95,6 +97,9 @@ class Preview:
         artifacts = [run_with_inputs(self._plan, job) for job in jobs.values()]
         yield from _speech(artifacts)
         trials = Trials.load(artifacts[0])
+        group_columns(trials.tests, settings.group_by)
+        for column in settings.quality:
+            quality_column(trials, column)
         targets = int(trials.target.sum())
         sides = f"{len(trials.models):,} models, {len(trials.tests):,} tests"
         if trials.open_set:
