@@ -81,6 +81,10 @@ class Cohort(ABC):
     def of_member_tests(self, rows: Rows) -> Matrix:
         """As `of_tests`, with members as the tests."""
 
+    def member_keys(self) -> Vector:
+        """A number for each member that does not depend on the members' order."""
+        return self.of_member_models(slice(None)).sum(axis=1)
+
 
 class StoredCohort(Cohort):
     """A cohort whose scores were computed before. `members` is (member models, member tests)."""

@@ -7,6 +7,7 @@ import pytest
 
 from scorenorm.backends.cosine import Cosine
 from scorenorm.backends.embedded import Embedded
+from scorenorm.errors import ScorenormError
 from scorenorm.norms.apply import apply_method
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.normaliser import Normaliser
@@ -71,3 +72,27 @@ def test_without_member_scores_the_floor_comes_from_the_stored_rows():
     decisions = Decisions(*np.zeros((3, 1), int), np.array([1.1]))
     raw = RawScores(decisions, cohort=StoredCohort(e, np.empty((1, 0)), None, np.arange(2)))
     assert Normaliser.fit(raw, "verification", "znorm").apply(raw) == pytest.approx([50])
+
+
+@pytest.mark.parametrize("name", ["asnorm1", "asnorm2", "atnorm"])
+def test_the_order_of_the_cohort_changes_no_score(name):
+    rng = np.random.default_rng(0)
+    vectors, members = rng.normal(size=(400, 6)), rng.normal(size=(150, 6))
+    decisions = Decisions(*np.indices((2, 400))[1], np.zeros(400), np.ones(400))
+
+    def scores(cohort):
+        embedded = Embedded(Cosine(), vectors, np.arange(400), np.arange(400)[::-1], cohort)
+        raw = RawScores(decisions, cohort=embedded.cohort)
+        return Normaliser.fit(raw, "verification", name, 2).apply(raw)
+
+    assert scores(rng.permutation(members)) == pytest.approx(scores(members), rel=1e-4)
+
+
+def test_a_size_or_cohort_that_does_not_fit_is_refused():
+    raw = raw_scores(open_set=False)
+    for name, size, message in ("ucn", 12, "has 10 members"), ("snorm", 3, "cannot be fitted"):
+        with pytest.raises(ScorenormError, match=message):
+            Normaliser.fit(raw, "verification", name, size)
+    fewer = StoredCohort(np.ones((MODELS, 3)), np.ones((TESTS, 3)), None, np.arange(3))
+    with pytest.raises(ScorenormError, match="another cohort"):
+        Normaliser.fit(raw, "verification", "znorm").apply(replace(raw, cohort=fewer))

@@ -10,7 +10,7 @@ from builders import csv_corpus
 from running import read_rows, run_config
 
 pytestmark = pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
-METHODS = ["none", "wmn", "cn", "ucn", "tnorm", "snorm", "ztnorm", "asnorm2", "hnorm"]
+METHODS = ["none", "wmn", "cn", "ucn", "tnorm", "snorm", "ztnorm", "asnorm2", "atnorm", "hnorm"]
 
 
 @pytest.fixture(scope="module")

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from vectors import cosine
+from vectors import cosine, save, speaker_of, write
 
 from scorenorm import Recogniser, ScorenormError, ScorenormWarning
 from scorenorm.evaluation.stored_results import find_run
 from scorenorm.recogniser.build import build_bundle
 
-from running import read_rows
+from running import read_rows, run_config
 
 pytestmark = pytest.mark.filterwarnings("error::scorenorm.ScorenormWarning")
 
@@ -227,3 +227,25 @@ def test_scores_that_the_code_no_longer_gives_are_not_bundled(finished, tmp_path
     monkeypatch.setattr("scorenorm.norms.sweeps.znorm", lambda raw, fit: raw.decisions.score)
     with pytest.raises(ScorenormError, match="does not reproduce the stored scores"):
         build_bundle(results, "watch", method="znorm")
+
+
+@pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
+@pytest.mark.parametrize("backend", [{"backend": "wccn"}, {"backend": "plda", "lda_dim": 12}])
+def test_a_trained_back_end_enrols_as_the_benchmark_did(
+    finished, newcomers, backend, tmp_path, monkeypatch
+):
+    folder, vectors = finished
+    monkeypatch.chdir(tmp_path)
+    save("train.ark", newcomers)
+    write("train.utt2spk", [(name, speaker_of(name)) for name in newcomers])
+    system = {"type": "embeddings", "train": "train.ark", "train_speakers": "train.utt2spk"}
+    system |= {"vectors": f"{folder}/eval.ark", "cohort": f"{folder}/cohort.ark"} | backend
+    experiment = {"task": "open_set", "gallery": f"{folder}/gallery", "probes": f"{folder}/probes"}
+    experiment |= {"systems": {"a": system}, "methods": ["adnorm"], "cohort_sizes": [5]}
+    results = run_config({"experiments": {"e": experiment | {"bootstrap_draws": 0}}}, plots=False)
+    Recogniser(build_bundle(results, "e", method="adnorm")).save("b.npz")
+    recogniser, run = Recogniser.load("b.npz"), find_run(results, "e", "a").scored()
+    recogniser.remove("s00")
+    recogniser.enrol("s00", [vectors["s00-0"], vectors["s00-1"]])
+    scores = [recogniser.identify(vectors[name]).score for name in run.trials.tests.ids[:20]]
+    assert scores == pytest.approx(run.scores("adnorm", 5)[:20], abs=1e-3)

@@ -62,6 +62,15 @@ class VectorCohort(Cohort):
     def of_tests(self, rows: Rows) -> Matrix:
         return self.test_features(rows) @ self.member_models.T
 
+    def member_keys(self) -> Vector:
+        return self.members[:, 0]
+
+    def for_calls(self, tests: Matrix) -> "VectorCohort":
+        """A copy with other tests, which shares the members' features."""
+        other = VectorCohort(self.backend, self.members, self.models, tests, self.model_rows)
+        other.member_models, other.member_tests = self.member_models, self.member_tests
+        return other
+
     def of_member_models(self, rows: Rows) -> Matrix:
         return self.member_models[rows] @ self.member_tests.T
 

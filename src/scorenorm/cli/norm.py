@@ -117,8 +117,9 @@ def normalise(
         --mean mean_vec.npy --method asnorm1 --cohort-size 300 -o scores.txt
     """
     from scorenorm.formats.vector_files import vector_files
-    from scorenorm.norms.apply import apply_method, available_members
+    from scorenorm.norms.apply import apply_method
     from scorenorm.norms.normalised import require_finite
+    from scorenorm.norms.normaliser import available_members
     from scorenorm.systems.embeddings.direct import DirectSettings, listed_scores, winner_scores
     from scorenorm.systems.embeddings.vectors import CohortSettings
     from scorenorm.systems.embeddings.wespeaker import quality_measures

@@ -7,8 +7,7 @@ import numpy as np
 from scorenorm.arrays import Vector
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.catalogue import METHODS, Method
-from scorenorm.norms.needs import Need
-from scorenorm.norms.normaliser import fit_normalisers, sweep
+from scorenorm.norms.normaliser import available_members, fit_normalisers, sweep
 from scorenorm.norms.plugin import describe, is_plugin
 from scorenorm.norms.sizes import resolve_sizes, warn_if_few
 from scorenorm.scores import RawScores
@@ -46,13 +45,6 @@ def apply_together(
     normalisers.sort(key=lambda each: each.size or 0)
     for each, scores in zip(normalisers, sweep(raw, normalisers), strict=True):
         yield each.method, each.size, scores
-
-
-def available_members(raw: RawScores, method: Method) -> int:
-    """How many models a method can draw its cohort from."""
-    if method.pool == "watchlist" or Need.WATCHLIST in method.needs:
-        return 0 if raw.watchlist is None else raw.watchlist.shape[1] - method.sized
-    return 0 if raw.cohort is None else raw.cohort.size
 
 
 def sizes_of(raw: RawScores, method: Method, sizes: Sequence[int] | str) -> list[int]:

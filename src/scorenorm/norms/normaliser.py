@@ -1,30 +1,28 @@
 """A normalisation fitted to a cohort, which gives a call the same score alone or in any batch."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.arrays import Matrix, Vector
+from scorenorm.errors import ScorenormError
 from scorenorm.norms import sweeps
 from scorenorm.norms.blocks import Side
 from scorenorm.norms.catalogue import METHODS, Method
+from scorenorm.norms.floors import floors_of, impostor_scores
 from scorenorm.norms.formulas import require_other_speakers
 from scorenorm.norms.moments import (
     floor_of,
     floored,
-    leading_moments,
     moments_among,
-    top_moments,
 )
 from scorenorm.norms.near import fit_nearness, nearness
 from scorenorm.norms.needs import Need
 from scorenorm.norms.sides import cohort_of
-from scorenorm.norms.sizes import require_pairable
+from scorenorm.norms.sizes import require_pairable, require_size
 from scorenorm.scores import Cohort, RawScores
 from scorenorm.store.fitted import Fitted
-
-FLOOR_ROWS = 64  # a floor is a hundredth of their median deviation, so it need not be precise
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +32,7 @@ class Normaliser(Fitted):
     task: str
     method: str
     size: int | None = None
+    members: int = 0  # of the set-aside cohort that it was fitted to, if it uses one
     model_floor: float = 0.0  # the least deviation of E
     test_floor: float = 0.0  # the least deviation of X
     member_moments: Matrix | None = None  # ZT- and TZ-norm: each member's mean and deviation
@@ -46,6 +45,8 @@ class Normaliser(Fitted):
 
     def apply(self, raw: RawScores) -> Vector:
         """The normalised score of each decision. `raw` must have the cohort of the fit."""
+        if self.members and self.members != cohort_of(raw).size:
+            raise ScorenormError(f"`{self.method}` was fitted to another cohort. Fit it again.")
         return next(sweep(raw, [self]))
 
     def nearness(self, profiles: Matrix) -> Matrix:
@@ -61,64 +62,37 @@ def sweep(raw: RawScores, normalisers: Sequence[Normaliser]) -> Iterator[Vector]
 
 
 def fit_normalisers(raw: RawScores, task: str, name: str, sizes: Sequence[int]) -> list[Normaliser]:
-    """One for each of the rising `sizes`, or a single one for a method without a size.
-
-    The floors come from the cohort's scores against itself, so no trial can change them.
-    """
+    """One for each of the rising `sizes`, or a single one for a method without a size."""
     method = METHODS[task][name]
-    member_moments = centre = weights = None
+    if method.function is None or method.sized != bool(sizes):
+        raise ScorenormError(f"`{name}` cannot be fitted in the {task} task with sizes {sizes}.")
+    for size in sizes:
+        require_size(size, least=method.min_size, available=available_members(raw, method))
+    fitted = Normaliser(task, name, members=cohort_of(raw).size if method.uses_cohort else 0)
     if name in ("atnorm", "adnorm"):
         centre, weights = fit_nearness(cohort_of(raw))
+        fitted = replace(fitted, near_centre=centre, near_weights=weights)
     floors = np.zeros((2, max(len(sizes), 1)))
-    if method.takes_deviation:
-        sides = _impostor_scores(raw, method)
+    # Open-set T-norm needs no floor: a score is among its own cohort, which bounds it.
+    if method.takes_deviation and method.uses_cohort:
+        sides = impostor_scores(cohort_of(raw))
         if name in ("ztnorm", "tznorm"):
             second = int(name == "ztnorm")  # the side whose members are standardised first
-            member_moments = _member_moments(cohort_of(raw), as_models=name == "ztnorm")
-            sides[second] = (sides[second] - member_moments[0]) / member_moments[1]
-        # AS-norm 1 takes a row's own highest scores, which spread less than any K of them.
-        moments = top_moments if name == "asnorm1" else leading_moments
-        for side, scores in zip(floors, sides, strict=True):
-            if scores.size:
-                side[:] = list(map(floor_of, moments(scores, sizes or [scores.shape[1]])[1]))
+            moments = _member_moments(cohort_of(raw), as_models=name == "ztnorm")
+            sides[second] = (sides[second] - moments[0]) / moments[1]
+            fitted = replace(fitted, member_moments=moments)
+        floors = np.array([floors_of(side, sizes, crossed=method.crossed) for side in sides])
     return [
-        Normaliser(
-            task, name, size or None, model_floor, test_floor, member_moments, centre, weights
-        )
+        replace(fitted, size=size or None, model_floor=model_floor, test_floor=test_floor)
         for size, model_floor, test_floor in zip(sizes or [0], *floors.tolist(), strict=True)
     ]
 
 
-def _impostor_scores(raw: RawScores, method: Method) -> list[Matrix]:
-    """Some rows like E's and some like X's, in which members stand in for models and tests.
-
-    Imported scores may lack those of the cohort against itself. Then the rows are the trials'.
-    """
-    if Need.WATCHLIST in method.needs:
-        assert raw.watchlist is not None
-        if raw.closeness is None:
-            return [np.empty(0), raw.watchlist[_some(len(raw.watchlist))]]
-        return [np.empty(0), _of_others(raw.closeness.__getitem__, np.arange(len(raw.closeness)))]
-    cohort = cohort_of(raw)
-    if not cohort.has_member_scores:
-        models, tests = _some(cohort.model_count), _some(cohort.test_count)
-        return [cohort.of_models(models), cohort.of_tests(tests)]
-    sides = cohort.of_member_models, cohort.of_member_tests
-    return [_of_others(side, cohort.speakers) for side in sides]
-
-
-def _some(count: int) -> Indices:
-    return np.linspace(0, count - 1, min(count, FLOOR_ROWS)).astype(np.intp)
-
-
-def _of_others(scores: Callable[[Indices], Matrix], speakers: Indices) -> Matrix:
-    """Some members' rows, with each score on their own speaker replaced by the others' mean."""
-    rows = _some(len(speakers))
-    block = scores(rows)
-    for row, speaker in zip(block, speakers[rows], strict=True):
-        own = speakers == speaker
-        row[own] = 0 if own.all() else row[~own].mean()
-    return block
+def available_members(raw: RawScores, method: Method) -> int:
+    """How many models a method can draw its cohort from."""
+    if method.pool == "watchlist" or Need.WATCHLIST in method.needs:
+        return 0 if raw.watchlist is None else raw.watchlist.shape[1] - method.sized
+    return 0 if raw.cohort is None else raw.cohort.size
 
 
 def _member_moments(cohort: Cohort, *, as_models: bool) -> Matrix:

@@ -3,8 +3,9 @@
 import os
 import re
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
-from importlib.metadata import distributions
+from importlib.metadata import Distribution, distributions
 
 from scorenorm.store.digests import digest_of
 
@@ -30,11 +31,14 @@ def library_versions(module: str) -> dict[str, str]:
     """Of the distributions that provide a top-level module, and of all that they require."""
     # `packages_distributions` would parse every list of files, which takes a second.
     provides = re.compile(rf"^{module}([/.]|$)", re.MULTILINE).search
-    waiting = list(distributions(name=module))[:1] or [
-        d
-        for d in distributions()
-        if provides(d.read_text("top_level.txt") or d.read_text("RECORD") or "")
-    ]
+
+    def providing(candidates: Iterable[Distribution]) -> list[Distribution]:
+        files = ((d, d.read_text("top_level.txt") or d.read_text("RECORD")) for d in candidates)
+        return [d for d, listed in files if provides(listed or "")]
+
+    # The name is tried first, but may be that of an empty placeholder, as `sklearn` is.
+    named = list(distributions(name=module))[:1]
+    waiting = providing(named) or providing(distributions()) or named
     versions = {} if waiting else {module: "absent"}
     for each in waiting:
         name = re.sub(r"[-_.]+", "-", each.name).lower()

@@ -30,7 +30,7 @@ RULES = (
         "Apply a method, or several that share their work, at all cohort sizes.",
         minutes=30,
     ),
-    Rule("fuse", "Combine methods or systems, with weights fitted on held-out speakers."),
+    Rule("fuse", "Combine methods or systems, with weights from other speakers."),
     Rule("evaluate", "Measure every method and cohort size, with intervals.", minutes=30),
     Rule("conclude", "Compare an experiment's rows, and test the papers' claims.", 1000),
     Rule("plots", "Draw a share of an experiment's plots."),

@@ -95,7 +95,7 @@ class VectorScorer(Scorer):
         tests = calls[0].values if len(calls) == 1 else np.concatenate([c.values for c in calls])
         watchlist = closeness = cohort = conditions = None
         if claims is None or Need.WATCHLIST in self.needs:
-            watchlist = self.backend.score(self.models, tests)
+            watchlist = self.backend.test_features(tests) @ self._model_features.T
             decisions = decisions_in(watchlist, claims)
         else:
             pairs = self.models[claims.model], tests[claims.test]
@@ -103,7 +103,7 @@ class VectorScorer(Scorer):
         if Need.CLOSENESS in self.needs:
             closeness = self._closeness
         if len(self.members):
-            cohort = VectorCohort(self.backend, self.members, self.models, tests)
+            cohort = self._cohort.for_calls(tests)
         if Need.CONDITIONS in self.needs:
             of_tests = [call.condition for call in calls]
             conditions = Conditions.of_labels(self.member_conditions.tolist(), of_tests)
@@ -116,6 +116,14 @@ class VectorScorer(Scorer):
     def score_sample(self) -> Iterator[RawScores]:
         for span in spans(len(self.sample), SCORES_AT_ONCE // len(self.models)):
             yield self.score(self.sample_calls(np.arange(span.start, span.stop)), None)
+
+    @cached_property
+    def _model_features(self) -> Matrix:
+        return self.backend.model_features(self.models)
+
+    @cached_property
+    def _cohort(self) -> VectorCohort:
+        return VectorCohort(self.backend, self.members, self.models, self.models[:0])
 
     @cached_property
     def _closeness(self) -> Matrix:
@@ -150,7 +158,7 @@ class VectorScorer(Scorer):
 
     def _transformed(self, vectors: Matrix, count: int) -> Matrix:
         with np.errstate(over="ignore", invalid="ignore"):
-            vectors = self.backend.transform(vectors)
+            vectors = self.backend.transform(vectors, np.array([count]))
         if np.isnan(vectors[0, 0]):
             raise ScorenormError(
                 "after averaging and subtracting the mean, the vector has length zero or "
