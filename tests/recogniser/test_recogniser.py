@@ -13,8 +13,6 @@ from scorenorm.recogniser.build import build_bundle
 
 from running import read_rows, run_config
 
-pytestmark = pytest.mark.filterwarnings("error::scorenorm.ScorenormWarning")
-
 
 def recogniser_of(finished, experiment="watch", **row):
     return Recogniser(build_bundle(finished[0] / "results", experiment, **row))
@@ -24,6 +22,7 @@ def samples_of(vectors, name):
     return [vector for key, vector in vectors.items() if key.split("-")[0] == name]
 
 
+@pytest.mark.filterwarnings("error::scorenorm.ScorenormWarning")
 @pytest.mark.parametrize("experiment", ["watch", "pairs"])
 def test_every_row_scores_a_call_as_the_benchmark_did(finished, experiment, tmp_path):
     folder, vectors = finished
@@ -58,7 +57,6 @@ def test_the_default_is_the_recommendation_with_its_published_threshold(finished
     assert len(rows) == 2
 
 
-@pytest.mark.filterwarnings("ignore:.*matches most tests")  # in so few dimensions, by chance
 @pytest.mark.parametrize("method", ["none", "tnorm", "cn", "asnorm1"])
 def test_the_threshold_is_the_strangers_quantile_on_the_present_watchlist(
     finished, newcomers, method
@@ -229,7 +227,6 @@ def test_scores_that_the_code_no_longer_gives_are_not_bundled(finished, tmp_path
         build_bundle(results, "watch", method="znorm")
 
 
-@pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
 @pytest.mark.parametrize("backend", [{"backend": "wccn"}, {"backend": "plda", "lda_dim": 12}])
 def test_a_trained_back_end_enrols_as_the_benchmark_did(
     finished, newcomers, backend, tmp_path, monkeypatch

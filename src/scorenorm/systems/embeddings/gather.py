@@ -36,6 +36,7 @@ def store_scores(
     seed: int,
 ) -> None:
     """The keywords are those that `VectorSystem.plan_gather` adds to a job."""
+    out.json("dimensions", vectors.values.shape[1])
     embedded, member_conditions = embed(
         vectors,
         trials.models,
@@ -53,7 +54,6 @@ def store_scores(
     else:
         decisions = Decisions.of_trials(trials, embedded.score_trials(trials.model, trials.test))
     embedded.save(out)
-    out.json("dimensions", embedded.vectors.shape[1])
     if embedded.members is not None:
         conditions = Conditions.of_labels(member_conditions, trials.tests.conditions)
     RawScores(decisions, watchlist, closeness, conditions=conditions).save(out)
