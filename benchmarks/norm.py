@@ -16,6 +16,16 @@ from pathlib import Path
 import measure  # noqa: F401  (one thread, here and in the child processes)
 
 DIMENSIONS = 256
+SCORENORM = str(Path(sys.executable).with_name("scorenorm"))
+# numba compiles its kernels once per installation, which is not what is measured.
+COMPILE = """
+import numpy as np
+from scorenorm.norms.ranking import CompiledRanker
+for members in (9, 70_000):
+    ranker, scores = CompiledRanker([2]), np.zeros((2, members), np.float32)
+    ranker.top_moments(scores)
+    ranker.averager(scores.T)(ranker.ranks(scores))
+"""
 JOB = """
 import json, pathlib, pkgutil, sys
 from scorenorm.store.artifact import Artifact, write_artifact
@@ -65,9 +75,16 @@ def prepare(count, members, trials):
     print(best)
 
 
-def process(*command):
+def prepared(count, members, trials):
+    """`prepare` in a process of its own, since a child's peak memory counts its parent's."""
+    setup = [sys.executable, __file__, "--prepare", *map(str, (count, members, trials))]
+    subprocess.run([sys.executable, "-c", COMPILE], check=True)
+    return float(subprocess.check_output(setup))
+
+
+def process(*command, **options):
     """The CPU seconds and the peak gigabytes of one process."""
-    child = subprocess.Popen(command)
+    child = subprocess.Popen(command, **options)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit("A measured process failed.")
@@ -110,9 +127,7 @@ def main(options):
     count, trials = round(150_000 * options.scale), round(580_000 * options.scale)
     trials = round(3_500_000 * options.scale) if options.cn_celeb else trials
     members, size = (400_000, 20_000) if options.big_cohort else (6000, 300)
-    # In a process of its own, since a child's peak memory counts its parent's.
-    setup = [sys.executable, __file__, "--prepare", *map(str, (count, members, trials))]
-    bare = float(subprocess.check_output(setup))
+    bare = prepared(count, members, trials)
     print(f"{count:,} vectors, {members:,} members, {trials:,} trials, K = {size:,}\n")
     print("| Process | CPU seconds | Ratio | Peak GB | Target |\n|---|---|---|---|---|")
     print(f"| Bare product | {bare:.1f} | 1.00 | | |")
@@ -120,7 +135,7 @@ def main(options):
         "norm --vectors vectors.ark --cohort cohort.ark --trials trials --method asnorm1 "
         f"--cohort-size {size} -o scores"
     )
-    cost = process(str(Path(sys.executable).with_name("scorenorm")), *command.split())
+    cost = process(SCORENORM, *command.split())
     larger = options.cn_celeb or options.big_cohort
     row("`scorenorm norm`, to the product", cost, bare, "" if larger else "under 2; 1 GB")
     if options.command_only:
@@ -144,6 +159,9 @@ def main(options):
     row("`asnorm1` job at 50 sizes, to one size", many, one[0], "under 3; 1.5 GB")
     for method in [] if options.big_cohort else ["cn", "asnorm2"]:
         row(f"`{method}` job, to the product", normalise(method, [size]), bare, "1.5 GB")
+    if not larger:
+        row("`atnorm` job, to the product", normalise("atnorm", [size]), bare, "1.5 GB")
+        row("`adnorm` job, to the product", normalise("adnorm", [size]), bare, "under 6; 1.5 GB")
     for method in options.log:
         row(f"`{method}` job at `log`, to the product", normalise(method, "log"), bare, "1.5 GB")
 

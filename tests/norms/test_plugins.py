@@ -63,10 +63,12 @@ def test_the_documented_example_on_vectors_runs(data):
 
 def test_a_plugin_reads_the_speakers_table(data):
     vectors, _, pairs = data
-    seconds = {name: row + 1 for row, name in enumerate(vectors)}
-    write("utt2spk", [("id", "speaker", "duration"), *((n, n[:2], seconds[n]) for n in vectors)])
-    put("long.py", "def f(raw):\n    return raw.test_table.duration[raw.decisions.test]")
-    assert Normalised(run("long:f")).scores(None).tolist() == [seconds[test] for _, test in pairs]
+    value = {name: row + 1 for row, name in enumerate(vectors)}
+    rows = [(name, name[:2], value[name], -3 * value[name], "hall") for name in vectors]
+    write("utt2spk", [("id", "speaker", "duration", "snr", "room"), *rows])
+    put("noisy.py", "def f(raw): return raw.test_table.eval('duration + snr')[raw.decisions.test]")
+    expected = [-2 * value[test] for _, test in pairs]
+    assert Normalised(run("noisy:f")).scores(None).tolist() == expected
 
 
 @pytest.mark.parametrize("edited", ["mine/method.py", "mine/parts.py", "late.py"])

@@ -52,7 +52,8 @@ def read_mean(path: str | Path) -> Vector:
     source, *others = sources(path)
     if others:
         raise ScorenormError(f"{path}: give one mean.")
-    rows = read_single_vector(source.path) if source.kind == "ark" else _contents(source)[1]
+    with np.errstate(over="ignore", invalid="ignore"):
+        rows = read_single_vector(source.path) if source.kind == "ark" else _contents(source)[1]
     rows = rows.T if rows.shape[1] == 1 else rows  # numpy.savetxt writes one number per line
     if len(rows) != 1:
         raise ScorenormError(f"{path}: it holds {len(rows):,} vectors. Give their mean alone.")

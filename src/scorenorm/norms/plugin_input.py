@@ -1,5 +1,6 @@
 """What a plug-in receives: the raw scores, and what lies behind them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -54,10 +55,10 @@ class PluginInput(RawScores):
 
 
 def _table(side: Side) -> "DataFrame":
-    from pandas import DataFrame
+    from pandas import DataFrame, to_numeric
 
     blank = [""] * len(side)
-    return DataFrame(
+    table = DataFrame(
         {
             "id": side.ids,
             "speaker": side.speakers or blank,
@@ -66,3 +67,9 @@ def _table(side: Side) -> "DataFrame":
             "duration": [seconds or float("nan") for seconds in side.seconds or [0] * len(side)],
         }
     )
+    for heading, cells in side.columns.items():
+        if heading not in table:
+            table[heading] = cells
+            with suppress(ValueError):
+                table[heading] = to_numeric(table[heading])
+    return table
