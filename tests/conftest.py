@@ -7,6 +7,11 @@ from hypothesis import settings
 settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("quick")
 
+# The quick tests are what lies here and is not marked slow: the code closest to other libraries,
+# and one whole run through Snakemake.
+QUICK_FOLDERS = {"backends", "calibration", "corpora", "features", "formats", "metrics", "models"}
+QUICK_FOLDERS |= {"norms", "release", "store"}
+
 
 @pytest.fixture(scope="session")
 def real_data():
@@ -20,5 +25,6 @@ def real_data():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "real_data" in item.fixturenames:
+        place = item.path.relative_to(Path(__file__).parent).parts[0]
+        if place not in QUICK_FOLDERS or "real_data" in item.fixturenames:
             item.add_marker(pytest.mark.slow)

@@ -44,7 +44,6 @@ def test_it_exports_the_same_scores(folder, method):
     assert exported(folder, method) == (folder / f"{method}.exported").read_text()
 
 
-@pytest.mark.slow
 def test_it_reruns_to_the_same_results(folder):
     before = shutil.copytree(folder / "results", folder / "before")
     done = scorenorm("run", "--cores", "2", cwd=folder)

@@ -28,7 +28,8 @@ def fit_llr(targets: Matrix, nontargets: Matrix, *, ridge: float) -> tuple[Vecto
     spread[spread <= 1e-12 * np.abs(mean)] = np.inf  # constant, but for rounding
     if np.allclose((targets.mean(axis=0) - mean) / spread, 0):
         return np.zeros(len(mean)), 0.0  # already the optimum, which the solver would warn of
-    model = LogisticRegression(C=1 / ridge, solver="newton-cholesky", tol=1e-10)
-    model.fit((inputs - mean) / spread, np.repeat([1, 0], sizes), sample_weight=weight)
+    # The weights carry the penalty, whose parameter is renamed in scikit-learn 1.10.
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-10)
+    model.fit((inputs - mean) / spread, np.repeat([1, 0], sizes), sample_weight=weight / ridge)
     weights = model.coef_[0] / spread
     return weights, float(model.intercept_[0] - weights @ mean)
