@@ -5,7 +5,7 @@ BIN = .venv/bin
 .PHONY: run test lint install
 
 run: .venv/can-run
-	$(BIN)/python -m snakemake --cores $(CORES)
+	$(BIN)/python -m scorenorm run --cores $(CORES)
 
 test: install
 	$(BIN)/python -m pytest -n auto

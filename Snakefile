@@ -24,16 +24,12 @@ rule all:
 
 onstart:
     session.start()
+    disable_backups()
 
 
 onsuccess:
-    print(session.summary())
+    session.finish(failed=False)
 
 
 onerror:
-    print(
-        session.failures(),
-        session.summary(failed=True),
-        sep="\n",
-        file=sys.stderr,
-    )
+    session.finish(failed=True)

@@ -51,3 +51,14 @@ def reported_files():
     """What `snakemake --report` shows: the published files, once they are up to date."""
     files = caption_files(session.results, session.current)
     return [report(path, caption=text, category=group) for path, text, group in files]
+
+
+def disable_backups():
+    """`update` stops Snakemake from deleting the published files before their job, or if it fails.
+
+    It would also copy them aside and back. Publishing needs no such copy, a full disk would cut
+    it short, and for `results: ../../x` it would land among the user's files.
+    """
+    persistence = workflow.persistence
+    persistence.backup_output = persistence.cleanup_backup = lambda path: None
+    persistence.restore_output = lambda path: path.exists()

@@ -4,7 +4,7 @@ rule publish:
         ancient(lambda wildcards: session.published_from("eer.csv")),
         lambda wildcards: session.republishing_trigger("eer.csv"),
     output:
-        [in_results(name) for name in MAIN_FILES],
+        [update(in_results(name)) for name in MAIN_FILES],
     log:
         in_results("logs/publish/results.log"),
     localrule: True
@@ -28,7 +28,7 @@ rule publish_listing:
         ancient(lambda w: session.published_from(f"{w.experiment}/{w.listing}.csv")),
         lambda w: session.republishing_trigger(f"{w.experiment}/{w.listing}.csv"),
     output:
-        in_results("{experiment}/{listing}.csv"),
+        update(in_results("{experiment}/{listing}.csv")),
     log:
         in_results("logs/publish/{experiment}.{listing}.log"),
     wildcard_constraints:

@@ -44,7 +44,8 @@ class Project:
         text = yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True)
         (self.folder / "config.yaml").write_text(text, "utf-8")
         start = SNAKEMAKE if self.plots else WITHOUT_PLOTS
-        return [*start, "--configfile", "config.yaml", "--cores", str(cores), *arguments]
+        limit = ["--cores", str(cores)] if cores else []
+        return [*start, "--configfile", "config.yaml", *limit, *arguments]
 
     def attempt(self, *arguments, cores=2, prefix=(), **options):
         return subprocess.run(

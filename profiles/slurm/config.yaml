@@ -9,6 +9,9 @@ retries: 2
 # A shared file system may take this many seconds to show another node's output.
 latency-wait: 120
 
+# The cores of one submission. Without this limit, a group asks for one core per job.
+cores: 1
+
 # These jobs often take a second, so several share one submission. Planning, protocols,
 # downloads and publishing run where Snakemake does.
 groups:

@@ -6,6 +6,10 @@ Names load on first use, since every job of the workflow imports this package.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from scorenorm.user_cache import ensure_writable_cache
+
+ensure_writable_cache()
+
 if TYPE_CHECKING:
     from scorenorm.errors import ScorenormError, ScorenormWarning
     from scorenorm.features.lpcc import lpcc

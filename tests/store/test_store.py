@@ -1,5 +1,6 @@
 import os
 import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -8,9 +9,10 @@ from hypothesis import strategies as st
 
 from scorenorm.errors import ScorenormError
 from scorenorm.store import digests
-from scorenorm.store.artifact import Artifact, write_artifact
+from scorenorm.store.artifact import Artifact, DamagedArtifactError, write_artifact
 from scorenorm.store.code import PACKAGE
 from scorenorm.store.names import file_name
+from scorenorm.store.published import Receipt, read_receipts, receipt_path, write_receipt
 
 
 def test_numpy_opens_an_artifact_and_damage_is_named(tmp_path):
@@ -23,6 +25,48 @@ def test_numpy_opens_an_artifact_and_damage_is_named(tmp_path):
     path.write_bytes(content)
     with pytest.raises(ScorenormError, match="damaged"):
         Artifact(path).array("values")
+
+
+def flipped_copies(path, positions=None):
+    """Rewrite the file with each of its bytes changed in turn."""
+    content = path.read_bytes()
+    for position in positions or range(len(content)):
+        for bit in (1, 8):
+            changed = bytearray(content)
+            changed[position] ^= bit
+            path.write_bytes(changed)
+            yield position
+
+
+def test_no_flipped_byte_of_an_artifact_is_read_as_data(tmp_path):
+    path, values = tmp_path / "a.npz", np.arange(3333.0)
+    with write_artifact(path) as out:
+        out.array("values", values)
+        out.json("optional", 1)
+    size, refused = path.stat().st_size, 0
+    for position in flipped_copies(path, [*range(300), *range(size - 420, size)]):
+        try:
+            artifact = Artifact(path)
+            assert "optional" in artifact, position
+            assert np.array_equal(artifact.array("values"), values), position
+            assert (artifact.json("optional"), artifact.notes) == (1, []), position
+        except DamagedArtifactError:
+            refused += 1
+    assert refused > 700
+
+
+def test_no_flipped_byte_of_a_cache_or_a_receipt_is_read_as_data(tmp_path):
+    cache = digests.FileCache(tmp_path / "cache.json", "1")
+    cache.stamped("seconds", "stamp", lambda: 1234)
+    cache.save()
+    for _ in flipped_copies(tmp_path / "cache.json"):
+        cache = digests.FileCache(tmp_path / "cache.json", "1")
+        assert cache.stamped("seconds", "stamp", lambda: 1234) == 1234
+    receipt = Receipt("eer.csv", "key", {}, "EER 12.34 %")
+    write_receipt(tmp_path, receipt)
+    for _ in flipped_copies(receipt_path(tmp_path, "eer.csv")):
+        with suppress(ScorenormError):
+            assert read_receipts(tmp_path) == {"eer.csv": receipt}
 
 
 def test_a_failed_job_leaves_nothing(tmp_path):

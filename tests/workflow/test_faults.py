@@ -22,8 +22,6 @@ from scorenorm.store.published import RESULTS, receipt_path
 from launching import Project, scorenorm, tables
 from running import read_rows
 
-pytestmark = pytest.mark.slow
-
 
 def refusal(project, *arguments, **options):
     done = project.attempt(*arguments, **options)

@@ -11,8 +11,6 @@ import soundfile
 from launching import ROOT, scorenorm, tables
 from running import read_rows
 
-pytestmark = pytest.mark.slow
-
 TRAINING = {"features", "world", "models", "scores"}
 PAIRS = {
     "task": "verification",
@@ -217,6 +215,7 @@ def test_an_edited_or_deleted_result_is_restored(project):
     before = tables(project.results)
     (project.results / "eer.csv").write_text("saved by a spreadsheet")
     assert project.run() == {"publish": 1}
+    assert "eer.csv was edited or damaged" in project.output
     unnamed_by_any_rule = project.results / "tables" / "methods.md"
     unnamed_by_any_rule.unlink()
     assert project.run() == {"publish": 1}

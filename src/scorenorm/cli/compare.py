@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from scorenorm.cli.options import require_trials_or_gallery
-from scorenorm.cli.run import launch
+from scorenorm.cli.run import run_config
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.text import PATH_JOINER, joined_paths, saved_if_piped
 from scorenorm.formats.vector_files import split_prefix
@@ -45,6 +45,7 @@ def compare(
     ] = False,
     results: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("results"),
     cores: Annotated[str, typer.Option(help="How many to use.")] = "all",
+    verbose: Annotated[bool, typer.Option("--verbose", help="Show Snakemake's output.")] = False,
 ) -> None:
     """Compare every normalisation on your embeddings, with no config.
 
@@ -56,11 +57,7 @@ def compare(
       scorenorm compare --vectors xvector.scp --cohort cohort.ark --trials trials --speakers utt2spk
       scorenorm compare --open-set --vectors xvector.scp --gallery gallery --probes probes
     """
-    import yaml
-
     from scorenorm.pipeline.config.check import check_config
-    from scorenorm.pipeline.workflow.lock import run_lock
-    from scorenorm.store.atomic import atomic
 
     require_trials_or_gallery(trials, gallery, probes, open_set=open_set)
     if bool(train) != bool(train_speakers):
@@ -94,10 +91,7 @@ def compare(
         experiment["systems"] |= {name: training | {"backend": name} for name in ("wccn", "plda")}
     config = {"results": str(results), "experiments": {"compare": experiment}}
     experiment["methods"] = check_config(config).experiments["compare"].settings.methods
-    path = results / "store" / "compare.yaml"
-    with run_lock(results), atomic(path) as temporary:
-        temporary.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
-    launch(["--configfile", str(path), "--cores", cores, "--quiet", "rules", "host", "reason"])
+    run_config(config, "compare.yaml", cores=cores, verbose=verbose)
 
 
 def _settings(copies: Path, /, **settings: object) -> dict[str, str]:

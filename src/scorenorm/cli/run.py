@@ -2,10 +2,9 @@
 
 import argparse
 import os
-import re
 import sys
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
 
@@ -14,14 +13,15 @@ from scorenorm.pipeline.workflow.bundled import ROOT
 
 LOCAL_CONFIG = Path("config.yaml")
 PIPED_CONFIGS = Path(".snakemake", "piped")
-_SETS_CORES = re.compile(r"-[a-zA-Z]*[cje]|--(cores|jobs|executor|profile)")
+SLURM_PROFILE = "profiles/slurm"
 
 
 def run(context: typer.Context) -> None:
     """Run the workflow in this folder. All arguments go to Snakemake.
 
     Without --configfile it reads ./config.yaml or, if there is none, runs the demo. Without
-    --cores it uses them all.
+    --cores it uses them all. Snakemake's output goes to RESULTS/logs/snakemake.log, or with
+    --verbose to the terminal.
 
     \b
       scorenorm run mine.yaml --cores 4
@@ -30,14 +30,12 @@ def run(context: typer.Context) -> None:
     """
     from scorenorm.pipeline.config.files import read_config_file
 
-    arguments = context.args
+    arguments = list(context.args)
+    if verbose := "--verbose" in arguments:
+        arguments.remove("--verbose")  # a second one turns on Snakemake's debugging output
     if arguments and (arguments[0].endswith((".yaml", ".yml")) or is_pipe(arguments[0])):
         arguments = ["--configfile", *arguments]
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    # Of these options given twice, Snakemake would silently drop the first.
-    parser.add_argument("--configfile", "--configfiles", nargs="*", action="extend", default=[])
-    parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])
-    given, _ = parser.parse_known_args(arguments)
+    given = _parsed(arguments)
     # Snakemake reads these first, and would name neither a missing file nor a faulty line.
     copies = {path: saved_if_piped(path, PIPED_CONFIGS) for path in given.configfile}
     for path in map(Path, copies.values()) if copies else filter(Path.is_file, [LOCAL_CONFIG]):
@@ -45,19 +43,56 @@ def run(context: typer.Context) -> None:
     end = arguments.index("--") if "--" in arguments else len(arguments)
     for option, values in ("--configfile", [*copies.values()]), ("--config", given.config):
         arguments[end:end] = [option, *values] if values else []
-    launch(arguments)
+    _launch(arguments, verbose=verbose)
 
 
-def launch(arguments: list[str]) -> NoReturn:
-    """Become Snakemake. Of an option given twice the last counts, so the user's come last."""
+def run_config(config: dict[str, Any], name: str, *, cores: str, verbose: bool) -> NoReturn:
+    """Save a config that a command has made as RESULTS/store/`name`, and run it.
+
+    The folder is locked from before the file is written until the run ends.
+    """
+    import yaml
+
+    from scorenorm.pipeline.workflow.lock import hand_over, run_lock
+    from scorenorm.store.atomic import atomic
+
+    results = Path(config["results"]).expanduser()
+    with run_lock(results) as lock:
+        with atomic(results / "store" / name) as temporary:
+            temporary.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
+        hand_over(lock)
+        _launch([f"--configfile={results / 'store' / name}", "--cores", cores], verbose=verbose)
+
+
+def snakemake_arguments(arguments: list[str]) -> list[str]:
+    """Of an option given twice the last counts, so the user's come last."""
     defaults = ["--configfile", str(LOCAL_CONFIG)] if LOCAL_CONFIG.is_file() else []
-    if not any(map(_SETS_CORES.match, arguments)):
+    if _parsed(arguments).sets_cores is None and not os.environ.get("SNAKEMAKE_PROFILE"):
         defaults += ["--cores", "all"]
     defaults += ["--snakefile", str(ROOT / "Snakefile")]
     defaults += ["--workflow-profile", str(ROOT / "profiles" / "default")]
-    slurm = "profiles/slurm"
-    if not os.path.exists(slurm):
-        arguments = [str(ROOT / slurm) if each == slurm else each for each in arguments]
+    bundled = {} if os.path.exists(SLURM_PROFILE) else {SLURM_PROFILE: str(ROOT / SLURM_PROFILE)}
+    for argument in arguments:
+        option, equals, value = argument.rpartition("=")
+        if option in ("", "--profile"):
+            argument = option + equals + bundled.get(os.path.normpath(value), value)
+        defaults.append(argument)
+    return defaults
+
+
+def _parsed(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    # Of these options given twice, Snakemake would silently drop the first.
+    parser.add_argument("--configfile", "--configfiles", nargs="*", action="extend", default=[])
+    parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])
+    flags = "-c", "--cores", "-j", "--jobs", "-e", "--executor", "--profile"
+    parser.add_argument(*flags, dest="sets_cores", nargs="?", const="")
+    return parser.parse_known_args(arguments)[0]
+
+
+def _launch(arguments: list[str], *, verbose: bool) -> NoReturn:
+    """Become Snakemake."""
+    program = ["-m", "snakemake"] if verbose else [str(ROOT / "workflow_scripts" / "launch.py")]
     sys.stdout.flush()
     # -P keeps a user's files from hiding modules of the same name.
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *defaults, *arguments])
+    os.execv(sys.executable, [sys.executable, "-P", *program, *snakemake_arguments(arguments)])

@@ -1,10 +1,13 @@
 """An artifact, a job's output: one uncompressed zip of `.npy` arrays, JSON and other files.
 
-`numpy.load` opens it. The zip's checksums catch damage, and nothing in it is pickled.
+`numpy.load` opens it. Nothing in it is pickled. The zip's checksums catch damage to a member, and
+its comment, a checksum of the members' names, catches a member that has been lost or renamed.
 """
 
+import errno
 import json
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +20,13 @@ from scorenorm.errors import ScorenormError
 from scorenorm.store.atomic import atomic
 from scorenorm.store.notes import Note
 from scorenorm.store.version import FORMAT_VERSION, require_known_format
+
+# What zipfile raises when a flipped byte changes a size, an offset, a flag or the compression.
+_DAMAGE = (zipfile.BadZipFile, EOFError, OSError, RuntimeError, UnicodeError, zlib.error)
+
+
+class DamagedArtifactError(ScorenormError):
+    """A job that meets this makes the artifact again."""
 
 
 class ArtifactWriter:
@@ -45,6 +55,7 @@ def write_artifact(path: Path) -> Iterator[ArtifactWriter]:
         writer.json("format_version", FORMAT_VERSION)
         yield writer
         writer.json("notes", list(dict.fromkeys(writer.notes)))
+        archive.comment = _names_checksum(archive)
 
 
 class Artifact:
@@ -54,6 +65,8 @@ class Artifact:
         self.path = path
         with self._naming_damage():
             self._archive = zipfile.ZipFile(path)
+            if self._archive.comment not in (b"", _names_checksum(self._archive)):  # 0.1.0: empty
+                raise zipfile.BadZipFile("its list of members has changed")
         self.members = dict.fromkeys(self._archive.namelist()).keys()
         require_known_format(self.json("format_version"), path)
 
@@ -62,7 +75,11 @@ class Artifact:
 
     def array(self, name: str) -> NDArray[Any]:
         with self._naming_damage(), self._archive.open(f"{name}.npy") as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
+            try:
+                return np.lib.format.read_array(member, allow_pickle=False)
+            finally:  # only reading to the end checks the checksum, and the header may be wrong
+                while member.read(2**20):
+                    pass
 
     def json(self, name: str) -> Any:
         return json.loads(self.file(f"{name}.json"))
@@ -75,11 +92,31 @@ class Artifact:
     def notes(self) -> list[Note]:
         return [Note(*note) for note in self.json("notes")]
 
+    def verify(self) -> None:
+        with self._naming_damage():
+            if name := self._archive.testzip():
+                raise zipfile.BadZipFile(f"{name} fails its checksum")
+
     @contextmanager
     def _naming_damage(self) -> Iterator[None]:
         try:
             yield
-        except zipfile.BadZipFile as error:
-            raise ScorenormError(
+        except _DAMAGE as error:
+            if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+                raise  # the machine's fault, whereas a damaged offset gives EINVAL
+            raise DamagedArtifactError(
                 f"{self.path}: this intermediate is damaged ({error}). Delete it and run again."
             ) from error
+
+
+def is_intact(path: Path) -> bool:
+    """Whether the artifact exists, and every member passes its checksum."""
+    try:
+        Artifact(path).verify()
+    except (DamagedArtifactError, FileNotFoundError):
+        return False
+    return True
+
+
+def _names_checksum(archive: zipfile.ZipFile) -> bytes:
+    return b"%08x" % zlib.crc32("\n".join(archive.namelist()).encode())

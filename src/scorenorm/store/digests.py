@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -30,7 +31,8 @@ def file_digest(path: str | Path) -> str:
 class FileCache:
     """Caches one JSON value per file until the file's size, times or inode change.
 
-    `edition` names the code that computes the values; a different edition empties the cache.
+    `edition` names the code that computes the values; a different edition, or damage to the file,
+    empties the cache.
     """
 
     def __init__(self, path: Path, edition: str) -> None:
@@ -38,7 +40,9 @@ class FileCache:
         self._entries: dict[str, list[Any]] = {}
         self._changed = False
         with suppress(OSError, ValueError, KeyError):
-            self._entries = json.loads(path.read_bytes())[edition]
+            checksum, _, content = path.read_bytes().partition(b"\n")
+            if int(checksum) == zlib.crc32(content):
+                self._entries = json.loads(content)[edition]
 
     def value(self, file: str | Path, compute: Callable[[Path], Any]) -> Any:
         status = os.stat(file)
@@ -58,7 +62,8 @@ class FileCache:
     def save(self) -> None:
         if self._changed:
             with suppress(OSError), atomic(self._path) as temporary:  # it is only a cache
-                temporary.write_text(json.dumps({self._edition: self._entries}))
+                content = json.dumps({self._edition: self._entries}).encode()
+                temporary.write_bytes(b"%d\n%b" % (zlib.crc32(content), content))
             self._changed = False
 
 

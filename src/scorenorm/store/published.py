@@ -14,7 +14,7 @@ RESULTS = "eer.csv"  # the name of the publication that holds the tables, the pa
 
 class Receipt(NamedTuple):
     name: str  # its main file, under the results folder
-    key: str  # blank while the files are being replaced
+    key: str  # blank while the files are being replaced, which may then have several digests
     files: dict[str, str]  # digests, by path under the results folder
     summary: str = ""
     captions: dict[str, str] = {}  # noqa: RUF012 (never mutated)
@@ -30,13 +30,18 @@ def read_receipts(results: Path) -> dict[str, Receipt]:
     for path in sorted((results / "store" / "published").glob("[!.]*.json")):
         try:
             fields = json.loads(path.read_bytes())
-        except ValueError:
+            version, checksum = fields.pop("format_version"), fields.pop("checksum", None)
+            require_known_format(version, path)
+            if checksum not in (None, digest_of(fields)):  # release 0.1.0 wrote none
+                raise KeyError
+            receipts[fields["name"]] = Receipt(**fields)
+        except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError):
             raise ScorenormError(f"{path}: this is damaged. Delete it and run again.") from None
-        require_known_format(fields.pop("format_version"), path)
-        receipts[fields["name"]] = Receipt(**fields)
     return receipts
 
 
 def write_receipt(results: Path, receipt: Receipt) -> None:
     with atomic(receipt_path(results, receipt.name)) as temporary:
-        temporary.write_text(json.dumps({"format_version": FORMAT_VERSION, **receipt._asdict()}))
+        fields = receipt._asdict()
+        fields |= {"format_version": FORMAT_VERSION, "checksum": digest_of(fields)}
+        temporary.write_text(json.dumps(fields))

@@ -13,7 +13,17 @@ from scorenorm.formats.text import is_pipe
 from scorenorm.pipeline.config.problems import ConfigError, Keys
 
 MAX_BYTES = 1_000_000
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+MAX_LEVELS = 100  # looser than the config's own limits: these two only keep reading safe
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """PyYAML lets Python's own errors through for values such as 2024-13-45 or `!!int x`."""
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
+            problem = "a date, number or tagged value is not valid"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from error
 
 
 def read_config_file(path: Path) -> dict[str, Any]:
@@ -36,11 +46,11 @@ def pointing_at(paths: Sequence[Path]) -> Iterator[None]:
         raise
 
 
-def _content(path: Path) -> bytes:
+def _content(path: Path) -> str:
     content = _read_once(path) if is_pipe(path) else _read(path)
     if len(content) > MAX_BYTES:
         raise ScorenormError(f"{path}: over {MAX_BYTES:,} bytes, too large for a config.")
-    return content
+    return content.decode("utf-8-sig")  # Snakemake reads no other encoding
 
 
 def _read(path: Path) -> bytes:
@@ -58,6 +68,7 @@ def _key_lines(path: Path) -> dict[Keys, int]:
         raise ScorenormError(
             f"{path}: a config is made of `key: value` lines. `scorenorm init` writes an example."
         )
+    _refuse_endless_aliases(root, path)
     lines: dict[Keys, int] = {}
     seen = {id(root)}
     waiting: list[tuple[Keys, yaml.MappingNode]] = [((), root)]
@@ -77,6 +88,25 @@ def _key_lines(path: Path) -> dict[Keys, int]:
     return lines
 
 
+def _refuse_endless_aliases(root: yaml.Node, path: Path) -> None:
+    """Snakemake copies a config before ours is checked, and would follow them without end."""
+    waiting = [(root, 0)]
+    for _ in range(MAX_BYTES):  # only aliases can make more values than bytes
+        node, level = waiting.pop()
+        if level > MAX_LEVELS:
+            break
+        if isinstance(node, yaml.MappingNode):
+            waiting += [(child, level + 1) for pair in node.value for child in pair]
+        elif isinstance(node, yaml.SequenceNode):
+            waiting += [(child, level + 1) for child in node.value]
+        if not waiting:
+            return
+    raise ScorenormError(
+        f"{path}:{node.start_mark.line + 1}: nested too deeply, or too large, for a config. Look "
+        "for a YAML alias that repeats itself."
+    )
+
+
 @contextmanager
 def _reporting_yaml_errors(path: Path) -> Iterator[None]:
     try:
@@ -85,17 +115,13 @@ def _reporting_yaml_errors(path: Path) -> Iterator[None]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise ScorenormError(
             f"{path}:{line}: not valid YAML: {error.problem}. Indent with spaces, and put single "
-            "quotes around values that hold `: `, `#` or a backslash."
+            "quotes around text that holds `: `, `#` or a backslash, or looks like a date."
         ) from error
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, UnicodeError) as error:
         raise ScorenormError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
-    except RecursionError as error:
-        raise ScorenormError(f"{path}: nested too deeply for a config.") from error
     except ScorenormError:
         raise
-    except (ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
-        # PyYAML lets these through for a value such as the date 2024-13-01.
-        raise ScorenormError(
-            f"{path}: a date, number or tagged value is not valid ({str(error)[:80]}). "
-            "If it is text, put single quotes around it."
-        ) from error
+    except (ValueError, OverflowError) as error:  # an escape such as "\UFFFFFFFF"
+        raise ScorenormError(f"{path}: not valid YAML: {error}. Check its backslashes.") from error
+    except RecursionError as error:
+        raise ScorenormError(f"{path}: nested too deeply for a config.") from error

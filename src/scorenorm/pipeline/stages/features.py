@@ -44,7 +44,10 @@ def _extract_file(
     """Its own function, so that one file's samples are freed before the next is decoded."""
     audio, native_rate = decode_audio(path)
     if file_digest(path) != rows[0].digest:
-        raise ScorenormError(f"{path} changed during the run. Run again.")
+        raise ScorenormError(
+            f"{path} changed during the run. Run again, and if scorenorm generated or downloaded "
+            "this file, add `--forcerun synthesise download`."
+        )
     for row in rows:
         samples = excerpt(
             audio, native_rate, rate=rate, channel=row.channel, start=row.start, end=row.end

@@ -25,7 +25,7 @@ def logged(label: str, log_file: str) -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception:
-        log.exception("%s: unexpected failure", label)
+        log.exception("\nerror: %s: unexpected failure", label)
         sys.exit(1)
     log.debug("done in %.2f s", time.monotonic() - started)
     with suppress(OSError):  # Linux only; getrusage would count the launcher's memory too

@@ -1,6 +1,7 @@
 """Locks on a results folder. The kernel frees them when their process dies, even by kill -9."""
 
 import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,9 +9,13 @@ from typing import IO
 
 from scorenorm.errors import ScorenormError, warn
 
+_HANDED_OVER = "SCORENORM_LOCK"
+
 
 def run_lock(results: Path) -> IO[str]:
     """Claim the folder until the returned file is closed."""
+    if descriptor := os.environ.pop(_HANDED_OVER, None):
+        return os.fdopen(int(descriptor), "a")
     file = _lock_file(results, "run")
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -23,6 +28,12 @@ def run_lock(results: Path) -> IO[str]:
     except OSError:
         warn(f"{results}: this file system has no locks, so a second run here is not refused.")
     return file
+
+
+def hand_over(lock: IO[str]) -> None:
+    """Keep the lock across `exec`, for the new program's `run_lock` to return."""
+    os.set_inheritable(lock.fileno(), True)
+    os.environ[_HANDED_OVER] = str(lock.fileno())
 
 
 @contextmanager

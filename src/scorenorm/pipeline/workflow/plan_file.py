@@ -1,12 +1,13 @@
 """The running plan on disk, one job per line, so that no job or cluster node plans again."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from scorenorm.errors import ScorenormError
 from scorenorm.store.atomic import atomic
+from scorenorm.store.jobs import Job
 
 
 def write_plan(results: Path, entries: Mapping[str, Mapping[str, Any]]) -> None:
@@ -14,9 +15,9 @@ def write_plan(results: Path, entries: Mapping[str, Mapping[str, Any]]) -> None:
         file.writelines(json.dumps([name, entry]) + "\n" for name, entry in entries.items())
 
 
-def read_plan(results: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+def read_jobs(results: Path) -> dict[str, Job]:
     with _path(results).open() as file:
-        yield from map(json.loads, file)
+        return {name: Job(**entry) for name, entry in map(json.loads, file) if "rule" in entry}
 
 
 def read_entry(results: Path, name: str) -> dict[str, Any]:

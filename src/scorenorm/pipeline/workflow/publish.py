@@ -1,20 +1,20 @@
 """Copy finished results from the store to their fixed names."""
 
 import hashlib
-import json
 import os
-import zipfile
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from scorenorm.pipeline.workflow.changed_inputs import require_unchanged_inputs
 from scorenorm.pipeline.workflow.job_log import logged
 from scorenorm.pipeline.workflow.lock import publishing_lock
-from scorenorm.pipeline.workflow.plan_file import read_entry
+from scorenorm.pipeline.workflow.ownership import protect_user_files
+from scorenorm.pipeline.workflow.plan_file import read_entry, read_jobs
 from scorenorm.store.atomic import atomic
 from scorenorm.store.digests import DIGEST_CHARACTERS, digest_of
-from scorenorm.store.published import Receipt, read_receipts, receipt_path, write_receipt
+from scorenorm.store.published import RESULTS, Receipt, read_receipts, receipt_path, write_receipt
 
 PREFIX = "files/"
 
@@ -38,30 +38,38 @@ class Publication(NamedTuple):
 
 def publish(publication: Publication, results: Path) -> None:
     """Write every file before renaming any, so that a full disk leaves no mix of old and new."""
+    from scorenorm.store.artifact import Artifact  # planning must not import numpy
+
     with publishing_lock(results):
         receipts = read_receipts(results)
-        before = receipts.get(publication.name, Receipt(publication.name, "", {}))
+        planned = receipts.keys() if publication.planned is None else publication.planned
+        withdrawn = receipts.keys() - {publication.name, *planned}
+        before = {
+            path: digest
+            for name in receipts.keys() & {publication.name, *withdrawn}
+            for path, digest in receipts[name].files.items()
+        }
         files, summary = {}, ""
         captions: dict[str, str] = {}
         with ExitStack() as renames:
             for source in publication.sources:
-                with zipfile.ZipFile(results / "store" / source) as archive:
-                    for member in archive.namelist():
-                        if member.startswith(PREFIX):
-                            path, content = member.removeprefix(PREFIX), archive.read(member)
-                            renames.enter_context(atomic(results / path)).write_bytes(content)
-                            files[path] = hashlib.sha256(content).hexdigest()[:DIGEST_CHARACTERS]
-                        elif member == "summary.txt":
-                            summary = archive.read(member).decode()
-                        elif member == "captions.json":
-                            captions |= json.loads(archive.read(member))
+                artifact = Artifact(results / "store" / source)
+                for member in artifact.members:
+                    if member.startswith(PREFIX):
+                        path, content = member.removeprefix(PREFIX), artifact.file(member)
+                        renames.enter_context(atomic(results / path)).write_bytes(content)
+                        files[path] = hashlib.sha256(content).hexdigest()[:DIGEST_CHARACTERS]
+                if "summary.txt" in artifact:
+                    summary = artifact.file("summary.txt").decode()
+                if "captions" in artifact:
+                    captions |= artifact.json("captions")
+            protect_user_files(results, files, before.keys() - files.keys(), receipts.values())
             # A run killed from here on must leave a receipt of every file that may exist.
-            write_receipt(results, Receipt(publication.name, "", before.files | files))
-        _remove(results, before.files.keys() - files.keys())
-        if publication.planned is not None:
-            for name in receipts.keys() - set(publication.planned):
-                _remove(results, receipts[name].files)
-                receipt_path(results, name).unlink()
+            either = {p: f"{before.get(p, '')} {files.get(p, '')}" for p in before | files}
+            write_receipt(results, Receipt(publication.name, "", either))
+        _remove(results, before.keys() - files.keys())
+        for name in withdrawn:
+            receipt_path(results, name).unlink()
         receipt = Receipt(
             publication.name, publication.key, files, summary, captions, publication.scores
         )
@@ -70,8 +78,16 @@ def publish(publication: Publication, results: Path) -> None:
 
 def publish_planned(results: str, name: str, log_file: str) -> None:
     """The entry point of the publishing rules."""
+    from scorenorm.pipeline.workflow.runner import repairing
+
+    folder, store = Path(results), Path(results, "store")
     with logged(f"publishing {name}", log_file):
-        publish(Publication(**read_entry(Path(results), name)), Path(results))
+        publication, jobs = Publication(**read_entry(folder, name)), read_jobs(folder)
+        if name == RESULTS:
+            require_unchanged_inputs(jobs.values(), store)
+        repairing(
+            lambda: publish(publication, folder), publication.sources, store, jobs.__getitem__
+        )
 
 
 def _remove(results: Path, paths: Iterable[str]) -> None:

@@ -2,15 +2,17 @@
 
 import resource
 import warnings
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
 from scorenorm.errors import ScorenormError, ScorenormWarning
+from scorenorm.pipeline.workflow.changed_inputs import changed_files
 from scorenorm.pipeline.workflow.job_log import logged
 from scorenorm.pipeline.workflow.plan_file import read_entry
 from scorenorm.progress import log
-from scorenorm.store.artifact import Artifact, write_artifact
+from scorenorm.store.artifact import Artifact, DamagedArtifactError, is_intact, write_artifact
 from scorenorm.store.jobs import Job, Plan, map_inputs
 from scorenorm.store.notes import Note
 
@@ -37,11 +39,31 @@ def run_job(job: Job, store: Path) -> None:
 def _require_as_planned(job: Job, store: Path) -> None:
     """Otherwise the output would be stored under the key of different code or data."""
     now = Plan(store)
-    changed = [path for path, planned in job.files.items() if now.files.digest(path) != planned]
+    changed = changed_files(job.files, now.files)
     if now.code.source_digest(job.function.partition(":")[0]) != job.source:
         changed.append("scorenorm's code")
     if changed:
         raise ScorenormError(f"{changed[0]} changed during the run. Run the same command again.")
+
+
+def repairing(
+    action: Callable[[], None], inputs: Iterable[str], store: Path, job_of: Callable[[str], Job]
+) -> None:
+    """Run `action`. If it fails on damaged `inputs`, make those again and run it once more."""
+    try:
+        return action()
+    except Exception as error:  # a stage may have wrapped the error in its own
+        damaged = [path for path in dict.fromkeys(inputs) if not is_intact(store / path)]
+        if not damaged and not isinstance(error, DamagedArtifactError):  # else just repaired
+            raise
+    for path in damaged:
+        log.warning("warning: %s was damaged or missing, and is made again.", store / path)
+        _run_repairing(job_of(path), store, job_of)
+    return action()
+
+
+def _run_repairing(job: Job, store: Path, job_of: Callable[[str], Job]) -> None:
+    repairing(lambda: run_job(job, store), job.input_paths(), store, job_of)
 
 
 def run_with_inputs(plan: Plan, job: Job) -> Artifact:
@@ -50,7 +72,7 @@ def run_with_inputs(plan: Plan, job: Job) -> Artifact:
         for path in job.input_paths():
             run_with_inputs(plan, plan.jobs[path])
         try:
-            run_job(job, plan.store)
+            _run_repairing(job, plan.store, plan.jobs.__getitem__)
         except ScorenormError as error:
             raise ScorenormError(f"{job.label}: {error}") from error
     return Artifact(plan.store / job.output)
@@ -58,10 +80,14 @@ def run_with_inputs(plan: Plan, job: Job) -> Artifact:
 
 def run_planned_job(results: str, output: str, log_file: str) -> None:
     """The entry point of every rule. `output` is a path under the store."""
-    job = Job(**read_entry(Path(results), output))
+
+    def job_of(path: str) -> Job:
+        return Job(**read_entry(Path(results), path))
+
+    job = job_of(output)
     with suppress(ValueError):  # a large sweep has more inputs than the usual 1,024 open files
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     with logged(job.label, log_file):
         log.debug("%s: %s %s", job.label, job.function, job.params)
-        run_job(job, Path(results) / "store")
+        _run_repairing(job, Path(results) / "store", job_of)

@@ -1,19 +1,21 @@
 """The plan as the rules see it."""
 
+import csv
 import os
 import sys
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from scorenorm.errors import ScorenormError, in_words
 from scorenorm.pipeline.workflow.lock import run_lock
-from scorenorm.pipeline.workflow.plan_file import read_plan, write_plan
+from scorenorm.pipeline.workflow.ownership import foreign_files_error
+from scorenorm.pipeline.workflow.plan_file import read_jobs, write_plan
 from scorenorm.pipeline.workflow.publish import Publication
-from scorenorm.progress import show_progress
+from scorenorm.progress import SENDS_EVENTS, send_event, show_progress
 from scorenorm.store.digests import FileDigests, digest_of
 from scorenorm.store.jobs import Job
 from scorenorm.store.published import RESULTS, Receipt, read_receipts
@@ -33,8 +35,7 @@ class Session:
                 self._plan(given, [Path(os.path.relpath(file)) for file in files])
             else:
                 self.results = Path(os.path.expanduser(str(given.get("results") or "results")))
-                entries = read_plan(self.results)
-                self.jobs = {name: Job(**entry) for name, entry in entries if "rule" in entry}
+                self.jobs = read_jobs(self.results)
 
     def _plan(self, given: Mapping[str, Any], files: list[Path]) -> None:
         from scorenorm.pipeline.workflow.loading import load
@@ -48,13 +49,17 @@ class Session:
         planned = [*self.publications, RESULTS]
         self.publications[RESULTS] = Publication(RESULTS, sources, workflow.scores, planned)
         self._refuse_foreign_files()
-        receipts = read_receipts(self.results)
+        receipts = self._receipts = read_receipts(self.results)
         for name, receipt in receipts.items():
             if self._is_current(receipt, workflow.plan.files):
                 self.current[name] = receipt
         if receipts.keys() - self.publications.keys():  # publishing withdraws another config's
             self.current.pop(RESULTS, None)
         workflow.plan.save_caches()
+        if SENDS_EVENTS in os.environ:
+            send_event("planned", "")
+            if RESULTS in self.current:  # Snakemake calls no hook when it has nothing to do
+                self.finish(failed=False)
 
     def _is_current(self, receipt: Receipt, digests: FileDigests) -> bool:
         publication = self.publications.get(receipt.name)
@@ -69,13 +74,11 @@ class Session:
         )
 
     def _refuse_foreign_files(self) -> None:
+        """What can be told before any work. Publishing checks every file."""
         if any((self.results / sign).exists() for sign in ("store/plan.jsonl", "logs/publish")):
             return
-        for path in filter(os.path.exists, self.targets()):
-            raise ScorenormError(
-                f"{path} would be replaced, and no run here has written it. Move it, or set "
-                "`results` to another folder."
-            )
+        if foreign := list(filter(os.path.exists, self.targets())):
+            raise foreign_files_error(foreign)
 
     def stored(self, output: str) -> str:
         return f"{self.results}/store/{output}"
@@ -121,10 +124,42 @@ class Session:
         entries |= {name: each._asdict() for name, each in self.publications.items()}
         with _exit_on_error():
             self._lock = run_lock(self.results)
+            if read_receipts(self.results) != self._receipts:
+                raise ScorenormError(
+                    f"{self.results}: another run published here while this one was being "
+                    "planned. Run again, or set `results` to another folder."
+                )
             write_plan(self.results, entries)
         self._started = os.path.getmtime(self.stored("plan.jsonl"))
+        if SENDS_EVENTS in os.environ:
+            send_event("started", str(self.results / "logs" / "snakemake.log"))
 
-    def failures(self) -> str:
+    def finish(self, *, failed: bool) -> None:
+        with _exit_on_error():
+            summary = self._summary(failed=failed)
+            if SENDS_EVENTS in os.environ:
+                for warning in self._warnings() if self._is_published() else ():
+                    send_event("noted", warning)
+                send_event("failures", self._failures() if failed else "")
+                send_event("summary", summary)
+            elif failed:
+                print(self._failures(), summary, sep="\n", file=sys.stderr)
+            else:
+                print(summary)
+
+    def _is_published(self) -> bool:
+        receipt = read_receipts(self.results).get(RESULTS)
+        return receipt is not None and receipt.key == self.publications[RESULTS].key
+
+    def _warnings(self) -> list[str]:
+        """All that the results carry, also from jobs that an earlier run has done."""
+        with suppress(OSError, ValueError, KeyError, csv.Error):  # the user may have changed it
+            text = (self.results / "left_out.csv").read_text("utf-8")
+            rows = [row for row in csv.DictReader(text.splitlines()) if row["kind"] == "warning"]
+            return [f"{row['experiment']}: warning: {row['reason']}" for row in rows]
+        return []
+
+    def _failures(self) -> str:
         """The failed jobs' messages again, since Snakemake's own output buries them."""
         logs = [self.results / "logs" / job.rule / f"{job.key}.log" for job in self.jobs.values()]
         messages = {
@@ -134,7 +169,7 @@ class Session:
         }
         return "".join(f"\nerror: {message}\n" for message in sorted(messages) if message)
 
-    def summary(self, *, failed: bool = False) -> str:
+    def _summary(self, *, failed: bool) -> str:
         receipt = read_receipts(self.results).get(RESULTS)
         if receipt is None or not (self.results / RESULTS).exists():
             return ""
