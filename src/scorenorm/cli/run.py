@@ -53,14 +53,13 @@ def run_config(config: dict[str, Any], name: str, *, cores: str, verbose: bool) 
     """
     import yaml
 
-    from scorenorm.pipeline.workflow.lock import hand_over, run_lock
+    from scorenorm.pipeline.workflow.lock import handing_over, run_lock
     from scorenorm.store.atomic import atomic
 
     results = Path(config["results"]).expanduser()
-    with run_lock(results) as lock:
+    with run_lock(results) as lock, handing_over(lock):
         with atomic(results / "store" / name) as temporary:
             temporary.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
-        hand_over(lock)
         _launch([f"--configfile={results / 'store' / name}", "--cores", cores], verbose=verbose)
 
 

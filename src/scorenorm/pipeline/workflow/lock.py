@@ -30,10 +30,15 @@ def run_lock(results: Path) -> IO[str]:
     return file
 
 
-def hand_over(lock: IO[str]) -> None:
+@contextmanager
+def handing_over(lock: IO[str]) -> Iterator[None]:
     """Keep the lock across `exec`, for the new program's `run_lock` to return."""
     os.set_inheritable(lock.fileno(), True)
     os.environ[_HANDED_OVER] = str(lock.fileno())
+    try:
+        yield
+    finally:
+        del os.environ[_HANDED_OVER]
 
 
 @contextmanager
