@@ -71,7 +71,7 @@ def growth(enrolled, later, strangers, fresh, cohort):
     for method, bundle in benchmarked(
         enrolled, strangers, cohort, ["none", "tnorm", "ucn", "asnorm1"], 5
     ).items():
-        grown = bundle.with_speakers({name: list(own[:2]) for name, own in later.items()})
+        grown = bundle.with_speakers({name: list(own[:2]) for name, own in later.items()}, {})
         unchanged = replace(grown, threshold=bundle.threshold)
         figures[method] = [false_alarms(each, fresh) for each in (bundle, unchanged, grown)]
     return figures
@@ -129,7 +129,7 @@ def identify():
     products = {"none": 0, "tnorm": 0, "ucn": 0, "cn": 0, "snorm": 2, "asnorm1": 2, "asnorm2": 2}
     print("| Method | Per call, ms | Over its bare products | Target |\n|---|---|---|---|")
     for method, bundle in large(list(products)).items():
-        recogniser, scorer = Recogniser(bundle), bundle.scorer
+        recogniser, scorer = Recogniser(bundle), bundle.systems[""].scorer
         matrices = [scorer.models] + [scorer.members] * products[method]
         ours, bare = best_seconds(
             lambda r=recogniser: [r.identify(call) for call in calls],

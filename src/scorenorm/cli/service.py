@@ -1,17 +1,13 @@
 """scorenorm apply and scorenorm enrol"""
 
 import csv
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from scorenorm.cli.output import opened_output
-from scorenorm.errors import ScorenormError, a_few
-
-if TYPE_CHECKING:
-    from scorenorm.systems.scorer import Sample
+from scorenorm.errors import ScorenormError
 
 COLUMNS = ("test", "speaker", "score", "llr", "accepted")
 MOST_NAMED = 100  # faulty calls; after these, a message each would only bury the count
@@ -23,6 +19,11 @@ def _file(description: str, *names: str) -> Any:
     return typer.Option(*names, metavar="FILE", help=description)
 
 
+Details = Annotated[
+    Path | None, _file("A table by `id`: each sample's duration, condition or quality, if used.")
+]
+
+
 def apply(
     bundle_file: BundleFile,
     audio: Annotated[list[Path] | None, typer.Argument(help="Audio files, or folders.")] = None,
@@ -32,9 +33,7 @@ def apply(
     columns: Annotated[
         str | None, typer.Option(metavar="ROLES", help="The list's, if unclear, as test,model.")
     ] = None,
-    details: Annotated[
-        Path | None, _file("A table with `id`, and the `duration` or `condition` a method uses.")
-    ] = None,
+    details: Details = None,
     output: Annotated[
         str, _file("Where to write. [default: standard output]", "--output", "-o")
     ] = "-",
@@ -49,16 +48,16 @@ def apply(
       scorenorm apply watchlist.npz --vectors calls.ark -o matches.csv
     """
     from scorenorm.formats.csv_text import escape_formula
-    from scorenorm.formats.details import read_details
     from scorenorm.formats.trials import read_trials
     from scorenorm.recogniser import batch
     from scorenorm.recogniser.file import load_bundle
+    from scorenorm.recogniser.inputs import details_for, named_samples
 
     bundle = load_bundle(bundle_file)
     if columns and not trials:
         raise ScorenormError("--columns describes --trials. Leave it out.")
-    samples = _samples(audio, vectors, vector_ids, hears_audio=bundle.scorer.hears_audio)
-    known = read_details(details) if details else {}
+    samples = named_samples(bundle, audio or [], vectors, vector_ids)
+    known = details_for(bundle, details)
     faults = 0
 
     def failed(name: str, error: ScorenormError) -> None:
@@ -93,6 +92,7 @@ def enrol(
     ] = None,
     vectors: Annotated[str | None, _file("Their vectors, in place of audio.")] = None,
     vector_ids: Annotated[str | None, _file("The ids of the rows of an .npy --vectors.")] = None,
+    details: Details = None,
     remove: Annotated[bool, typer.Option("--remove", help="Delete the speaker instead.")] = False,
 ) -> None:
     """Add a speaker to a bundle's watchlist or remove one, and set the threshold anew.
@@ -104,61 +104,24 @@ def enrol(
       scorenorm enrol watchlist.npz ann --vectors all.ark call-17 call-52
       scorenorm enrol watchlist.npz ann --remove
     """
-    from scorenorm.recogniser.api import Recogniser
+    from scorenorm.recogniser.file import load_bundle, locked, save_bundle
+    from scorenorm.recogniser.inputs import chosen_by_id, details_for, named_samples, pooled
 
-    if remove and (audio or vectors or vector_ids):
+    if remove and (audio or vectors or vector_ids or details):
         raise ScorenormError("--remove takes only the name. Leave the samples out.")
-    with Recogniser.editing(bundle_file) as recogniser:
-        before = recogniser.threshold
+    with locked(bundle_file):
+        before = load_bundle(bundle_file)
         if remove:
-            recogniser.remove(name)
-            done = f"Removed {name}"
+            after, done = before.without(name), f"Removed {name}"
         else:
-            ids, files = (list(map(str, audio or [])), None) if vectors else ([], audio)
-            given = _samples(files, vectors, vector_ids, recogniser.hears_audio, need_ids=bool(ids))
-            own = _chosen(given, ids, name, str(vectors)) if vectors else [s for _, s in given]
-            recogniser.enrol(name, own)
+            by_id = bool(vectors) and not (before.hears_audio and "=" in str(vectors))
+            files, ids = ([], list(map(str, audio or []))) if by_id else (audio or [], [])
+            given = named_samples(before, files, vectors, vector_ids, need_ids=bool(ids))
+            own = chosen_by_id(given, ids, name, str(vectors)) if by_id else dict(given)
+            known = details_for(before, details)
+            measures = pooled([known.get(key, {}) for key in own])
+            after = before.with_speakers({name: list(own.values())}, {name: measures})
             done = f"Enrolled {name} from {len(own):,} sample{'s' * (len(own) > 1)}"
-    print(f"{done}. The watchlist has {len(recogniser.speakers):,}.")
-    print(f"Threshold: {before:.6g} before, {recogniser.threshold:.6g} after.")
-
-
-def _samples(
-    audio: list[Path] | None,
-    vectors: str | None,
-    vector_ids: str | None,
-    hears_audio: bool,
-    *,
-    need_ids: bool = True,
-) -> "Iterable[tuple[str, Sample]]":
-    from scorenorm.corpora.files import named_audio
-    from scorenorm.formats.vector_stream import stream_vectors
-
-    if bool(audio) == bool(vectors) or (vector_ids and not vectors):
-        raise ScorenormError("give either audio files or --vectors.")
-    if audio and not hears_audio:
-        raise ScorenormError(
-            "this bundle takes vectors, not audio. Extract them with the model that the "
-            "benchmark's vectors came from, and give them as --vectors."
-        )
-    return (
-        named_audio(audio)
-        if audio
-        else stream_vectors(str(vectors), ids=vector_ids, need_ids=need_ids)
-    )
-
-
-def _chosen(
-    vectors: "Iterable[tuple[str, Sample]]", ids: list[str], name: str, path: str
-) -> "list[Sample]":
-    """The vectors with these ids, or without ids all of them."""
-    found = [(key, vector) for key, vector in vectors if not ids or key in ids]
-    keys = [key for key, _ in found]
-    if missing := [key for key in ids if key not in keys]:
-        raise ScorenormError(f"{path}: it has no vector for {a_few(missing)}. Check the ids.")
-    if not ids and name in keys and len(keys) > 1:
-        raise ScorenormError(
-            f"{path}: it has a vector named {name!r} among {len(keys):,}. To enrol from that one, "
-            "repeat the name after it as an id; to use several, list their ids."
-        )
-    return [vector for _, vector in found]
+        save_bundle(after, bundle_file)
+    print(f"{done}. The watchlist has {len(after.speakers):,}.")
+    print(f"Threshold: {before.threshold.value:.6g} before, {after.threshold.value:.6g} after.")

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from scorenorm.errors import ScorenormError, warn
-from scorenorm.recogniser.bundle import Bundle
+from scorenorm.errors import warn
+from scorenorm.recogniser.bundle import Bundle, Test
 from scorenorm.recogniser.file import load_bundle, locked, save_bundle
-from scorenorm.systems.scorer import Call, Claims, Sample
+from scorenorm.recogniser.systems import Samples
+from scorenorm.systems.scorer import Claims
 
 
 class Match(NamedTuple):
@@ -63,7 +64,7 @@ class Recogniser:
 
     @property
     def hears_audio(self) -> bool:
-        return self._bundle.scorer.hears_audio
+        return self._bundle.hears_audio
 
     @property
     def method(self) -> str:
@@ -78,30 +79,38 @@ class Recogniser:
         """The experiment, settings, data digests and versions that the bundle was made from."""
         return copy.deepcopy(self._bundle.provenance)
 
-    def identify(self, sample: Sample, **details: Any) -> Match:
+    def identify(self, sample: Samples, **details: Any) -> Match:
         """The enrolled speaker with the highest raw score, and whether to accept them.
 
         `details` describe the call, for the methods that use them: `duration` in seconds, which
-        audio tells by itself, and `condition`.
+        audio tells by itself, `condition`, and the experiment's `quality` columns in lower case.
         """
         bundle = self._bundle
-        return matches(bundle, [read_call(bundle, sample, details)])[0]
+        return matches(bundle, [bundle.read(sample, details)])[0]
 
-    def verify(self, name: str, sample: Sample, **details: Any) -> Match:
+    def verify(self, name: str, sample: Samples, **details: Any) -> Match:
         """Whether to accept the sample as the enrolled speaker `name`. See `identify`."""
         bundle = self._bundle
         claim = Claims(np.array([bundle.model_of(name)]), np.zeros(1, int))
-        return matches(bundle, [read_call(bundle, sample, details)], claim)[0]
+        return matches(bundle, [bundle.read(sample, details)], claim)[0]
 
-    def enrol(self, name: str, samples: Sequence[Sample] | Sample) -> None:
-        """Add a speaker from one or more samples, and set the threshold for the new watchlist."""
-        self.enrol_all({name: samples})
+    def enrol(self, name: str, samples: Sequence[Samples] | Samples, **details: Any) -> None:
+        """Add a speaker from one or more samples, and set the threshold for the new watchlist.
 
-    def enrol_all(self, enrolments: Mapping[str, Sequence[Sample] | Sample]) -> None:
+        `details` are as for `identify`, of all the samples together.
+        """
+        self.enrol_all({name: samples}, {name: details})
+
+    def enrol_all(
+        self,
+        enrolments: Mapping[str, Sequence[Samples] | Samples],
+        details: Mapping[str, Mapping[str, Any]] | None = None,
+    ) -> None:
         """Add several speakers, or none if one fails. The threshold is set only once."""
         listed = {name: _as_list(samples) for name, samples in enrolments.items()}
         with self._editing:
-            self._bundle = self._bundle.with_speakers(listed) if listed else self._bundle
+            if listed:
+                self._bundle = self._bundle.with_speakers(listed, details or {})
 
     def remove(self, name: str) -> None:
         """Delete a speaker's model, and set the threshold for the new watchlist."""
@@ -109,22 +118,7 @@ class Recogniser:
             self._bundle = self._bundle.without(name)
 
 
-def read_call(bundle: Bundle, sample: Sample, details: Mapping[str, Any]) -> Call:
-    call = bundle.scorer.read(sample)
-    if not details:
-        return call
-    if unknown := details.keys() - {"duration", "condition"}:
-        raise ScorenormError(
-            f"this bundle does not use `{min(unknown)}`. It takes `duration` and `condition`."
-        )
-    seconds = details.get("duration") or call.seconds
-    if not isinstance(seconds, int | float | np.number) or not 0 <= seconds < np.inf:
-        raise ScorenormError(f"the duration is {seconds!r}. Give a number of seconds.")
-    condition = str(details.get("condition") or "").strip().lower()
-    return call._replace(seconds=float(seconds), condition=condition)
-
-
-def matches(bundle: Bundle, calls: Sequence[Call], claims: Claims | None = None) -> list[Match]:
+def matches(bundle: Bundle, tests: Sequence[Test], claims: Claims | None = None) -> list[Match]:
     """One for each claim, or else for each call."""
     if claims is None and bundle.task != "open_set" and len(bundle.speakers) > 1:
         warn(
@@ -132,15 +126,15 @@ def matches(bundle: Bundle, calls: Sequence[Call], claims: Claims | None = None)
             f"{len(bundle.speakers):,} passes it far more often: for a watchlist, bundle an "
             "open-set experiment."
         )
-    models, scores = bundle.score(calls, claims)
+    models, scores = bundle.score(tests, claims)
     llrs, accepted = bundle.calibrator.apply(scores), bundle.threshold.accepts(scores)
     names = [bundle.speakers[model] for model in models.tolist()]
     return list(map(Match, names, scores.tolist(), llrs.tolist(), accepted.tolist()))
 
 
 def _as_list(samples: Any) -> list[Any]:
-    """A lone path or vector counts as a list of one."""
-    if isinstance(samples, str | os.PathLike) or not np.iterable(samples):
+    """A lone sample counts as a list of one."""
+    if isinstance(samples, str | os.PathLike | Mapping) or not np.iterable(samples):
         return [samples]
     listed = list(np.asarray(samples) if hasattr(samples, "__array__") else samples)
     is_vector = listed and isinstance(listed[0], int | float | np.number)

@@ -8,19 +8,20 @@ import numpy as np
 from scorenorm.arrays import Indices
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.trials import TrialList
-from scorenorm.recogniser.api import Match, matches, read_call
-from scorenorm.recogniser.bundle import Bundle
-from scorenorm.systems.scorer import Call, Claims, Sample
+from scorenorm.recogniser.api import Match, matches
+from scorenorm.recogniser.bundle import Bundle, Test
+from scorenorm.recogniser.systems import Samples
+from scorenorm.systems.scorer import Claims
 
 CALLS_AT_ONCE = 512
 FRAMES_AT_ONCE = 2**16
 
-Samples = Iterable[tuple[str, Sample]]
+Named = Iterable[tuple[str, Samples]]
 Failed = Callable[[str, ScorenormError], None]  # is told each call's name and fault
 
 
 def winners(
-    bundle: Bundle, samples: Samples, details: Mapping[str, Mapping[str, Any]], failed: Failed
+    bundle: Bundle, samples: Named, details: Mapping[str, Mapping[str, Any]], failed: Failed
 ) -> Iterator[tuple[str, Match]]:
     """Each call's best match. `details` holds what is known of the calls, by name."""
     for names, calls in _batches(bundle, samples, details, failed):
@@ -29,7 +30,7 @@ def winners(
 
 def listed(
     bundle: Bundle,
-    samples: Samples,
+    samples: Named,
     details: Mapping[str, Mapping[str, Any]],
     failed: Failed,
     trials: TrialList,
@@ -47,7 +48,7 @@ def listed(
     tests = {name: number for number, name in enumerate(trials.test_ids)}
     waiting = {name for name, number in tests.items() if starts[number] < starts[number + 1]}
 
-    def wanted() -> Samples:
+    def wanted() -> Named:
         for name, sample in samples:
             if name in waiting:
                 waiting.remove(name)
@@ -75,17 +76,17 @@ def listed(
 
 
 def _batches(
-    bundle: Bundle, samples: Samples, details: Mapping[str, Mapping[str, Any]], failed: Failed
-) -> Iterator[tuple[list[str], list[Call]]]:
-    names, calls, frames = list[str](), list[Call](), 0
+    bundle: Bundle, samples: Named, details: Mapping[str, Mapping[str, Any]], failed: Failed
+) -> Iterator[tuple[list[str], list[Test]]]:
+    names, calls, frames = list[str](), list[Test](), 0
     for name, sample in samples:
         try:
-            calls.append(read_call(bundle, sample, details.get(name, {})))
+            calls.append(bundle.read(sample, details.get(name, {})))
         except ScorenormError as error:
             failed(name, error)
             continue
         names.append(name)
-        frames += len(calls[-1].values)
+        frames += sum(len(call.values) for call in calls[-1].calls.values())
         if len(calls) == CALLS_AT_ONCE or frames >= FRAMES_AT_ONCE:
             yield names, calls
             names, calls, frames = [], [], 0

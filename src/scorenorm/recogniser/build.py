@@ -1,5 +1,6 @@
 """Make a bundle from one row of a results folder."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from pkgutil import resolve_name
@@ -9,20 +10,24 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Vector
 from scorenorm.backends.embedded import load_raw
-from scorenorm.calibration.inputs import TEST_DURATION, FusionInput
+from scorenorm.calibration.inputs import COHORT_MEAN, VECTOR_LENGTH, FusionInput
 from scorenorm.errors import ScorenormError, warn
+from scorenorm.evaluation.columns import quality_column
 from scorenorm.evaluation.final_fit import fit_row
 from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.evaluation.stored_results import StoredRun, find_run, finished_receipt
 from scorenorm.metrics.summary import too_few_for_rate
-from scorenorm.norms.catalogue import QMF
 from scorenorm.norms.normaliser import Normaliser
 from scorenorm.norms.plugin import is_plugin
-from scorenorm.recogniser.bundle import Bundle, SampleLabels, needs_of
+from scorenorm.protocols.trials import Trials
+from scorenorm.recogniser.bundle import Bundle, SampleLabels, Test
+from scorenorm.recogniser.measures import Measures
+from scorenorm.recogniser.systems import BundledSystem, needs_of
 from scorenorm.scores import NONTARGET, TARGET
 from scorenorm.seeds import derive_seed
+from scorenorm.store.digests import digest_of
 from scorenorm.systems.registry import SCORERS, UNBUNDLED
-from scorenorm.systems.scorer import Claims
+from scorenorm.systems.scorer import Claims, Scorer
 
 # The most that the sample holds of strangers; of the enrolled, a quarter of that.
 MOST_TESTS = 20_000
@@ -45,35 +50,23 @@ def build_bundle(
     entry = stored.entry
     provenance = {key: entry[key] for key in ("experiment", "system", "variant", "repeat")}
     provenance |= entry["provenance"] | {"scorenorm": version("scorenorm")}
-    settings = provenance["system_settings"]
     rate, task = (provenance["experiment_settings"][key] for key in ("false_alarm_rate", "task"))
     run, tuning = stored.scored(), stored.tuning()
     calibrator, threshold, fusion = fit_row(run, tuning, *row, rate)
-
     inputs = [*map(FusionInput.named, fusion.inputs.tolist())] if fusion else [FusionInput(*row)]
-    if row.method == QMF or any(each.measure and each != TEST_DURATION for each in inputs):
-        raise ScorenormError(
-            f"`{row.method}` weighs quality measures, which a bundle does not compute. "
-            "Name another method with --method."
-        )
-    rows = [Candidate(each.method, each.size) for each in inputs if each.method]
-    if plugins := [each.method for each in rows if is_plugin(each.method)]:
-        raise ScorenormError(
-            f"`{plugins[0]}` is a plug-in, and a bundle holds no code. Name a built-in method "
-            "with --method; for `fused`, run the experiment without the plug-in."
-        )
-    raw = load_raw(run.raw)
-    normalisers = tuple(Normaliser.fit(raw, task, *each) for each in rows)
-    kind, decisions = resolve_name(SCORERS[settings["type"]]), run.decisions
+    members = {
+        name: find_run(results, experiment, name, entry["variant"], repeat)
+        for name in provenance["system_settings"].get("of", [])
+    }
+    provenance["members"] = {name: _settings(each) for name, each in members.items()}
+    members = members or {"": stored}
+    keeps_frames = any(_scorer_class(each).keeps_frames for each in members.values())
+
+    decisions, source = run.decisions, tuning or run
     checked = np.unique(np.linspace(0, len(decisions.test) - 1, CHECKED_TRIALS).astype(int))
-    sampled = _sample(run, rate, frames=kind.keeps_frames) if task == "open_set" else checked[:0]
+    sampled = _sample(run, rate, frames=keeps_frames) if task == "open_set" else checked[:0]
     tests = np.union1d(decisions.test[checked], sampled)
-    try:
-        parts = stored.opened(entry["parts"] | {key: entry[key] for key in ("protocol", "raw")})
-    except ScorenormError as error:  # a plain run restores only what the tables need
-        raise ScorenormError(f"{error} For that, add `--forcerun scores`.") from None
-    seconds = np.array(run.trials.tests.seconds)
-    scores = run.training_scores(row, tuning or run)
+    scores = run.training_scores(row, source)
     bundle = Bundle(
         task=task,
         method=row.method,
@@ -81,25 +74,81 @@ def build_bundle(
         false_alarm_rate=rate,
         speakers=tuple(run.trials.models.ids),
         provenance=provenance,
-        scorer=kind.of_run(
-            parts, settings | {"seed": provenance["seed"]}, needs_of(normalisers), tests
-        ),
-        normalisers=normalisers,
+        systems={
+            name: _system(each, [i for i in inputs if i.system == name and i.method], task, tests)
+            for name, each in members.items()
+        },
         fusion=fusion,
+        measures=_measures(inputs, members, run.trials, tests),
         calibrator=calibrator,
         threshold=threshold,
         labels=SampleLabels(
             speakers=np.array(run.trials.tests.speakers)[tests],
             strangers=~np.isin(tests, decisions.test[decisions.label != NONTARGET]),
-            seconds=seconds[tests],
-            target_scores=scores[(tuning or run).decisions.label == TARGET][:MOST_TESTS],
-            typical_seconds=float(np.median(seconds)),
+            target_scores=scores[source.decisions.label == TARGET][:MOST_TESTS],
         ),
     )
-    _require_same_scores(bundle, run, checked, np.searchsorted(tests, decisions.test[checked]))
+    expected = run.scores(*row) if tuning else scores
+    places = np.searchsorted(tests, decisions.test[checked])
+    _require_same_scores(
+        bundle, decisions.model[checked], places, expected[checked], expected.std()
+    )
     bundle = bundle.keeping(np.ones(len(bundle.speakers), bool), np.isin(tests, sampled))
-    _warn_if_unsafe(bundle, int(((tuning or run).decisions.label == NONTARGET).sum()))
+    _warn_if_unsafe(bundle, int((source.decisions.label == NONTARGET).sum()))
     return bundle
+
+
+def _settings(stored: StoredRun) -> dict[str, Any]:
+    return stored.entry["provenance"]["system_settings"]
+
+
+def _scorer_class(stored: StoredRun) -> type[Scorer]:
+    if (kind := _settings(stored)["type"]) not in SCORERS:
+        raise ScorenormError(
+            f"system `{stored.entry['system']}` cannot be bundled: {UNBUNDLED[kind]}"
+        )
+    return resolve_name(SCORERS[kind])
+
+
+def _system(stored: StoredRun, rows: list[FusionInput], task: str, tests: Indices) -> BundledSystem:
+    if plugins := [each.method for each in rows if is_plugin(each.method)]:
+        raise ScorenormError(
+            f"`{plugins[0]}` is a plug-in, and a bundle holds no code. Name a built-in method "
+            "with --method; for `fused`, run the experiment without the plug-in."
+        )
+    entry, kind = stored.entry, _scorer_class(stored)
+    try:
+        parts = stored.opened(entry["parts"] | {key: entry[key] for key in ("protocol", "raw")})
+    except ScorenormError as error:  # a plain run restores only what the tables need
+        raise ScorenormError(f"{error} For that, add `--forcerun scores gather`.") from None
+    raw = load_raw(parts["raw"])
+    normalisers = [Normaliser.fit(raw, task, each.method, each.size) for each in rows]
+    settings = _settings(stored) | {"seed": entry["provenance"]["seed"]}
+    scorer = kind.of_run(parts, settings, needs_of(normalisers), tests)
+    source = "audio" if kind.hears_audio else digest_of(settings["vectors"])
+    return BundledSystem(settings["type"], source, scorer, normalisers)
+
+
+def _measures(
+    inputs: list[FusionInput], members: dict[str, StoredRun], trials: Trials, tests: Indices
+) -> Measures:
+    def sides_of(each: FusionInput) -> Sequence[Vector]:
+        if each.measure != VECTOR_LENGTH:
+            return quality_column(trials, each.measure)
+        raw = members[each.system].artifact(members[each.system].entry["raw"])
+        return [raw.array(f"embedded/{side}_lengths") for side in ("model", "test")]
+
+    used = {i._replace(side=""): i.side for i in inputs if i.measure not in ("", COHORT_MEAN)}
+    of_models, of_tests = (
+        np.full((len(s), len(used)), np.nan) for s in (trials.models, trials.tests)
+    )
+    for column, (each, side) in enumerate(used.items()):
+        models, of_tests[:, column] = sides_of(each)
+        of_models[:, column] = np.nan if side == "test" else models
+    typical = np.array([np.median(of_models, axis=0), np.median(of_tests, axis=0)])
+    return Measures(
+        np.array([each.name for each in used], str), of_models, of_tests[tests], typical
+    )
 
 
 def _chosen_row(
@@ -120,8 +169,8 @@ def _chosen_row(
             f"{results} was written by an earlier scorenorm, which did not record all that a "
             "bundle needs. Run the same config again, then bundle it."
         )
-    if (kind := entry["provenance"]["system_settings"]["type"]) not in SCORERS:
-        raise ScorenormError(f"system `{entry['system']}` cannot be bundled: {UNBUNDLED[kind]}")
+    if not _settings(stored).get("of"):
+        _scorer_class(stored)  # the first thing to say, if it has none
     conclusion = stored.artifact(entry["conclusion"])
 
     def own(table: str, *keys: str) -> list[dict[str, Any]]:
@@ -162,18 +211,22 @@ def _sample(run: ScoredRun, rate: float, *, frames: bool) -> Indices:
     return np.concatenate(kept)
 
 
-def _require_same_scores(bundle: Bundle, run: ScoredRun, trials: Indices, tests: Indices) -> None:
+def _require_same_scores(
+    bundle: Bundle, models: Indices, sample: Indices, expected: Vector, spread: float
+) -> None:
     """Score a few of the benchmark's trials as a service would, in case the code has changed."""
-    claims = Claims(run.decisions.model[trials], np.arange(len(trials)))
-    raw = bundle.scorer.score(bundle.scorer.sample_calls(tests), claims)
-    for normaliser in bundle.normalisers:
-        stored = run.scores(normaliser.method, normaliser.size)
-        close = np.isclose(normaliser.apply(raw), stored[trials], 1e-2, 1e-2 * stored.std())
-        if close.mean() < 0.9:  # rounding may swap two members that tie for the last place
-            raise ScorenormError(
-                f"this scorenorm does not reproduce the stored scores of `{normaliser.method}`. "
-                "Run the same config again, then bundle it."
-            )
+    calls = {name: each.scorer.sample_calls(sample) for name, each in bundle.systems.items()}
+    tests = [
+        Test({name: own[place] for name, own in calls.items()}, measures)
+        for place, measures in enumerate(bundle.measures.of_sample[sample])
+    ]
+    _, scores = bundle.score(tests, Claims(models, np.arange(len(models))))
+    # Not all need agree, since rounding may swap two members that tie for the last place.
+    if np.isclose(scores, expected, 1e-2, 1e-2 * spread).mean() < 0.9:
+        raise ScorenormError(
+            f"this scorenorm does not reproduce the stored scores of `{bundle.method}`. Run the "
+            "same config again, then bundle it."
+        )
 
 
 def _warn_if_unsafe(bundle: Bundle, nontargets: int) -> None:

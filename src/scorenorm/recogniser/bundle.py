@@ -3,24 +3,26 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorenorm.arrays import Indices, Mask, Vector
+from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.fusion import Fusion
-from scorenorm.calibration.inputs import TEST_DURATION, FusionInput, log_duration
+from scorenorm.calibration.inputs import COHORT_MEAN, FusionInput
+from scorenorm.calibration.quality import cohort_means
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, likely_meant, warn
 from scorenorm.formats.ids import positions
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.needs import Need
-from scorenorm.norms.normaliser import Normaliser
+from scorenorm.recogniser.measures import Measures
+from scorenorm.recogniser.systems import BundledSystem, Samples, read_by_each
 from scorenorm.scores import RawScores
 from scorenorm.store.fitted import Fitted
-from scorenorm.systems.scorer import Call, Claims, Sample, Scorer
+from scorenorm.systems.scorer import Call, Claims
 
 FEWEST_FALSE_ALARMS = 10  # expected in the sample; with fewer, the true rate may be twice as high
 FEWEST_STRANGERS = 10
@@ -29,13 +31,18 @@ FEWEST_TARGETS = 10
 
 @dataclass(frozen=True, eq=False)
 class SampleLabels(Fitted):
-    """Describes the tests that the scorer keeps."""
+    """Describes the tests that the scorers keep."""
 
     speakers: NDArray[np.str_]
     strangers: Mask  # not enrolled in the benchmark
-    seconds: Vector
     target_scores: Vector  # of the last calibration, for when the enrolled have no tests left
-    typical_seconds: float
+
+
+class Test(NamedTuple):
+    """A call as each system has read it, with its quality measures."""
+
+    calls: dict[str, Call]
+    measures: Vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,22 +51,36 @@ class Bundle:
     method: str
     cohort_size: int | None
     false_alarm_rate: float
-    speakers: tuple[str, ...]  # one for each of the scorer's models
+    speakers: tuple[str, ...]  # one for each model
     provenance: dict[str, Any]
-    scorer: Scorer
-    normalisers: tuple[Normaliser, ...]  # one, or the inputs of the fusion
+    systems: dict[str, BundledSystem]  # the members of a fusion by name, or else one named ""
     fusion: Fusion | None
+    measures: Measures
     calibrator: Calibrator
     threshold: Threshold
     labels: SampleLabels
     edited: bool = False  # its watchlist is no longer the benchmark's
 
-    def score(self, calls: Sequence[Call], claims: Claims | None = None) -> tuple[Indices, Vector]:
-        """The model and the normalised score of each claim, or else of each call's winner."""
+    @property
+    def hears_audio(self) -> bool:
+        return any(each.scorer.hears_audio for each in self.systems.values())
+
+    def read(self, sample: Samples, details: Mapping[str, Any]) -> Test:
+        calls = read_by_each(self.systems, sample)
+        if condition := details.get("condition"):
+            label = str(condition).strip().lower()
+            calls = {name: call._replace(condition=label) for name, call in calls.items()}
+        return Test(calls, self.measures.of([calls], details, model=False))
+
+    def score(self, tests: Sequence[Test], claims: Claims | None = None) -> tuple[Indices, Vector]:
+        """The model and the normalised score of each claim, or else of each test's winner."""
         if not self.speakers:
             raise ScorenormError("nobody is enrolled. Enrol a speaker first.")
-        raw = self.scorer.score(calls, claims)
-        return raw.decisions.model, self._normalised(raw, [call.seconds for call in calls])
+        raws = {}
+        for name, system in self.systems.items():
+            raws[name] = raw = system.scorer.score([test.calls[name] for test in tests], claims)
+            claims = Claims(raw.decisions.model, raw.decisions.test)  # the first one's winners
+        return raw.decisions.model, self._normalised(raws, np.array([t.measures for t in tests]))
 
     def model_of(self, name: str) -> int:
         if name not in self._models:
@@ -67,7 +88,9 @@ class Bundle:
             raise ScorenormError(f"{name!r} is not enrolled. {hint or 'Check the spelling.'}")
         return self._models[name]
 
-    def with_speakers(self, enrolments: Mapping[str, Sequence[Sample]]) -> Self:
+    def with_speakers(
+        self, enrolments: Mapping[str, Sequence[Samples]], details: Mapping[str, Mapping[str, Any]]
+    ) -> Self:
         for name, samples in enrolments.items():
             if (
                 not isinstance(name, str)
@@ -84,8 +107,20 @@ class Bundle:
                 )
             if not len(samples):
                 raise ScorenormError(f"there is no sample of {name!r}. Give at least one.")
-        scorer = self.scorer.with_models(list(enrolments.values()))
-        grown = replace(self, speakers=(*self.speakers, *enrolments), scorer=scorer, edited=True)
+        read = [[read_by_each(self.systems, each) for each in own] for own in enrolments.values()]
+        added = [
+            self.measures.of(calls, details.get(name, {}), model=True)
+            for name, calls in zip(enrolments, read, strict=True)
+        ]
+        systems = {
+            name: each._replace(
+                scorer=each.scorer.with_models([[c[name] for c in own] for own in read])
+            )
+            for name, each in self.systems.items()
+        }
+        measures = replace(self.measures, of_models=np.vstack([self.measures.of_models, added]))
+        speakers = (*self.speakers, *enrolments)
+        grown = replace(self, speakers=speakers, systems=systems, measures=measures, edited=True)
         return grown._refitted(first_new=len(self.speakers))
 
     def without(self, name: str) -> Self:
@@ -104,9 +139,13 @@ class Bundle:
 
     def keeping(self, models: Mask, tests: Mask) -> Self:
         labels = self.labels
-        kept = {name: getattr(labels, name)[tests] for name in ("speakers", "strangers", "seconds")}
-        scorer = self.scorer.keeping(models, tests)
-        return replace(self, scorer=scorer, labels=replace(labels, **kept))
+        kept = {name: getattr(labels, name)[tests] for name in ("speakers", "strangers")}
+        systems = {
+            name: each._replace(scorer=each.scorer.keeping(models, tests))
+            for name, each in self.systems.items()
+        }
+        measures = self.measures.keeping(models, tests)
+        return replace(self, systems=systems, measures=measures, labels=replace(labels, **kept))
 
     def shortage(self) -> str:
         """Says so if the strangers are too few for the wanted rate; otherwise blank."""
@@ -124,19 +163,31 @@ class Bundle:
             "unknown speakers."
         )
 
-    def _normalised(self, raw: RawScores, seconds: Sequence[float] | Vector) -> Vector:
+    def _normalised(self, raws: Mapping[str, RawScores], of_tests: Matrix) -> Vector:
+        """`raws` holds each system's scores of the same decisions."""
         if self.fusion is None:
-            return self.normalisers[0].apply(raw)
-        values = {FusionInput(n.method, n.size).name: n.apply(raw) for n in self.normalisers}
-        if TEST_DURATION.name in self.fusion.inputs:
-            known, typical = np.asarray(seconds) > 0, self.labels.typical_seconds
-            if not known.all():
-                warn(
-                    f"`{self.method}` weighs each test's duration. Where none is given it takes "
-                    f"the benchmark's median, {typical:.1f} s, and the threshold may be off."
-                )
-            durations = log_duration(np.where(known, seconds, typical))
-            values[TEST_DURATION.name] = durations[raw.decisions.test]
+            return self.systems[""].normalisers[0].apply(raws[""])
+        values = {
+            FusionInput(each.method, each.size, name).name: each.apply(raws[name])
+            for name, system in self.systems.items()
+            for each in system.normalisers
+        }
+        decisions = next(iter(raws.values())).decisions
+        sides = dict(
+            zip(
+                self.measures.inputs,
+                zip(self.measures.of_models.T, of_tests.T, strict=True),
+                strict=True,
+            )
+        )
+        for each in map(FusionInput.named, self.fusion.inputs.tolist()):
+            if each.measure:
+                key = each._replace(side="")
+                if key not in sides and each.measure == COHORT_MEAN and each.size:
+                    [models], [tests] = cohort_means(raws[each.system], [each.size])
+                    sides[key] = models, tests
+                models, tests = sides[key]
+                values[each.name] = each.of_sides(models[decisions.model], tests[decisions.test])
         return self.fusion.apply(values)
 
     def _refitted(self, *, first_new: int) -> Self:
@@ -153,10 +204,10 @@ class Bundle:
                 "the threshold on. Run the benchmark with these speakers in the gallery."
             )
         winners, scores, done = np.empty(len(strangers), int), np.empty(len(strangers)), 0
-        for raw in self.scorer.score_sample():
+        for raw in self.systems[""].scorer.score_sample():  # systems are fused only in verification
             batch = slice(done, done := done + len(raw.decisions.test))
             winners[batch] = raw.decisions.model
-            scores[batch] = self._normalised(raw, labels.seconds[batch])
+            scores[batch] = self._normalised({"": raw}, self.measures.of_sample[batch])
         # Far more than a false alarm needs, which is all that a mere lookalike reaches.
         usual = max(self.threshold.value, float(np.quantile(labels.target_scores, 0.25)))
         self._warn_of_doubles(strangers & (winners >= first_new) & (scores >= usual), winners)
@@ -197,7 +248,8 @@ class Bundle:
         """An open set needs a winner, and some methods need its rivals."""
         rivals = [
             each.size or 1
-            for each in self.normalisers
+            for system in self.systems.values()
+            for each in system.normalisers
             if Need.WATCHLIST in METHODS[self.task][each.method].needs
         ]
         return max(rivals, default=0) + 1 if self.task == "open_set" else 0
@@ -205,7 +257,3 @@ class Bundle:
     @cached_property
     def _models(self) -> dict[str, int]:
         return {name: model for model, name in enumerate(self.speakers)}
-
-
-def needs_of(normalisers: Sequence[Normaliser]) -> frozenset[Need]:
-    return frozenset().union(*(METHODS[each.task][each.method].needs for each in normalisers))

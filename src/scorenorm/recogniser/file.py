@@ -15,9 +15,12 @@ from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.norms.normaliser import Normaliser
-from scorenorm.recogniser.bundle import Bundle, SampleLabels, needs_of
+from scorenorm.recogniser.bundle import Bundle, SampleLabels
+from scorenorm.recogniser.measures import Measures
+from scorenorm.recogniser.systems import BundledSystem, needs_of
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.store.atomic import atomic
+from scorenorm.store.nested import NestedArtifact, NestedWriter
 from scorenorm.store.version import FORMAT_VERSION
 from scorenorm.systems.registry import SCORERS
 
@@ -41,13 +44,19 @@ def save_bundle(bundle: Bundle, path: Path) -> None:
         with zipfile.ZipFile(file, "w") as archive:
             out = ArtifactWriter(archive, path)
             out.json("format_version", FORMAT_VERSION)
-            bundle.scorer.save(out)
-            for number, normaliser in enumerate(bundle.normalisers):
-                normaliser.save(out, f"normalisers/{number}")
-            for name in ("fusion", "calibrator", "threshold", "labels"):
+            for place, system in enumerate(bundle.systems.values()):
+                own = NestedWriter(out, f"systems/{place}")
+                system.scorer.save(own)
+                for number, normaliser in enumerate(system.normalisers):
+                    normaliser.save(own, f"normalisers/{number}")
+            for name in ("fusion", "measures", "calibrator", "threshold", "labels"):
                 if fitted := getattr(bundle, name):
                     fitted.save(out, name)
-            layout = {"normalisers": len(bundle.normalisers), "members": archive.namelist()}
+            systems = [
+                [name, each.type, each.source, len(each.normalisers)]
+                for name, each in bundle.systems.items()
+            ]
+            layout = {"systems": systems, "members": archive.namelist()}
             out.json("bundle", {name: getattr(bundle, name) for name in _DESCRIBED} | layout)
         file.flush()
         os.fsync(file.fileno())
@@ -82,16 +91,17 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
     described = stored.json("bundle")
     if not stored.members >= set(described["members"]):
         raise _damaged(path)
-    normalisers = [
-        Normaliser.load(stored, f"normalisers/{number}")
-        for number in range(described["normalisers"])
-    ]
-    scorer = resolve_name(SCORERS[described["provenance"]["system_settings"]["type"]])
+    systems = {}
+    for place, (name, kind, source, count) in enumerate(described["systems"]):
+        own = NestedArtifact(stored, f"systems/{place}")
+        normalisers = [Normaliser.load(own, f"normalisers/{number}") for number in range(count)]
+        scorer = resolve_name(SCORERS[kind]).load(own, needs_of(normalisers))
+        systems[name] = BundledSystem(kind, source, scorer, normalisers)
     described["speakers"] = tuple(described["speakers"])
     return Bundle(
         **{name: described[name] for name in _DESCRIBED},
-        scorer=scorer.load(stored, needs_of(normalisers)),
-        normalisers=tuple(normalisers),
+        systems=systems,
+        measures=Measures.load(stored, "measures"),
         fusion=Fusion.load(stored, "fusion") if "fusion/inputs" in stored else None,
         calibrator=Calibrator.load(stored, "calibrator"),
         threshold=Threshold.load(stored, "threshold"),

@@ -18,5 +18,4 @@ SCORERS = {
 UNBUNDLED = {
     "hmm": "a prompted system needs each call's text. Bundle a GMM or vector system.",
     "scores": "its scores came from another toolkit, so it has no model to score a new call with.",
-    "fusion": "a bundle holds one system. Name one of its members with --system.",
 }

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorenorm.arrays import Indices, Mask, Matrix
+from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.norms.needs import Need
 from scorenorm.scores import Decisions, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
@@ -22,6 +22,7 @@ class Call(NamedTuple):
     values: Matrix  # one transformed vector, or frames
     seconds: float = 0.0  # 0 where unknown
     condition: str = ""
+    vector: Vector | None = None  # before the back end
 
 
 class Claims(NamedTuple):
@@ -68,7 +69,7 @@ class Scorer(ABC):
         """Raise a ScorenormError if the sample cannot be scored."""
 
     @abstractmethod
-    def with_models(self, enrolments: Sequence[Sequence[Sample]]) -> Self:
+    def with_models(self, enrolments: Sequence[Sequence[Call]]) -> Self:
         """A copy with one more model for each enrolment, after those that it has."""
 
     @abstractmethod

@@ -8,12 +8,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Mask, Matrix, Vector
+from scorenorm.arrays import Indices, Mask, Matrix, Vector, spans
 from scorenorm.backends.base import Backend
 from scorenorm.backends.embedded import Embedded, VectorCohort
 from scorenorm.backends.registry import load_backend, save_backend
 from scorenorm.errors import ScorenormError
-from scorenorm.norms.blocks import spans
 from scorenorm.norms.needs import Need
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Conditions, RawScores
@@ -76,13 +75,14 @@ class VectorScorer(Scorer):
             out.array(name, getattr(self, name))
 
     def read(self, sample: Sample) -> Call:
-        return Call(self._transformed(self._vector(sample)[None], 1))
+        vector = self._vector(sample)
+        return Call(self._transformed(vector[None].copy(), 1), vector=vector)
 
-    def with_models(self, enrolments: Sequence[Sequence[Sample]]) -> Self:
+    def with_models(self, enrolments: Sequence[Sequence[Call]]) -> Self:
         models = [self.models]
-        for samples in enrolments:
-            mean = np.array(list(map(self._vector, samples)), np.float64).mean(axis=0)
-            models.append(self._transformed(mean[None].astype(np.float32), len(samples)))
+        for calls in enrolments:
+            mean = np.array([call.vector for call in calls], np.float64).mean(axis=0)
+            models.append(self._transformed(mean[None].astype(np.float32), len(calls)))
         return replace(self, models=np.concatenate(models))
 
     def keeping(self, models: Mask, tests: Mask) -> Self:

@@ -140,8 +140,8 @@ class GmmScorer(Scorer):
             )
         return Call(frames, len(samples) / rate)
 
-    def with_models(self, enrolments: Sequence[Sequence[Sample]]) -> Self:
-        speech = [np.concatenate([self.read(each).values for each in own]) for own in enrolments]
+    def with_models(self, enrolments: Sequence[Sequence[Call]]) -> Self:
+        speech = [np.concatenate([call.values for call in own]) for own in enrolments]
         added = list(map(self._learn, speech))
         grown = replace(self, models=self.models + added)
         if Need.CLOSENESS in self.needs:

@@ -1,0 +1,89 @@
+"""The samples that a command is given, each with its name."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from scorenorm.calibration.inputs import DURATION, VECTOR_LENGTH
+from scorenorm.corpora.files import named_audio
+from scorenorm.errors import ScorenormError, a_few
+from scorenorm.formats.details import read_details
+from scorenorm.formats.text import PATH_JOINER, joined_paths
+from scorenorm.formats.vector_stream import stream_vectors
+from scorenorm.recogniser.batch import Named
+from scorenorm.recogniser.bundle import Bundle
+from scorenorm.recogniser.systems import Samples
+
+
+def named_samples(
+    bundle: Bundle,
+    audio: Sequence[Path],
+    vectors: str | None,
+    ids: str | None,
+    *,
+    need_ids: bool = True,
+) -> Named:
+    """`vectors` is files, or for the members of a fusion SYSTEM=FILE, which are joined by id."""
+    by_system: dict[str, list[str]] = {}
+    for part in joined_paths(vectors) if vectors else []:
+        name, _, path = part.partition("=")
+        named = path and name and name in bundle.systems
+        by_system.setdefault(name if named else "", []).append(path if named else part)
+    if not (audio or vectors) or (audio and "" in by_system) or (ids and not vectors):
+        raise ScorenormError("give either audio files or --vectors.")
+    if audio and not bundle.hears_audio:
+        raise ScorenormError(
+            "this bundle takes vectors, not audio. Extract them with the model that the "
+            "benchmark's vectors came from, and give them as --vectors."
+        )
+    if "" in by_system and len(by_system) > 1:
+        raise ScorenormError(f"write each --vectors as SYSTEM=FILE, with {a_few(bundle.systems)}.")
+    streams: dict[str, Named] = {
+        name: stream_vectors(PATH_JOINER.join(paths), ids=ids, need_ids=need_ids)
+        for name, paths in by_system.items()
+    }
+    if audio:
+        listener = next(name for name, each in bundle.systems.items() if each.scorer.hears_audio)
+        streams = {listener if streams else "": named_audio(audio), **streams}
+    return streams[""] if "" in streams else _joined(streams)
+
+
+def _joined(streams: Mapping[str, Named]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """In the order of the first. A call that some system lacks still comes, to be named."""
+    (first, leading), *rest = streams.items()
+    others: dict[str, dict[str, Any]] = {system: dict(stream) for system, stream in rest}
+
+    def take(name: str) -> dict[str, Any]:
+        return {system: own.pop(name) for system, own in others.items() if name in own}
+
+    for name, sample in leading:
+        yield name, {first: sample, **take(name)}
+    for name in dict.fromkeys([name for own in others.values() for name in own]):
+        yield name, take(name)
+
+
+def details_for(bundle: Bundle, path: Path | None) -> dict[str, dict[str, Any]]:
+    measures = {each.measure.lower() for each in bundle.measures.inputs} - {VECTOR_LENGTH}
+    return read_details(path, sorted(measures)) if path else {}
+
+
+def chosen_by_id(samples: Named, ids: Sequence[str], speaker: str, path: str) -> dict[str, Samples]:
+    """The samples with these ids, or without ids all of them."""
+    found = {name: sample for name, sample in samples if not ids or name in ids}
+    if missing := [name for name in ids if name not in found]:
+        raise ScorenormError(f"{path}: it has no vector for {a_few(missing)}. Check the ids.")
+    if not ids and speaker in found and len(found) > 1:
+        raise ScorenormError(
+            f"{path}: it has a vector named {speaker!r} among {len(found):,}. To enrol from that "
+            "one, repeat the name after it as an id; to use several, list their ids."
+        )
+    return found
+
+
+def pooled(details: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+    """An enrolment's measures, as in the benchmark: the total duration, and means over time."""
+    shared = set.intersection(*map(set, details)) - {"condition"} if details else set()
+    seconds = [each.get(DURATION, 1) for each in details]
+    means = {name: fmean([each[name] for each in details], seconds) for name in shared}
+    return means | ({DURATION: sum(seconds)} if DURATION in shared else {})
