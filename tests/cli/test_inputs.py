@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -122,6 +123,23 @@ def test_numeric_ids_are_told_from_labels_and_scores_by_the_other_file(whole_sco
     assert_one_third("scores --key key")
 
 
+@pytest.mark.parametrize(
+    ("scores", "key", "option"),
+    [
+        ([(*trial, 0.5) for trial in TRIALS], KEY, "--columns"),
+        ([(t, m, s) for m, t, s in TRIALS], KEY, "--columns"),
+        (TRIALS, [(*trial, "target") for trial in KEY], "--key-columns"),
+    ],
+)
+def test_the_roles_that_a_message_suggests_work(scores, key, option):
+    write("scores", scores)
+    write("key", key)
+    with pytest.raises(ScorenormError, match="columns` option") as refusal:
+        evaluated("scores --key key")
+    roles = re.search(r"such as ([a-z,]+[a-z])", str(refusal.value))[1]
+    assert_one_third(f"scores --key key {option} {roles}")
+
+
 def test_one_winner_per_test():
     winners = [("a1", 3.5, "a"), ("a2", 1.5, "a"), ("b1", 2.5, "a"), ("b2", 4.5, "b")]
     winners += [("c1", 2.0, "a"), ("x1", 0.5, "b")]
@@ -220,6 +238,12 @@ def test_a_config_may_be_a_pipe_and_run_keeps_every_config(piped, monkeypatch):
 def test_a_value_that_yaml_cannot_build_is_named(value):
     Path("c.yaml").write_text(f"results: {value}\n")
     with pytest.raises(ScorenormError, match=r"c\.yaml.*single quotes"):
+        read_config_file(Path("c.yaml"))
+
+
+def test_a_no_break_space_in_a_config_is_named():
+    Path("c.yaml").write_text("seed:\xa03\nresults: out\n", "utf-8")
+    with pytest.raises(ScorenormError, match=r"c\.yaml:1: .*no-break space"):
         read_config_file(Path("c.yaml"))
 
 

@@ -47,6 +47,10 @@ def rows_of(scores):
     [
         ("left_wav,right_wav,sim,y", "{m},{t},{s},{y}"),
         ("Report of the third run\n\nfirst second out truthy", "{m} {t} {s} {y}"),
+        ("left,right,sim,y,remark", "{m},{t},{s},{y},checked"),
+        ("left,right,sim,y,remark", "{m},{t},{s},{y},"),
+        ("y,spk1,spk2,score", "{y},{m},{t},{s}"),
+        ("ref query llr class", "{m} {t} {s} {y}"),
         ("0,1,2,3", "{m},{t},{s},{y}"),
         (",0,1,2,3", "{n},{m},{t},{s},{y}"),
         ('"one" "other" "sim" "y"', '"{n}" "{m}" "{t}" {s} {y}'),
@@ -140,6 +144,12 @@ def test_a_faulty_row_is_not_dropped(text, message):
 def test_the_header_of_a_list_without_labels(top):
     trials = read_trials(written(top, "{m} {t}"), need_labels=False)
     assert (trials.model_ids, trials.test_ids) == (["a-1", "b-1"], ["a-2", "b-2"])
+
+
+@pytest.mark.parametrize("top", ["left,right,same", "speaker,utterance,target", "utt1,utt2,match"])
+def test_a_heading_that_is_also_a_label_is_not_a_trial(top):
+    trials = read_trials(written(top, "{m},{t},{y}", ["False", "True"]))
+    assert trials.target.tolist() == [True, False, True]
 
 
 @pytest.mark.parametrize("first", ["utt1 utt2", "spk1 spk2 target"])

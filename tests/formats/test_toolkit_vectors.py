@@ -71,6 +71,12 @@ def test_bad_text_tables(text, message):
         read_vectors("v.txt")
 
 
+def test_a_header_says_whether_whole_numbers_start_with_an_id():
+    for header, dimensions in ("id,v0,v1", 2), ("v0,v1,v2", 3):
+        Path("v.csv").write_text(f"{header}\n1,7,3\n4,5,6\n")
+        assert read_vectors("v.csv", need_ids=False).values.shape == (2, dimensions)
+
+
 def test_a_folder_of_arrays_goes_by_relative_paths():
     Path("v/s").mkdir(parents=True)
     np.save("v/a.npy", MATRIX[0])

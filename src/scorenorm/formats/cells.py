@@ -36,7 +36,7 @@ def id_with_side(segment: str, side: str) -> str:
 def column_type(cells: Sequence[str]) -> str:
     """The type of most cells in a column. A stray value is reported later, with its line."""
     counts = Counter(cell.lower() for cell in cells)
-    if "bonafide" in counts:  # ASVspoof's source of the audio
+    if not counts or "bonafide" in counts:  # blank, or ASVspoof's source of the audio
         return "ignored"
     numbers = {cell for cell in counts if NUMBER.fullmatch(cell)}
     labels = {cell for cell in counts if label_of(cell) is not None}

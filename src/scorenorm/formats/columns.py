@@ -25,7 +25,7 @@ Match = Callable[[list[str], list[str]], float]
 
 _NEGATED = re.compile(r"non.?target|impost|diff|mismatch|spoof", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-_GENDER_OR_ATTACK = re.compile(r"[fm]|(fe)?male|-|spoof|A\d\d|[A-C]{2}")
+_GENDER, _ATTACK = r"[fm]|(fe)?male", r"-|A\d\d|[A-C]{2}"
 _SEPARATORS = ("\t", ";", ",", "|", None)
 _SAMPLE_LINES = 200
 _WIDEST = 100
@@ -146,6 +146,8 @@ def _column_types(header: list[str], values: list[list[str]]) -> list[str]:
     for column, heading in enumerate(header):
         if types[column] in LABEL_TYPES and DECISION.search(heading):
             types[column] = "decision"
+        elif types[column] == "binary" and plain(heading) in ("y", "lab", "class"):
+            types[column] = "label"
         elif types[column] in ("integer", "binary") and ROW_NUMBER.fullmatch(plain(heading)):
             types[column] = "index"
     return types
@@ -155,24 +157,39 @@ def _candidates(
     types: list[str], known: Roles, values: list[list[str]], scored: bool
 ) -> Iterator[list[Roles]]:
     """The possible readings under each set of assumptions, the most usual first."""
-    if "pair" in types and "model" not in known and "test" not in known:
+    if "pair" in types and known.keys() <= {"score", "label"}:
         known = known | {"pair": types.index("pair")}
-    yield _assignments(types, known, scored)
-    if "model_speaker" in known:
-        known = {"model": known["model_speaker"]} | known
-        yield _assignments(types, known, scored)
-        yield _assignments(types, {"test": known["test_speaker"]} | known, scored)
-    if not known and len(types) in (4, 5) and types[-1] == "real":
+
+    def one_speaker_per_test(roles: Roles) -> bool:
+        if "test_speaker" not in roles:
+            return True
+        tests = values[roles["test"]]
+        return len(set(zip(tests, values[roles["test_speaker"]], strict=False))) == len(set(tests))
+
+    # Where a column of ids is missing, the column of their speakers stands in.
+    for sides in ([], ["model"], ["model", "test"]) if "model_speaker" in known else ([],):
+        known = {side: known[f"{side}_speaker"] for side in sides} | known
+        yield list(filter(one_speaker_per_test, _assignments(types, known, scored)))
+    if (
+        not known
+        and len(types) in (4, 5)
+        and types[-1] == "real"
+        and {"label", "boolean"}.isdisjoint(types)
+    ):
         # bob writes `claimed_id [model] real_id test score`.
-        claimed, real, test = values[0], values[-3], values[-2]
-        one_speaker_per_test = len(set(zip(test, real, strict=False))) == len(set(test))
-        if one_speaker_per_test and not {*claimed}.isdisjoint(real):
-            names = ["model_speaker", "model", "test_speaker", "test", "score"]
-            yield [dict(zip(names, [0, *range(len(types))[-4:]], strict=True))]
-    extra = [all(map(_GENDER_OR_ATTACK.fullmatch, column)) for column in values]
+        names = ["model_speaker", "model", "test_speaker", "test", "score"]
+        roles = dict(zip(names, [0, *range(len(types))[-4:]], strict=True))
+        if one_speaker_per_test(roles) and not {*values[0]}.isdisjoint(values[-3]):
+            yield [roles]
+    pattern = f"{_GENDER}|{_ATTACK}" if any("spoof" in column for column in values) else _GENDER
+    extra = [all(re.fullmatch(pattern, cell) for cell in column) for column in values]
     types = ["ignored" if extra[i] and t == "text" else t for i, t in enumerate(types)]
     yield _assignments(types, known, scored)
-    yield _assignments(["text" if t == "index" else t for t in types], known, scored)
+    yield _assignments(["id" if t == "index" else t for t in types], known, scored)
+    # Text after the last score or label is a remark, if both ids come before it.
+    end = max((i + 1 for i, t in enumerate(types) if t in ("real", *LABEL_TYPES)), default=0)
+    if types[:end].count("text") == 2:
+        yield _assignments(types[:end], known, scored)
 
 
 def _assignments(types: list[str], known: Roles, scored: bool) -> list[Roles]:
@@ -201,7 +218,7 @@ def _assignments(types: list[str], known: Roles, scored: bool) -> list[Roles]:
     open_ids = [role for role in ("model", "test") if role not in known and "pair" not in known]
     assignments = []
     for score, label in product(scores, labels):
-        ids = [i for i in of("text", "side", "integer", "binary") if i not in (score, label)]
+        ids = [i for i in of("text", "side", "integer", "binary", "id") if i not in (score, label)]
         if len(open_ids) == len(of("text")) and "label" in known:
             ids = of("text")  # the rest are durations and the like
         elif len(open_ids) == len(of("text")) and (of("boolean") or (of("label") and not scored)):

@@ -42,7 +42,7 @@ ROLES = {
     ),
 }
 APPLY_HEADER = ["test", "speaker", "score", "llr", "accepted"]  # what `scorenorm apply` prints
-_NUMBERED_ID = re.compile(rf"({_AUDIO}|id|{_SPEAKER})(id)?[12ab]")
+_ID = re.compile(rf"({_AUDIO}|id|{_SPEAKER})(id)?[12ab]?")
 DECISION = re.compile(r"deci[sd]|pred|accept|verdict|verified|hyp|yhat|estimat|thresh", re.I)
 ROW_NUMBER = re.compile(r"|unnamed:\d+|index|idx|id|row|no\.?|nr|n|trial(id|no|number)?|level0")
 
@@ -100,7 +100,7 @@ def find_header(lines: list[str], separator: str | None, width: int) -> tuple[in
                 best, most = (number, cells), len(roles) + 1
         elif not is_comment(line):
             below = [row for row in rows[number:] if len(row) == width]
-            if most == 1 and len(cells) == width and _differs_from_data(cells, below):
+            if most == 1 and _differs_from_data(cells, below):
                 best = number, cells
             elif values:
                 break
@@ -114,19 +114,32 @@ def _differs_from_data(cells: list[str], rows: list[list[str]]) -> bool:
     values = [(cell, column) for cell, column in columns if (cell, column) not in ids]
     if len(ids) > 1 and counts_rows(cells[not cells[0] :]):  # pandas numbers unnamed columns
         return True
-    for cell, column in values:
-        is_label = column_type(column) in ("label", "boolean") and label_of(cell) is not None
+    for cell, _ in values:
         is_blank = cell.lower() in BLANKS and not (cell == "" == cells[0])
-        if is_label or is_blank or re.match(r"[-+−#(.]*\d|#", cell):
+        if is_blank or re.match(r"[-+−#(.]*\d|#", cell):
             return False
-    if not columns or any(_stem(cell) in map(_stem, column) for cell, column in ids):
-        return False
-    return len(values) > 1 or all(
+    labels = [(cell, column) for cell, column in values if _could_be_label(cell, column)]
+    if len(values) - len(labels) > 1 or (
+        len(values) > 1 and len(labels) == 1 and role_named(labels[0][0])
+    ):
+        return not any(cell in column for cell, column in ids)
+    names = [
         role_named(cell)
-        or _NUMBERED_ID.fullmatch(plain(cell))
-        or (values and _shape(cell) not in map(_shape, column))
+        or _ID.fullmatch(plain(cell))
+        or (len(values) > len(labels) and _shape(cell) not in map(_shape, column))
         for cell, column in ids
-    )
+        if _stem(cell) not in map(_stem, column)
+    ]
+    if not ids:
+        return len(values) > len(labels)
+    return len(list(filter(None, names))) >= min(len(ids), 2)
+
+
+def _could_be_label(cell: str, column: Sequence[str]) -> bool:
+    """`target` and `same` are headings too. They are labels only among their own kind."""
+    words = " ".join(set(column)).lower()
+    own_kind = not role_named(cell) or cell.lower() in words or "diff" in words
+    return label_of(cell) is not None and column_type(column) in ("label", "boolean") and own_kind
 
 
 def _stem(name: str) -> str:

@@ -30,6 +30,8 @@ def text_blocks(file: TextIO, name: str) -> Iterator[str]:
 
 def cells_of(line: str, separator: str | None) -> list[str]:
     """Split a line, dropping empty cells at its end. A separator of None means white space."""
+    if not separator and '"' not in line:
+        return line.split()
     if '"' in line:
         line = (line if separator else " ".join(line.split()))[:LONGEST_LINE]
         cells = next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))

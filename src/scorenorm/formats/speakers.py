@@ -62,7 +62,7 @@ def read_speakers(path: str | Path, ids: Sequence[str] = ()) -> dict[str, Uttera
                     unicodedata.normalize("NFC", info.speaker), info.speaker
                 )
                 info = info._replace(speaker=first)
-            if known.setdefault(name, info)[:4] != info[:4]:
+            if (earlier := known.setdefault(name, info)) is not info and earlier[:4] != info[:4]:
                 raise ScorenormError(
                     f"{file}, line {line}: {name!r} was listed before with other values. Keep one."
                 )
@@ -124,33 +124,23 @@ def _entries(path: Path, ids: Sequence[str]) -> list[_Entry]:
     else:
         return _from_table(full, ids)
     rows, wanted = _split(lines), set(ids)
-    two_columns = 2 * sum(len(cells) == 2 for _, cells in rows) > len(rows)
+    widths = Counter(len(cells) for _, cells in rows)
+    two_columns = 2 * widths[2] > len(rows)
     if two_columns and len(rows) > 2 and all(_is_gender(cells[-1]) for _, cells in rows[1:]):
-        spk2gender = {
-            cells[0]: (line, UtteranceInfo(cells[0], cells[-1][0].lower()))
-            for line, cells in rows
-            if _is_gender(cells[-1])
-        }
-        if entries := list(_by_speaker(spk2gender, ids)):
-            return entries
-        raise ScorenormError(f"{path}: it gives genders, not speakers. Give an utt2spk file.")
-    first = [cells[0] for _, cells in rows]
-    listed = not wanted.isdisjoint(first)
-    if (
-        not two_columns
-        or len(set(first)) < len(first)
-        or not listed
-        or any(len(c) > 2 for _, c in rows)
-    ):
+        return _from_spk2gender(rows, ids, path)
+    first = {cells[0] for _, cells in rows}
+    ids_come_first = two_columns and (not wanted or not first.isdisjoint(wanted))
+    # Models may be named after their speakers, so a spk2utt can also start with wanted ids.
+    if not ids_come_first or (wanted and (len(first) < len(rows) or max(widths) > 2)):
         spk2utt = [
             (line, name, UtteranceInfo(cells[0]))
             for line, cells in rows
             for name in words_of(lines[line - 1])[1:]
         ]
         names = {name for _, name, _ in spk2utt}
-        if len(names) == len(spk2utt) > 0 and (names & wanted if wanted else not two_columns):
+        if len(names) == len(spk2utt) > 0 and (not wanted or names & wanted):
             return spk2utt
-    if wanted and not (two_columns and listed):
+    if wanted and not ids_come_first:
         for required in ("id", "gender"), ("speaker",), ("gender",):
             with suppress(ScorenormError):
                 if entries := _from_table(table(*required), ids):
@@ -165,6 +155,19 @@ def _entries(path: Path, ids: Sequence[str]) -> list[_Entry]:
                 f"{' '.join(cells)[:100]!r}. Correct the line."
             )
     return [(line, name, UtteranceInfo(speaker)) for line, (name, speaker) in rows]
+
+
+def _from_spk2gender(
+    rows: list[tuple[int, list[str]]], ids: Sequence[str], path: Path
+) -> list[_Entry]:
+    speakers = {
+        cells[0]: (line, UtteranceInfo(cells[0], cells[-1][0].lower()))
+        for line, cells in rows
+        if _is_gender(cells[-1])
+    }
+    if entries := list(_by_speaker(speakers, ids)):
+        return entries
+    raise ScorenormError(f"{path}: it gives genders, not speakers. Give an utt2spk file.")
 
 
 def _is_gender(cell: str) -> bool:

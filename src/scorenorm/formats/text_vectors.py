@@ -14,6 +14,7 @@ from scorenorm.formats.rows import cells_of, is_comment
 from scorenorm.formats.table import numbered_lines
 
 _SAMPLE_LINES = 100
+_MAX_COLUMNS = 100_000
 
 
 def read_text_vectors(path: Path) -> tuple[list[str] | None, Matrix]:
@@ -23,7 +24,8 @@ def read_text_vectors(path: Path) -> tuple[list[str] | None, Matrix]:
     separator = _separator(top[-1][1].partition("[")[0])
     sample = [_cells(line, separator) for _, line in top]
     header = sample.pop(0) if len(sample) > 1 and _is_header(sample[0]) else []
-    width = len(sample[0])
+    if (width := len(sample[0])) > _MAX_COLUMNS:
+        raise ScorenormError(f"{path}: a line has {width:,} values. Give one vector per line.")
     columns = [[row[i] for row in sample if i < len(row)] for i in range(width)]
     dimensions = _dimensions(columns, header if len(header) == width else [], path)
     others = [i for i in range(width) if i not in dimensions]
