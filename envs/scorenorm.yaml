@@ -13,9 +13,11 @@ dependencies:
       - contourpy==1.3.3
       - cycler==0.12.1
       - decorator==5.3.2
+      - flatbuffers==26.12.11
       - fonttools==4.69.1
       - jinja2==3.1.6
       - joblib==1.6.0
+      - kaldi-native-fbank==1.23.0
       - kiwisolver==1.5.1
       - lazy-loader==0.6
       - librosa==0.11.0
@@ -26,8 +28,10 @@ dependencies:
       - narwhals==2.31.0
       - numba==0.68.1
       - numpy==2.4.6
+      - onnxruntime==1.32.0
       - pandas==3.1.2
       - pillow==13.0.0
+      - protobuf==7.37.1
       - pycparser==3.12
       - pyparsing==3.3.4
       - python-dateutil==4.0.0

@@ -11,7 +11,7 @@ from launching import ROOT
 
 PINS = yaml.safe_load((ROOT / "envs" / "scorenorm.yaml").read_text())["dependencies"][-1]["pip"]
 PINNED = {pin.partition("==")[0] for pin in PINS}
-LAUNCHER_ONLY = {"pydantic", "pydantic_core", "rich", "typer"}
+LAUNCHER_ONLY = {"huggingface_hub", "pydantic", "pydantic_core", "rich", "typer"}
 
 
 def test_the_conda_environment_has_the_versions_that_keys_record():

@@ -7,9 +7,7 @@ from scorenorm.arrays import Matrix
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.features.lpcc import lpcc
 from scorenorm.features.mfcc import mfcc
-from scorenorm.formats.audio import Samples, decode_audio, excerpt
-
-QUIETEST = 10 ** (-80 / 20)  # an RMS level under this is at most the dither of 16-bit silence
+from scorenorm.formats.audio import Samples, decode_audio, excerpt, is_silent
 
 
 def read_recording(path: object, rate: int) -> Samples:
@@ -25,7 +23,7 @@ def read_recording(path: object, rate: int) -> Samples:
             "The threshold was not set for such audio."
         )
     samples = excerpt(audio, native_rate, rate=rate)
-    if not samples.std() > QUIETEST:
+    if is_silent(samples):
         raise ScorenormError(f"{path}: it holds only silence. Check the recording.")
     return samples
 

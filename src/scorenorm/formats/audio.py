@@ -25,6 +25,7 @@ BLOCK_FRAMES = 2**20
 DEMUXERS = "aac,aiff,amr,asf,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
 # Lossy codecs pad both ends, so their headers promise a little more than they deliver.
 PADDING_SECONDS = 0.3
+QUIETEST = 10 ** (-80 / 20)  # an RMS level under this is at most the dither of 16-bit silence
 
 
 class AudioInfo(NamedTuple):
@@ -137,6 +138,10 @@ def excerpt(
     mono = cut.mean(axis=1) if channel == 0 and channels > 1 else cut[:, max(channel - 1, 0)]
     mono = np.ascontiguousarray(mono)
     return mono if rate in (None, native_rate) else soxr.resample(mono, native_rate, rate)
+
+
+def is_silent(samples: Samples) -> bool:
+    return not samples.std() > QUIETEST
 
 
 @contextmanager

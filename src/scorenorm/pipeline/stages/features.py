@@ -6,7 +6,7 @@ import numpy as np
 
 from scorenorm.corpora.manifest import Utterance, grouped, shard_of
 from scorenorm.errors import ScorenormError
-from scorenorm.features.degrade import degrade
+from scorenorm.features.degrade import degrade_utterance
 from scorenorm.features.frames import Framing, Statics
 from scorenorm.features.lpcc import static_lpcc
 from scorenorm.features.mfcc import static_mfcc
@@ -14,7 +14,6 @@ from scorenorm.features.store import save_statics
 from scorenorm.formats.audio import Samples, decode_audio, excerpt
 from scorenorm.progress import progress
 from scorenorm.protocols.segments import load_utterances
-from scorenorm.seeds import derive_seed
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.store.digests import file_digest
 
@@ -60,7 +59,5 @@ def _statics(samples: Samples, rate: int, row: Utterance, settings: dict[str, An
     # Every row gets a frame, so that every trial gets a score; systems name those too short.
     if (missing := len(framing.window) - len(samples)) > 0:
         samples = np.pad(samples, (0, missing))
-    if row.degradation:
-        recipe = row.degradation.partition("@")[0]
-        samples = degrade(samples, rate, recipe, seed=derive_seed(row.sound))
+    samples = degrade_utterance(samples, rate, row)
     return EXTRACTORS[settings["type"]](samples, framing, settings["coefficients"])

@@ -1,0 +1,1 @@
+"""Neural extractors: from audio to one speaker vector."""

@@ -1,0 +1,132 @@
+"""A clip is the audio behind one vector. The workflow, `embed` and bundles all embed it here."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soxr
+
+from scorenorm.arrays import Vector
+from scorenorm.corpora.manifest import Utterance, grouped
+from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.features.pieces import read_pieces
+from scorenorm.formats.audio import Samples, is_silent, probe_audio
+from scorenorm.models.neural.extractors import Extractor
+from scorenorm.models.neural.frontends import RATE
+from scorenorm.protocols.segments import Piece
+from scorenorm.protocols.speech import cut, seconds_of
+from scorenorm.store.digests import digest_of
+
+# A network's memory grows with its input, so longer audio is embedded in equal windows.
+MAX_WINDOW_SECONDS = 60
+# A network pools over frames, and fails on too few. Shorter audio is repeated to this length.
+MIN_SECONDS = 0.25
+SPEECHLESS = f"digital silence, or under {MIN_SECONDS} s of audio"
+
+
+class Clip(NamedTuple):
+    name: str  # for messages
+    pieces: tuple[Piece, ...]  # played one after another
+    rate: int  # the audio passes through this rate on its way to the network's
+
+    @classmethod
+    def of(cls, name: str, pieces: Sequence[Piece], rate: int = RATE) -> "Clip":
+        """`rate` is the experiment's. It limits the bandwidth, and noise is added at it."""
+        if not any(piece.utterance.degradation for piece in pieces):
+            rate = min(rate, RATE, max(piece.utterance.rate for piece in pieces))
+        return cls(name, tuple(pieces), rate)
+
+    @classmethod
+    def of_file(cls, path: str | Path, rate: int = RATE, *, decode: bool = False) -> "Clip":
+        """With `decode`, damage anywhere in the file shows now."""
+        info = probe_audio(path, decode=decode)
+        if info.channels > 1:
+            warn(f"{path}: {info.channels} channels were mixed down.")
+        row = Utterance(str(path), "", "", str(path), end=info.seconds, rate=info.rate)
+        return cls.of(str(path), [Piece(row, row.start, row.end)], rate)
+
+    @property
+    def key(self) -> str:
+        """Equal for two clips exactly when they have the same samples."""
+        spans = [f"{row.sound} {start:.6f} {end:.6f}" for row, start, end in self.pieces]
+        return digest_of([spans, self.rate])
+
+    @property
+    def seconds(self) -> float:
+        return seconds_of(self.pieces)
+
+
+class Embedding(NamedTuple):
+    vector: Vector
+    speechless: bool  # the vector is finite, but says nothing about a speaker
+
+
+def embed_clips(
+    clips: Sequence[Clip], extract: Extractor, advance: Callable[[float], object] = lambda _: None
+) -> Iterator[tuple[Clip, Embedding]]:
+    """Each clip's vector, in any order. `advance` is told the seconds of every finished window."""
+    windows = [list(_windows(clip)) for clip in clips]
+    done: dict[int, list[Embedding]] = defaultdict(list)
+    for owner, samples in _read_windows(clips, windows):
+        speechless = len(samples) < MIN_SECONDS * RATE or is_silent(samples)
+        try:
+            vector = extract(np.resize(samples, max(len(samples), round(MIN_SECONDS * RATE))))
+        except ScorenormError as error:
+            raise ScorenormError(f"{clips[owner].name}: {error}") from error
+        done[owner].append(Embedding(vector, speechless))
+        advance(clips[owner].seconds / len(windows[owner]))
+        if len(done[owner]) == len(windows[owner]):
+            yield clips[owner], _mean(done.pop(owner))
+
+
+def warn_of_narrow_band(clips: Iterable[Clip]) -> None:
+    rates = {
+        clip.name: min(clip.rate, *(piece.utterance.rate for piece in clip.pieces))
+        for clip in clips
+    }
+    if narrow := [name for name, rate in rates.items() if rate < RATE]:
+        warn(
+            f"Audio at {min(rates.values())} Hz was upsampled to the {RATE} Hz that the extractor "
+            f"takes: {a_few(narrow)}. A model trained on wideband speech is less accurate on it."
+        )
+
+
+def warn_of_speechless(names: Collection[str]) -> None:
+    if names:
+        warn(f"These vectors say nothing about a speaker ({SPEECHLESS}): {a_few(names, shown=20)}.")
+
+
+def _windows(clip: Clip) -> Iterable[Sequence[Piece]]:
+    count = math.ceil(round(clip.seconds / MAX_WINDOW_SECONDS, 6))
+    return cut(clip.pieces, clip.seconds / count) if count > 1 else [clip.pieces]
+
+
+def _read_windows(
+    clips: Sequence[Clip], windows: list[list[Sequence[Piece]]]
+) -> Iterator[tuple[int, Samples]]:
+    """Each window's clip and samples, as soon as the last of its files has been decoded."""
+    uses = [
+        (piece, owner, number, place)
+        for owner, own in enumerate(windows)
+        for number, window in enumerate(own)
+        for place, piece in enumerate(window)
+    ]
+    parts: dict[tuple[int, int], dict[int, Samples]] = defaultdict(dict)
+    for _, in_file in sorted(grouped(uses, lambda use: use[0].utterance.path).items()):
+        wanted = [(piece, clips[owner].rate) for piece, owner, *_ in in_file]
+        for index, samples in read_pieces(wanted):
+            _, owner, number, place = in_file[index]
+            parts[owner, number][place] = samples
+            if len(read := parts[owner, number]) == len(windows[owner][number]):
+                del parts[owner, number]
+                joined, rate = np.concatenate([read[n] for n in sorted(read)]), clips[owner].rate
+                yield owner, joined if rate == RATE else soxr.resample(joined, rate, RATE)
+
+
+def _mean(windows: list[Embedding]) -> Embedding:
+    heard = [window for window in windows if not window.speechless] or windows
+    vector = np.array([window.vector for window in heard], np.float64).mean(axis=0)
+    return Embedding(vector.astype(np.float32), heard[0].speechless)
