@@ -5,6 +5,7 @@ SYSTEMS = {
     "gmm_map": "scorenorm.systems.gmm.spec:GmmMapSystem",
     "hmm": "scorenorm.systems.hmm.spec:HmmSystem",
     "embeddings": "scorenorm.systems.embeddings.spec:EmbeddingsSystem",
+    "neural": "scorenorm.systems.neural.spec:NeuralSystem",
     "scores": "scorenorm.systems.imported.spec:ImportedSystem",
     "fusion": "scorenorm.systems.fusion.spec:FusionSystem",
 }

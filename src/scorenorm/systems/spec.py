@@ -4,10 +4,10 @@ A system's `spec.py` is imported while planning, so it must import no numerical 
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from scorenorm.features.settings import Features
 from scorenorm.norms.needs import Need
@@ -24,6 +24,24 @@ class Context:
     has_world: bool
     has_cohort: bool  # protocol.cohort_speakers > 0
     has_segments: bool  # protocol.segment_seconds is set
+
+
+class RunSpeech(NamedTuple):
+    """The speech that one run's system meets. The jobs are as in `RunPlanner`."""
+
+    system: "System"
+    protocol: Job
+    world: Job | None
+    cohort: Job | None
+    sample_rate: int | None
+
+
+@dataclass(frozen=True)
+class AllRuns:
+    """For a system that does the work of several runs in one job."""
+
+    speech: list[RunSpeech]  # of every run of every experiment
+    planned: dict[Hashable, Any] = field(default_factory=dict)  # such jobs, under any key
 
 
 @dataclass(frozen=True)
@@ -43,6 +61,8 @@ class RunPlanner:
     lexicon: str | None  # a user's file
     speakers: str | None  # the user's table of them
     features: Callable[[Features, Literal["corpus", "world"]], list[Job]]  # the shards
+    sample_rate: int | None  # None without a corpus
+    all_runs: AllRuns
     parts: dict[str, Input] = field(default_factory=dict)  # the jobs that a bundle is made from
     members: dict[str, Job] = field(default_factory=dict)  # the raw scores of `System.members`
 
@@ -53,11 +73,18 @@ class RunPlanner:
         inputs: Inputs,
         *,
         files: Sequence[str | Path] = (),
+        views: Mapping[str, object] | None = None,
         **params: Any,
     ) -> Job:
         """Plan one job. `function` is "module:name" within `scorenorm.systems`."""
         return self.plan.add(
-            rule, f"systems.{function}", label=self.label, inputs=inputs, params=params, files=files
+            rule,
+            f"systems.{function}",
+            label=self.label,
+            inputs=inputs,
+            params=params,
+            files=files,
+            views=views,
         )
 
     def add_shards(self, rule: str, function: str, inputs: Inputs, **params: Any) -> list[Job]:

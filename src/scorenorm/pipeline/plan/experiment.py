@@ -14,12 +14,45 @@ from scorenorm.pipeline.plan.protocol import DrawInputs, PlannedDraw, plan_draws
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
 from scorenorm.store.jobs import Job, Plan
 from scorenorm.store.names import file_name
-from scorenorm.systems.spec import RunPlanner
+from scorenorm.systems.spec import AllRuns, RunPlanner, RunSpeech
+
+
+def plan_protocols(
+    plan: Plan, name: str, config: Config, corpora: Mapping[str, PlannedCorpus]
+) -> list[PlannedDraw]:
+    checked = config.experiments[name]
+    experiment = checked.settings
+    corpus, world = (corpora.get(each or "") for each in (experiment.corpus, experiment.world))
+    sources = DrawInputs(plan, f"experiments.{name}", experiment, corpus, world, config.seed)
+    return [
+        draw
+        for variant, settings in checked.protocols.items()
+        for draw in plan_draws(sources, variant, settings)
+    ]
+
+
+def speech_of_runs(
+    config: Config, corpora: Mapping[str, PlannedCorpus], draws: Mapping[str, list[PlannedDraw]]
+) -> list[RunSpeech]:
+    return [
+        RunSpeech(
+            system, draw.protocol, draw.world, draw.cohort, sample_rate(each.settings, corpora)
+        )
+        for name, each in config.experiments.items()
+        for variants in each.systems.values()
+        for system in variants.values()
+        for draw in draws[name]
+    ]
 
 
 def plan_experiment(
-    plan: Plan, name: str, config: Config, corpora: Mapping[str, PlannedCorpus]
-) -> tuple[PlannedExperiment, list[PlannedDraw]]:
+    plan: Plan,
+    name: str,
+    config: Config,
+    corpora: Mapping[str, PlannedCorpus],
+    draws: list[PlannedDraw],
+    all_runs: AllRuns,
+) -> PlannedExperiment:
     checked, label = config.experiments[name], f"experiments.{name}"
     experiment = checked.settings
     used = {
@@ -27,14 +60,6 @@ def plan_experiment(
         for role, corpus in (("corpus", experiment.corpus), ("world", experiment.world))
         if corpus is not None
     }
-    sources = DrawInputs(
-        plan, label, experiment, used.get("corpus"), used.get("world"), config.seed
-    )
-    draws = [
-        draw
-        for variant, settings in checked.protocols.items()
-        for draw in plan_draws(sources, variant, settings)
-    ]
 
     unfitted = [method for method in experiment.methods if method not in FITTED]
     unfitted += ["asnorm1"] * (QMF in experiment.methods and "asnorm1" not in unfitted)
@@ -60,6 +85,8 @@ def plan_experiment(
             speakers=None if experiment.corpus else experiment.speakers,
             features=features,
             members={member: run.raw for member, run in members.items()},
+            sample_rate=sample_rate(experiment, corpora),
+            all_runs=all_runs,
         )
         with under("experiments", name, "systems", system_name):
             raw = system.plan(planner)
@@ -92,7 +119,7 @@ def plan_experiment(
     ]
     synthetic = any(isinstance(corpus.settings, GeneratedCorpus) for corpus in used.values())
     manifests = list({c.manifest.key: c.manifest for c in used.values()}.values())
-    return PlannedExperiment(name, experiment, synthetic, runs, manifests), draws
+    return PlannedExperiment(name, experiment, synthetic, runs, manifests)
 
 
 def sample_rate(experiment: Experiment, corpora: Mapping[str, PlannedCorpus]) -> int | None:

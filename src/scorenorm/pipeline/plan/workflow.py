@@ -11,13 +11,20 @@ from scorenorm.pipeline.config.corpus import LocalCorpus
 from scorenorm.pipeline.config.problems import under
 from scorenorm.pipeline.plan.corpus import PlannedCorpus, plan_corpus
 from scorenorm.pipeline.plan.evaluation import PlannedEvaluation, plan_evaluation
-from scorenorm.pipeline.plan.experiment import plan_experiment, plan_listings, sample_rate
+from scorenorm.pipeline.plan.experiment import (
+    plan_experiment,
+    plan_listings,
+    plan_protocols,
+    sample_rate,
+    speech_of_runs,
+)
 from scorenorm.pipeline.plan.protocol import PlannedDraw
 from scorenorm.pipeline.plan.report import plan_plots, plan_report
 from scorenorm.pipeline.plan.run import PlannedExperiment
 from scorenorm.store.jobs import Job, Plan, map_inputs
 from scorenorm.store.libraries import installed_version
 from scorenorm.store.published import read_receipts
+from scorenorm.systems.spec import AllRuns
 
 REPORT_STAGE = "scorenorm.pipeline.stages.report"
 
@@ -46,10 +53,12 @@ def _plan(plan: Plan, config: Config) -> Workflow:
     for name in sorted({name for each in settings for name in (each.corpus, each.world) if name}):
         with under("corpora", name):
             corpora[name] = plan_corpus(plan, name, config)
-    experiments, draws = {}, {}
+    draws = {name: plan_protocols(plan, name, config, corpora) for name in config.experiments}
+    all_runs = AllRuns(speech_of_runs(config, corpora, draws))
+    experiments = {}
     listings: dict[str, Job] = {}
     for name in config.experiments:
-        experiments[name], draws[name] = plan_experiment(plan, name, config, corpora)
+        experiments[name] = plan_experiment(plan, name, config, corpora, draws[name], all_runs)
         listings |= plan_listings(plan, experiments[name], draws[name])
 
     concluded = []
@@ -68,7 +77,10 @@ def _plan(plan: Plan, config: Config) -> Workflow:
         for entry in _score_index(experiment, planned, provenance)
     ]
     plots = [job for _, _, job in concluded]
-    return Workflow(plan, corpora, draws, listings, [report, *plots], scores)
+    # Finished scores do not ask for these when their keys change. `clean` would then leave no copy
+    # of the vectors, and a bundle would lack its model.
+    kept = [job for job in plan.jobs.values() if job.rule in ("embed", "extractor")]
+    return Workflow(plan, corpora, draws, listings, [report, *plots, *kept], scores)
 
 
 def _refuse_published_inputs(plan: Plan, config: Config, listings: Iterable[str]) -> None:

@@ -20,6 +20,8 @@ RULES = (
     Rule("manifest", "List a corpus's utterances.", 1000, priority=3, local=True),
     Rule("protocol", "Decide which speech is used for what.", priority=3, local=True),
     Rule("features", "Decode one shard of a corpus, and store its cepstra.", 1000, 30, priority=2),
+    Rule("extractor", "Copy a neural extractor into the store.", 1000, priority=3, local=True),
+    Rule("embed", "Decode one shard of the speech, and store its vectors.", 2000, 240, priority=2),
     Rule("world", "Train a world model, or the phone models.", minutes=60, priority=1),
     Rule("models", "Train or adapt one shard of the speaker or cohort models.", minutes=30),
     Rule("scores", "Score one shard of the tests.", minutes=60),

@@ -1,0 +1,99 @@
+"""Embed one shard of the speech that a config's runs need from one extractor."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from scorenorm.corpora.manifest import grouped
+from scorenorm.errors import ScorenormError
+from scorenorm.models.neural.clips import Clip, Embedding, embed_clips
+from scorenorm.models.neural.extractors import Extractor, Network, user_function
+from scorenorm.progress import progress
+from scorenorm.protocols.segments import load_segments
+from scorenorm.store.artifact import Artifact, ArtifactWriter
+from scorenorm.systems.neural.speech import clips_of
+
+
+def embed_shard(
+    out: ArtifactWriter,
+    *,
+    speech: list[Artifact],
+    network: Artifact | None,
+    uses: list[tuple[str, int]],
+    identity: str,
+    extractor: str | None,
+    providers: list[str],
+    shard: int,
+    shards: int,
+) -> None:
+    """`uses` has, for each of `speech`, the role of the segments to embed and the sample rate."""
+    needed = {
+        clip.key: clip
+        for source, (role, rate) in zip(speech, uses, strict=True)
+        for segment in load_segments(source, role)
+        for clip in clips_of(segment, role, rate)
+    }
+    own = {clip.key: clip for batch in _batches(needed.values())[shard::shards] for clip in batch}
+    found = stored_embeddings(_earlier_shards(out.path.parent, identity), own)
+    if missing := [clip for key, clip in own.items() if key not in found]:
+        with _opened(network, extractor, providers) as extract:
+            embedded = embed_clips(missing, extract)
+            counter = progress(range(len(missing)), "vectors")
+            for _, (clip, embedding) in zip(counter, embedded, strict=True):
+                found[clip.key] = embedding
+    if len({len(embedding.vector) for embedding in found.values()}) > 1:
+        raise ScorenormError(DIFFERENT_LENGTHS)
+    out.json("identity", identity)
+    out.json("clips", list(own))
+    out.array("vectors", [found[key].vector for key in own])
+    out.array("speechless", [found[key].speechless for key in own])
+
+
+DIFFERENT_LENGTHS = (
+    "the extractor gave vectors of different lengths. Their length must not depend on the audio."
+)
+
+
+def stored_embeddings(shards: Iterable[Artifact], keys: Collection[str]) -> dict[str, Embedding]:
+    """The embeddings that `shards` hold of the clips with these `keys`."""
+    found: dict[str, Embedding] = {}
+    for shard in shards:
+        rows = {key: row for row, key in enumerate(shard.json("clips")) if key in keys}
+        if rows := {key: row for key, row in rows.items() if key not in found}:
+            vectors, speechless = (
+                shard.array(name)[list(rows.values())] for name in ("vectors", "speechless")
+            )
+            found.update(zip(rows, map(Embedding, vectors, speechless), strict=True))
+    return found
+
+
+def _earlier_shards(folder: Path, identity: str) -> Iterator[Artifact]:
+    """What earlier configs had this extractor embed.
+
+    The identity and a clip's key cover all that decides a vector, so using these saves time and
+    changes no output.
+    """
+    for path in sorted(folder.glob("[0-9a-f]*.npz")):
+        with suppress(ScorenormError, OSError, KeyError):  # damaged, or removed meanwhile
+            if (shard := Artifact(path)).json("identity") == identity:
+                yield shard
+
+
+def _batches(clips: Collection[Clip]) -> list[list[Clip]]:
+    """Groups of clips that share no file with another group, the longest group first."""
+    files = DisjointSet(piece.utterance.path for clip in clips for piece in clip.pieces)
+    for first, *others in (clip.pieces for clip in clips):
+        for piece in others:
+            files.merge(first.utterance.path, piece.utterance.path)
+    batches = grouped(clips, lambda clip: files[clip.pieces[0].utterance.path]).values()
+    return sorted(batches, key=lambda batch: -sum(clip.seconds for clip in batch))
+
+
+def _opened(
+    network: Artifact | None, function: str | None, providers: list[str]
+) -> AbstractContextManager[Extractor]:
+    if network is None:
+        return user_function(str(function))
+    return nullcontext(Network.load(network, providers))
