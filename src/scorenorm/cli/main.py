@@ -11,6 +11,7 @@ from scorenorm.cli.bundle import bundle
 from scorenorm.cli.check import check
 from scorenorm.cli.clean import clean
 from scorenorm.cli.compare import compare
+from scorenorm.cli.embed import embed
 from scorenorm.cli.eval import evaluate
 from scorenorm.cli.export import export
 from scorenorm.cli.init import init
@@ -39,6 +40,7 @@ app.command(
     }
 )(run)
 app.command()(compare)
+app.command()(embed)
 app.command()(export)
 app.command("eval")(evaluate)
 app.command("norm")(normalise)

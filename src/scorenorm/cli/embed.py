@@ -1,0 +1,121 @@
+"""scorenorm embed"""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from scorenorm.corpora.files import RANKS, named_audio, walk
+from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.models.neural.source import model_file
+
+if TYPE_CHECKING:
+    from scorenorm.models.neural.clips import Clip
+    from scorenorm.models.neural.extractors import Extractor
+    from scorenorm.systems.neural.spec import NeuralSystem
+
+_MODEL_HELP = "An ONNX file, or hf:OWNER/REPO/FILE. [default: WeSpeaker's ResNet34, from the hub]"
+ModelOption = Annotated[str | None, typer.Option(help=_MODEL_HELP)]
+FrontendOption = Annotated[
+    str | None, typer.Option(help="wespeaker or 3d-speaker, if the model does not show which.")
+]
+
+
+def embed(
+    audio: Annotated[
+        list[Path], typer.Argument(help="Audio files, or folders of them.", exists=True)
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="An .npz or .ark.")
+    ],
+    model: ModelOption = None,
+    frontend: FrontendOption = None,
+    providers: Annotated[str | None, typer.Option(help="onnxruntime's, for a GPU.")] = None,
+    extractor: Annotated[
+        str | None, typer.Option(help="Your own module:function, in place of a model.")
+    ] = None,
+    skip_unreadable: Annotated[
+        bool, typer.Option("--skip-unreadable", help="Name damaged files, and go on.")
+    ] = False,
+    cores: Annotated[int | None, typer.Option(min=1, help="[default: all]")] = None,
+) -> None:
+    """Turn each audio file into a speaker vector.
+
+    A folder's files get their path within it as their id, and a file named alone gets its stem.
+
+    \b
+      scorenorm embed --model resnet34.onnx recordings -o vectors.npz
+    """
+    from scorenorm.formats.vector_output import require_writable, write_vectors
+    from scorenorm.models.neural.clips import embed_clips, warn_of_narrow_band, warn_of_speechless
+    from scorenorm.pipeline.config.problems import validated
+    from scorenorm.progress import show_progress
+    from scorenorm.store.atomic import atomic
+    from scorenorm.systems.neural.spec import NeuralSystem
+
+    show_progress()
+    files = dict(named_audio(audio))
+    require_writable(output, files)
+    listed = (file for folder in filter(Path.is_dir, audio) for file in walk(folder))
+    if others := [file.path for file in listed if file.extension not in RANKS]:
+        print(f"Skipped, as not audio by their extension: {a_few(others)}.", file=sys.stderr)
+    given = {"model": model, "frontend": frontend, "providers": providers, "extractor": extractor}
+    settings = {key: value for key, value in given.items() if value is not None}
+    system = validated(NeuralSystem, {"type": "neural", **settings}, ())
+    with atomic(output) as temporary, _opened(system, cores) as extract:
+        temporary.touch()  # so that a folder without write access fails before the work
+        clips = _clips(files, skip_unreadable)
+        warn_of_narrow_band(clips.values())
+        distinct = list(dict.fromkeys(clips.values()))
+        with _progress_bar(sum(clip.seconds for clip in distinct)) as advance:
+            found = dict(embed_clips(distinct, extract, advance))
+        write_vectors(temporary, ((name, found[clip].vector) for name, clip in clips.items()))
+    warn_of_speechless([clip.name for clip in distinct if found[clip].speechless])
+    source = system.extractor or f"{system.model} with the {system.frontend} front end"
+    print(f"{output}: {len(clips):,} vector(s) of length {extract.dimension}, from {source}.")
+
+
+def _clips(files: dict[str, str], skip_unreadable: bool) -> "dict[str, Clip]":
+    from scorenorm.models.neural.clips import Clip
+    from scorenorm.progress import progress
+
+    clips = {}
+    for name, path in progress(files.items(), "reading audio files"):
+        try:
+            clips[name] = Clip.of_file(path, decode=skip_unreadable)
+        except ScorenormError as error:
+            if not skip_unreadable:
+                raise ScorenormError(f"{error} Or leave it out with --skip-unreadable.") from None
+            warn(f"Left out: {error}")
+    if not clips:
+        raise ScorenormError("none of the audio can be read.")
+    return clips
+
+
+@contextmanager
+def _opened(system: "NeuralSystem", cores: int | None) -> "Iterator[Extractor]":
+    from scorenorm.models.neural.extractors import Network, user_function
+
+    if system.extractor:
+        with user_function(system.extractor) as function:
+            yield function
+    else:
+        assert system.model and system.frontend
+        content = Path(model_file(system.model)).read_bytes()
+        # A cluster may grant fewer cores than the machine has, which onnxruntime does not see.
+        granted = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 0
+        yield Network(content, system.frontend, system.providers, threads=cores or granted)
+
+
+@contextmanager
+def _progress_bar(seconds: float) -> Iterator[Callable[[float], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True)) as bar:
+        task = bar.add_task(f"Embedding {seconds / 60:,.1f} min of audio", total=seconds)
+        yield lambda done: bar.advance(task, done)
