@@ -15,6 +15,7 @@ SCORERS = {
     "gmm": "scorenorm.systems.gmm.scorer:GmmScorer",
     "gmm_map": "scorenorm.systems.gmm.scorer:GmmScorer",
     "embeddings": "scorenorm.systems.embeddings.scorer:VectorScorer",
+    "neural": "scorenorm.systems.neural.scorer:NeuralScorer",
 }
 UNBUNDLED = {
     "hmm": "a prompted system needs each call's text. Bundle a GMM or vector system.",

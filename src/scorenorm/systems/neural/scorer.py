@@ -1,0 +1,79 @@
+"""A network in front of a back end, in a bundle."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+from scorenorm.arrays import Indices, Vector
+from scorenorm.errors import ScorenormError, warn
+from scorenorm.models.neural.clips import SPEECHLESS, Clip, embed_clips
+from scorenorm.models.neural.extractors import Network
+from scorenorm.models.neural.frontends import RATE
+from scorenorm.norms.needs import Need
+from scorenorm.store.artifact import Artifact, ArtifactWriter
+from scorenorm.systems.embeddings.scorer import VectorScorer
+from scorenorm.systems.neural.network import save_network
+from scorenorm.systems.scorer import Call, Sample
+
+
+@dataclass(frozen=True, eq=False)
+class NeuralScorer(VectorScorer):
+    """Takes audio files, and also vectors that the same model has made."""
+
+    hears_audio: ClassVar[bool] = True
+
+    network: Network = field(kw_only=True)
+    rate: int = field(kw_only=True)  # the benchmark's audio had no more bandwidth than this allows
+
+    @classmethod
+    def of_run(
+        cls,
+        parts: dict[str, Any],
+        settings: dict[str, Any],
+        needs: Collection[Need],
+        tests: Indices,
+    ) -> Self:
+        if function := settings["extractor"]:
+            raise ScorenormError(
+                f"the system's extractor is the function `{function}`, and a bundle holds no code. "
+                "Export the model to ONNX; or store its vectors with `scorenorm embed`, and bundle "
+                "an `embeddings` system."
+            )
+        scorer = VectorScorer.of_run(parts, settings, needs, tests)
+        rate = min(parts["raw"].json("rate"), RATE)
+        return cls(**vars(scorer), network=Network.load(parts["network"]), rate=rate)
+
+    @classmethod
+    def load(cls, artifact: Artifact, needs: Collection[Need]) -> Self:
+        scorer = VectorScorer.load(artifact, needs)
+        return cls(**vars(scorer), network=Network.load(artifact), rate=artifact.json("rate"))
+
+    def save(self, out: ArtifactWriter) -> None:
+        super().save(out)
+        save_network(out, self.network.model, self.network.frontend)
+        out.json("rate", self.rate)
+
+    def read(self, sample: Sample) -> Call:
+        if not isinstance(sample, str | os.PathLike):
+            return super().read(sample)
+        vector, seconds = self._heard(os.fspath(sample))
+        return super().read(vector)._replace(seconds=seconds)
+
+    def _vector(self, sample: Sample) -> Vector:
+        if isinstance(sample, str | os.PathLike):
+            sample = self._heard(os.fspath(sample))[0]
+        return super()._vector(sample)
+
+    def _heard(self, path: str) -> tuple[Vector, float]:
+        """A file's vector, and its seconds."""
+        clip = Clip.of_file(path, self.rate)
+        if clip.rate < self.rate:
+            warn(
+                f"{path}: it is sampled at {clip.rate} Hz, and the bundle's speech at {self.rate} "
+                "Hz. The threshold was not set for such audio."
+            )
+        [(_, embedding)] = embed_clips([clip], self.network)
+        if embedding.speechless:
+            raise ScorenormError(f"{path}: it holds {SPEECHLESS}. Check the recording.")
+        return embedding.vector, clip.seconds
