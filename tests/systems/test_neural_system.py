@@ -170,6 +170,7 @@ def test_the_world_is_embedded_only_to_train_a_back_end(heard):
     assert load_backend(raw).mean == pytest.approx(np.mean(world, axis=0), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_network_and_a_gmm_meet_on_the_same_trials():
     network = {"type": "neural", "model": filterbank_model("m.onnx")}
     systems = {"net": network | {"providers": ["CPUExecutionProvider"]}}

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from scorenorm.cli.audio_folder import add_audio
+from scorenorm.cli.embed import FrontendOption, ModelOption
 from scorenorm.cli.options import require_trials_or_gallery
 from scorenorm.cli.run import run_config
 from scorenorm.errors import ScorenormError
@@ -18,7 +20,13 @@ def _file(description: str) -> Any:
 
 
 def compare(
-    vectors: Annotated[Path, _file("The evaluation's vectors. May be repeated.")],
+    vectors: Annotated[Path | None, _file("The evaluation's vectors. May be repeated.")] = None,
+    audio: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="In place of vectors: a folder per speaker."),
+    ] = None,
+    model: ModelOption = None,
+    frontend: FrontendOption = None,
     cohort: Annotated[Path | None, _file("Other speakers' vectors.")] = None,
     trials: Annotated[Path | None, _file("The trial list, with labels.")] = None,
     open_set: Annotated[
@@ -47,7 +55,7 @@ def compare(
     cores: Annotated[str, typer.Option(help="How many to use.")] = "all",
     verbose: Annotated[bool, typer.Option("--verbose", help="Show Snakemake's output.")] = False,
 ) -> None:
-    """Compare every normalisation on your embeddings, with no config.
+    """Compare every normalisation on your embeddings or recordings, with no config.
 
     It writes RESULTS/report.html and RESULTS/eer.csv, and keeps the config that it made as
     RESULTS/store/compare.yaml, from which you can go on. Tables of another run in that folder
@@ -56,18 +64,26 @@ def compare(
     \b
       scorenorm compare --vectors xvector.scp --cohort cohort.ark --trials trials --speakers utt2spk
       scorenorm compare --open-set --vectors xvector.scp --gallery gallery --probes probes
+      scorenorm compare --audio recordings
     """
     from scorenorm.pipeline.config.check import check_config
 
-    require_trials_or_gallery(trials, gallery, probes, open_set=open_set)
+    if bool(vectors) == bool(audio):
+        raise ScorenormError("Give either --vectors, or --audio with a folder of speakers.")
+    if vectors and (model or frontend):
+        raise ScorenormError("--model and --frontend are for --audio. Leave them out.")
+    if listed := bool(vectors or trials or gallery or probes):
+        require_trials_or_gallery(trials, gallery, probes, open_set=open_set)
     if bool(train) != bool(train_speakers):
         raise ScorenormError("A back end needs both --train and --train-speakers. Add the other.")
-    if cohort is None and not open_set:
+    if cohort is None and listed and not open_set:
         raise ScorenormError("Every normalisation needs other speakers' vectors. Add --cohort.")
     given = partial(_settings, results / "store" / "piped")
     system = given(
-        type="embeddings",
+        type="neural" if audio else "embeddings",
         vectors=vectors,
+        model=model,
+        frontend=frontend,
         cohort=cohort,
         mean=mean,
         cohort_speakers=cohort_speakers,
@@ -85,11 +101,13 @@ def compare(
         cohort_sizes=cohort_sizes,
         false_alarm_rate=false_alarm_rate,
     )
-    experiment["systems"] = {"embeddings": system}
+    experiment["systems"] = {system["type"]: system}
     if training := given(train=train, train_speakers=train_speakers):
         training |= {key: value for key, value in system.items() if key != "mean"}  # they learn one
         experiment["systems"] |= {name: training | {"backend": name} for name in ("wccn", "plda")}
     config = {"results": str(results), "experiments": {"compare": experiment}}
+    if audio:
+        add_audio(config, audio, has_cohort=cohort is not None)
     experiment["methods"] = check_config(config).experiments["compare"].settings.methods
     run_config(config, "compare.yaml", cores=cores, verbose=verbose)
 
