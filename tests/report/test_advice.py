@@ -120,7 +120,7 @@ def three_systems(significant):
     pair |= {"difference_low": 1, "difference_high": 4}
     pairs = [
         pair | {"system": own, "reference_system": reference, "real": real}
-        for (own, reference), real in zip(["ab", "bc", "ac"], [*significant, False], strict=True)
+        for (own, reference), real in zip(["ac", "ab", "bc"], [False, *significant], strict=False)
     ]
     overall = runs[1] | {"method": "ucn", "metric": "eer_pct", "candidates": 3, "held_out_value": 6}
     return findings(runs, {"systems": pairs, "overall": [overall]})
@@ -131,13 +131,14 @@ def three_systems(significant):
     [
         ((True, True), "Every other system is significantly worse."),
         ((True, False), "It is not significantly better than c."),
-        ((True, None), "Its lead over the other systems could not be tested."),
+        ((True, None), "It could not be tested against every other system."),
+        ((True,), "It could not be tested against every other system."),
     ],
 )
 def test_the_answer_covers_the_choice_of_system(significant, sentence):
     found = three_systems(significant)
     advice = advise(found, found.rivals[0], overall=True)
-    assert advice.headline.startswith("Use b with ")
+    assert advice.headline.startswith('Use system "b" with ')
     assert (
         "With system, method and K chosen on held-out speakers, expect 6.00 %."
         in advice.sentences[0]

@@ -12,6 +12,7 @@ from scipy.stats import norm
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.report.plots.curves import Curve, bayes_error, det_sheet
 from scorenorm.report.plots.det import det_limits, thinned
+from scorenorm.report.plots.rates import difference_sheet
 from scorenorm.report.plots.sheet import Sheet, house_style, named
 from scorenorm.report.plots.style import Palette
 from scorenorm.report.words import METHODS as NAMES
@@ -80,6 +81,13 @@ def test_no_two_methods_of_a_task_look_alike(task):
 def test_names_stay_text():
     sheet, _ = drawn(r"_$\frac{x_1$ é Ж 说")
     assert texts(sheet).count(r"_$\frac{x_1$ é Ж \u8bf4") == 2
+
+
+def test_names_on_an_axis_stay_text():
+    with house_style(), warnings.catch_warnings(action="error"):
+        sheet = difference_sheet([("$说", "black", None)], "EER", "eer_pct")
+        sheet.files("Title", "", synthetic=False)
+    assert r"$\u8bf4" in texts(sheet)
 
 
 def test_files_depend_on_neither_the_clock_nor_the_users_settings(monkeypatch):

@@ -100,15 +100,16 @@ def _printable(text: str) -> str:
 def _headline(best: Recommendation, system: str, compared: bool) -> str:
     """`system` is blank if there was no choice of one."""
     choice = method_at(best["method"], best["cohort_size"])
-    choice = f"{system} with {choice}" if system else choice
+    choice = f'system "{system}" with {choice}' if system else choice
     if best["method"] == "none" and system:
-        return f"Use {system} with raw scores"
+        return f'Use system "{system}" with raw scores'
     if not compared:
         return "Only raw scores were evaluated"
     if best["method"] == "none":
         return "Keep the raw scores: no method does better here"
     if best["real"]:
         return f"Use {choice}"
+    choice = choice.replace("system", "System", bool(system))
     if best["real"] is None:
         return f"{choice} does best, but its gain could not be tested"
     return f"{choice} does best, but not significantly better than raw scores"
@@ -147,8 +148,9 @@ def _other_systems(findings: Findings, run: RunOutline) -> str:
     if ties := [system_name(row) for row in records(others.loc[significant.index[~significant]])]:
         more = [f"{len(ties) - 3} more"] * (len(ties) > 4)
         return f"It is not significantly better than {listed(ties[: 3 if more else 4] + more)}."
-    if len(significant) < len(others):
-        return "Its lead over the other systems could not be tested."
+    protocols = [each["protocol_variant"] for each in findings.outline["runs"]]
+    if len(significant) < protocols.count(run["protocol_variant"]) - 1:
+        return "It could not be tested against every other system."
     return "Every other system is significantly worse."
 
 

@@ -10,7 +10,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from scorenorm.report.frames import records
-from scorenorm.report.plots.sheet import Sheet, log_axis, named
+from scorenorm.report.plots.sheet import Sheet, log_axis, named, printable
 from scorenorm.report.plots.style import BLACK, GREY, VERMILION
 from scorenorm.report.plots.subject import Drawn, Row, Subject
 from scorenorm.report.words import heading, method_at, number
@@ -68,7 +68,8 @@ def method_by_size(subject: Subject) -> Drawn:
     panel, bar = sheet.panels
     # One poor cell should not take the whole range of colours.
     low, high = np.nanquantile(grid, [0, 0.9])
-    shown = grid.rename(index=method_at, columns=lambda size: f"{size:,}" if size else "No K")
+    shown = grid.rename(index=lambda method: printable(method_at(method)))
+    shown.columns = [f"{size:,}" if size else "No K" for size in grid.columns]
     sns.heatmap(
         shown,
         annot=shown.map(number, column=findings.metric) if numbered else None,
@@ -150,7 +151,7 @@ def difference_sheet(rows: Sequence[tuple[str, str, Row | None]], title: str, me
     panel.set(xlabel=title + ", points" * metric.endswith("_pct"), ylim=(len(rows) - 0.4, -0.6))
     panel.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10)))
     panel.spines.left.set_visible(False)
-    panel.set_yticks(range(len(rows)), [label for label, _, _ in rows])
+    panel.set_yticks(range(len(rows)), [printable(label) for label, _, _ in rows])
     panel.grid(False, axis="y")
     return sheet
 

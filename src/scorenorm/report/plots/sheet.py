@@ -50,7 +50,9 @@ class Sheet:
         if keys := {a.get_label(): a for a in self.figure.findobj(lambda a: a.get_gid() == "key")}:
             self.figure.legend(keys.values(), [*map(str, keys)], alignment="left", **self.legend)
         for text in self.figure.findobj(Text):
-            _make_printable(text)
+            text.set_text(printable(text.get_text()))
+            if hasattr(text, "set_fontfeatures"):  # since Matplotlib 3.11
+                text.set_fontfeatures(["-liga"])  # for one "fi", a PDF would embed the font again
         box = self.figure.get_tightbbox().padded(0.08)
         found = {}
         for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
@@ -72,14 +74,15 @@ class Sheet:
             inches += 0.18
 
 
-def _make_printable(text: Text) -> None:
-    if hasattr(text, "set_fontfeatures"):  # since Matplotlib 3.11
-        text.set_fontfeatures(["-liga"])  # for one "fi", a PDF would embed the font again
-    if not (words := text.get_text()).isascii():
-        # Matplotlib's font has no CJK, for one, and empty boxes would make names look alike.
-        font = get_font(f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf")
-        known = (c if c.isascii() or font.get_char_index(ord(c)) else ascii(c)[1:-1] for c in words)
-        text.set_text("".join(known))
+def printable(words: str) -> str:
+    """Matplotlib's font has no CJK, for one, and empty boxes would make names look alike.
+
+    A `Sheet` applies this to all text but tick labels, which are made again as it is saved.
+    """
+    font = get_font(f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf")
+    return "".join(
+        c if c.isascii() or font.get_char_index(ord(c)) else ascii(c)[1:-1] for c in words
+    )
 
 
 def log_axis(panel: Axes, name: str, ticks: Sequence[float]) -> None:

@@ -22,7 +22,7 @@ def answer(subjects: Sequence[Subject]) -> Drawn:
     if raw and first.recommended["method"] != "none":
         curves.append(method_curve(first, raw[0]))
     caption = "The recommended method against raw scores." if len(curves) > 1 else ""
-    if len(subjects) > 1:
+    if len(first.findings.outline["runs"]) > 1:
         looks = cycle({"color": c, "linestyle": dash} for dash in DASHES for c in COLOURS)
         curves = [
             Curve(subject, row, f"{system_name(subject.run)}: {label}", look)
