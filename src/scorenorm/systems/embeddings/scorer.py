@@ -8,12 +8,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Mask, Matrix, Vector, spans
+from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.backends.base import Backend
 from scorenorm.backends.embedded import Embedded, VectorCohort
 from scorenorm.backends.registry import load_backend, save_backend
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.needs import Need
+from scorenorm.norms.ranking import spans
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Conditions, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
