@@ -1,4 +1,4 @@
-"""Which score normalisation, at which cohort size, and is the difference real?
+"""Which score normalisation, at which cohort size, and is the difference significant?
 
 Names load on first use, since every job of the workflow imports this package.
 """
