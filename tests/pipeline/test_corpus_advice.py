@@ -38,6 +38,10 @@ def root(tmp_path_factory):
     for name, (header, line) in tables.items():
         lines = [line.format(*file, ("enrol", "test")[file[2] % 2]) for file in files]
         (root / name).write_text("\n".join([header, *lines]))
+    lone = [f"{path},{who},go" for path, who, n in files if n == 0]
+    spans = [f"{row},{span}" for row in lone for span in ("0,0.5,enrol", "0.5,1,test")]
+    (root / "lone.csv").write_text("\n".join(["path,speaker,text", *lone]))
+    (root / "spans.csv").write_text("\n".join(["path,speaker,text,start,end,role", *spans]))
     return root
 
 
@@ -63,6 +67,10 @@ PROMPTED = "task: prompted, world: c, speakers: 2, enrol_utterances: 3"
         ("format: stm, path: lists", "Set `audio`", "audio: wav"),
         ("format: folders, path: .", "(perhaps wav)", "path: wav"),
         ("path: one.csv", "a `role` column", "path: roles.csv"),
+        ("path: lone.csv", "several spans", "path: spans.csv"),
+        ("path: lone.csv, task: open_set, enrolled: 3", "several spans", "path: spans.csv"),
+        (f"{PROMPTED}, path: lone.csv", "several spans", "{path: spans.csv, enrol_utterances: 1}"),
+        ("path: roles.csv, task: open_set", "`enrolled` below 6", "enrolled: 5"),
         ("path: roles.csv, enrolled: 7", "lower `enrolled`", "enrolled: 6"),
         ("path: pairs.csv, enrol_seconds: 3", "`enrol_seconds`", "enrol_seconds: 2"),
         ("enrol_seconds: 2, pool_sessions: false", "`pool_sessions: true`", "pool_sessions: true"),
@@ -109,6 +117,6 @@ def test_a_readers_warning_is_shown_though_the_protocol_fails(root, tmp_path, ca
     experiment = {"task": "verification", "corpus": "c", "systems": {"s": {"type": "gmm"}}}
     config = {"results": str(tmp_path / "results"), "experiments": {"e": experiment}}
     config["corpora"] = {"c": {"format": "kaldi", "path": str(tmp_path)}}
-    assert "only one session" in " ".join(Preview(*plan_config(config)).lines())
+    assert "only one utterance" in " ".join(Preview(*plan_config(config)).lines())
     assert "their own speaker" in caplog.text
     assert "their own speaker" in " ".join(Preview(*plan_config(config)).lines())

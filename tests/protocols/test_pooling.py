@@ -124,6 +124,7 @@ def outcome(task, rows, settings):
         ("prompted", [1] * 5, {"same_session": True}, {"enrol_utterances": 4}),
         ("prompted", [6], {"same_session": True}, {"enrol_utterances": 5}),
         ("prompted", [6, 6], {"cohort_speakers": 5}, {"cohort_speakers": 4}),
+        ("open_set", [2, 2], {"enrolled": 6}, {"enrolled": 5}),
         ("prompted", [6, 6], {"speakers": 7}, {"speakers": 6}),
     ],
 )
@@ -135,3 +136,9 @@ def test_each_setting_that_is_advised_works(task, sizes, settings, remedies):
     assert advised == remedies.keys()
     for key, value in remedies.items():
         assert outcome(task, rows, settings | {key: value}) is None
+
+
+def test_the_advice_on_too_many_cohort_models_works():
+    rows, settings = corpus([6, 6]), {"cohort_speakers": 2, "cohort_models": 3}
+    assert "lower `cohort_models`" in outcome("prompted", rows, settings).lower()
+    assert outcome("prompted", rows, settings | {"cohort_models": 2}) is None

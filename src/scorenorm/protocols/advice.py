@@ -1,6 +1,18 @@
 """Advice for a protocol that cannot be filled."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sized
+
+from scorenorm.errors import ScorenormError
+
+
+def require_two_utterances(speech: Collection[Sized]) -> None:
+    """No setting helps a corpus with one utterance per speaker."""
+    if speech and all(len(own) == 1 for own in speech):
+        raise ScorenormError(
+            "every speaker has only one utterance, so none is left to test on. Add recordings from "
+            "other sittings or, at the price of optimistic figures, list several spans of each "
+            "recording in a `csv` corpus, with `start`, `end` and a `role` of enrol or test."
+        )
 
 
 def one_of(remedies: Mapping[str, object]) -> str:

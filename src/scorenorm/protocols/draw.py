@@ -8,7 +8,7 @@ import numpy as np
 
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.protocols import pooling
-from scorenorm.protocols.advice import one_of
+from scorenorm.protocols.advice import one_of, require_two_utterances
 from scorenorm.protocols.segments import Piece, Segment
 from scorenorm.protocols.speech import (
     TOLERANCE,
@@ -53,6 +53,7 @@ PiecesBySpeaker = dict[str, list[Piece]]
 def draw_speakers(pieces: Sequence[Piece], settings: DrawSettings, *seed: object) -> SpeakerDraw:
     """Enrol on a speaker's longest session, or longest few if pooled, and test on the others."""
     speech = by_speaker(pieces)
+    require_two_utterances(speech.values())
     if speech and all(len(sessions_of(own)) == 1 for own in speech.values()):
         raise ScorenormError(
             "every speaker has only one session, but tests must come from another than enrolment. "

@@ -13,7 +13,7 @@ from scorenorm.corpora.manifest import Utterance, grouped
 from scorenorm.corpora.overlap import ROUNDING_SECONDS, same_channel
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.protocols import pooling
-from scorenorm.protocols.advice import one_of
+from scorenorm.protocols.advice import one_of, require_two_utterances
 from scorenorm.protocols.segments import Segment
 from scorenorm.protocols.speech import in_turn, without_copies
 from scorenorm.protocols.trials import Side, Trials
@@ -134,6 +134,7 @@ def draw(
     """The cohort and the halves depend on the seed alone; enrolment and impostors on the repeat."""
     distinct = _distinct(sorted(utterances, key=lambda row: _natural_order(row.id)), notes)
     speech = list(grouped(distinct, lambda row: row.speaker).values())
+    require_two_utterances(speech)
     pooled = replace(settings, pool_sessions=True)
     automatic = settings.pool_sessions is None and pooling.one_file_per_session(distinct)
     try:
