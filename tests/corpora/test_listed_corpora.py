@@ -269,3 +269,12 @@ def test_the_file_is_taken_out_of_a_decoding_pipe(command, name):
 def test_a_pipe_that_does_more_is_refused(entry):
     with pytest.raises(ScorenormError, match="here: commands are never run"):
         source_of(entry, "here")
+
+
+@pytest.mark.parametrize(
+    ("header", "times"),
+    [("offset,duration", "2,3"), ("onset,offset", "2,5"), ("offset,end", "2,5")],
+)
+def test_an_offset_is_a_start_or_an_end(csv, header, times):
+    [row] = csv(f"path,speaker,{header}\ncall.sph,s,{times}\n").utterances
+    assert (row.start, row.end) == (2, 5)

@@ -25,8 +25,8 @@ COLUMN_SYNONYMS = {
         *("file", "file name", "wav", "audio"),
     ),
     "channel": ("side", "chan"),
-    "start": ("start time", "begin", "begin time", "onset"),
-    "end": ("end time", "stop", "stop time"),
+    "start": ("start time", "begin", "begin time", "onset", "offset"),
+    "end": ("end time", "stop", "stop time", "offset"),
     "text": ("transcript", "transcription", "sentence", "prompt", "words"),
 }
 ROLE_SPELLINGS = {
@@ -94,9 +94,12 @@ def read(path: Path, *, audio: Path | None) -> Manifest:
 def _spans(table: TextTable) -> list[tuple[float, float]]:
     # Without a start, a duration only describes the file.
     durations = table.seconds("duration") if "start" in table.columns else [None] * len(table.rows)
+    # An `offset` is the end beside an `onset`, and else the start, as in NeMo's manifests.
+    one_column = table.columns.get("start") == table.columns.get("end")
+    ends = [None] * len(table.rows) if one_column else table.seconds("end")
     spans = []
     for row, start, end, duration in zip(
-        table.rows, table.seconds("start"), table.seconds("end"), durations, strict=True
+        table.rows, table.seconds("start"), ends, durations, strict=True
     ):
         if start is None and end is not None and "start" in table.columns:
             raise ScorenormError(
