@@ -263,3 +263,106 @@ def test_one_huge_line_is_refused_without_holding_it(reader):
         assert tracemalloc.get_traced_memory()[1] < 30e6
     finally:
         tracemalloc.stop()
+
+
+def longer(top, line):
+    """Twelve trials with numeric ids `i` and `j`, a gender `g`, and row numbers `n` with gaps."""
+    rows = [
+        line.format(
+            m=f"m{k % 2}", t=f"t{k}", i=70 + k % 2, j=90 - k, s=k / 8, y=int(k % 3 == 0),
+            w="target" if k % 3 == 0 else "nontarget", g=k % 2, k=k, n=3 * k + 5, back=11 - k,
+        )
+        for k in range(12)
+    ]  # fmt: skip
+    return saved("\n".join([top, *rows, ""]))
+
+
+@pytest.mark.parametrize(
+    ("top", "line", "tests"),
+    [
+        ("a,b,target", "{m},{t},{w}", "t0"),
+        ("left right target", "{m} {t} {w}", "t0"),
+        ("model,test,result", "{m},{t},{w}", "t0"),
+        ("target,probe,genuine", "{m},{t},{y}", "t0"),
+        ("spk1,spk2,y,cond", "{i},{j},{y},c{k}", "90"),
+        ("spk1,spk2,y,remark", "{i},{j},{y},r{k}", "90"),
+        ("", "{k} {i} {j} {w}", "90"),
+    ],
+)
+def test_longer_trial_lists(top, line, tests):
+    trials = read_trials(longer(top, line))
+    assert trials.target.tolist() == [True, False, False] * 4
+    assert (len(trials.model_ids), trials.test_ids[0]) == (2, tests)
+
+
+@pytest.mark.parametrize(
+    ("top", "line", "tests"),
+    [
+        ("Scores of run 3\nmodel test score label", "{m} {t} {s} {y}", ["t0"]),
+        ("Scores in 2024 only\nleft right sim y", "{m} {t} {s} {y}", ["t0"]),
+        ("model,test,score,genuine", "{m},{t},{s},{y}", ["t0"]),
+        ("system,file1,file2,sim,threshold,label", "x,{m},{t},{s},0.5,{y}", ["t0"]),
+        ("a,b,cond,room,score,label", "{i},{j},c{g},r{k},{s},{y}", ["90"]),
+        ("score,label,cond,gender", "{s},{y},c{g},f", []),
+        ("key,score,label", "{t},{s},{y}", []),
+        ("", "{t} {s} {w}", []),
+        ("", "{k},{s},{y}", []),
+    ],
+)
+def test_longer_score_files(top, line, tests):
+    scores = read_scores(longer(top, line))
+    assert scores.score.tolist() == [k / 8 for k in range(12)]
+    assert (scores.label.tolist(), scores.test_ids[:1]) == ([1, 0, 0] * 4, tests)
+
+
+@pytest.mark.parametrize("heading", ["gender", "sameGender", "is_correct", "result", "fold"])
+def test_other_columns_of_1_and_0_are_not_labels(heading):
+    assert read_scores(longer(f"file1,file2,score,{heading}", "{m},{t},{s},{g}")).label is None
+
+
+def test_row_numbers_are_not_bobs_claimed_speakers():
+    scores = read_scores(longer("", "{k} {g}0 {j} {s}"))
+    assert (scores.label, scores.model_ids) == (None, ["00", "10"])
+
+
+@pytest.mark.parametrize(
+    ("top", "line"),
+    [
+        ("model,test,duration,label", "{m},{t},{s},{y}"),
+        ("pair_id,model,test,label", "{j},{m},{t},{y}"),
+        ("", "{n} {m} {t} {w}"),
+        ("", "{back} {m} {t} {y}"),
+        ("", "{k} {j} {y}"),
+        ("", "{k} {y}"),
+    ],
+)
+def test_a_key_with_other_numbers_has_no_scores(top, line):
+    with pytest.raises(ScorenormError, match="Name their roles"):
+        read_scores(longer(top, line))
+
+
+def test_numbered_bare_scores_must_be_in_order():
+    assert read_scores(longer("id,score", "{k},{s}")).is_bare
+    with pytest.raises(ScorenormError, match="set `columns` to skip,score"):
+        read_scores(longer("id,score", "{back},{s}"))
+    assert read_scores("file", columns="skip,score").score[-1] == 11 / 8
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model,utterance\nm,u\nm,v\n",
+        "speaker\tfiles\nm\tu v\n",
+        "segmentid modelid\nu m\nv m\n",
+        "modelid,subjectid,segmentid,gender\nm,,u,f\nm,,v,f\n",
+        "model_id,speaker,take\nm,s,u\nm,s,v\n",
+    ],
+)
+def test_enrolment_tables(text):
+    assert read_enrolment(saved(text)) == {"m": ["u", "v"]}
+
+
+def test_an_enrolment_table_must_show_its_utterances():
+    with pytest.raises(ScorenormError, match="Name it `utterance`"):
+        read_enrolment(saved("model_id,site,take\nm,s,u\n"))
+    assert read_enrolment(saved("model_id,site,utterance\nm,s,u\n")) == {"m": ["u"]}

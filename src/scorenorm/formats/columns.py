@@ -10,9 +10,14 @@ from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.formats.cells import LABEL_ADVICE, LABEL_TYPES, NUMBER, column_type, counts_rows
 from scorenorm.formats.header import (
     DECISION,
+    NAMES_AUDIO,
+    OUTCOME,
     ROLES,
     ROW_NUMBER,
+    TRUTH,
+    describes,
     find_header,
+    numbered_ids,
     plain,
     role_named,
     roles_in,
@@ -29,6 +34,7 @@ _GENDER, _ATTACK = r"[fm]|(fe)?male", r"-|A\d\d|[A-C]{2}"
 _SEPARATORS = ("\t", ";", ",", "|", None)
 _SAMPLE_LINES = 200
 _WIDEST = 100
+_FEWEST_ROW_NUMBERS = 10  # fewer whole scores may rise by chance
 
 
 class UnclearColumnsError(ScorenormError):
@@ -95,15 +101,17 @@ def find_layout(
             side: roles[r] for side in ("model", "test") if (r := f"{side}_speaker") in roles
         } | roles
     else:
-        types = _column_types(header, values)
+        types = _column_types(header, values, scored)
         decisions = [heading for heading, t in zip(header, types, strict=False) if t == "decision"]
-        found = next(filter(None, _candidates(types, roles_in(header), values, scored)), [])
+        found = next(filter(None, _candidates(types, header, values, scored)), [])
         if match and len(found) > 1 and all("model" in roles for roles in found):
             rates = [match(values[roles["model"]], values[roles["test"]]) for roles in found]
             found = [roles for roles, rate in zip(found, rates, strict=True) if rate == max(rates)]
         if len(found) != 1:
             raise _unclear_columns(place, rows[0], found, types, scored, option)
         [roles] = found
+        if roles.keys() == {"score"}:
+            _require_order([values[i] for i, t in enumerate(types) if t == "index"], name, option)
         if header and "label" in roles:
             _refuse_negated(header[roles["label"]], values[roles["label"]], name, option)
     scores = values[roles["score"]] if "score" in roles else []
@@ -136,27 +144,50 @@ def _usual_width(rows: list[list[str]]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
-def _column_types(header: list[str], values: list[list[str]]) -> list[str]:
+def _column_types(header: list[str], values: list[list[str]], scored: bool) -> list[str]:
     types = list(map(column_type, values))
     texts = [column for column, found in enumerate(types) if found == "text"]
     if len(texts) == 1 and all(cell.count("*") == 1 for cell in values[texts[0]][:_SAMPLE_LINES]):
         types[texts[0]] = "pair"  # ESPnet's `model*test`
-    if len(texts) > 1 and len(values[0]) > 2 and counts_rows(values[0]):
+    if len(types) > 1 and _numbers_rows(values[0], beside_ids=len(texts) > 1):
         types[0] = "index"
+    ids = numbered_ids(header)
     for column, heading in enumerate(header):
-        if types[column] in LABEL_TYPES and DECISION.search(heading):
+        found, word = types[column], plain(heading)
+        if found in LABEL_TYPES and (DECISION.search(word) or (scored and OUTCOME.match(word))):
             types[column] = "decision"
-        elif types[column] == "binary" and plain(heading) in ("y", "lab", "class"):
+        elif found not in ("label", "side") and describes(heading):
+            types[column] = "ignored"
+        elif found == "binary" and TRUTH.fullmatch(word):
             types[column] = "label"
-        elif types[column] in ("integer", "binary") and ROW_NUMBER.fullmatch(plain(heading)):
+        elif found in ("integer", "binary") and ROW_NUMBER.fullmatch(word):
             types[column] = "index"
+        elif found == "text" and len(ids) == 2 and column not in ids:
+            types[column] = "ignored"
     return types
 
 
+def _numbers_rows(cells: list[str], *, beside_ids: bool) -> bool:
+    """Whether a first column holds row numbers, perhaps of a shuffled or filtered table."""
+    if len(cells) < _FEWEST_ROW_NUMBERS:
+        return beside_ids and len(cells) > 2 and counts_rows(cells)
+    if not all(cell.isdecimal() and len(cell) < 19 for cell in cells):
+        return False
+    rising = sorted(set(cells), key=int)
+    return len(rising) == len(cells) and (counts_rows(rising) or (beside_ids and rising == cells))
+
+
 def _candidates(
-    types: list[str], known: Roles, values: list[list[str]], scored: bool
+    types: list[str], header: list[str], values: list[list[str]], scored: bool
 ) -> Iterator[list[Roles]]:
     """The possible readings under each set of assumptions, the most usual first."""
+    # Above ids, `target` is the model and `key` is the trial's name.
+    known = roles_in(
+        [
+            "" if plain(heading) in ("target", "key") and found in ("text", "pair") else heading
+            for heading, found in zip(header, types, strict=False)
+        ]
+    )
     if "pair" in types and known.keys() <= {"score", "label"}:
         known = known | {"pair": types.index("pair")}
 
@@ -169,11 +200,16 @@ def _candidates(
     # Where a column of ids is missing, the column of their speakers stands in.
     for sides in ([], ["model"], ["model", "test"]) if "model_speaker" in known else ([],):
         known = {side: known[f"{side}_speaker"] for side in sides} | known
-        yield list(filter(one_speaker_per_test, _assignments(types, known, scored)))
+        yield [
+            roles
+            for roles in filter(one_speaker_per_test, _assignments(types, known, scored))
+            if not sides or "test" in known or NAMES_AUDIO.search(header[roles["test"]])
+        ]
     if (
         not known
         and len(types) in (4, 5)
         and types[-1] == "real"
+        and types[0] != "index"
         and {"label", "boolean"}.isdisjoint(types)
     ):
         # bob writes `claimed_id [model] real_id test score`.
@@ -190,6 +226,11 @@ def _candidates(
     end = max((i + 1 for i, t in enumerate(types) if t in ("real", *LABEL_TYPES)), default=0)
     if types[:end].count("text") == 2:
         yield _assignments(types[:end], known, scored)
+    # A lone id names the trial. The score and the label are enough without it.
+    if scored and types.count("text") == 1 and "real" in types and "model" not in known:
+        rest = ["ignored" if t == "text" else t for t in types]
+        no_ids = _assignments(rest, {r: known[r] for r in known.keys() - {"test"}}, scored)
+        yield [roles for roles in no_ids if roles.keys() == {"score", "label"}]
 
 
 def _assignments(types: list[str], known: Roles, scored: bool) -> list[Roles]:
@@ -209,7 +250,9 @@ def _assignments(types: list[str], known: Roles, scored: bool) -> list[Roles]:
     scores: Sequence[int | None] = [None]
     labels: Sequence[int | None] = [None]
     if scored and "score" not in known:
-        scores = of("real") or of("integer", "binary")
+        # Beside row numbers, whole numbers are more likely ids or labels than scores.
+        whole = ["integer"] * ("text" in types) if "index" in types else ["integer", "binary"]
+        scores = of("real") or of(*whole)
     if "label" not in known:
         # True and False may be the system's decisions, so they do not outrank 1 and 0.
         labels = of("label") or (
@@ -219,6 +262,8 @@ def _assignments(types: list[str], known: Roles, scored: bool) -> list[Roles]:
     assignments = []
     for score, label in product(scores, labels):
         ids = [i for i in of("text", "side", "integer", "binary", "id") if i not in (score, label)]
+        if not open_ids:
+            ids = [i for i in ids if types[i] != "text"]  # remarks
         if len(open_ids) == len(of("text")) and "label" in known:
             ids = of("text")  # the rest are durations and the like
         elif len(open_ids) == len(of("text")) and (of("boolean") or (of("label") and not scored)):
@@ -229,6 +274,15 @@ def _assignments(types: list[str], known: Roles, scored: bool) -> list[Roles]:
         if (score is None or score != label) and (no_ids or len(ids) == len(open_ids)):
             assignments.append(roles | dict(zip(open_ids, ids, strict=False)))
     return assignments
+
+
+def _require_order(numberings: list[list[str]], name: str, option: str) -> None:
+    """Bare scores are joined by the order of their lines, which row numbers must not contradict."""
+    if not all(map(counts_rows, numberings)):
+        raise ScorenormError(
+            f"{name}: the scores have no ids, and their numbers do not count up one by one. Sort "
+            f"them into the key's order or, if they are in it, set `{option}` to skip,score."
+        )
 
 
 def _refuse_negated(heading: str, cells: list[str], name: str, option: str) -> None:

@@ -43,8 +43,20 @@ ROLES = {
 }
 APPLY_HEADER = ["test", "speaker", "score", "llr", "accepted"]  # what `scorenorm apply` prints
 _ID = re.compile(rf"({_AUDIO}|id|{_SPEAKER})(id)?[12ab]?")
-DECISION = re.compile(r"deci[sd]|pred|accept|verdict|verified|hyp|yhat|estimat|thresh", re.I)
-ROW_NUMBER = re.compile(r"|unnamed:\d+|index|idx|id|row|no\.?|nr|n|trial(id|no|number)?|level0")
+NAMES_AUDIO = re.compile(rf"{_AUDIO}|{_TEST}|recording|clip|sample|^id$", re.IGNORECASE)
+DECISION = re.compile(r"deci[sd]|pred|accept|verdict|verified|hyp|yhat|estimat|thresh")
+# In a key these head the truth. Beside scores they may be what the system made of them.
+OUTCOME = re.compile(r"(?!.*(tru|expect|actual)).*(correct|error|result|outcome|output|system)")
+TRUTH = re.compile(r"y|lab|class|genuine|match|mated|actual|expected|gold")
+ROW_NUMBER = re.compile(
+    r"|unnamed:\d+|level0|(trial|pair|row|line|serial|sl?\.?)?(index|idx|id|no\.?|nr|num(ber)?)"
+    r"|n|trial|pair|row|line"
+)
+_DETAIL = re.compile(
+    r"(same|cross)?(gender|sex|lang(uage)?|cond(ition)?|channel|device|room|phrase|nationality)s?"
+    r"|age|dur(ation)?|len(gth)?|seconds|frames|snr|quality|fold|split|threshold|time(stamp)?"
+)
+_WORDS = re.compile(r"[^\W\d_]+([_ -][^\W\d_]+)*:?")
 
 
 def plain(heading: str) -> str:
@@ -56,6 +68,18 @@ def role_named(heading: str) -> str | None:
     return next(
         (role for role, names in ROLES.items() if re.fullmatch("|".join(names), word)), None
     )
+
+
+def describes(heading: str) -> bool:
+    """Whether a heading such as `same_gender` or `testDuration` names a detail of the audio."""
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", heading)]
+    return any(map(_DETAIL.fullmatch, words)) and "score" not in map(role_named, words)
+
+
+def numbered_ids(header: Sequence[str]) -> list[int]:
+    """The columns under headings such as `file1` and `file2`."""
+    pattern = rf"({_AUDIO}|id)(id)?[12ab]"
+    return [i for i, heading in enumerate(header) if re.fullmatch(pattern, plain(heading))]
 
 
 def roles_in(header: Sequence[str]) -> dict[str, int]:
@@ -102,8 +126,8 @@ def find_header(lines: list[str], separator: str | None, width: int) -> tuple[in
             below = [row for row in rows[number:] if len(row) == width]
             if most == 1 and _differs_from_data(cells, below):
                 best = number, cells
-            elif values:
-                break
+            elif values and (most > 1 or best[0] or _strange_words(cells, below[1:]) < 2):
+                break  # a trial; a title such as `Scores of run 3` has words where none belong
     return best
 
 
@@ -123,6 +147,10 @@ def _differs_from_data(cells: list[str], rows: list[list[str]]) -> bool:
         len(values) > 1 and len(labels) == 1 and role_named(labels[0][0])
     ):
         return not any(cell in column for cell, column in ids)
+    if len(ids) > 1 and all(label_of(cell) == 1 for cell, _ in labels):  # as in `a,b,target`
+        names_only = [cell for cell, _ in ids], list(zip(*(c for _, c in ids), strict=True))
+        if len(rows) > 1 and _strange_words(*names_only) == len(ids):
+            return True
     names = [
         role_named(cell)
         or _ID.fullmatch(plain(cell))
@@ -133,6 +161,14 @@ def _differs_from_data(cells: list[str], rows: list[list[str]]) -> bool:
     if not ids:
         return len(values) > len(labels)
     return len(list(filter(None, names))) >= min(len(ids), 2)
+
+
+def _strange_words(cells: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
+    """How many cells are plain words, above a column that has none."""
+    return sum(
+        bool(_WORDS.fullmatch(cell)) and not any(map(_WORDS.fullmatch, column))
+        for cell, column in zip(cells, zip(*rows, strict=True), strict=False)
+    )
 
 
 def _could_be_label(cell: str, column: Sequence[str]) -> bool:
