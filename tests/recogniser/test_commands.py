@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 from vectors import save, write
 
-from scorenorm import Recogniser, ScorenormError
+from scorenorm import Recogniser, ScorenormError, ScorenormWarning
 from scorenorm.cli.main import app
 from scorenorm.formats.vector_stream import stream_vectors
 
@@ -76,6 +76,16 @@ def test_a_bad_call_is_named_and_the_others_are_scored(finished, name):
     assert "2 could not be scored" in str(done.exception)
 
 
+def test_a_lost_ark_costs_only_its_own_calls_and_repeated_ids_are_counted(newcomers):
+    kaldiio.save_ark("a.ark", newcomers, scp="a.scp")
+    first = Path("a.scp").read_text().splitlines()[0]
+    Path("a.scp").write_text(f"{first}\nlost gone.ark:5\n{first}\n")
+    with pytest.warns(ScorenormWarning, match="1 calls have the id of an earlier one"):
+        done = invoke("apply b.npz --vectors a.scp")
+    assert len(rows_of(done.stdout)) == 2
+    assert "lost: a.scp: it points to gone.ark" in done.stderr
+
+
 def test_trials_of_unknown_speakers_or_tests_are_named():
     write("claims", [("s01", "s01-5"), ("nobody", "s01-5"), ("s02", "lost"), ("s02", "s01-5")])
     done = invoke("apply b.npz --vectors eval.ark --trials claims")
@@ -89,7 +99,8 @@ def test_enrol_prints_both_thresholds_and_a_failure_leaves_the_file(newcomers):
     np.save("bob.npy", newcomers["n1-0"])
     before = Recogniser.load("b.npz").threshold
     assert "from 2 samples" in run("enrol b.npz ann --vectors new.ark n0-0 n0-1")
-    assert "from 1 sample." in run("enrol b.npz bob --vectors bob.npy")
+    np.save("bob2.npy", newcomers["n1-1"])
+    assert "from 2 samples" in run("enrol b.npz bob --vectors bob.npy --vectors bob2.npy")
     printed, after = run("enrol b.npz s03 --remove"), Recogniser.load("b.npz")
     assert f"{after.threshold:.6g} after" in printed
     assert (after.speakers[-2:], len(after.speakers)) == (["ann", "bob"], 21)

@@ -8,6 +8,7 @@ import pytest
 from vectors import cosine, save, speaker_of, write
 
 from scorenorm import Recogniser, ScorenormError, ScorenormWarning
+from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.evaluation.stored_results import find_run
 from scorenorm.recogniser.build import build_bundle
 
@@ -90,8 +91,10 @@ def test_a_stranger_who_enrols_stops_counting_as_one(finished):
     others = [v for name, v in finished[1].items() if name >= "s20" and name[:3] != "s41"]
     scores = [named.identify(vector).score for vector in others]
     assert named.threshold == pytest.approx(np.quantile(scores, 0.95, method="weibull"), abs=1e-5)
-    with pytest.warns(ScorenormWarning, match="'ann' matches most tests of 's41'"):
-        renamed.enrol("ann", samples_of(finished[1], "s41"))
+    renamed.enrol("ann", samples_of(finished[1], "s41"))  # known by the samples themselves
+    assert renamed.threshold == named.threshold
+    with pytest.warns(ScorenormWarning, match="'bob' matches most tests of 's42'"):
+        renamed.enrol("bob", np.mean(samples_of(finished[1], "s42"), axis=0))
 
 
 def test_a_sample_too_small_for_the_rate_is_named(finished):
@@ -103,8 +106,10 @@ def test_a_sample_too_small_for_the_rate_is_named(finished):
 def test_the_benchmarks_speakers_can_all_be_replaced(finished, newcomers, tmp_path):
     recogniser = recogniser_of(finished, method="snorm")
     recogniser.enrol_all({f"n{n}": samples_of(newcomers, f"n{n}")[:2] for n in range(5)})
-    for name in recogniser.speakers[:20]:
+    for name in recogniser.speakers[:19]:
         recogniser.remove(name)
+    with pytest.warns(ScorenormWarning, match="`llr` only moves with the threshold"):
+        recogniser.remove("s19")
     assert recogniser.identify(newcomers["n3-2"]).llr > 0
     recogniser.save(tmp_path / "b.npz")
     assert min(np.load(tmp_path / "b.npz")["labels/speakers"]) == "s20"  # their tests are gone
@@ -144,13 +149,14 @@ def test_bad_input_is_named_and_changes_nothing(finished, action, message):
     assert (recogniser.speakers, recogniser.threshold) == before
 
 
-def test_the_watchlist_cannot_fall_below_the_cohort_size(finished):
-    recogniser = recogniser_of(finished, method="ucn", size=10)
-    for name in recogniser.speakers[11:]:
+@pytest.mark.parametrize(("method", "size", "fewest"), [("ucn", 10, 11), ("tnorm", None, 3)])
+def test_the_watchlist_cannot_fall_below_the_cohort_size(finished, method, size, fewest):
+    recogniser = recogniser_of(finished, method=method, size=size)
+    for name in recogniser.speakers[fewest:]:
         recogniser.remove(name)
-    with pytest.raises(ScorenormError, match="at K = 10 needs 11 enrolled speakers"):
+    with pytest.raises(ScorenormError, match=f"needs {fewest} enrolled speakers"):
         recogniser.remove("s00")
-    assert len(recogniser.speakers) == 11
+    assert len(recogniser.speakers) == fewest
 
 
 def test_a_reader_sees_the_watchlist_before_or_after_an_enrolment(finished, newcomers):
@@ -246,3 +252,37 @@ def test_a_trained_back_end_enrols_as_the_benchmark_did(
     recogniser.enrol("s00", [vectors["s00-0"], vectors["s00-1"]])
     scores = [recogniser.identify(vectors[name]).score for name in run.trials.tests.ids[:20]]
     assert scores == pytest.approx(run.scores("adnorm", 5)[:20], abs=1e-3)
+
+
+def test_models_named_by_utterance_are_calibrated_again_on_their_own_watchlist(
+    finished, newcomers, tmp_path, monkeypatch
+):
+    """Tuned on 5 enrolled and serving 15, from trial lists whose models are not speakers' names."""
+    folder, vectors = finished
+    monkeypatch.chdir(tmp_path)
+    system = {"type": "embeddings", "vectors": f"{folder}/eval.ark"}
+    common = {"task": "open_set", "speakers": f"{folder}/eval.csv", "systems": {"a": system}}
+    common |= {"methods": ["tnorm"], "bootstrap_draws": 0, "false_alarm_rate": 0.05}
+    for name, speakers, enrolled in ("dev", range(20), 5), ("test", range(20, 60), 15):
+        own = [f"s{n:02}" for n in speakers]
+        tests = [test for test in vectors if test[:3] in own and test[4:] != "0"]
+        write(name, [(int(m == t[:3]), f"{m}-0", t) for m in own[:enrolled] for t in tests])
+    experiments = {
+        "dev": common | {"trials": "dev"},
+        "e": common | {"trials": "test", "tune_on": "dev"},
+    }
+    results = run_config({"experiments": experiments}, plots=False)
+    with pytest.warns(ScorenormWarning, match="for the 5 enrolled .* gets its own"):
+        recogniser = Recogniser(build_bundle(results, "e", method="tnorm"))
+    for _ in range(2):
+        matches = {test: recogniser.identify(vectors[test]) for test in tests}
+        targets = [m for test, m in matches.items() if m.speaker[:3] == test[:3]]
+        strangers = [m for test, m in matches.items() if test >= "s35"]
+        assert np.mean([m.accepted for m in strangers]) == pytest.approx(0.05, abs=0.005)
+        fitted = Calibrator.fit(
+            *(np.array([m.score for m in each]) for each in (targets, strangers))
+        )
+        assert targets[0].llr == pytest.approx(fitted.apply(targets[0].score), abs=1e-3)
+        recogniser.enrol_all(
+            {name: newcomers[name] for name in newcomers.keys() - recogniser.speakers}
+        )

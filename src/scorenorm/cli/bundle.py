@@ -1,6 +1,6 @@
 """scorenorm bundle"""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -30,18 +30,10 @@ def bundle(
     """
     from scorenorm.evaluation.scored_run import Candidate
     from scorenorm.recogniser.build import build_bundle
-    from scorenorm.recogniser.file import load_bundle, save_bundle
+    from scorenorm.recogniser.file import load_bundle, locked, save_bundle
 
-    if output.is_dir():
-        raise ScorenormError(f"{output} is a folder. Give -o the name of a file.")
-    if output.exists() and output.stat().st_size and not force:
-        with suppress(ScorenormError):
-            force = not load_bundle(output).edited
-        if not force:
-            raise ScorenormError(
-                f"{output} is either a bundle whose watchlist was edited, or another kind of "
-                "file. Give -o another name, or replace it with --force."
-            )
+    if output.exists() and not output.is_file():
+        raise ScorenormError(f"{output} is a folder or a device. Give -o the name of a file.")
     made = build_bundle(
         results,
         experiment,
@@ -51,7 +43,16 @@ def bundle(
         size=cohort_size,
         repeat=repeat,
     )
-    save_bundle(made, output)
+    with locked(output) if output.is_file() else nullcontext():
+        if output.exists() and output.stat().st_size and not force:
+            with suppress(ScorenormError):
+                force = not load_bundle(output).edited
+            if not force:
+                raise ScorenormError(
+                    f"{output} is either a bundle whose watchlist was edited, or another kind of "
+                    "file. Give -o another name, or replace it with --force."
+                )
+        save_bundle(made, output)
     origin = f"{made.provenance['system']} {made.provenance['variant']}".strip()
     print(
         f"Wrote {output}: {Candidate(made.method, made.cohort_size)} on {origin}, with "

@@ -104,6 +104,7 @@ def enrol(
       scorenorm enrol watchlist.npz ann --vectors all.ark call-17 call-52
       scorenorm enrol watchlist.npz ann --remove
     """
+    from scorenorm.recogniser.batch import readable
     from scorenorm.recogniser.file import load_bundle, locked, save_bundle
     from scorenorm.recogniser.inputs import chosen_by_id, details_for, named_samples, pooled
 
@@ -117,10 +118,12 @@ def enrol(
             by_id = bool(vectors) and not (before.hears_audio and "=" in str(vectors))
             files, ids = ([], list(map(str, audio or []))) if by_id else (audio or [], [])
             given = named_samples(before, files, vectors, vector_ids, need_ids=bool(ids))
-            own = chosen_by_id(given, ids, name, str(vectors)) if by_id else dict(given)
+            own = chosen_by_id(given, ids, name, str(vectors)) if by_id else list(given)
             known = details_for(before, details)
-            measures = pooled([known.get(key, {}) for key in own])
-            after = before.with_speakers({name: list(own.values())}, {name: measures})
+            measures = pooled([known.get(key, {}) for key, _ in own])
+            after = before.with_speakers(
+                {name: [readable(each) for _, each in own]}, {name: measures}
+            )
             done = f"Enrolled {name} from {len(own):,} sample{'s' * (len(own) > 1)}"
         save_bundle(after, bundle_file)
     print(f"{done}. The watchlist has {len(after.speakers):,}.")

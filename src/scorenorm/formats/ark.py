@@ -93,8 +93,8 @@ def ark_entries(path: Path) -> Iterator[tuple[str, Vector]]:
         yield name, batch.first(release=count % _ROWS_AT_ONCE == 0)
 
 
-def scp_entries(path: Path) -> Iterator[tuple[str, Vector]]:
-    """As `ark_entries`, through an scp."""
+def scp_entries(path: Path) -> Iterator[tuple[str, Vector | ScorenormError]]:
+    """As `ark_entries`, through an scp. An entry that cannot be read gives its error."""
 
     @lru_cache(maxsize=8)
     def opened(written: str) -> tuple[Path, mmap.mmap | bytes]:
@@ -103,13 +103,17 @@ def scp_entries(path: Path) -> Iterator[tuple[str, Vector]]:
     lines = ((number, line.strip()) for number, line in enumerate(read_lines(path), 1))
     for count, (number, line) in enumerate(each for each in lines if each[1]):
         name, written, offset = scp_fields(line, f"{path}, line {number}")
-        if written.endswith(".npy"):
-            yield name, read_npy_files([name], [find_ark(written, path)], path)[0]
+        try:
+            if written.endswith(".npy"):
+                yield name, read_npy_files([name], [find_ark(written, path)], path)[0]
+                continue
+            ark, data = opened(written)
+            batch, _ = _read_entry(data, int(offset), f"{path}: {ark}, {name!r}")
+        except ScorenormError as error:
+            yield name, error
             continue
-        ark, data = opened(written)
         if count & (count - 1) == 0:  # ever more rarely, since a failed check searches the ark
             _check_keys(data, {name: int(offset)}, path, written, ark)
-        batch, _ = _read_entry(data, int(offset), f"{path}: {ark}, {name!r}")
         yield name, batch.first(release=count % _ROWS_AT_ONCE == 0)
 
 

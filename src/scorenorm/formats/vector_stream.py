@@ -8,13 +8,14 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scorenorm.errors import ScorenormError
 from scorenorm.formats.ark import ark_entries, scp_entries
 from scorenorm.formats.numpy_files import as_ids, read_array, reporting_damage
 from scorenorm.formats.text import read_lines
 from scorenorm.formats.vector_files import find_id_list, sources
 from scorenorm.formats.vectors import read_vectors
 
-Entries = Iterator[tuple[str, NDArray[Any]]]
+Entries = Iterator[tuple[str, NDArray[Any] | ScorenormError]]
 _BYTES_AT_ONCE = 2**20
 
 

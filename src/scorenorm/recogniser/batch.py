@@ -1,12 +1,13 @@
 """Score many calls in level memory. A call that cannot be scored does not stop the others."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from scorenorm.arrays import Indices
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.trials import TrialList
 from scorenorm.recogniser.api import Match, matches
 from scorenorm.recogniser.bundle import Bundle, Test
@@ -16,7 +17,7 @@ from scorenorm.systems.scorer import Claims
 CALLS_AT_ONCE = 512
 FRAMES_AT_ONCE = 2**16
 
-Named = Iterable[tuple[str, Samples]]
+Named = Iterable[tuple[str, Samples | ScorenormError]]  # an error if it could not be read
 Failed = Callable[[str, ScorenormError], None]  # is told each call's name and fault
 
 
@@ -24,8 +25,15 @@ def winners(
     bundle: Bundle, samples: Named, details: Mapping[str, Mapping[str, Any]], failed: Failed
 ) -> Iterator[tuple[str, Match]]:
     """Each call's best match. `details` holds what is known of the calls, by name."""
+    hashes = array("q")  # the names themselves would take ten times the memory
     for names, calls in _batches(bundle, samples, details, failed):
+        hashes.extend(map(hash, names))
         yield from zip(names, matches(bundle, calls), strict=True)
+    (ordered := np.asarray(hashes)).sort()
+    if repeats := np.count_nonzero(ordered[1:] == ordered[:-1]):
+        warn(
+            f"{repeats:,} calls have the id of an earlier one, so their rows cannot be told apart."
+        )
 
 
 def listed(
@@ -75,13 +83,19 @@ def listed(
         )
 
 
+def readable(sample: Samples | ScorenormError) -> Samples:
+    if isinstance(sample, ScorenormError):
+        raise sample
+    return sample
+
+
 def _batches(
     bundle: Bundle, samples: Named, details: Mapping[str, Mapping[str, Any]], failed: Failed
 ) -> Iterator[tuple[list[str], list[Test]]]:
     names, calls, frames = list[str](), list[Test](), 0
     for name, sample in samples:
         try:
-            calls.append(bundle.read(sample, details.get(name, {})))
+            calls.append(bundle.read(readable(sample), details.get(name, {})))
         except ScorenormError as error:
             failed(name, error)
             continue

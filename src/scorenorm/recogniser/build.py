@@ -11,6 +11,7 @@ import numpy as np
 from scorenorm.arrays import Indices, Vector
 from scorenorm.backends.embedded import load_raw
 from scorenorm.calibration.inputs import COHORT_MEAN, VECTOR_LENGTH, FusionInput
+from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.evaluation.columns import quality_column
 from scorenorm.evaluation.final_fit import fit_row
@@ -20,8 +21,9 @@ from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.norms.normaliser import Normaliser
 from scorenorm.norms.plugin import is_plugin
 from scorenorm.protocols.trials import Trials
-from scorenorm.recogniser.bundle import Bundle, SampleLabels, Test
+from scorenorm.recogniser.bundle import Bundle, Test
 from scorenorm.recogniser.measures import Measures
+from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, needs_of
 from scorenorm.scores import NONTARGET, TARGET
 from scorenorm.seeds import derive_seed
@@ -67,6 +69,7 @@ def build_bundle(
     sampled = _sample(run, rate, frames=keeps_frames) if task == "open_set" else checked[:0]
     tests = np.union1d(decisions.test[checked], sampled)
     scores = run.training_scores(row, source)
+    nontargets = scores[source.decisions.label == NONTARGET]
     bundle = Bundle(
         task=task,
         method=row.method,
@@ -84,8 +87,10 @@ def build_bundle(
         threshold=threshold,
         labels=SampleLabels(
             speakers=np.array(run.trials.tests.speakers)[tests],
-            strangers=~np.isin(tests, decisions.test[decisions.label != NONTARGET]),
-            target_scores=scores[source.decisions.label == TARGET][:MOST_TESTS],
+            unknown=~np.isin(tests, decisions.test[decisions.label != NONTARGET]),
+            model_speakers=np.array(run.trials.models.speakers),
+            low_target=float(np.quantile(scores[source.decisions.label == TARGET], 0.25)),
+            margin=0.0 if tuning else threshold.value - Threshold.fit(nontargets, rate).value,
         ),
     )
     expected = run.scores(*row) if tuning else scores
@@ -94,7 +99,14 @@ def build_bundle(
         bundle, decisions.model[checked], places, expected[checked], expected.std()
     )
     bundle = bundle.keeping(np.ones(len(bundle.speakers), bool), np.isin(tests, sampled))
-    _warn_if_unsafe(bundle, int((source.decisions.label == NONTARGET).sum()))
+    if task == "open_set" and len(source.trials.models) != len(bundle.speakers):
+        warn(
+            f"The published threshold is for the {len(source.trials.models):,} enrolled in the "
+            f"experiment named by `tune_on`. This bundle has {len(bundle.speakers):,}, so it gets "
+            "its own, from this experiment's strangers."
+        )
+        bundle = bundle.refitted(first_new=len(bundle.speakers))
+    _warn_if_unsafe(bundle, len(nontargets))
     return bundle
 
 
@@ -232,5 +244,6 @@ def _require_same_scores(
 def _warn_if_unsafe(bundle: Bundle, nontargets: int) -> None:
     if bundle.provenance["synthetic"]:
         warn("This bundle comes from synthetic speech, so its threshold does not suit real voices.")
-    if shortage := bundle.shortage() or too_few_for_rate(nontargets, bundle.false_alarm_rate):
+    rate, open_set = bundle.false_alarm_rate, bundle.task == "open_set"
+    if shortage := bundle.labels.shortage(rate) if open_set else too_few_for_rate(nontargets, rate):
         warn(shortage)

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.calibration.calibrator import Calibrator
@@ -14,28 +13,14 @@ from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.inputs import COHORT_MEAN, FusionInput
 from scorenorm.calibration.quality import cohort_means
 from scorenorm.calibration.threshold import Threshold
-from scorenorm.errors import ScorenormError, likely_meant, warn
-from scorenorm.formats.ids import positions
+from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.needs import Need
 from scorenorm.recogniser.measures import Measures
+from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, Samples, read_by_each
 from scorenorm.scores import RawScores
-from scorenorm.store.fitted import Fitted
 from scorenorm.systems.scorer import Call, Claims
-
-FEWEST_FALSE_ALARMS = 10  # expected in the sample; with fewer, the true rate may be twice as high
-FEWEST_STRANGERS = 10
-FEWEST_TARGETS = 10
-
-
-@dataclass(frozen=True, eq=False)
-class SampleLabels(Fitted):
-    """Describes the tests that the scorers keep."""
-
-    speakers: NDArray[np.str_]
-    strangers: Mask  # not enrolled in the benchmark
-    target_scores: Vector  # of the last calibration, for when the enrolled have no tests left
 
 
 class Test(NamedTuple):
@@ -120,8 +105,12 @@ class Bundle:
         }
         measures = replace(self.measures, of_models=np.vstack([self.measures.of_models, added]))
         speakers = (*self.speakers, *enrolments)
-        grown = replace(self, speakers=speakers, systems=systems, measures=measures, edited=True)
-        return grown._refitted(first_new=len(self.speakers))
+        key, system = next(iter(self.systems.items()))
+        reused = [[t for call in own for t in system.scorer.find(call[key])] for own in read]
+        labels = self.labels.with_models(list(enrolments), reused)
+        grown = replace(self, speakers=speakers, systems=systems, measures=measures, labels=labels)
+        grown = replace(grown, edited=True)
+        return grown.refitted(first_new=len(self.speakers))
 
     def without(self, name: str) -> Self:
         """Drops the speaker's model, and their tests if they were enrolled in the benchmark."""
@@ -133,35 +122,18 @@ class Bundle:
                 f"would leave {left}. Enrol others first, or bundle a row with a smaller K."
             )
         speakers = tuple(each for each in self.speakers if each != name)
-        tests = self.labels.strangers | (self.labels.speakers != name)
+        tests = self.labels.tests_kept(models)
         shrunk = replace(self.keeping(models, tests), speakers=speakers, edited=True)
-        return shrunk._refitted(first_new=left)
+        return shrunk.refitted(first_new=left)
 
     def keeping(self, models: Mask, tests: Mask) -> Self:
-        labels = self.labels
-        kept = {name: getattr(labels, name)[tests] for name in ("speakers", "strangers")}
         systems = {
             name: each._replace(scorer=each.scorer.keeping(models, tests))
             for name, each in self.systems.items()
         }
         measures = self.measures.keeping(models, tests)
-        return replace(self, systems=systems, measures=measures, labels=replace(labels, **kept))
-
-    def shortage(self) -> str:
-        """Says so if the strangers are too few for the wanted rate; otherwise blank."""
-        strangers = self.labels.speakers[self._strangers]
-        tests, people, rate = len(strangers), len(set(strangers.tolist())), self.false_alarm_rate
-        if self.task != "open_set" or (
-            tests * rate >= FEWEST_FALSE_ALARMS and people >= FEWEST_STRANGERS
-        ):
-            return ""
-        doubt = "is rough" if (tests + 1) * rate >= 1 else f"gives about {100 / (tests + 1):.2g} %"
-        return (
-            f"The sample of {tests:,} tests by {people:,} strangers is too small for "
-            f"{100 * rate:g} % false alarms, so the threshold {doubt}. Run the benchmark with "
-            f"{FEWEST_FALSE_ALARMS / rate:,.0f} or more tests, by at least {FEWEST_STRANGERS} "
-            "unknown speakers."
-        )
+        labels = self.labels.keeping(models, tests)
+        return replace(self, systems=systems, measures=measures, labels=labels)
 
     def _normalised(self, raws: Mapping[str, RawScores], of_tests: Matrix) -> Vector:
         """`raws` holds each system's scores of the same decisions."""
@@ -190,64 +162,31 @@ class Bundle:
                 values[each.name] = each.of_sides(models[decisions.model], tests[decisions.test])
         return self.fusion.apply(values)
 
-    def _refitted(self, *, first_new: int) -> Self:
+    def refitted(self, *, first_new: int) -> Self:
         """With the threshold and the calibration of its present watchlist.
 
         In verification a trial's score does not depend on who else is enrolled, so they stay.
         """
         if self.task != "open_set":
             return self
-        labels, strangers = self.labels, self._strangers
-        if not strangers.any():
-            raise ScorenormError(
-                "every stranger in the bundle's sample would be enrolled, which leaves none to set "
-                "the threshold on. Run the benchmark with these speakers in the gallery."
-            )
-        winners, scores, done = np.empty(len(strangers), int), np.empty(len(strangers)), 0
-        for raw in self.systems[""].scorer.score_sample():  # systems are fused only in verification
+        labels, count, done = self.labels, len(self.labels.speakers), 0
+        winners, scores = np.empty(count, int), np.empty(count)
+        for raw in self.systems[""].scorer.score_sample():  # systems fuse only in verification
             batch = slice(done, done := done + len(raw.decisions.test))
             winners[batch] = raw.decisions.model
             scores[batch] = self._normalised({"": raw}, self.measures.of_sample[batch])
-        # Far more than a false alarm needs, which is all that a mere lookalike reaches.
-        usual = max(self.threshold.value, float(np.quantile(labels.target_scores, 0.25)))
-        self._warn_of_doubles(strangers & (winners >= first_new) & (scores >= usual), winners)
-        # A stranger who is now enrolled is neither: their tests may be what they enrolled on.
-        identified = ~labels.strangers & (
-            winners == positions(labels.speakers.tolist(), self.speakers)
-        )
-        targets = scores[identified] if identified.sum() >= FEWEST_TARGETS else labels.target_scores
-        if shortage := self.shortage():
-            warn(shortage)
-        return replace(
-            self,
-            threshold=Threshold.fit(scores[strangers], self.false_alarm_rate),
-            calibrator=Calibrator.fit(targets, scores[strangers]),
-            labels=replace(labels, target_scores=targets),
-        )
-
-    def _warn_of_doubles(self, matched: Mask, winners: Indices) -> None:
-        """A stranger who enrols under another name turns their tests into false alarms."""
-        speakers = self.labels.speakers
-        for stranger in np.unique(speakers[matched]).tolist():
-            own = speakers == stranger
-            hits = np.bincount(winners[own & matched])
-            if hits.max() >= max(3, own.sum() / 2):
-                warn(
-                    f"{self.speakers[hits.argmax()]!r} matches most tests of {stranger!r}, a "
-                    "stranger in the bundle's sample. If they are one person, enrol them as "
-                    f"{stranger!r}, or the threshold will be too high."
-                )
-
-    @property
-    def _strangers(self) -> Mask:
-        enrolled = positions(self.labels.speakers.tolist(), self.speakers) >= 0
-        return self.labels.strangers & ~enrolled
+        high = scores >= max(self.threshold.value, labels.low_target)
+        labels.warn_of_doubles(high & (winners >= first_new), winners, self.speakers)
+        threshold = labels.threshold(scores, self.false_alarm_rate)
+        moved = threshold.value - self.threshold.value
+        calibrator = labels.calibrator(scores, winners, self.calibrator, moved)
+        return replace(self, threshold=threshold, calibrator=calibrator)
 
     @property
     def _fewest_speakers(self) -> int:
         """An open set needs a winner, and some methods need its rivals."""
         rivals = [
-            each.size or 1
+            each.size or 2  # of two scores, T-norm makes the higher 1 whatever they are
             for system in self.systems.values()
             for each in system.normalisers
             if Need.WATCHLIST in METHODS[self.task][each.method].needs

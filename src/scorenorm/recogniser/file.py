@@ -15,8 +15,9 @@ from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.norms.normaliser import Normaliser
-from scorenorm.recogniser.bundle import Bundle, SampleLabels
+from scorenorm.recogniser.bundle import Bundle
 from scorenorm.recogniser.measures import Measures
+from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, needs_of
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.store.atomic import atomic

@@ -68,12 +68,19 @@ def details_for(bundle: Bundle, path: Path | None) -> dict[str, dict[str, Any]]:
     return read_details(path, sorted(measures)) if path else {}
 
 
-def chosen_by_id(samples: Named, ids: Sequence[str], speaker: str, path: str) -> dict[str, Samples]:
+def chosen_by_id(
+    samples: Named, ids: Sequence[str], speaker: str, path: str
+) -> list[tuple[str, Samples | ScorenormError]]:
     """The samples with these ids, or without ids all of them."""
-    found = {name: sample for name, sample in samples if not ids or name in ids}
-    if missing := [name for name in ids if name not in found]:
+    found = [(name, sample) for name, sample in samples if not ids or name in ids]
+    names = [name for name, _ in found]
+    if missing := [name for name in ids if name not in names]:
         raise ScorenormError(f"{path}: it has no vector for {a_few(missing)}. Check the ids.")
-    if not ids and speaker in found and len(found) > 1:
+    if repeated := [name for name in ids if names.count(name) > 1]:
+        raise ScorenormError(
+            f"{path}: more than one vector has the id {a_few(repeated)}. Keep one."
+        )
+    if not ids and speaker in names and len(found) > 1:
         raise ScorenormError(
             f"{path}: it has a vector named {speaker!r} among {len(found):,}. To enrol from that "
             "one, repeat the name after it as an id; to use several, list their ids."

@@ -81,6 +81,10 @@ class Scorer(ABC):
         """The raw scores of the claims, or else of each call's winner."""
 
     @abstractmethod
+    def find(self, call: Call) -> list[int]:
+        """The tests of its sample that are this very call."""
+
+    @abstractmethod
     def sample_calls(self, tests: Indices) -> list[Call]:
         """Some tests of its sample, as if they had just been read."""
 

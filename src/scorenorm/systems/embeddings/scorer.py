@@ -110,6 +110,10 @@ class VectorScorer(Scorer):
             conditions = Conditions.of_labels(self.member_conditions.tolist(), of_tests)
         return RawScores(decisions, watchlist, closeness, None, cohort, conditions)
 
+    def find(self, call: Call) -> list[int]:
+        alike = np.flatnonzero(np.isclose(self.sample[:, 0], call.values[0, 0], 1e-4, 1e-4))
+        return alike[np.isclose(self.sample[alike], call.values, 1e-4, 1e-4).all(axis=1)].tolist()
+
     def sample_calls(self, tests: Indices) -> list[Call]:
         conditions = self.sample_conditions
         return [Call(self.sample[test, None], condition=str(conditions[test])) for test in tests]

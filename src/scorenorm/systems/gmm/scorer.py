@@ -192,6 +192,13 @@ class GmmScorer(Scorer):
             conditions = Conditions.of_labels([], labels, self.settings["condition_names"]).of_tests
         return self._raw(_TestScores(watchlist, world, x, conditions), claims)
 
+    def find(self, call: Call) -> list[int]:
+        return [
+            test
+            for test, frames in enumerate(self.sample)
+            if frames.shape == call.values.shape and np.allclose(frames, call.values, atol=1e-4)
+        ]
+
     def sample_calls(self, tests: Indices) -> list[Call]:
         names, conditions = [*self.settings["condition_names"], ""], self.sample_scores.conditions
         return [Call(self.sample[test], condition=names[conditions[test]]) for test in tests]
