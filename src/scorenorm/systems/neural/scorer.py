@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
-from scorenorm.arrays import Indices, Vector
+from scorenorm.arrays import Indices
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.models.neural.clips import SPEECHLESS, Clip, embed_clips
 from scorenorm.models.neural.extractors import Network
@@ -57,16 +57,7 @@ class NeuralScorer(VectorScorer):
     def read(self, sample: Sample) -> Call:
         if not isinstance(sample, str | os.PathLike):
             return super().read(sample)
-        vector, seconds = self._heard(os.fspath(sample))
-        return super().read(vector)._replace(seconds=seconds)
-
-    def _vector(self, sample: Sample) -> Vector:
-        if isinstance(sample, str | os.PathLike):
-            sample = self._heard(os.fspath(sample))[0]
-        return super()._vector(sample)
-
-    def _heard(self, path: str) -> tuple[Vector, float]:
-        """A file's vector, and its seconds."""
+        path = os.fspath(sample)
         clip = Clip.of_file(path, self.rate)
         if clip.rate < self.rate:
             warn(
@@ -76,4 +67,4 @@ class NeuralScorer(VectorScorer):
         [(_, embedding)] = embed_clips([clip], self.network)
         if embedding.speechless:
             raise ScorenormError(f"{path}: it holds {SPEECHLESS}. Check the recording.")
-        return embedding.vector, clip.seconds
+        return super().read(embedding.vector)._replace(seconds=clip.seconds)
