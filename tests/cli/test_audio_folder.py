@@ -1,9 +1,12 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from scorenorm.backends.embedded import load_raw
 from scorenorm.cli.audio_folder import add_audio, divide
+from scorenorm.cli.main import app
 from scorenorm.errors import ScorenormError
 
 from launching import scorenorm
@@ -47,6 +50,67 @@ def test_the_protocol_runs_also_where_each_file_is_a_session(task, tmp_path, mon
     # One file of five enrols: 7 models by 28 tests, or 16 tests of the enrolled and 20 unknown.
     expected = {"verification": (196, 4), "open_set": (36, 3)}[task]
     assert (len(raw.decisions.score), raw.cohort.size) == expected
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch):
+    """Six speakers' audio and six others' vectors. Gives the artifacts of the raw scores."""
+    monkeypatch.chdir(tmp_path)
+    noise_speakers(6)
+    filterbank_model("m.onnx")
+    rng = np.random.default_rng(0)
+    others = {f"o{n % 6}/{n}.wav": rng.normal(size=8) for n in range(30)}
+    np.savez("others.npz", **others)
+    np.savez("leaky.npz", **others, **{"s0/a/0.wav": rng.normal(size=8)})
+    Path("utt2spk").write_text("".join(f"{name} {name[:2]}\n" for name in others))
+    Path("leaky.utt2spk").write_text("".join(f"{name} s{name[1]}\n" for name in others))
+    Path("trials").write_text("1 s0/a/0.wav s0/b/1.wav\n0 s0/a/0.wav s1/b/0.wav\n")
+    Path("gallery").write_text("s0/a/0.wav s0\ns1/a/0.wav s1\n")
+    Path("probes").write_text("s0/b/0.wav s0\ns2/b/0.wav s2\n")
+    raws = []
+    monkeypatch.setattr(
+        "scorenorm.cli.compare.run_config",
+        lambda config, *_, **__: raws.extend(run_config(config, until="gather")),
+    )
+
+    def run(options):
+        words = f"compare --audio speech --model m.onnx {options}".split()
+        assert CliRunner().invoke(app, words, catch_exceptions=False).exit_code == 0
+        return raws
+
+    return run
+
+
+TRAIN = "--train others.npz --train-speakers"
+LISTS = "--open-set --gallery gallery --probes probes"
+
+
+@pytest.mark.parametrize(
+    ("options", "backends", "trials", "members"),
+    [
+        ("--cohort others.npz", 1, 6 * 12, 30),
+        (f"{TRAIN} utt2spk", 3, 2 * 4, 3),
+        (f"--trials trials --cohort others.npz --cohort-speakers utt2spk {TRAIN} utt2spk", 3, 2, 6),
+    ],
+)
+def test_lists_a_cohort_and_a_training_set_are_used(compare, options, backends, trials, members):
+    raws = compare(options)
+    assert len({raw.json("backend") for raw in raws}) == backends
+    for raw in map(load_raw, raws):
+        assert (len(raw.decisions.score), raw.cohort.size) == (trials, members)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (f"{LISTS} --speakers utt2spk", "Leave out --speakers"),
+        (f"{LISTS} --cohort leaky.npz", "also in the trials: 's0/a/0.wav'"),
+        (f"{LISTS} {TRAIN} leaky.utt2spk", "training set must hold other speakers"),
+    ],
+)
+def test_an_unused_option_or_a_leak_is_refused(compare, options, message):
+    with pytest.raises(ScorenormError, match=message):
+        compare(options)
 
 
 @pytest.mark.slow

@@ -72,6 +72,8 @@ def compare(
         raise ScorenormError("Give either --vectors, or --audio with a folder of speakers.")
     if vectors and (model or frontend):
         raise ScorenormError("--model and --frontend are for --audio. Leave them out.")
+    if audio and speakers:
+        raise ScorenormError("With --audio, the folders name the speakers. Leave out --speakers.")
     if listed := bool(vectors or trials or gallery or probes):
         require_trials_or_gallery(trials, gallery, probes, open_set=open_set)
     if bool(train) != bool(train_speakers):

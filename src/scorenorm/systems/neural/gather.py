@@ -86,10 +86,15 @@ def _vectors_of(
             ]
         else:
             speechless.append(segment)
-        # Names can repeat across corpora, and keys mean nothing to a reader.
-        kept = {f"{own[key].name} #{key[:8]}": (key, own[key]) for key in heard or own}
-        ids[role][segment] = list(kept)
-        used |= kept
+        ids[role][segment] = []
+        for key in heard or own:
+            # An evaluated utterance keeps its id, which the checks for leaks look for. The world
+            # may be another corpus, with the same ids for other speech.
+            name = own[key].name
+            if role not in ("enrol", "test") or (name in used and used[name][0] != key):
+                name += f" #{key[:8]}"
+            ids[role][segment].append(name)
+            used[name] = key, own[key]
     warn_of_speechless(dict.fromkeys(speechless))
     warn_of_narrow_band(clip for _, clip in used.values())
     rows = [stored[key].vector for key, _ in used.values()]
