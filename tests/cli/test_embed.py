@@ -46,6 +46,19 @@ def test_files_go_by_their_relative_path_or_their_stem(name, load):
     assert "notes.txt" in said and "100%" in said and "waveform front end" in said
 
 
+def test_no_file_is_lost_to_anothers_id():
+    Path("anna").mkdir()
+    for copy in "anna/1.wav", "calls/1.wav":  # these clash, and so go by their whole paths
+        Path(copy).write_bytes(Path("file.wav").read_bytes())
+    with pytest.raises(ScorenormError, match=r"would both get the id 'anna/1\.wav'"):
+        embed("anna calls -o v.npz")
+
+
+def test_cores_are_refused_where_they_would_do_nothing():
+    with pytest.raises(ScorenormError, match="--cores is for an ONNX model"):
+        embed("file.wav --extractor mine:embed --cores 1 -o v.npz")
+
+
 def test_a_damaged_file_stops_the_work_or_is_named():
     Path("calls/bad.wav").write_text("no audio")
     with pytest.raises(ScorenormError, match=r"bad\.wav: .*--skip-unreadable"):

@@ -58,7 +58,15 @@ def embed(
     from scorenorm.systems.neural.spec import NeuralSystem
 
     show_progress()
-    files = dict(named_audio(audio))
+    if extractor and cores:
+        raise ScorenormError("--cores is for an ONNX model. Set the threads in your function.")
+    files: dict[str, str] = {}
+    for name, path in named_audio(audio):
+        if files.setdefault(name, path) != path:
+            raise ScorenormError(
+                f"{files[name]} and {path} would both get the id {name!r}. Name a folder that "
+                "holds both."
+            )
     require_writable(output, files)
     listed = (file for folder in filter(Path.is_dir, audio) for file in walk(folder))
     if others := [file.path for file in listed if file.extension not in RANKS]:
