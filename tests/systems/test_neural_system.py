@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -109,6 +110,24 @@ def test_each_clip_is_embedded_once_and_each_file_decoded_once(heard, monkeypatc
     run_config(given | {"shards": 2}, until="gather")
     assert len(heard()) == 48 + 8
     assert before < set(jobs_of(given, "gather"))
+
+
+def test_an_earlier_configs_damaged_vectors_are_embedded_again(heard):
+    [shard] = run_config(config(e=experiment()) | {"shards": 1}, until="embed")
+    with zipfile.ZipFile(shard.path) as whole:
+        members = {name: whole.read(name) for name in whole.namelist() if "vectors" not in name}
+    with zipfile.ZipFile(shard.path, "w") as damaged:
+        for name, content in members.items():
+            damaged.writestr(name, content)
+    run_config(config(e=experiment()), until="embed")
+    assert len(heard()) == 80
+
+
+def test_the_report_offers_no_bundle_of_a_function():
+    systems = {"net": {"type": "neural", "model": filterbank_model("m.onnx")}, "own": OWN}
+    plan = plan_workflow(check_config(config(e=experiment(systems=systems)))).plan
+    [outline] = next(j for j in plan.jobs.values() if j.rule == "report").params["experiments"]
+    assert [run["bundles"] for run in outline["runs"]] == [True, False]
 
 
 def test_an_edited_function_embeds_again(heard):

@@ -21,7 +21,7 @@ class RunOutline(TypedDict):
     repeat: int
     adaptation: str | None
     enrol_utterances: int | None
-    bundles: bool  # `scorenorm bundle` serves this type of system
+    bundles: bool  # `scorenorm bundle` serves this system
 
 
 class Outline(TypedDict):

@@ -83,7 +83,9 @@ def _outline(experiment: PlannedExperiment) -> dict[str, Any]:
 def _bundles(system: str, runs: list[Run]) -> bool:
     settings = next(run.system_settings for run in runs if run.system == system)
     members = settings["of"] if settings["type"] == "fusion" else []
-    return settings["type"] not in UNBUNDLED and all(_bundles(name, runs) for name in members)
+    if settings["type"] in UNBUNDLED or settings.get("extractor"):  # a bundle holds no code
+        return False
+    return all(_bundles(name, runs) for name in members)
 
 
 def _run_outline(experiment: PlannedExperiment, index: int) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Embed one shard of the speech that a config's runs need from one extractor."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
@@ -36,7 +36,7 @@ def embed_shard(
         for clip in clips_of(segment, role, rate)
     }
     own = {clip.key: clip for batch in _batches(needed.values())[shard::shards] for clip in batch}
-    found = stored_embeddings(_earlier_shards(out.path.parent, identity), own)
+    found = _earlier_embeddings(out.path.parent, identity, own)
     if missing := [clip for key, clip in own.items() if key not in found]:
         with _opened(network, extractor, providers) as extract:
             embedded = embed_clips(missing, extract)
@@ -69,16 +69,18 @@ def stored_embeddings(shards: Iterable[Artifact], keys: Collection[str]) -> dict
     return found
 
 
-def _earlier_shards(folder: Path, identity: str) -> Iterator[Artifact]:
+def _earlier_embeddings(folder: Path, identity: str, keys: Collection[str]) -> dict[str, Embedding]:
     """What earlier configs had this extractor embed.
 
     The identity and a clip's key cover all that decides a vector, so using these saves time and
     changes no output.
     """
+    found: dict[str, Embedding] = {}
     for path in sorted(folder.glob("[0-9a-f]*.npz")):
         with suppress(ScorenormError, OSError, KeyError):  # damaged, or removed meanwhile
             if (shard := Artifact(path)).json("identity") == identity:
-                yield shard
+                found |= stored_embeddings([shard], set(keys) - found.keys())
+    return found
 
 
 def _batches(clips: Collection[Clip]) -> list[list[Clip]]:
