@@ -366,3 +366,22 @@ def test_an_enrolment_table_must_show_its_utterances():
     with pytest.raises(ScorenormError, match="Name it `utterance`"):
         read_enrolment(saved("model_id,site,take\nm,s,u\n"))
     assert read_enrolment(saved("model_id,site,utterance\nm,s,u\n")) == {"m": ["u"]}
+
+
+@pytest.mark.parametrize("names", ["actual,label", "target,label", "first,second"])
+def test_two_columns_of_labels_that_differ_are_not_guessed(names):
+    path = longer(f"model,test,score,{names}", "{m},{t},{s},{g},{w}")
+    with pytest.raises(ScorenormError, match="several ways"):
+        read_scores(path)
+    assert read_scores(path, columns="model,test,score,label").label.tolist() == [0, 1] * 6
+
+
+def test_a_second_column_of_scores_is_pointed_out():
+    with pytest.warns(ScorenormWarning, match="from the column 'cosine', not from 'plda'"):
+        scores = read_scores(longer("model,test,plda,cosine", "{m},{t},{k}.5,{s}"))
+    assert scores.score[-1] == 11 / 8
+
+
+def test_numbered_tests_of_the_model_0_are_not_row_numbers_and_labels():
+    scores = read_scores(longer("", "{k} 0 {s}"))
+    assert (scores.label, scores.test_ids) == (None, ["0"])

@@ -7,7 +7,14 @@ from itertools import product
 from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError, likely_meant
-from scorenorm.formats.cells import LABEL_ADVICE, LABEL_TYPES, NUMBER, column_type, counts_rows
+from scorenorm.formats import doubts
+from scorenorm.formats.cells import (
+    LABEL_ADVICE,
+    LABEL_TYPES,
+    NUMBER,
+    column_type,
+    counts_rows,
+)
 from scorenorm.formats.header import (
     DECISION,
     NAMES_AUDIO,
@@ -28,7 +35,6 @@ Roles = dict[str, int]  # the column of each role
 # Rates how well a column of models and a column of tests match the trials of another file.
 Match = Callable[[list[str], list[str]], float]
 
-_NEGATED = re.compile(r"non.?target|impost|diff|mismatch|spoof", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _GENDER, _ATTACK = r"[fm]|(fe)?male", r"-|A\d\d|[A-C]{2}"
 _SEPARATORS = ("\t", ";", ",", "|", None)
@@ -107,13 +113,19 @@ def find_layout(
         if match and len(found) > 1 and all("model" in roles for roles in found):
             rates = [match(values[roles["model"]], values[roles["test"]]) for roles in found]
             found = [roles for roles, rate in zip(found, rates, strict=True) if rate == max(rates)]
+        if header and len(found) == 1 and "label" in found[0]:
+            found += doubts.with_rival_labels(found[0], header, types, values)
         if len(found) != 1:
             raise _unclear_columns(place, rows[0], found, types, scored, option)
         [roles] = found
         if roles.keys() == {"score"}:
-            _require_order([values[i] for i, t in enumerate(types) if t == "index"], name, option)
+            doubts.require_order(
+                [values[i] for i, t in enumerate(types) if t == "index"], name, option
+            )
+        if header and "score" in roles:
+            doubts.warn_of_other_scores(roles, header, types, name, option)
         if header and "label" in roles:
-            _refuse_negated(header[roles["label"]], values[roles["label"]], name, option)
+            doubts.refuse_negated(header[roles["label"]], values[roles["label"]], name, option)
     scores = values[roles["score"]] if "score" in roles else []
     # 1,234 does not show a decimal comma, since the comma may separate thousands.
     decimal_comma = any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in scores)
@@ -149,7 +161,9 @@ def _column_types(header: list[str], values: list[list[str]], scored: bool) -> l
     texts = [column for column, found in enumerate(types) if found == "text"]
     if len(texts) == 1 and all(cell.count("*") == 1 for cell in values[texts[0]][:_SAMPLE_LINES]):
         types[texts[0]] = "pair"  # ESPnet's `model*test`
-    if len(types) > 1 and _numbers_rows(values[0], beside_ids=len(texts) > 1):
+    # A column of 0 alone may be the first of many numbered models, beside numbered tests.
+    numbered = not texts and any(len({*v}) == 1 for v in values if column_type(v[:1]) == "binary")
+    if len(types) > 1 and not numbered and _numbers_rows(values[0], beside_ids=len(texts) > 1):
         types[0] = "index"
     ids = numbered_ids(header)
     for column, heading in enumerate(header):
@@ -274,24 +288,6 @@ def _assignments(types: list[str], known: Roles, scored: bool) -> list[Roles]:
         if (score is None or score != label) and (no_ids or len(ids) == len(open_ids)):
             assignments.append(roles | dict(zip(open_ids, ids, strict=False)))
     return assignments
-
-
-def _require_order(numberings: list[list[str]], name: str, option: str) -> None:
-    """Bare scores are joined by the order of their lines, which row numbers must not contradict."""
-    if not all(map(counts_rows, numberings)):
-        raise ScorenormError(
-            f"{name}: the scores have no ids, and their numbers do not count up one by one. Sort "
-            f"them into the key's order or, if they are in it, set `{option}` to skip,score."
-        )
-
-
-def _refuse_negated(heading: str, cells: list[str], name: str, option: str) -> None:
-    """Under a heading such as `impostor`, 1 and `true` mean the opposite of what they do here."""
-    if _NEGATED.search(heading) and column_type(cells) != "label":
-        raise ScorenormError(
-            f"{name}: 1 or true means a target, but the column is headed {heading!r}. Write target "
-            f"and nontarget in it, or name its role with the `{option}` option."
-        )
 
 
 def _unclear_columns(

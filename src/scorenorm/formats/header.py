@@ -44,7 +44,7 @@ ROLES = {
 APPLY_HEADER = ["test", "speaker", "score", "llr", "accepted"]  # what `scorenorm apply` prints
 _ID = re.compile(rf"({_AUDIO}|id|{_SPEAKER})(id)?[12ab]?")
 NAMES_AUDIO = re.compile(rf"{_AUDIO}|{_TEST}|recording|clip|sample|^id$", re.IGNORECASE)
-DECISION = re.compile(r"deci[sd]|pred|accept|verdict|verified|hyp|yhat|estimat|thresh")
+DECISION = re.compile(r"deci[sd]|pred|accept|reject|verdict|verified|hyp|yhat|estimat|thresh")
 # In a key these head the truth. Beside scores they may be what the system made of them.
 OUTCOME = re.compile(r"(?!.*(tru|expect|actual)).*(correct|error|result|outcome|output|system)")
 TRUTH = re.compile(r"y|lab|class|genuine|match|mated|actual|expected|gold")
@@ -68,6 +68,14 @@ def role_named(heading: str) -> str | None:
     return next(
         (role for role, names in ROLES.items() if re.fullmatch("|".join(names), word)), None
     )
+
+
+def claim_to_truth(heading: str) -> int:
+    """How firmly a heading says that its labels are the truth: 0 to 3."""
+    word = plain(heading)
+    if re.fullmatch(rf"{ROLES['label'][0]}|true|actual|expected|gold|reference", word):
+        return 3
+    return 2 if role_named(word) == "label" else int(bool(TRUTH.fullmatch(word)))
 
 
 def describes(heading: str) -> bool:
