@@ -52,6 +52,14 @@ def test_what_apply_prints_is_labelled_by_the_speakers(folder):
     assert [row["cllr"], row["actual_dcf"]] == pytest.approx([cllr(*llrs), actual_dcf(*llrs)])
 
 
+def test_files_by_class_are_judged_by_their_llr_column(folder):
+    (folder / applied(folder, ["anna"] * 600, SCORES + 2)).rename(folder / "targets.csv")
+    row = evaluated(
+        "--targets", "targets.csv", "--nontargets", applied(folder, ["anna"] * 600, SCORES)
+    )
+    assert row["cllr"] == pytest.approx(cllr(2 * SCORES + 1, 2 * SCORES - 3))
+
+
 def test_strangers_alone_give_an_interval_that_knows_their_speakers(folder):
     scores = SCORES / 10 + 2 * (CALLERS < 3)
     calls = "--nontargets", applied(folder, ["anna"] * 600, scores), "--threshold", 1.5

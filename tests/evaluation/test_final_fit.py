@@ -21,7 +21,7 @@ from scorenorm.errors import ScorenormWarning
 from scorenorm.evaluation.contrast import Estimate, against_picked
 from scorenorm.evaluation.final_fit import fit_row
 from scorenorm.evaluation.held_out import held_out_llrs
-from scorenorm.evaluation.scored_run import ScoredRun
+from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.metrics.detection import cllr
 from scorenorm.scores import Decisions, RawScores, StoredCohort
 
@@ -91,11 +91,28 @@ def test_the_threshold_of_fused_suits_the_published_weights(tmp_path, rng, tuned
         for term in terms
     )
     advice = only(tables["recommendation"], method="fused")
-    assert (scores[~TRIALS.target] >= advice["threshold"]).sum() == 87
+    assert (scores[~TRIALS.target] >= advice["threshold"]).sum() == pytest.approx(87, abs=9)
     assert (advice["slope"], advice["offset"]) == pytest.approx((1, 0), abs=0.1)
     *_, fusion = fit_row(ScoredRun(**run), tuning and ScoredRun(**tuning), "fused", None, 0.01)
     named = [FusionInput("cn", 4), FusionInput("none"), TEST_DURATION]
     assert list(map(FusionInput.named, fusion.inputs)) == named
+
+
+def test_the_threshold_of_overfitted_weights_is_above_their_own_non_targets(tmp_path, rng):
+    trials = open_set_trials(enrolled=20, unknown=20, tests_each=3)
+    target = np.arange(120) < 60
+    raw = RawScores(
+        Decisions(
+            np.arange(120) // 3 % 20, np.arange(120), target.astype(np.int8), rng.normal(target)
+        )
+    )
+    run = stored_run(tmp_path, trials, raw, {f"m{n}": rng.normal(size=120) for n in range(30)})
+    run = ScoredRun(**with_method(run, "fused", fused(tmp_path, run, None)))
+    _, threshold, _ = fit_row(run, None, "fused", None, 0.2)
+    # The inputs are noise, so new strangers would score as all these tests do: 20 % should pass.
+    scores = run.training_scores(Candidate("fused", None), run)
+    assert threshold.accepts(scores[~target]).mean() < 0.1
+    assert threshold.accepts(scores).mean() == pytest.approx(0.2, abs=0.1)
 
 
 def test_with_a_tuning_run_the_rates_are_those_of_the_published_threshold(tmp_path, rng):

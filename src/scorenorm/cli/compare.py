@@ -35,7 +35,9 @@ def compare(
     gallery: Annotated[Path | None, _file("Open set: the enrolled `utterance speaker`.")] = None,
     probes: Annotated[Path | None, _file("Open set: the tests' `utterance speaker`.")] = None,
     speakers: Annotated[Path | None, _file("utt2spk of the trials, for sound intervals.")] = None,
-    mean: Annotated[Path | None, _file("A vector to subtract first, such as mean_vec.npy.")] = None,
+    mean: Annotated[
+        Path | None, _file("To subtract before cosine scoring, as mean_vec.npy.")
+    ] = None,
     enrolment: Annotated[Path | None, _file("Lines of `model utterance utterance ...`.")] = None,
     cohort_speakers: Annotated[Path | None, _file("utt2spk, to average the cohort by.")] = None,
     train: Annotated[Path | None, _file("Labelled vectors, to try WCCN and PLDA too.")] = None,

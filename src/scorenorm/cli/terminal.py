@@ -116,7 +116,8 @@ class Display:
         warnings = list(self._warnings.values())
         said = warnings[:SHOWN_WARNINGS]
         if len(warnings) > SHOWN_WARNINGS:
-            said.append(f"{len(warnings) - SHOWN_WARNINGS:,} more warnings are in the report.")
+            place = "jobs' logs" if status else "report"
+            said.append(f"{len(warnings) - SHOWN_WARNINGS:,} more warnings are in the {place}.")
         if idle:
             said.insert(0, "Nothing to be done.")
         if status:

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from scorenorm.arrays import Vector
 from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.threshold import Threshold
@@ -40,7 +43,17 @@ def fit_row(
     if not len(targets):
         raise ScorenormError("there is no target trial to calibrate on. Check the trials' labels.")
     threshold = Threshold.fit(nontargets, false_alarm_rate)
+    if run.fusion(row) and row in source.rows:
+        # Weights push down the very non-targets that they were fitted on, so new ones score higher.
+        held_out = _on_scale_of(scores, source.scores(*row))[labels == NONTARGET]
+        threshold = Threshold.fit(held_out, false_alarm_rate)
     return Calibrator.fit(targets, nontargets), threshold, run.fusion(row)
+
+
+def _on_scale_of(reference: Vector, scores: Vector) -> Vector:
+    """With the same mean and deviation, both clipped so that one wild score decides neither."""
+    own, other = (each.clip(*np.quantile(each, [0.02, 0.98])) for each in (scores, reference))
+    return (scores - own.mean()) * (other.std() / own.std() if own.std() else 1) + other.mean()
 
 
 def published_fit(

@@ -26,7 +26,8 @@ def at_threshold(
     """The actual rates. Without `speakers`, every id, or else every line, counts as a speaker."""
     trials, caveat = labelled.trials, ""
     if intervals and speakers is None:
-        caveat = "These intervals are too narrow if a speaker has several tests: give --speakers."
+        caveat = "These intervals are too narrow if a speaker has several tests: give --speakers"
+        caveat += "." if trials.model_ids else ", and one file with ids at a time."
         each = np.arange(len(labelled.score))
         speakers = TrialSpeakers([""] * len(each), each, each)
         if trials.model_ids:

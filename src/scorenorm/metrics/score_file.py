@@ -76,7 +76,7 @@ def labelled_scores(
             listed.require_both_classes(found.label != NONTARGET, place)
         return found
     if one_class and len(np.unique(scores.label != NONTARGET)) == 1:
-        return LabelledScores(scores.name, trials, scores.score, scores.label)
+        return LabelledScores(scores.name, trials, scores.score, scores.label, llr=scores.llr)
     listed.require_both_classes(scores.label != NONTARGET, scores.name)
     sparse = slice(None, None, len(scores.score) // 1000 + 1)
     if all(_separated(scores.score[rows], scores.label[rows]) for rows in (sparse, slice(None))):
@@ -84,14 +84,14 @@ def labelled_scores(
             f"{scores.name}: one threshold on the scores gives every label. If the labels are the "
             "system's own decisions, the EER of 0 means nothing: give the truth with `--key`."
         )
-    return LabelledScores(scores.name, trials, scores.score, scores.label)
+    return LabelledScores(scores.name, trials, scores.score, scores.label, llr=scores.llr)
 
 
 def scores_by_class(
     targets: str | None, nontargets: str | None, columns: str | None
 ) -> LabelledScores:
     """The scores of files of target trials and of non-target trials. A lone file keeps its ids."""
-    parts, labels = [], []
+    parts, labels, llrs = [], [], []
     for paths, label in (targets, TARGET), (nontargets, NONTARGET):
         for path in joined_paths(paths) if paths else []:
             scores = read_scores(path, columns=columns, option="--columns")
@@ -101,14 +101,15 @@ def scores_by_class(
                     f"{'target' if label == TARGET else 'nontarget'}. Give it as the score file."
                 )
             parts.append(scores.score)
+            llrs += [] if scores.llr is None else [scores.llr]
             labels.append(np.full(len(scores.score), label, np.int8))
     if len(parts) == 1:
         trials = TrialList(*scores[1:5], None, scores.speakers)
-        return LabelledScores(scores.name, trials, scores.score, labels[0])
+        return LabelledScores(scores.name, trials, scores.score, labels[0], llr=scores.llr)
     no_ids = TrialList([], [], np.empty(0, np.int32), np.empty(0, np.int32), None)
-    return LabelledScores(
-        targets or scores.name, no_ids, np.concatenate(parts), np.concatenate(labels)
-    )
+    llr = np.concatenate(llrs) if len(llrs) == len(parts) else None
+    joined = np.concatenate(parts), np.concatenate(labels)
+    return LabelledScores(targets or scores.name, no_ids, *joined, llr=llr)
 
 
 def _read_with_key(

@@ -113,8 +113,8 @@ def _reporting_yaml_errors(path: Path) -> Iterator[None]:
         yield
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        before, space, _ = _content(path).partition("\xa0".encode())
-        if space and abs((found := before.count(b"\n") + 1) - line) <= 1:
+        before, space, _ = _content(path).partition("\xa0")
+        if space and abs((found := before.count("\n") + 1) - line) <= 1:
             raise ScorenormError(
                 f"{path}:{found}: not valid YAML: it has a no-break space, as text copied from a "
                 "web page often does. Type an ordinary space."

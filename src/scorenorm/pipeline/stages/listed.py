@@ -54,7 +54,9 @@ def list_open_set(
     probes: str,
     speakers: str | None,
 ) -> None:
-    trials = open_set_of(gallery, probes, speakers)
+    if manifest is not None and speakers is not None:
+        warn(f"{speakers} is not used: the corpus describes the speakers.")
+    trials = open_set_of(gallery, probes, None if manifest else speakers)
     require_known_and_unknown(trials, gallery, probes)
     if manifest is not None:
         trials, models, tests = with_audio(trials, load_utterances(manifest))

@@ -84,9 +84,9 @@ def train_on_world(
 def make_backend(settings: BackendSettings, world: Labelled | None = None) -> Trained:
     """`world` serves where the settings name nothing to train on."""
     mean = None if settings.mean is None else read_mean(settings.mean)
+    _warn_of_unused(settings)
     if settings.backend == "cosine":
         return Trained(Cosine(mean), {} if mean is None else {str(settings.mean): len(mean)})
-    _warn_of_unused(settings)
     backend: Wccn | Plda
     if settings.backend == "plda" and settings.kaldi_backend:
         source, seen = settings.kaldi_backend, []
@@ -146,7 +146,9 @@ def _fitted(settings: BackendSettings, vectors: VectorSet, speakers: list[str]) 
 
 def _warn_of_unused(settings: BackendSettings) -> None:
     """Not an error, since a list of back ends shares one set of keys."""
-    if settings.backend == "wccn":
+    if settings.backend == "cosine":
+        user, keys = "`cosine`", ["train", "lda_dim", "shrinkage", "adapt", "kaldi_backend"]
+    elif settings.backend == "wccn":
         user, keys = "`wccn`", ["lda_dim", "adapt", "kaldi_backend"]
     else:
         user, keys = "PLDA from `kaldi_backend`", ["train", "lda_dim", "shrinkage"]
