@@ -21,7 +21,8 @@ GOLDEN = Path(__file__).parent / "golden"
 )
 def test_the_tables_are_those_of_the_release(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    found = differences(GOLDEN / name, run_config(RUNS[name](), plots=False))
+    results = run_config(RUNS[name](), plots=False)
+    found = differences(GOLDEN / name, results, speech=RUNS[name] in ON_SPEECH)
     assert not found, "\n".join([f"{len(found)} differences:", *found[:30]])
 
 
