@@ -79,6 +79,7 @@ def test_init_never_overwrites_and_check_states_the_download(tmp_path):
     ("arguments", "message"),
     [
         ("--configfile gone.yaml -n", "gone.yaml: No such file"),
+        ("--config seed 3", "--config takes key=value, not 'seed'"),
         ("bad.yaml", "bad.yaml:2: not valid"),
     ],
 )

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import typer
 
+from scorenorm.errors import ScorenormError
 from scorenorm.formats.text import is_pipe, saved_if_piped
 from scorenorm.pipeline.workflow.bundled import ROOT
 
@@ -36,6 +37,11 @@ def run(context: typer.Context) -> None:
     if arguments and (arguments[0].endswith((".yaml", ".yml")) or is_pipe(arguments[0])):
         arguments = ["--configfile", *arguments]
     given = _parsed(arguments)
+    for entry in given.config:
+        if "=" not in entry:
+            raise ScorenormError(
+                f"--config takes key=value, not {entry!r}. Put any target before --config."
+            )
     # Snakemake reads these first, and would name neither a missing file nor a faulty line.
     copies = {path: saved_if_piped(path, PIPED_CONFIGS) for path in given.configfile}
     for path in map(Path, copies.values()) if copies else filter(Path.is_file, [LOCAL_CONFIG]):
