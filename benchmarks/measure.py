@@ -3,8 +3,12 @@
 import os
 import time
 
+from scorenorm.process import tune_process
+
 for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
     os.environ[f"{variable}_NUM_THREADS"] = "1"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+tune_process()  # as commands and jobs do
 
 
 def best_seconds(*contenders, rounds=5):

@@ -28,6 +28,8 @@ for members in (9, 70_000):
 """
 JOB = """
 import json, pathlib, pkgutil, sys
+from scorenorm.process import tune_process
+tune_process()
 from scorenorm.store.artifact import Artifact, write_artifact
 function, output, inputs, params = json.loads(sys.argv[1])
 inputs = {name: path and Artifact(pathlib.Path(path)) for name, path in inputs.items()}

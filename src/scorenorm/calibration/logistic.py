@@ -5,6 +5,8 @@ import numpy as np
 from scorenorm.arrays import Indices, Matrix, Vector
 
 MOST_TRIALS = 50_000  # of each class; more would hardly move so few weights
+GROUP = 64  # neighbouring scores that two may stand for
+NARROW = 0.04  # of the interquartile range
 
 
 def subsample(trials: Indices) -> Indices:
@@ -22,7 +24,9 @@ def fit_llr(targets: Matrix, nontargets: Matrix, *, ridge: float) -> tuple[Vecto
     from sklearn.linear_model import LogisticRegression  # slow to import; only fitting needs it
 
     sizes = np.array([len(targets), len(nontargets)])
-    inputs, weight = np.vstack([targets, nontargets]), np.repeat(sizes.min() / sizes, sizes)
+    tables, counts = zip(_condensed(targets), _condensed(nontargets), strict=True)
+    labels = np.repeat([1, 0], list(map(len, tables)))
+    inputs, weight = np.vstack(tables), np.concatenate(counts) * (sizes.min() / sizes)[1 - labels]
     mean = np.average(inputs, axis=0, weights=weight)
     spread = np.sqrt(np.average((inputs - mean) ** 2, axis=0, weights=weight))
     spread[spread <= 1e-12 * np.abs(mean)] = np.inf  # constant, but for rounding
@@ -30,6 +34,23 @@ def fit_llr(targets: Matrix, nontargets: Matrix, *, ridge: float) -> tuple[Vecto
         return np.zeros(len(mean)), 0.0  # already the optimum, which the solver would warn of
     # The weights carry the penalty, whose parameter is renamed in scikit-learn 1.10.
     model = LogisticRegression(solver="newton-cholesky", tol=1e-10)
-    model.fit((inputs - mean) / spread, np.repeat([1, 0], sizes), sample_weight=weight / ridge)
+    model.fit((inputs - mean) / spread, labels, sample_weight=weight / ridge)
     weights = model.coef_[0] / spread
     return weights, float(model.intercept_[0] - weights @ mean)
+
+
+def _condensed(table: Matrix) -> tuple[Matrix, Vector]:
+    """Fewer rows that give the same fit to about seven digits, and how many each stands for.
+
+    In a long single column, each narrow group of neighbours becomes two with its mean and variance.
+    """
+    if table.shape[1] > 1 or len(table) < GROUP**2:
+        return table, np.ones(len(table))
+    scores = np.sort(table[:, 0].astype(np.float64))
+    whole, quarter = len(scores) - len(scores) % GROUP, len(scores) // 4
+    groups = scores[:whole].reshape(-1, GROUP)
+    narrow = groups[:, -1] - groups[:, 0] <= NARROW * (scores[-quarter] - scores[quarter])
+    mean, deviation = groups[narrow].mean(axis=1), groups[narrow].std(axis=1)
+    kept = np.concatenate([groups[~narrow].ravel(), scores[whole:]])
+    rows = np.concatenate([mean - deviation, mean + deviation, kept])
+    return rows[:, None], np.repeat([GROUP / 2, 1], [2 * len(mean), len(kept)])

@@ -20,6 +20,7 @@ from scorenorm.cli.repeats import Commands
 from scorenorm.cli.run import run
 from scorenorm.cli.service import apply, enrol
 from scorenorm.errors import ScorenormError, in_words
+from scorenorm.process import tune_process
 
 app = typer.Typer(
     cls=Commands,
@@ -68,6 +69,7 @@ def _options(
 
 
 def main() -> None:
+    tune_process()
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         app(prog_name="scorenorm")

@@ -7,7 +7,7 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Matrix
 from scorenorm.norms import ranking
-from scorenorm.norms.ranking import Ranker, member_type, spans
+from scorenorm.norms.ranking import KeptRanks, Ranker, member_type, spans
 from scorenorm.progress import progress
 
 BLOCK = 2**23 - 2**10  # scores asked for at once: as many as the allocator reuses memory for
@@ -52,7 +52,9 @@ class Side:
 
     def top_moments(self, sizes: Sequence[int]) -> Matrix:
         """Of the K highest scores of each of `rows`, as (2, sizes, rows)."""
-        ranker, result = self.ranker(sizes), np.empty((2, len(sizes), len(self.rows)))
+        # NumPy finds a row's highest scores as quickly, so only the work on those counts.
+        ranker = Ranker.suited(sizes, work=len(self.rows) * sizes[-1] // 2)
+        result = np.empty((2, len(sizes), len(self.rows)))
         for place, block in self.blocks():
             result[..., place] = ranker.top_moments(block)
         return result
@@ -95,13 +97,15 @@ def crossed_moments(
     A caller that needs the ranks too makes them itself: `rank` gets each block of `by` once, with
     its place. Then `by` may have more entries, after those of the decisions.
     """
-    ranker, size, by_at = by.ranker(sizes), sizes[-1], by.at[: len(scored.at)]
-    held_spans = _held_spans(len(by.rows), by.members, size, len(by_at))
-    ranks = np.empty((held_spans[0].stop, size), member_type(by.members))
+    ranker, by_at = by.ranker(sizes), by.at[: len(scored.at)]
+    kept = KeptRanks(ranker, by.members)
+    held_spans = _held_spans(len(by.rows), by.members, sum(kept.widths), len(by_at))
+    ranks = [np.empty((held_spans[0].stop, n), member_type(by.members)) for n in kept.widths]
     for held in progress(held_spans, "cohorts"):
         for place, block in Side.of(by.scores, by.members, by.rows[held]).blocks():
             among_all = slice(held.start + place.start, held.start + place.stop)
-            ranks[place] = (rank(among_all, block) if rank else ranker.ranks(block))[:, :size]
+            parts = kept.parts(rank(among_all, block) if rank else ranker.ranks(block))
+            ranks[0][place], ranks[1][place] = parts
         decisions = np.flatnonzero((by_at >= held.start) & (by_at < held.stop))
         decisions = decisions[np.argsort(scored.at[decisions], kind="stable")]
         met = Side.of(scored.scores, scored.members, scored.rows[scored.at[decisions]])
@@ -109,4 +113,4 @@ def crossed_moments(
             first, last = np.searchsorted(met.at, [place.start, place.stop])
             for span in spans(last - first, ranking.PIECE // len(sizes)):
                 rows, here = met.at[first:last][span] - place.start, decisions[first:last][span]
-                yield here, ranker.moments(block, rows, ranks, by_at[here] - held.start)
+                yield here, kept.moments(block, rows, ranks, by_at[here] - held.start)

@@ -8,18 +8,26 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from scorenorm.arrays import Indices, Matrix, Vector
-from scorenorm.lanes import at_most, helper, kernel, load, store
+from scorenorm.lanes import at_most, helper, kernel, load, maximum, minimum, store
 
 SLICE = 32  # dimensions summed at once: that much of 6,000 members stays in the processor's cache
 MASK = 64  # scores compared at once
 _reducer = njit(fastmath=True, error_model="numpy", no_cpython_wrapper=True, _nrt=False)
 
 
-@_reducer
-def _extremes(values: Vector) -> tuple[float, float]:
-    lowest = highest = values[0]
-    for index in range(len(values)):
-        lowest, highest = min(lowest, values[index]), max(highest, values[index])
+@helper
+def _extremes(row: Vector, spare: Vector) -> tuple[float, float]:
+    lowest = highest = row[0]
+    if len(row) >= MASK:
+        lows = highs = load(row, len(row) - MASK, MASK)
+        for start in range(0, len(row) - MASK, MASK):
+            scores = load(row, start, MASK)
+            lows, highs = minimum(lows, scores), maximum(highs, scores)
+        store(spare, 0, lows)
+        store(spare, MASK, highs)
+        row = spare
+    for score in row:
+        lowest, highest = min(lowest, score), max(highest, score)
     return lowest, highest
 
 
@@ -90,12 +98,12 @@ def rank(block: Matrix, sizes: Indices, out: Indices) -> None:
     members, order = np.empty(total, out.dtype), np.empty(total, out.dtype)
     scores, bins = np.empty(total, np.float32), np.empty(total, np.uint32)
     edges = np.empty(total // 4 + 3, np.uint32)
-    everyone = np.empty(total, out.dtype)
+    everyone, spare = np.empty(total, out.dtype), np.empty(2 * MASK, np.float32)
     for member in range(total):
         everyone[member] = member
     for index in range(len(block)):
         row = block[index]
-        lowest, highest = _extremes(row)
+        lowest, highest = _extremes(row, spare)
         threshold = _threshold(row, size, lowest, highest)
         names, values = everyone, row
         if threshold > lowest:

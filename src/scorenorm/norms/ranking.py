@@ -8,7 +8,7 @@ from scorenorm.arrays import Indices, Matrix
 from scorenorm.norms.moments import leading_moments, top_members, top_moments
 
 PIECE = 2**16  # scores that NumPy reduces at once, which stay in the processor's cache
-WORTH_COMPILING = 2**25  # scores to go through, below which loading numba costs more than it saves
+WORTH_COMPILING = 2**27  # scores to go through, below which loading numba costs more than it saves
 
 
 def spans(count: int, step: int) -> list[slice]:
@@ -85,8 +85,11 @@ class CompiledRanker(Ranker):
     def top_moments(self, block: Matrix) -> Matrix:
         if block.dtype != np.float32:
             return super().top_moments(block)
-        rows = np.arange(len(block))
-        return self.moments(block, rows, self.ranks(block), rows)
+        moments = []
+        for piece in spans(len(block), 4 * PIECE // block.shape[1]):  # still in the cache
+            rows = np.arange(piece.stop - piece.start)
+            moments.append(self.moments(block[piece], rows, self.ranks(block[piece]), rows))
+        return np.concatenate(moments, axis=-1)
 
     def averager(self, vectors: Matrix) -> Callable[[Indices], Matrix]:
         if vectors.dtype != np.float32:
@@ -106,6 +109,41 @@ class CompiledRanker(Ranker):
             return result[..., :dimensions]
 
         return means
+
+
+class KeptRanks:
+    """The two ends of a row's ranks, which are all that its moments need.
+
+    Where the sizes reach the whole cohort, the widest gap between two of them is left out: a
+    larger size's members are all but the lowest. On the `log` grid that saves about a third.
+    """
+
+    def __init__(self, ranker: Ranker, members: int) -> None:
+        sizes, kind = list(ranker.sizes), type(ranker)
+        whole = sizes[-1] == members and len(sizes) > 1
+        cut = int(np.diff(sizes).argmax()) + 1 if whole else len(sizes)
+        lowest = [members - size for size in reversed(sizes[cut:-1])]
+        self._highest, self._lowest, self._all = kind(sizes[:cut]), kind(lowest), kind([members])
+        self._members, self._large = members, np.array(sizes[cut:-1])[:, None]
+        self._whole, self.widths = whole, (sizes[cut - 1], max(lowest, default=0))
+
+    def parts(self, ranks: Indices) -> tuple[Indices, Indices]:
+        return ranks[:, : self.widths[0]], ranks[:, ::-1][:, : self.widths[1]]
+
+    def moments(self, block: Matrix, rows: Indices, parts: list[Indices], by: Indices) -> Matrix:
+        """As `Ranker.moments`."""
+        results = [self._highest.moments(block, rows, parts[0], by)]
+        if not self._whole:
+            return results[0]
+        everyone = np.arange(self._members, dtype=parts[0].dtype)[None]
+        distinct, at = np.unique(rows, return_inverse=True)
+        whole = self._all.moments(block, distinct, everyone, 0 * distinct)[..., at]
+        if self.widths[1]:
+            mean, deviation = self._lowest.moments(block, rows, parts[1], by)[:, ::-1]
+            ratio, below = self._members / self._large - 1, mean - whole[0]
+            variance = (1 + ratio) * (whole[1] ** 2 - ratio * below**2) - ratio * deviation**2
+            results.append(np.array([whole[0] - ratio * below, np.sqrt(np.maximum(variance, 0))]))
+        return np.concatenate([*results, whole], axis=1)
 
 
 def member_type(members: int) -> np.dtype[np.unsignedinteger]:
