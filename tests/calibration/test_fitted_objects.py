@@ -80,3 +80,11 @@ def test_applying_and_eval_import_neither_scikit_learn_nor_pandas():
     imports = ", ".join(f"scorenorm.{name}" for name in modules.split())
     program = f"import sys, {imports}; assert not {{'sklearn', 'pandas'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("draw", ["standard_normal", "standard_cauchy"])
+def test_condensing_many_scores_leaves_the_calibration_as_it_was(draw, monkeypatch):
+    targets, nontargets = getattr(np.random.default_rng(0), draw)((2, 9000))
+    condensed = Calibrator.fit(targets[:7000] + 3, nontargets)
+    monkeypatch.setattr("scorenorm.calibration.logistic.GROUP", 10**6)
+    assert vars(condensed) == pytest.approx(vars(Calibrator.fit(targets[:7000] + 3, nontargets)))

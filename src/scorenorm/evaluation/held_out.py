@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import mode
 
 import numpy as np
-from scipy.stats import rankdata
 
 from scorenorm.arrays import Mask, Vector
 from scorenorm.calibration.calibrator import Calibrator
@@ -28,7 +27,8 @@ class HeldOut:
         """Rows differ in scale, so each gives its ranks among all trials, which need no labels."""
         pooled = np.empty(len(self._run.decisions.label))
         for row, splits in self._splits_by_row():
-            ranks = rankdata(self._run.scores(*row))
+            _, at, ties = np.unique(self._run.scores(*row), return_inverse=True, return_counts=True)
+            ranks = (ties.cumsum() - (ties - 1) / 2)[at]  # scipy's take a second to import
             for split in splits:
                 pooled[split.held_out] = ranks[split.held_out]
         return pooled

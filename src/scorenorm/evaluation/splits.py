@@ -15,6 +15,7 @@ from scorenorm.seeds import shuffled
 
 FEWEST_SPEAKERS = 4  # behind each class of a fit
 FEWEST_TRIALS = 10
+MOST_KEPT = 2**24  # fits times trials, up to which splits are made only once
 
 
 class FitTrials(NamedTuple):
@@ -34,7 +35,7 @@ class SpeakerSplits:
 
     def __init__(self, run: ScoredRun, tuning: ScoredRun | None, *, folds: int, seed: int) -> None:
         self.run, self.tuning, self.source = run, tuning, tuning or run
-        self.folds = folds
+        self.folds, self._kept = folds, dict[int, FitTrials]()
         self._seen: Counts  # (the source's speakers, fits)
         if tuning is None:
             fold = _speaker_folds(run, folds, seed)
@@ -54,6 +55,14 @@ class SpeakerSplits:
         return map(self.split, range(self.fits))
 
     def split(self, fit: int) -> FitTrials:
+        if fit in self._kept:
+            return self._kept[fit]
+        split = self._split(fit)
+        if self.fits * len(self.source.decisions.label) <= MOST_KEPT:
+            self._kept[fit] = split
+        return split
+
+    def _split(self, fit: int) -> FitTrials:
         speakers, labels = self.source.speakers, self.source.decisions.label
         seen = self._seen[:, fit].astype(bool)
         usable = seen.take(speakers.of_model) & seen.take(speakers.of_test)

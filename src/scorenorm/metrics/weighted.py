@@ -1,7 +1,8 @@
 """Error rates under many weightings of the same trials, in one walk down their sorted scores.
 
 A weighting gives each speaker a count, and a trial weighs the product of two counts. Weightings
-lie on the fast axis, so each trial costs a few vector instructions for all of them.
+lie on the fast axis, so each trial costs a few vector instructions for all of them. The walk
+goes in stages, and a weighting then takes single steps only through those that can decide a metric.
 """
 
 from typing import Any
@@ -16,6 +17,8 @@ from scorenorm.metrics.roc import Roc, false_alarm_weight
 Counts = NDArray[np.uint8]  # (speakers, weightings)
 EER, MIN_DCF, FR_AT_FA1, MISS_AT_FA = range(4)  # the rows of all metrics
 _RUN = 30_000  # this many products of two counts fit in 32 bits
+STAGES, SHORTEST_STAGE = 1024, 32  # and trials
+HELD_SUMS = 2**21  # stages times weightings
 
 
 class Scored:
@@ -71,13 +74,24 @@ class Weightings:
         for whole in (False, True):
             order, scores = scored.ranked(whole=whole)
             trials = self._trials.take(order, axis=0)
-            metrics, work = np.ones((4, self.size)), np.zeros((7, self.size))
-            given = self._counts, trials, scores, self.totals, weight, scored.rates
-            if _walk(*given, metrics, work, self._run):
+            cuts = _cuts(scores, min(STAGES, HELD_SUMS // self.size + 1))
+            metrics, sums = np.ones((4, self.size)), np.empty((len(cuts), 2, self.size))
+            given = self._counts, trials, cuts, self.totals, weight, scored.rates, metrics, sums
+            if (stages := _walk(*given, self._run)) or whole:
+                _refine(*given, scores, stages or len(cuts) - 1)
                 break
         metrics[MIN_DCF] /= min(1, weight)
         metrics[:, (self.totals == 0).any(axis=0)] = np.nan
         return metrics
+
+
+def _cuts(scores: Vector, stages: int) -> Indices:
+    """Where the stages start and end: never within a tie, and on both sides of a long one."""
+    step = max(SHORTEST_STAGE, len(scores) // stages)
+    rising, marks = scores[::-1].copy(), scores[::step]
+    starts = len(scores) - rising.searchsorted(marks, "right")
+    ends = len(scores) - rising.searchsorted(marks, "left")
+    return np.unique(np.r_[0, starts, ends[ends - starts > step], len(scores)])
 
 
 @numba.njit(cache=True)
@@ -95,75 +109,98 @@ def _add_weights(counts: Counts, trials: Indices, sums: Matrix, run: NDArray[Any
                 part[w] = 0
 
 
-@numba.njit(cache=True)
-def _next_corner(trials: Indices, scores: Vector, start: int) -> int:
-    """The end of the straight stretch of the ROC that begins at `start`."""
-    end = start + 1
-    while end < len(scores) and trials[end, 2] == trials[start, 2]:
-        end += 1
-    if end == len(scores) or scores[end] != scores[end - 1]:
-        return end
-    tie = scores[end]  # shared by both classes, so a stretch of its own
-    if scores[start] != tie:
-        while scores[end - 1] == tie:
-            end -= 1
-    else:
-        while end < len(scores) and scores[end] == tie:
-            end += 1
-    return end
-
-
 @numba.njit(cache=True, error_model="numpy")
 def _walk(
     counts: Counts,
     trials: Indices,
-    scores: Vector,
+    cuts: Indices,
     totals: Matrix,
     weight: float,
     rates: Vector,
     metrics: Matrix,
-    work: Matrix,
+    sums: Matrix,
     run: NDArray[Any],
-) -> bool:
-    """Lower the threshold until no weighting's metrics can change; False if the trials run out.
+) -> int:
+    """Lower the threshold until no metric can change, and count the stages; 0 if trials run out.
 
-    `metrics` starts at 1, `work` and `run` at 0. The caller allocates, as that is slow to compile.
+    `sums` gets the weight accepted at each cut, and `metrics` the least cost at any of them.
     """
-    size = counts.shape[1]
-    accepted, false_alarms, hits = work[:2], work[0], work[1]
-    miss, false_alarm, last_false_alarm = work[2], work[3], work[4]
-    per_nontarget, per_target = work[5], work[6]
-    nontargets, targets = totals[0], totals[1]
-    last_miss, cost = metrics[EER], metrics[MIN_DCF]
-    for w in range(size):  # a weighting with an empty class gets NaN, which holds up nothing
-        per_nontarget[w], per_target[w] = 1 / nontargets[w], 1 / targets[w]
-    start, uncrossed, open_metrics = np.int64(0), size, 1
-    while start < len(scores) and uncrossed + open_metrics:
-        end = _next_corner(trials, scores, start)
-        _add_weights(counts, trials[start:end], accepted, run)
-        start, left = end, 0
-        for w in range(size):
-            miss[w] = (targets[w] - hits[w]) * per_target[w]
-            false_alarm[w] = false_alarms[w] * per_nontarget[w]
-            left += miss[w] > false_alarm[w]
-        if left < uncrossed:
-            for w in range(size):
-                before, after = last_miss[w] - last_false_alarm[w], false_alarm[w] - miss[w]
-                if before > 0 and after >= 0:  # from now on, the last point is the crossing
-                    crossing = miss[w] + (last_miss[w] - miss[w]) * after / (before + after)
-                    last_miss[w] = last_false_alarm[w] = crossing
-        uncrossed = left
-        for w in range(size):
-            if miss[w] > false_alarm[w]:
-                last_miss[w], last_false_alarm[w] = miss[w], false_alarm[w]
-        if open_metrics:
-            open_metrics = 0
-            for w in range(size):
-                cost[w] = min(cost[w], miss[w] + weight * false_alarm[w])
-                open_metrics += weight * false_alarm[w] < cost[w]
-            for r in range(len(rates)):
-                misses, rate = metrics[FR_AT_FA1 + r], rates[r] * (1 + 1e-12)
-                for w in range(size):
-                    open_metrics += false_alarm[w] <= rate
-                    misses[w] = miss[w] if false_alarm[w] <= rate else misses[w]
-    return uncrossed + open_metrics == 0
+    nontargets, targets, cost = totals[0], totals[1], metrics[MIN_DCF]
+    rate = max(rates[0], rates[1]) * (1 + 1e-12)
+    for w in range(len(cost)):
+        sums[0, 0, w] = sums[0, 1, w] = 0
+    for stage in range(1, len(cuts)):
+        false_alarms, hits, before = sums[stage, 0], sums[stage, 1], sums[stage - 1]
+        for w in range(len(cost)):
+            false_alarms[w], hits[w] = before[0, w], before[1, w]
+        _add_weights(counts, trials[cuts[stage - 1] : cuts[stage]], sums[stage], run)
+        undecided = 0
+        for w in range(len(cost)):  # a weighting with an empty class gets NaN, and is decided
+            miss, false_alarm = (targets[w] - hits[w]) / targets[w], false_alarms[w] / nontargets[w]
+            cost[w] = min(cost[w], miss + weight * false_alarm)
+            more = (miss > false_alarm) | (weight * false_alarm < cost[w]) | (false_alarm <= rate)
+            undecided += more & (targets[w] > 0)
+        if not undecided:
+            return stage
+    return 0
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _refine(
+    counts: Counts,
+    trials: Indices,
+    cuts: Indices,
+    totals: Matrix,
+    weight: float,
+    rates: Vector,
+    metrics: Matrix,
+    sums: Matrix,
+    scores: Vector,
+    stages: int,
+) -> None:
+    """Step through each stage in which a weighting's rates cross or its cost could be least."""
+    first_rate, second_rate = rates[0] * (1 + 1e-12), rates[1] * (1 + 1e-12)
+    for stage in range(stages):
+        start, end = cuts[stage], cuts[stage + 1]
+        for w in range(counts.shape[1]):
+            nontargets, targets = totals[0, w], totals[1, w]
+            false_alarms, hits = sums[stage, 0, w], sums[stage, 1, w]
+            # The best and the worst that either rate can be within the stage.
+            low, high = false_alarms / nontargets, sums[stage + 1, 0, w] / nontargets
+            miss, least = (targets - hits) / targets, (targets - sums[stage + 1, 1, w]) / targets
+            if not (
+                (miss > low and least <= high)
+                or least + weight * low < metrics[MIN_DCF, w]
+                or low <= first_rate < high
+                or low <= second_rate < high
+                or stage == len(cuts) - 2
+            ):
+                continue
+            false_alarm, place = low, start
+            while True:
+                if false_alarm <= first_rate:
+                    metrics[FR_AT_FA1, w] = miss
+                if false_alarm <= second_rate:
+                    metrics[MISS_AT_FA, w] = miss
+                metrics[MIN_DCF, w] = min(metrics[MIN_DCF, w], miss + weight * false_alarm)
+                if place == end:
+                    break
+                if scores[place] == scores[end - 1]:
+                    false_alarms, hits, place = sums[stage + 1, 0, w], sums[stage + 1, 1, w], end
+                else:
+                    score = scores[place]
+                    while scores[place] == score:
+                        first, second, is_target = (
+                            trials[place, 0],
+                            trials[place, 1],
+                            trials[place, 2],
+                        )
+                        product = np.int64(counts[first, w]) * np.int64(counts[second, w])
+                        false_alarms += product * (1 - is_target)
+                        hits += product * is_target
+                        place += 1
+                before, last_miss = miss - false_alarm, miss
+                miss, false_alarm = (targets - hits) / targets, false_alarms / nontargets
+                after = false_alarm - miss
+                if before > 0 and after >= 0:
+                    metrics[EER, w] = miss + (last_miss - miss) * after / (before + after)
