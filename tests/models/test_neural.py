@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,8 @@ from scorenorm.protocols.segments import Piece
 
 from memory import peak_bytes
 from networks import WEIGHTS, filterbank_model, save_model, waveform_model
+
+pytestmark = pytest.mark.skipif(not find_spec("onnxruntime"), reason="no build for this Python")
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 16000).astype(np.float32)
 

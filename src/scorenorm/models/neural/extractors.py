@@ -52,7 +52,13 @@ class Network(Extractor):
     ) -> None:
         # Read on import. Otherwise onnxruntime reports its use to its maker.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
+        try:
+            import onnxruntime
+        except ModuleNotFoundError:
+            raise ScorenormError(
+                "an ONNX model needs onnxruntime. Run `pip install onnxruntime`, or use Python "
+                "3.14 or earlier if it has no build for yours."
+            ) from None
 
         available = onnxruntime.get_available_providers()
         if missing := [name for name in providers if name not in available]:
