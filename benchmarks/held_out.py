@@ -6,6 +6,7 @@ true EER is 15.87 %. The last line has scores without information, and `fused` a
 
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from statistics import NormalDist
 
@@ -34,6 +35,7 @@ def recommendation(seed, speakers, methods=6, *, informative=True):
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 200
+    warnings.simplefilter("ignore")  # scores without information often seem flipped
     print(f"Six equal methods on synthetic scores, {runs} runs\n")
     print("| Speakers | True EER | `value` | `held_out_value` | Covered, % | `actual_fa_pct` |")
     print("|---|---|---|---|---|---|")

@@ -246,7 +246,9 @@ class RunEvaluation:
             warn_if_unlike(self._run, self._splits.tuning)
         if self._run.is_constant(BASELINE):
             warn(CONSTANT)
-        eers = {method: self._estimates[method, size][EER] for method, size in best.items()}
+        # A fitted row learns its own sign.
+        given = [row for row in map(Candidate._make, best.items()) if not self._run.fusion(row)]
+        eers = {row.method: self._estimates[row][EER] for row in given}
         # Raw likelihoods can lie near chance by nature, so an interval must clear it too.
         lows = {
             method: bounds(eer[1:], evaluator.widening)[0] or eer[0] for method, eer in eers.items()
