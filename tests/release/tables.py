@@ -16,10 +16,6 @@ from running import read_rows
 TOLERANCE = 0.002  # absolute or relative
 SPEECH_INTERVAL_TOLERANCE = 0.1  # percentage points
 INTERVAL_END = re.compile("(?!min_dcf)(.*_)?(low|high)(_pct)?")
-# A simultaneous interval is a quantile over the replicates of every row. So it also moves with the
-# few scores at K = 2 or 3 whose deviation floor the release took from the batch.
-SIMULTANEOUS = {"difference_low", "difference_high", "gain_low", "gain_high"}
-SIMULTANEOUS_TOLERANCE = {"rel_tol": 2e-3, "abs_tol": 0.03}
 PROSE = {"note", "evidence", "statement", "reason"}
 STORE_KEY = re.compile("/[0-9a-f]{24}/")  # in the path of generated audio; it covers the code
 # What the release got wrong. Its held-out value left the choice of the method out, and its
