@@ -9,7 +9,7 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.norms.blocks import Side, batches, crossed_moments
-from scorenorm.norms.moments import standardise
+from scorenorm.norms.moments import moments_by, standardise
 from scorenorm.norms.sides import cohort_of, joined
 from scorenorm.scores import RawScores
 
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 def adaptive(raw: RawScores, fits: Sequence[Normaliser]) -> Iterator[Vector]:
     """The scores of each of `fits`, which may mix the four methods, and rise in size."""
+    if len(raw.decisions.score) == len(fits) == 1 and fits[0].method in ("asnorm2", "cn"):
+        yield _one_crossed_call(raw, fits[0])
+        return
     scores, (table, models, tests) = raw.relative_scores, joined(raw)
     members, names = cohort_of(raw).size, {fit.method for fit in fits}
     # Those who choose members: first the models, then the tests.
@@ -30,6 +33,16 @@ def adaptive(raw: RawScores, fits: Sequence[Normaliser]) -> Iterator[Vector]:
         batch = [fit for fit in fits if sizes[span][0] <= (fit.size or 0) <= sizes[span][-1]]
         crossed = [tests, models] if _sizes(batch, "asnorm2") else [tests]
         yield from _one_pass(scores, by, crossed, batch)
+
+
+def _one_crossed_call(raw: RawScores, fit: Normaliser) -> Vector:
+    """For a service. The blockwise pass would compute each of the two rows twice."""
+    scores, cohort, size = raw.relative_scores, cohort_of(raw), fit.size or 0
+    e, x = cohort.of_models(raw.decisions.model), cohort.of_tests(raw.decisions.test)
+    if fit.method == "cn":
+        return scores - moments_by(x, e, size)[0]
+    z_scores = standardise(scores, moments_by(e, x, size), fit.model_floor)
+    return (z_scores + standardise(scores, moments_by(x, e, size), fit.test_floor)) / 2
 
 
 def _one_pass(

@@ -28,6 +28,8 @@ class Side:
     @classmethod
     def of(cls, scores: Callable[[Indices], Matrix], members: int, rows: Indices) -> "Side":
         """`rows` holds each decision's row."""
+        if len(rows) == 1:  # a service's call, which should not pay for the size of the watchlist
+            return cls(scores, members, rows, np.zeros(1, np.intp))
         used = np.bincount(rows) > 0
         return cls(scores, members, np.flatnonzero(used), (np.cumsum(used) - 1)[rows])
 

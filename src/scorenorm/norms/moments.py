@@ -114,3 +114,8 @@ def top_members(scores: Matrix, size: int) -> Indices:
     keys |= np.arange(scores.shape[-1])
     keys.partition(size - 1, axis=-1)
     return np.sort(keys[..., :size], axis=-1) & 0xFFFFFFFF
+
+
+def moments_by(scores: Matrix, by: Matrix, size: int) -> Matrix:
+    """As `moments_of`, over the `size` members that are highest in the same row of `by`."""
+    return moments_of(np.take_along_axis(scores, top_members(by, size), axis=-1))

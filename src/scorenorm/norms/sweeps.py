@@ -17,7 +17,7 @@ from scorenorm.norms.adaptive import adaptive as adaptive
 from scorenorm.norms.adnorm import adnorm as adnorm
 from scorenorm.norms.blocks import Side, batches, crossed_moments
 from scorenorm.norms.formulas import without_peers
-from scorenorm.norms.moments import moments_of, standardise
+from scorenorm.norms.moments import moments_by, moments_of, standardise
 from scorenorm.norms.near import profiles_of_models
 from scorenorm.norms.sides import (
     cohort_of,
@@ -100,7 +100,12 @@ def watchlist_tnorm(raw: RawScores, fit: Normaliser) -> Vector:
 
 
 def watchlist_cn(raw: RawScores, fits: Sequence[Normaliser]) -> Iterator[Vector]:
-    for _, moments in _crossed(rivals(raw), neighbours(raw), fits):
+    tests, models = rivals(raw), neighbours(raw)
+    if len(tests.at) == len(fits) == 1:  # a service's call needs no blocks
+        x, closeness = tests.scores(tests.rows), models.scores(models.rows)
+        yield raw.decisions.score - moments_by(x, closeness, fits[0].size or 0)[0]
+        return
+    for _, moments in _crossed(tests, models, fits):
         yield raw.decisions.score - moments[0]
 
 
