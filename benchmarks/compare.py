@@ -63,7 +63,8 @@ def scores_in(path):
 def main(options):
     count, trials = round(150_000 * options.scale), round(580_000 * options.scale)
     bare = prepared(count, 6000, trials)
-    Path("few").write_text("".join(Path("trials").read_text().splitlines(True)[:: trials // 500]))
+    step = trials // 500 | 1  # odd, since even lines are nearly all targets
+    Path("few").write_text("".join(Path("trials").read_text().splitlines(True)[::step]))
     warm_up = [SCORENORM, "compare", *FILES[:-1], "few", "--methods", "none", "--results", "warm"]
     subprocess.run(warm_up, check=True, capture_output=True)  # compiles the metrics' kernels
     print(f"{count:,} vectors, 6,000 members, {trials:,} trials\n")
