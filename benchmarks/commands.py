@@ -8,6 +8,7 @@ memory of its largest process.
 """
 
 import argparse
+import csv
 import json
 import os
 import subprocess
@@ -108,8 +109,8 @@ def open_sets(other, scale):
         config = {"results": results, "experiments": {"e": experiment}}
         Path("config.yaml").write_text(json.dumps(config))
         cost = command(checkout, "run", "config.yaml")
-        header, *rows = (line.split(",") for line in Path(results, "eer.csv").open())
-        return cost, [float(row[header.index("eer_pct")]) for row in rows]
+        with open(f"{results}/eer.csv") as table:
+            return cost, [float(row["eer_pct"]) for row in csv.DictReader(table)]
 
     for enrolled, calls in (360, 1600), (round(3600 * scale), round(16_000 * scale)):
         prepared(write_open_set, enrolled, calls, 6000)
