@@ -68,6 +68,15 @@ def test_a_size_that_is_not_used_is_pointed_out():
         assert norm("--method snorm --cohort-size 5") == norm("--method snorm")
 
 
+def test_the_speakers_table_shows_a_cohort_of_the_evaluated_speakers(data):
+    write("speakers", [(name, "anna" if name < "c1" else "bob") for name in data[1]])
+    with pytest.warns(ScorenormWarning, match="lists none of the tests"):
+        norm("--method snorm --speakers speakers")
+    write("more", [(name, "anna") for name in data[0]])
+    with pytest.raises(ScorenormError, match=r"A cohort must hold other speakers.*'anna'"):
+        norm("--method snorm --speakers 'speakers + more'")
+
+
 def test_an_overlap_can_be_accepted(data):
     save("cohort.ark", data[0])
     with pytest.raises(ScorenormError, match="--allow-overlap"):

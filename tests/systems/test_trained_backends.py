@@ -12,7 +12,7 @@ from scorenorm.backends.plda import Plda
 from scorenorm.backends.registry import load_backend
 from scorenorm.backends.wccn import Wccn
 from scorenorm.cli.main import app
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.protocols.segments import load_segments
 
 from builders import csv_corpus
@@ -103,6 +103,30 @@ def test_norm_gives_the_workflows_scores():
 def test_norm_names_its_own_options(options, message):
     with pytest.raises(ScorenormError, match=message):
         command(f"norm {FILES} --method none {options}{' -o scores' * ('-o ' not in options)}")
+
+
+@pytest.mark.parametrize("table", ["utt2spk", "train.utt2spk"])
+def test_norm_refuses_an_evaluated_training_speaker_whichever_table_shows_it(data, table):
+    vectors, train = data
+    write(table, [*((name, speaker_of(name)) for name in train), *((n, "t03") for n in vectors)])
+    speakers = "--speakers utt2spk" * (table == "utt2spk")
+    with pytest.raises(ScorenormError, match="training set must hold other speakers"):
+        command(f"norm {FILES} {TRAINING} {speakers} --backend wccn --method none -o scores")
+
+
+def test_norm_warns_of_a_training_speaker_whom_only_the_ids_show(data):
+    write_training_set(data[1] | {"s3-8": np.ones(16), "s3-9": np.arange(16)})
+    with pytest.warns(ScorenormWarning, match="training set .* share the prefixes 's3'"):
+        command(f"norm {FILES} {TRAINING} --backend wccn --method none -o scores")
+
+
+def test_cosine_names_the_training_keys_unless_a_trained_back_end_shares_them():
+    assert "`cosine` does not use `train` or `lda_dim`" in warnings_of(
+        config({"backend": "cosine"})
+    )
+    swept = run_config(config({"backend": ["cosine", "plda"]}), until="gather")
+    assert len(swept) == 2
+    assert not [note for raw in swept for note in raw.notes if "does not use" in note.reason]
 
 
 def test_compare_tries_each_back_end(monkeypatch):

@@ -72,6 +72,9 @@ def normalise(
     cohort_speakers: Annotated[
         str | None, _file("The cohort's utt2spk, to average its vectors by speaker.")
     ] = None,
+    speakers: Annotated[
+        str | None, _file("The trials' utt2spk, to refuse their speakers in --cohort and --train.")
+    ] = None,
     vector_ids: Annotated[str | None, _file("The ids of the rows of an .npy --vectors.")] = None,
     cohort_ids: Annotated[str | None, _file("The ids of the rows of an .npy --cohort.")] = None,
     backend: Annotated[
@@ -136,7 +139,10 @@ def normalise(
         warn(f"In an open set `{chosen.name}` uses the enrolled models, so --cohort is not used.")
     if cohort_size and not chosen.sized:
         warn(f"`{chosen.name}` has no cohort size, so --cohort-size is not used.")
-    read: list[str | Path | None] = [trials, gallery, probes, mean, enrolment, cohort_speakers]
+    if speakers and not (cohort or train or adapt):
+        warn("There is no --cohort or --train to check, so --speakers is not used.")
+    read: list[str | Path | None] = [trials, gallery, probes, mean, enrolment]
+    read += [speakers, cohort_speakers]
     read += vector_files(vectors, vector_ids) + (vector_files(cohort, cohort_ids) if cohort else [])
     training, files = _backend(
         mean,
@@ -153,7 +159,7 @@ def normalise(
 
     show_progress()
     with opened_output(output, inputs=read) as file:
-        members = CohortSettings(cohort, cohort_ids, cohort_speakers, None, allow_overlap)
+        members = CohortSettings(cohort, cohort_ids, cohort_speakers, None, allow_overlap, speakers)
         settings = DirectSettings(vectors, vector_ids, training, members)
         if open_set:
             scored = winner_scores(settings, gallery, probes, trials, columns, enrolment)

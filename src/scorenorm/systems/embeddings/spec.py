@@ -19,6 +19,7 @@ from scorenorm.store.jobs import Inputs, Job
 from scorenorm.systems.spec import Context, RunPlanner, System
 
 KALDI_FILES = ("plda", "transform.mat", "mean.vec")
+_TRAINING_KEYS = ("train", "train_speakers", "lda_dim", "shrinkage", "adapt", "kaldi_backend")
 _COHORT_KEYS = {"cohort", "cohort_ids", "cohort_speakers", "cohort_sample", "allow_overlap"}
 
 
@@ -57,7 +58,7 @@ class BackendKeys(Section):
             return given
         if given.get("kaldi_backend"):
             return given | {"backend": "plda"}
-        for key in ("train", "train_speakers", "lda_dim", "shrinkage", "adapt"):
+        for key in _TRAINING_KEYS:
             if given.get(key) is not None:
                 raise ValueError(f"`{key}` is for a trained back end. Set `backend`: wccn or plda.")
         return given | {"backend": "cosine"}
@@ -165,12 +166,23 @@ class VectorSystem(BackendKeys, System):
         )
 
     def _plan_backend(self, run: RunPlanner) -> Job | None:
-        if self.backend == "cosine":
+        # Cosine needs the job only to warn of the keys that it does not use.
+        if self.backend == "cosine" and not self._has_idle_keys(run):
             return None
         if self.lacks_training_set:
             return self.plan_world_training(run)
         function, settings = "embeddings.training:train_on_files", self.backend_settings()
         return run.add("backend", function, {}, files=self.backend_files(), settings=settings)
+
+    def _has_idle_keys(self, run: RunPlanner) -> bool:
+        """Whether training keys are set that no trained back end shares, as one in a list does."""
+        given = {key: value for key in _TRAINING_KEYS if (value := getattr(self, key)) is not None}
+        return bool(given) and not any(
+            isinstance(other, VectorSystem)
+            and other.backend != "cosine"
+            and all(getattr(other, key) == value for key, value in given.items())
+            for other, *_ in run.all_runs.speech
+        )
 
     def _lists_conditions(self) -> bool:
         return self.cohort_speakers is not None and has_conditions(self.cohort_speakers)

@@ -92,9 +92,9 @@ def make_backend(settings: BackendSettings, world: Labelled | None = None) -> Tr
         source, seen = settings.kaldi_backend, []
         backend = read_kaldi_backend(Path(source))
     else:
-        vectors, speakers = world or _read_labelled(settings)
         # The protocol keeps the world's speakers apart, and two corpora may name theirs alike.
-        source, names = vectors.name, [] if world else sorted(set(speakers))
+        (vectors, speakers), names = (world, []) if world else _read_labelled(settings)
+        source = vectors.name
         backend = _fitted(settings, vectors, speakers)
         seen = [Outside.of("A back end's training set", vectors, names)]
     dimensions = {source: len(backend.mean)}
@@ -117,12 +117,16 @@ def make_backend(settings: BackendSettings, world: Labelled | None = None) -> Tr
     return Trained(backend, dimensions, seen)
 
 
-def _read_labelled(settings: BackendSettings) -> Labelled:
+def _read_labelled(settings: BackendSettings) -> tuple[Labelled, list[str]]:
+    """The training set, and its other names: the speakers, and their other ids in the table."""
     assert settings.train and settings.train_speakers, "checked with the settings"
     vectors = VectorSet.read(settings.train, settings.train_ids)
     known = read_speakers(settings.train_speakers, vectors.ids)
     locate(vectors.ids, list(known), what="speaker", path=settings.train_speakers)
-    return vectors, [known[name].speaker for name in vectors.ids]
+    speakers = [known[name].speaker for name in vectors.ids]
+    trained_on = set(speakers)
+    others = {name for name in known.keys() - vectors.ids if known[name].speaker in trained_on}
+    return (vectors, speakers), sorted(trained_on | others)
 
 
 def _fitted(settings: BackendSettings, vectors: VectorSet, speakers: list[str]) -> Wccn | Plda:

@@ -17,6 +17,7 @@ from scorenorm.systems.embeddings import leaks
 from scorenorm.systems.embeddings.groups import Groups, VectorSet, sample_of, transformed
 from scorenorm.systems.embeddings.outside import Outside, look_foreign, spread_sample
 from scorenorm.systems.embeddings.training import Trained
+from scorenorm.systems.id_prefixes import warn_of_shared_prefixes
 
 Table = Mapping[str, UtteranceInfo]
 
@@ -75,13 +76,15 @@ def embed(
     if outsiders:
         if settings.speakers:
             tables.append(read_speakers(settings.speakers, _ids(tests, outsiders)))
+            if tables[-1].keys().isdisjoint(tests.ids):
+                warn(f"{settings.speakers} lists none of the tests, so it can show no overlap.")
         used = np.flatnonzero(np.bincount(np.concatenate([side.rows for side in sides])))
         names = leaks.with_speakers(leaks.names_in(models, tests), tables)
         for outside in outsiders:
             theirs = leaks.with_speakers([*outside.ids, *outside.other_names], tables)
-            _check_outside(
-                outside, file, used, leaks.name_leak(outside.role, theirs, names), settings
-            )
+            if not (leak := leaks.name_leak(outside.role, theirs, names)):
+                warn_of_shared_prefixes(outside.role, theirs, names)
+            _check_outside(outside, file, used, leak, settings)
 
     backend, members, conditions = trained.backend, None, []
     if cohort:

@@ -12,6 +12,7 @@ from scorenorm.formats.speakers import read_speakers
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import Decisions, RawScores, StoredCohort
 from scorenorm.store.artifact import Artifact, ArtifactWriter
+from scorenorm.systems.id_prefixes import warn_of_shared_prefixes
 
 
 def import_scores(
@@ -102,6 +103,7 @@ def _cohort(
             f"the cohort and the trials share {a_few(shared)}. Remove them from the cohort, or "
             "rename them if they are different speakers."
         )
+    warn_of_shared_prefixes("A cohort", {*members, *names}, evaluated)
     groups = np.unique(positions(names, names), return_inverse=True)[1]
     return StoredCohort(
         models[1] if models else np.empty((len(trials.models), 0), np.float32),
