@@ -130,7 +130,7 @@ def test_cosine_names_the_training_keys_unless_a_trained_back_end_shares_them():
 
 
 def test_compare_tries_each_back_end(monkeypatch):
-    monkeypatch.setattr("scorenorm.cli.compare.launch", lambda *arguments, **options: None)
+    monkeypatch.setattr("scorenorm.cli.run._launch", lambda *arguments, **options: None)
     command(f"compare {FILES} {TRAINING}")
     [path] = Path("results/store").rglob("compare*.yaml")
     gathered = run_config(yaml.safe_load(path.read_text()), until="gather")

@@ -93,7 +93,7 @@ class SampleLabels(Fitted):
             hits = np.bincount(winners[own & matched])
             if hits.max() > own.sum() / 2:
                 warn(
-                    f"{names[hits.argmax()]!r} matches most tests of {stranger!r}, a stranger in "
-                    f"the bundle's sample. If they are one person, enrol them as {stranger!r}, or "
-                    "the threshold will be too high."
+                    f"{names[int(hits.argmax())]!r} matches most tests of {stranger!r}, a stranger "
+                    f"in the bundle's sample. If they are one person, enrol them as {stranger!r}, "
+                    "or the threshold will be too high."
                 )
