@@ -13,10 +13,11 @@ def check(
     results: Results = None,
     seed: Seed = None,
 ) -> None:
-    """Check a config before a long run. It trains and downloads nothing.
+    """Check a config before a long run. It trains nothing and downloads no corpus.
 
     It prints each corpus's speakers and hours, what is left out, whether each protocol has
     enough speech, and the trial counts. It also checks that every trial has its vectors or scores.
+    A neural extractor on a hub is downloaded, so that it can be checked.
     """
     from scorenorm.pipeline.workflow.preview import Preview
 

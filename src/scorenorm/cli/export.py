@@ -26,7 +26,7 @@ def export(
 ) -> None:
     """Print the scores behind one row of eer.csv, as `model test score label`.
 
-    For an open set there is one line a test: its winning model, and the label target, nontarget
+    For an open set there is one line per test: its winning model, and the label target, nontarget
     or misidentified. Fields are separated by tabs if an id holds a space.
 
     \b

@@ -29,7 +29,7 @@ def init(
 
     \b
     demo        both papers on synthetic speech, offline
-    open        both papers on LibriSpeech and AN4, which it downloads
+    open        both papers on LibriSpeech, AN4 and speechocean762, which it downloads
     papers      both papers on Hub-4, YOHO and TIMIT, if you own them
     embeddings  your own vectors and trial list
     """

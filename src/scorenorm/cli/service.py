@@ -35,7 +35,7 @@ def apply(
     ] = None,
     details: Details = None,
     output: Annotated[
-        str, _file("Where to write. [default: standard output]", "--output", "-o")
+        str, _file("Where to write; - for standard output.", "--output", "-o")
     ] = "-",
 ) -> None:
     """Score calls with a bundle, as CSV: each call's winner, or the listed trials.
