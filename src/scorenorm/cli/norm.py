@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from scorenorm.cli.options import require_trials_or_gallery
+from scorenorm.cli.options import file_option, require_trials_or_gallery
 from scorenorm.cli.output import opened_output
 from scorenorm.errors import ScorenormError, likely_meant, warn
 from scorenorm.norms.catalogue import METHODS, Method
@@ -36,22 +36,20 @@ class Format(StrEnum):
     wespeaker = "wespeaker"
 
 
-def _file(description: str, *names: str) -> object:
-    return Option(*names, metavar="FILE", help=description, show_default=False)
-
-
 def normalise(
     *,
-    vectors: Annotated[str, _file("The models' and tests' vectors. May be repeated.")],
-    cohort: Annotated[str | None, _file("Other speakers' vectors. May be repeated.")] = None,
+    vectors: Annotated[str, file_option("The models' and tests' vectors. May be repeated.")],
+    cohort: Annotated[str | None, file_option("Other speakers' vectors. May be repeated.")] = None,
     trials: Annotated[
-        str | None, _file("The trial list, with or without labels; - for standard input.")
+        str | None, file_option("The trial list, with or without labels; - for standard input.")
     ] = None,
     open_set: Annotated[
         bool, Option("--open-set", help="Write each test's winner, as the open-set task scores it.")
     ] = False,
-    gallery: Annotated[str | None, _file("Open set: the enrolled `utterance speaker`.")] = None,
-    probes: Annotated[str | None, _file("Open set: the tests' `utterance speaker`.")] = None,
+    gallery: Annotated[
+        str | None, file_option("Open set: the enrolled `utterance speaker`.")
+    ] = None,
+    probes: Annotated[str | None, file_option("Open set: the tests' `utterance speaker`.")] = None,
     method: Annotated[
         str, Option(metavar="NAME", help=f"{', '.join(_OFFERED)}, or your own module:function.")
     ],
@@ -64,30 +62,40 @@ def normalise(
             show_default=f"{DEFAULT_SIZE}, or all if there are fewer",
         ),
     ] = None,
-    mean: Annotated[str | None, _file("A vector to subtract first, such as mean_vec.npy.")] = None,
-    output: Annotated[str, _file("Where to write; - for standard output.", "--output", "-o")],
+    mean: Annotated[
+        str | None, file_option("A vector to subtract first, such as mean_vec.npy.")
+    ] = None,
+    output: Annotated[str, file_option("Where to write; - for standard output.", "--output", "-o")],
     enrolment: Annotated[
-        str | None, _file("Lines of `model utterance ...`: a model is the mean of its utterances.")
+        str | None,
+        file_option("Lines of `model utterance ...`: a model is the mean of its utterances."),
     ] = None,
     cohort_speakers: Annotated[
-        str | None, _file("The cohort's utt2spk, to average its vectors by speaker.")
+        str | None, file_option("The cohort's utt2spk, to average its vectors by speaker.")
     ] = None,
     speakers: Annotated[
-        str | None, _file("The trials' utt2spk, to refuse their speakers in --cohort and --train.")
+        str | None,
+        file_option("The trials' utt2spk, to refuse their speakers in --cohort and --train."),
     ] = None,
-    vector_ids: Annotated[str | None, _file("The ids of the rows of an .npy --vectors.")] = None,
-    cohort_ids: Annotated[str | None, _file("The ids of the rows of an .npy --cohort.")] = None,
+    vector_ids: Annotated[
+        str | None, file_option("The ids of the rows of an .npy --vectors.")
+    ] = None,
+    cohort_ids: Annotated[
+        str | None, file_option("The ids of the rows of an .npy --cohort.")
+    ] = None,
     backend: Annotated[
         str | None, Option(metavar="NAME", help="cosine, wccn or plda.", show_default="cosine")
     ] = None,
-    train: Annotated[str | None, _file("Other speakers' vectors, to train it on.")] = None,
-    train_speakers: Annotated[str | None, _file("Their utt2spk.")] = None,
-    train_ids: Annotated[str | None, _file("The ids of the rows of an .npy --train.")] = None,
+    train: Annotated[str | None, file_option("Other speakers' vectors, to train it on.")] = None,
+    train_speakers: Annotated[str | None, file_option("Their utt2spk.")] = None,
+    train_ids: Annotated[str | None, file_option("The ids of the rows of an .npy --train.")] = None,
     shrinkage: Annotated[
         float | None, Option(help="Of the within-speaker covariance, from 0 to 1.")
     ] = None,
     lda_dim: Annotated[int | None, Option(help="PLDA: the dimensions that LDA keeps.")] = None,
-    adapt: Annotated[str | None, _file("PLDA: unlabelled in-domain vectors to adapt to.")] = None,
+    adapt: Annotated[
+        str | None, file_option("PLDA: unlabelled in-domain vectors to adapt to.")
+    ] = None,
     kaldi_backend: Annotated[
         str | None, Option(metavar="FOLDER", help="Kaldi's plda, transform.mat and mean.vec.")
     ] = None,

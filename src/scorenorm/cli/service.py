@@ -2,10 +2,11 @@
 
 import csv
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from scorenorm.cli.options import file_option
 from scorenorm.cli.output import opened_output
 from scorenorm.errors import ScorenormError
 
@@ -13,29 +14,26 @@ COLUMNS = ("test", "speaker", "score", "llr", "accepted")
 MOST_NAMED = 100  # faulty calls; after these, a message each would only bury the count
 
 BundleFile = Annotated[Path, typer.Argument(metavar="BUNDLE", help="From `scorenorm bundle`.")]
-
-
-def _file(description: str, *names: str) -> Any:
-    return typer.Option(*names, metavar="FILE", help=description)
-
-
 Details = Annotated[
-    Path | None, _file("A table by `id`: each sample's duration, condition or quality, if used.")
+    Path | None,
+    file_option("A table by `id`: each sample's duration, condition or quality, if used."),
 ]
 
 
 def apply(
     bundle_file: BundleFile,
     audio: Annotated[list[Path] | None, typer.Argument(help="Audio files, or folders.")] = None,
-    vectors: Annotated[str | None, _file("The calls' vectors, in place of audio.")] = None,
-    vector_ids: Annotated[str | None, _file("The ids of the rows of an .npy --vectors.")] = None,
-    trials: Annotated[str | None, _file("Lines of `speaker test` to verify.")] = None,
+    vectors: Annotated[str | None, file_option("The calls' vectors, in place of audio.")] = None,
+    vector_ids: Annotated[
+        str | None, file_option("The ids of the rows of an .npy --vectors.")
+    ] = None,
+    trials: Annotated[str | None, file_option("Lines of `speaker test` to verify.")] = None,
     columns: Annotated[
         str | None, typer.Option(metavar="ROLES", help="The list's, if unclear, as test,model.")
     ] = None,
     details: Details = None,
     output: Annotated[
-        str, _file("Where to write; - for standard output.", "--output", "-o")
+        str, file_option("Where to write; - for standard output.", "--output", "-o")
     ] = "-",
 ) -> None:
     """Score calls with a bundle, as CSV: each call's winner, or the listed trials.
@@ -90,8 +88,10 @@ def enrol(
         list[Path] | None,
         typer.Argument(help="Their audio files or folders; with --vectors, the ids to take."),
     ] = None,
-    vectors: Annotated[str | None, _file("Their vectors, in place of audio.")] = None,
-    vector_ids: Annotated[str | None, _file("The ids of the rows of an .npy --vectors.")] = None,
+    vectors: Annotated[str | None, file_option("Their vectors, in place of audio.")] = None,
+    vector_ids: Annotated[
+        str | None, file_option("The ids of the rows of an .npy --vectors.")
+    ] = None,
     details: Details = None,
     remove: Annotated[bool, typer.Option("--remove", help="Delete the speaker instead.")] = False,
 ) -> None:

@@ -12,6 +12,7 @@ from scorenorm.formats.speakers import read_speakers
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import Decisions, RawScores, StoredCohort
 from scorenorm.store.artifact import Artifact, ArtifactWriter
+from scorenorm.systems.embeddings.leaks import names_in
 from scorenorm.systems.id_prefixes import warn_of_shared_prefixes
 
 
@@ -95,9 +96,7 @@ def _cohort(
         known = read_speakers(speakers, members)
         locate(members, list(known), what="speaker", path=speakers)
         names = [known[member].speaker for member in members]
-    sides = trials.models, trials.tests
-    evaluated = {name for side in sides for name in (*side.ids, *side.speakers)}
-    evaluated.update(name for side in sides for ids in side.utterances.values() for name in ids)
+    evaluated = set(names_in(trials.models, trials.tests))
     if shared := sorted(evaluated.intersection([*members, *names])):
         raise ScorenormError(
             f"the cohort and the trials share {a_few(shared)}. Remove them from the cohort, or "
