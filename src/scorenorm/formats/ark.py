@@ -43,7 +43,10 @@ class _Batch(NamedTuple):
         values = np.frombuffer(self.data[start : start + self.width], self.dtype)
         if release and isinstance(self.data, mmap.mmap):
             self.data.madvise(mmap.MADV_DONTNEED)
-        return values if self.crops == 1 else values.reshape(self.crops, -1).mean(axis=0)
+        if self.crops == 1:
+            return values
+        with np.errstate(over="ignore", invalid="ignore"):  # the caller names what is not finite
+            return values.reshape(self.crops, -1).mean(axis=0)
 
     def copy_to(self, values: Matrix, rows: Indices) -> None:
         windows = _windows(self.data, self.width)
@@ -212,7 +215,8 @@ def _read_entry(data: mmap.mmap | bytes, position: int, place: str) -> tuple[_Ba
     elif found := _TEXT.match(data, position):
         lines, end = [line.split() for line in found[1].strip().split(b"\n")], found.end()
         try:
-            values = np.array(lines, np.float32)
+            with np.errstate(over="ignore"):
+                values = np.array(lines, np.float32)
         except ValueError as error:
             raise ScorenormError(
                 f"{place}: {str(error)[:100]}. Write the vectors again."
