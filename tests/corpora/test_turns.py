@@ -11,6 +11,8 @@ from scorenorm.corpora.survey import survey
 from scorenorm.errors import ScorenormError
 from scorenorm.store.digests import FileCache
 
+from memory import peak_bytes
+
 
 def columns(manifest, *names):
     return [tuple(getattr(row, name) for name in names) for row in manifest.utterances]
@@ -245,3 +247,13 @@ def test_hub4_1997_however_attributes_are_written(tree, quote, gap, order):
         ("y/spkr_1", "m", "y", 2, "Rome"),
     ]
     assert "both sexes" in manifest.left_out[0].reason
+
+
+@pytest.mark.parametrize(("format", "name"), [("stm", "a"), ("rttm", "a"), ("hub4", "a.txt")])
+def test_one_huge_line_is_refused_without_holding_it(tmp_path, format, name):
+    def refused():
+        with pytest.raises(ScorenormError, match="over 10,000,000 characters"):
+            read_corpus(format, tmp_path / name)
+
+    (tmp_path / name).write_bytes(b"<a> " * 15_000_000)
+    assert peak_bytes(refused) < 40e6

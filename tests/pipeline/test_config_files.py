@@ -23,6 +23,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" fo
         ("seed: 0x_", ":1: not valid YAML"),
         pytest.param("seed: " + "9" * 5000, ":1: not valid YAML", id="digits"),
         ('results: "\\UFFFFFFFF"', "not valid YAML"),
+        ('seed: 1\nresults: "runs\\01"', ":2: not valid YAML: .* null character"),
         ("? [a]\n: 1", ":1: not valid YAML"),
         ("corpora: &a {b: *a}", ":1: .* alias that repeats itself"),
         pytest.param(LAUGHS, "alias that repeats itself", id="aliases"),

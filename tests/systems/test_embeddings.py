@@ -171,6 +171,13 @@ def test_hnorm_takes_conditions_from_the_speaker_tables(data, heading):
     assert scores.scores(None)[0] == pytest.approx(expected, abs=1e-4)
 
 
+def test_hnorm_is_refused_where_only_the_cohort_has_conditions(data):
+    rows = [(name, speaker_of(name), "phone") for name in data[1]]
+    write("cohort.csv", [("id", "speaker", "condition"), *rows])
+    with pytest.raises(ScorenormError, match="`hnorm` needs the conditions"):
+        normalised(config({"cohort_speakers": "cohort.csv"}, methods=["hnorm"]))
+
+
 @pytest.mark.parametrize(
     ("path", "change", "message"),
     [

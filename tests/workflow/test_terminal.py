@@ -9,8 +9,10 @@ from contextlib import chdir, contextmanager, suppress
 
 import pytest
 
+from scorenorm.pipeline.workflow.lock import publishing_lock
+
 import builders
-from launching import scorenorm
+from launching import scorenorm, tables
 from running import plan_config, read_rows
 
 
@@ -45,6 +47,7 @@ def started(folder, sign, *arguments):
 def test_a_run_prints_a_bar_its_warnings_and_the_result_and_logs_the_rest(project):
     project.config["experiments"]["watch"]["cohort_sizes"] = [2]
     (project.results / "best.csv").write_text("edited")
+    (log := project.results / "logs" / "snakemake.log").write_text("my own log\n")
     done = run(project)
     assert done.returncode == 0, done.stderr
     bar, *warnings = done.stderr.splitlines()
@@ -54,7 +57,8 @@ def test_a_run_prints_a_bar_its_warnings_and_the_result_and_logs_the_rest(projec
     assert "best.csv was edited or damaged" in done.stderr
     assert "best method" in done.stdout
     assert "Report: results/report.html" in done.stdout
-    assert "6 of 6 steps" in (project.results / "logs" / "snakemake.log").read_text()
+    assert "6 of 6 steps" in log.read_text()
+    assert log.read_text().startswith("my own log\n")
 
     again = run(project)
     assert again.stderr.startswith("Nothing to be done.\n")
@@ -113,3 +117,17 @@ def test_a_second_compare_cannot_replace_the_first_ones_config(tmp_path):
         said = first.communicate()[1]
     assert first.returncode == 0, said
     assert read_rows(tmp_path / "results" / "eer.csv")[0]["n_target"] == "20"
+
+
+def test_ctrl_c_while_publishing_leaves_the_old_results(project):
+    before = tables(project.results)
+    (log := project.results / "logs" / "publish" / "results.log").unlink()
+    (project.results / "best.csv").unlink()
+    del before["best.csv"]
+    project.command()
+    with publishing_lock(project.results), started(project.folder, log, "run") as process:
+        os.killpg(process.pid, signal.SIGINT)
+        said = process.communicate(timeout=120)[1]
+    assert "Interrupted" in said
+    assert tables(project.results) == before
+    assert (project.results / "report.html").exists()

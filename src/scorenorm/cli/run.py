@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,6 +16,7 @@ from scorenorm.pipeline.workflow.bundled import ROOT
 LOCAL_CONFIG = Path("config.yaml")
 PIPED_CONFIGS = Path(".snakemake", "piped")
 SLURM_PROFILE = "profiles/slurm"
+_CONFIG_KEY = re.compile(r"[a-zA-Z_][\w-]*\w")  # Snakemake answers any other with a traceback
 
 
 def run(context: typer.Context) -> None:
@@ -41,6 +43,11 @@ def run(context: typer.Context) -> None:
         if "=" not in entry:
             raise ScorenormError(
                 f"--config takes key=value, not {entry!r}. Put any target before --config."
+            )
+        if not _CONFIG_KEY.fullmatch(key := entry.partition("=")[0]):
+            raise ScorenormError(
+                f"--config takes top-level keys such as `seed`, not {key!r}. Set a deeper key in "
+                "the config file."
             )
     # Snakemake reads these first, and would name neither a missing file nor a faulty line.
     copies = {path: saved_if_piped(path, PIPED_CONFIGS) for path in given.configfile}

@@ -60,7 +60,8 @@ class Display:
             self._texts.pop("summary", None)
             self._show(total=self._total)
             os.makedirs(os.path.dirname(text), exist_ok=True)
-            self._log, self._log_path = open(text, "w", 1, "utf-8"), text  # noqa: SIM115
+            # Appended to, since a user of Snakemake may well have a log of this name.
+            self._log, self._log_path = open(text, "a", 1, "utf-8"), text  # noqa: SIM115
             self._log.writelines(self._lines)
 
     def _on_line(self, line: str) -> None:

@@ -13,6 +13,7 @@ from scorenorm.formats.table import GENDERS, parse_seconds
 from scorenorm.store.notes import Note
 
 TRANSCRIPT_EXTENSIONS = ("txt", "sgml", "sgm", "sgl")
+MOST_CHARACTERS = 10_000_000  # an hour's transcript has about 100,000
 TAG = re.compile(r'<(/?\w+)((?:"[^"<\n]*"|[^<>])*+)>([^<]*)')
 ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s,]+))""")
 # A role in place of a name says nothing about who fills it in another show.
@@ -78,10 +79,16 @@ def read(path: Path, *, audio: Path | None) -> Manifest:
 
 
 def _tags(path: Path) -> Iterator[Tag]:
-    sgml = path.read_text(encoding="latin-1")
+    with path.open(encoding="latin-1") as file:
+        sgml = file.read(MOST_CHARACTERS + 1)
     # The corpus's manuals are .txt too, and quote transcripts.
     if not re.match(r"(ï»¿)?\s*<", sgml):
         return
+    if len(sgml) > MOST_CHARACTERS:
+        raise ScorenormError(
+            f"{path}: it has over {MOST_CHARACTERS:,} characters, too many for the transcript of "
+            "one show. Move it out of the corpus's folder."
+        )
     line, position = 1, 0
     for match in TAG.finditer(sgml):
         line, position = line + sgml.count("\n", position, match.start()), match.start()

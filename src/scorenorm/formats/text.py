@@ -1,17 +1,19 @@
 """Opens users' text files, with errors that name the file."""
 
-import hashlib
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TextIO, cast
 
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.unsupported import refuse_unsupported
-from scorenorm.store.atomic import atomic
+from scorenorm.store.atomic import PARTIAL
+from scorenorm.store.digests import file_digest
 
 PATH_JOINER = " + "
 MAX_LINE = 10_000_000  # characters; one line of a spk2utt can list a whole corpus
@@ -35,13 +37,13 @@ def saved_if_piped(path: str | Path, folder: Path) -> str:
     """The path, or that of a pipe's copy in `folder`, which the workflow's jobs can read."""
     if not is_pipe(path):
         return str(path)
-    with reporting_read_errors(path):
-        content = Path(path).read_bytes()
-    copy = folder / hashlib.sha256(content).hexdigest()[:20]
-    if not copy.exists():
-        with atomic(copy) as temporary:
-            temporary.write_bytes(content)
-    return str(copy)
+    folder.mkdir(parents=True, exist_ok=True)
+    # A copy is named by its content, which may not fit in memory and is known only at the end.
+    with open(path, "rb") as pipe, TemporaryDirectory(prefix=PARTIAL, dir=folder) as scratch:
+        unnamed = Path(scratch, "copy")
+        with unnamed.open("wb") as file:
+            shutil.copyfileobj(pipe, file)
+        return str(unnamed.replace(folder / file_digest(unnamed)[:20]))
 
 
 @contextmanager

@@ -19,6 +19,9 @@ MAX_LEVELS = 100  # looser than the config's own limits: these two only keep rea
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         """PyYAML lets Python's own errors through for values such as 2024-13-45 or `!!int x`."""
+        if isinstance(node.value, str) and "\0" in node.value:  # no path can hold one
+            problem = "in double quotes, \\0 is a null character"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
         try:
             return super().construct_object(node, deep)
         except (ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
