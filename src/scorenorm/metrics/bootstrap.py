@@ -42,7 +42,10 @@ class TrialSpeakers:
         return TrialSpeakers(self.names, self.of_model[trials], self.of_test[trials])
 
     def present(self, *sides: Indices) -> Mask:
-        return np.bincount(np.concatenate(sides), minlength=len(self.names)) > 0
+        present = np.zeros(len(self.names), bool)
+        for side in sides:
+            present[side] = True
+        return present
 
     def scarcer_side(self) -> int:
         """How many speakers these trials rest on: the fewest that cover all of them.
@@ -50,11 +53,8 @@ class TrialSpeakers:
         That is the models' side or the tests'. Where pairs are listed in either order, it is the
         busier speaker of each trial.
         """
-        model, test = self.of_model, self.of_test
-        as_model, as_test = (np.bincount(side, minlength=len(self.names)) for side in (model, test))
+        as_model, as_test, busier = _sides(self.of_model, self.of_test, len(self.names))
         trials = as_model + as_test
-        lead = trials[model] - trials[test]
-        busier = self.present(model[lead >= 0], test[lead <= 0])
         fewest = min(map(np.count_nonzero, (as_model, as_test, busier)))
         # Among all pairs of n speakers, n - 1 cover every trial, yet the last is no scarcer.
         return int(fewest + (fewest + 1 == np.count_nonzero(trials)))
@@ -128,6 +128,21 @@ def speaker_counts(names: Sequence[str], replicates: int, seed: int) -> Counts:
     if names:
         _count_first_arrivals(keys, counts, np.empty(room), np.empty(room, np.int32))
     return counts.T
+
+
+@numba.njit(cache=True)
+def _sides(of_model: Indices, of_test: Indices, speakers: int) -> Indices:
+    """Each speaker's trials as the model, as the test, and as the busier of the two."""
+    counts = np.zeros((3, speakers), np.int64)
+    for trial in range(len(of_model)):
+        counts[0, of_model[trial]] += 1
+        counts[1, of_test[trial]] += 1
+    trials = counts[0] + counts[1]
+    for trial in range(len(of_model)):
+        model, test = of_model[trial], of_test[trial]
+        counts[2, model] += trials[model] >= trials[test]
+        counts[2, test] += trials[test] >= trials[model]
+    return counts
 
 
 @numba.njit(cache=True)

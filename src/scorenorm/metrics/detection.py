@@ -83,9 +83,17 @@ def cllr(target_llrs: ArrayLike, nontarget_llrs: ArrayLike) -> float:
     >>> cllr([0, 0], [0])
     1.0
     """
-    of_targets = np.logaddexp(0, -checked_scores(target_llrs, "target")).mean()
-    of_nontargets = np.logaddexp(0, checked_scores(nontarget_llrs, "non-target")).mean()
+    of_targets = _mean_softplus(-checked_scores(target_llrs, "target"))
+    of_nontargets = _mean_softplus(checked_scores(nontarget_llrs, "non-target"))
     return float((of_targets + of_nontargets) / np.log(4))
+
+
+def _mean_softplus(values: Vector) -> float:
+    """The mean of log(1 + exp(values)), without `np.logaddexp`, which is not vectorised."""
+    tails = np.abs(values)
+    for step in np.negative, np.exp, np.log1p:
+        step(tails, out=tails)
+    return float(tails.mean() + np.maximum(values, 0, out=tails).mean())
 
 
 def min_cllr(target_scores: ArrayLike, nontarget_scores: ArrayLike) -> float:

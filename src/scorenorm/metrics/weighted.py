@@ -61,7 +61,11 @@ class Weightings:
         self._trials[:, 1], self._trials[:, 2] = second, target
         self.totals = np.zeros((2, self.size))  # of the non-targets, then of the targets
         self._run = np.zeros((2, self.size), np.int32)
-        _add_weights(self._counts, self._trials, self.totals, self._run)
+        if len(self._counts) ** 2 < len(first) // 2:  # then one product beats a pass over trials
+            weights = self._counts.astype(np.float64)
+            self.totals[:] = (_pair_counts(self._trials, len(weights)) @ weights * weights).sum(1)
+        else:
+            _add_weights(self._counts, self._trials, self.totals, self._run)
 
     def total(self, speakers: Indices) -> Vector:
         """In each weighting, the weight of trials that each count one of these speakers."""
@@ -92,6 +96,15 @@ def _cuts(scores: Vector, stages: int) -> Indices:
     starts = len(scores) - rising.searchsorted(marks, "right")
     ends = len(scores) - rising.searchsorted(marks, "left")
     return np.unique(np.r_[0, starts, ends[ends - starts > step], len(scores)])
+
+
+@numba.njit(cache=True)
+def _pair_counts(trials: Indices, speakers: int) -> Matrix:
+    """(classes, speakers, speakers): how many trials each pair has."""
+    pairs = np.zeros((2, speakers, speakers))
+    for t in range(len(trials)):
+        pairs[trials[t, 2], trials[t, 0], trials[t, 1]] += 1
+    return pairs
 
 
 @numba.njit(cache=True)
