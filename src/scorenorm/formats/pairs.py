@@ -1,7 +1,8 @@
 """The reader behind trial lists and score files: one pair of ids per line."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, compress, count
 from operator import eq
@@ -19,10 +20,11 @@ from scorenorm.formats.ids import positions
 from scorenorm.formats.rows import Block, split_block, text_blocks
 from scorenorm.formats.text import name_of, open_text
 
+SCANNED_FROM_BYTES = 50_000_000  # in a smaller file, the scanner saves less than loading it costs
+
 Arrays = dict[str, NDArray[Any]]
-SpeakerColumns = tuple[
-    dict[str, str], dict[str, str]
-]  # the speaker of each model, and of each test
+# The speaker of each model, and of each test.
+SpeakerColumns = tuple[dict[str, str], dict[str, str]]
 
 
 class PairFile:
@@ -49,6 +51,7 @@ class PairFile:
         self.speakers: SpeakerColumns | None = None
         self.spoof_rows: list[int] = []
         self._labels: dict[str, int] = {}
+        self._encoders: dict[str, Callable[[Any], Indices]] = {}
         self._rows = 0
 
     def blocks(self) -> Iterator[Arrays]:
@@ -68,7 +71,14 @@ class PairFile:
                 raise ScorenormError(f"{self.name}: `{self._option}` must name a `{needed}`.")
             line = layout.skipped_lines + 1
             used = list(layout.roles.values())
+            size, read = os.fstat(file.fileno()).st_size, 0  # a pipe has no size
             for text in chain([first.split("\n", layout.skipped_lines)[-1]], texts):
+                read += len(text)
+                if max(size, read) > SCANNED_FROM_BYTES and (arrays := self._scanned(text)):
+                    rows = len(next(iter(arrays.values())))
+                    line, self._rows = line + rows, self._rows + rows
+                    yield arrays
+                    continue
                 block = split_block(text, line, layout.separator, layout.width, used, self.name)
                 line += len(block.lines) if isinstance(block.lines, range) else text.count("\n")
                 if block.lines and (arrays := self._arrays(block, layout)):
@@ -105,6 +115,36 @@ class PairFile:
 
     def pair(self, model: int, test: int) -> str:
         return repr(f"{list(self.models)[model]} {list(self.tests)[test]}")
+
+    def _scanned(self, text: str) -> Arrays | None:
+        """What `_arrays` gives, several times faster. None unless the block is plain and sound."""
+        from scorenorm.formats.scanner import Encoder, plain_columns
+
+        layout = self.layout
+        if layout.roles.keys() - {"model", "test", "label", "score", "llr"}:
+            return None
+        if not (columns := plain_columns(text, layout.separator, layout.width)):
+            return None
+        self._encoders = self._encoders or {
+            "label": Encoder(self._labels, np.int8),
+            "model": Encoder(self.models, np.int32),
+            "test": Encoder(self.tests, np.int32),
+        }
+        cells = {role: columns[column] for role, column in layout.roles.items()}
+        arrays: Arrays = {}
+        try:
+            for role in cells.keys() & ({"score", "llr"} if self._scored else {"llr"}):
+                arrays[role] = cells[role].numbers()
+                if not np.isfinite(arrays[role]).all():
+                    return None
+            for role, encoder in self._encoders.items():
+                if role in cells:
+                    arrays[role] = encoder(cells[role])
+                    if role == "label" and (arrays[role] == SPOOF).any():
+                        return None  # before the ids of those trials get codes
+        except (KeyError, ValueError):
+            return None
+        return arrays
 
     def _arrays(self, block: Block, layout: Layout) -> Arrays:
         cells = {role: block.columns[column] for role, column in layout.roles.items()}
