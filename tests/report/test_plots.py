@@ -10,12 +10,15 @@ from matplotlib.text import Text
 from scipy.stats import norm
 
 from scorenorm.norms.catalogue import METHODS
+from scorenorm.protocols.trials import Trials
 from scorenorm.report.plots.curves import Curve, bayes_error, det_sheet
 from scorenorm.report.plots.det import det_limits, thinned
 from scorenorm.report.plots.rates import difference_sheet
+from scorenorm.report.plots.scores import OpenSetScores
 from scorenorm.report.plots.sheet import Sheet, house_style, named
 from scorenorm.report.plots.style import Palette
 from scorenorm.report.words import METHODS as NAMES
+from scorenorm.scores import Decisions, RawScores
 
 
 def texts(sheet):
@@ -101,3 +104,19 @@ def test_files_depend_on_neither_the_clock_nor_the_users_settings(monkeypatch):
 
 def test_a_pdf_embeds_its_font_once():
     assert drawn("Differences in identification")[1]["pdf"].count(b"/FontFile2") == 1
+
+
+@pytest.mark.parametrize("tests", [4, 600_000])
+def test_an_open_sets_histograms_keep_every_target_and_sample_the_rest(monkeypatch, tests):
+    trials = Mock(test=np.arange(0, tests, 2), model=np.ones(tests // 2, int))
+    world = np.arange(tests, dtype=float)
+    watchlist = np.tile(world[:, None] - 1, 3)
+    watchlist[trials.test, trials.model] += 2
+    raw = RawScores(Decisions.of_winners(trials, watchlist), watchlist, world=world)
+    monkeypatch.setattr(RawScores, "load", lambda _: raw)
+    monkeypatch.setattr(Trials, "load", lambda _: trials)
+    drawn = OpenSetScores(Mock())
+    assert drawn.targets.tolist() == [1] * (tests // 2)
+    assert set(drawn.nontargets) == {-1}
+    assert len(drawn.nontargets) == pytest.approx(min(3 * tests, 500_000) * 5 / 6, rel=0.01)
+    assert ("random 500,000 of the 1,800,000" in drawn.sampling) == (tests > 4)

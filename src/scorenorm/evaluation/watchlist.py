@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Mask, Vector
 from scorenorm.errors import ScorenormWarning
@@ -38,19 +39,20 @@ def watchlist_records(
     order = shuffled(set(run.trials.models.speakers), seed, "watchlist")
     place_of = {name: place for place, name in enumerate(order)}
     places = np.array([place_of[name] for name in run.trials.models.speakers])
+    sizes = {"none": None} | {name: k for name, k in sizes.items() if name in _WITHOUT_COHORT}
     for enrolled in _lengths(len(order)):
         starts = range(0, len(order), enrolled)[:MOST_LISTS]
-        lists = [_shortened(run, raw, (places - at) % len(order) < enrolled) for at in starts]
-        labels = np.concatenate([each.decisions.label for each in lists])
-        if (labels == NONTARGET).all():
-            continue
-        for method, size in ({"none": None} | dict(sizes)).items():
-            # Of two scores, the higher always stands one deviation above their mean.
-            if method in _WITHOUT_COHORT and (method, enrolled) != ("tnorm", 2):
-                with warnings.catch_warnings(action="ignore", category=ScorenormWarning):
-                    scores = np.concatenate([_normalised(each, method, size) for each in lists])
-                    summary = summarise(scores, labels, open_set=True)
-                yield {"method": method, "cohort_size": size, "enrolled": enrolled, **summary}
+        # Of two scores, the higher always stands one deviation above their mean.
+        usable = {name: size for name, size in sizes.items() if (name, enrolled) != ("tnorm", 2)}
+        lists = ((places - at) % len(order) < enrolled for at in starts)
+        with warnings.catch_warnings(action="ignore", category=ScorenormWarning):
+            scored = [_labelled_scores(_shortened(run, raw, listed), usable) for listed in lists]
+            labels, *by_method = map(np.concatenate, zip(*scored, strict=True))
+            if (labels == NONTARGET).all():
+                continue
+            summaries = [summarise(scores, labels, open_set=True) for scores in by_method]
+        for (method, size), summary in zip(usable.items(), summaries, strict=True):
+            yield {"method": method, "cohort_size": size, "enrolled": enrolled, **summary}
 
 
 def as_verification(run: ScoredRun, raw: RawScores) -> tuple[Vector, Indices, TrialSpeakers]:
@@ -78,6 +80,8 @@ def _lengths(speakers: int) -> list[int]:
 
 def _shortened(run: ScoredRun, raw: RawScores, listed: Mask) -> RawScores:
     assert raw.watchlist is not None
+    if listed.all():
+        return raw
     trials, pairs = run.trials, listed[run.trials.model]
     kept = run.decisions.label == NONTARGET
     kept[trials.test[pairs]] = True
@@ -95,7 +99,11 @@ def _shortened(run: ScoredRun, raw: RawScores, listed: Mask) -> RawScores:
     )
 
 
-def _normalised(raw: RawScores, method: str, size: int | None) -> Vector:
+def _labelled_scores(raw: RawScores, sizes: Mapping[str, int | None]) -> list[NDArray[Any]]:
+    """The labels, then each method's scores. They are small, so only one list's table is held."""
     assert raw.watchlist is not None
-    sizes = [] if size is None else [min(size, raw.watchlist.shape[1] - 1)]
-    return next(apply_method(raw, "open_set", method, sizes))[1]
+    columns: list[NDArray[Any]] = [raw.decisions.label]
+    for method, size in sizes.items():
+        allowed = [] if size is None else [min(size, raw.watchlist.shape[1] - 1)]
+        columns.append(next(apply_method(raw, "open_set", method, allowed))[1])
+    return columns

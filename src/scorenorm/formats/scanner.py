@@ -131,7 +131,7 @@ def _enter(table: Words, keys: Words) -> tuple[Indices, Indices]:
             mixed = (mixed ^ keys[key, word]) * _MIXER
             mixed ^= mixed >> 32
         places[key] = mixed * _MIXER >> 32 & last
-    # A first guess only. With no branch in the loop, the processor fetches many rows at once.
+    # Only to prefetch: with no branch in this loop, the processor fetches many rows at once.
     new = np.empty(len(keys), np.bool_)
     for key in range(len(keys)):
         new[key] = table[places[key], 0] | table[places[key], -1] == 0

@@ -15,6 +15,7 @@ from scorenorm.report.plots.subject import Drawn, Subject
 from scorenorm.scores import NONTARGET, TARGET, Decisions, RawScores
 
 _BINS = 50
+_MOST_PAIRS = 500_000  # more would not change a histogram, and seaborn copies them many times
 _MOST_PHONES = 28
 
 
@@ -24,10 +25,18 @@ class OpenSetScores:
     def __init__(self, subject: Subject) -> None:
         raw, trials = RawScores.load(subject.raw), Trials.load(subject.protocol)
         assert raw.watchlist is not None, "every open-set system offers it"
-        scores = raw.watchlist if raw.world is None else raw.watchlist - raw.world[:, None]
-        own = np.zeros(scores.shape, dtype=bool)
-        own[trials.test, trials.model] = True
-        self.targets, self.nontargets = scores[own], scores[~own]
+        pairs, models = raw.watchlist.size, raw.watchlist.shape[1]
+        world = np.zeros(len(raw.watchlist)) if raw.world is None else raw.world
+        own = np.ravel_multi_index((trials.test, trials.model), raw.watchlist.shape)
+        drawn = np.random.default_rng(0).choice(pairs, min(pairs, _MOST_PAIRS), replace=False)
+        test, model = np.divmod(np.setdiff1d(drawn, own), models)
+        self.targets = raw.watchlist[trials.test, trials.model] - world[trials.test]
+        self.nontargets = raw.watchlist[test, model] - world[test]
+        self.sampling = (
+            f" Non-target scores are from a random {_MOST_PAIRS:,} of the {pairs:,} pairs."
+            if pairs > _MOST_PAIRS
+            else ""
+        )
         self.identified = raw.relative_scores[raw.decisions.label == TARGET]
         self.unknown = raw.relative_scores[raw.decisions.label == NONTARGET]
         self.axis = "Raw score" if raw.world is None else "Score minus the world model's"
@@ -50,7 +59,7 @@ class OpenSetScores:
             "score counts: correctly identified tests against unknown speakers' tests. The more "
             "the two distributions overlap, the harder the task."
         )
-        return sheet, caption
+        return sheet, caption + self.sampling
 
     def plot_maxima(self) -> Drawn:
         sheet = Sheet(height=2.4)
@@ -63,7 +72,7 @@ class OpenSetScores:
             "Z-norm and T-norm standardise the distribution of all non-target scores, but an "
             "open-set threshold meets only the highest score of each unknown speaker's test."
         )
-        return sheet, caption
+        return sheet, caption + self.sampling
 
 
 def phones_of_an_utterance(subject: Subject) -> Drawn:
