@@ -110,3 +110,16 @@ def test_files_that_do_not_fit_the_trials_are_refused(config, tmp_path, name, ed
         path.write_text(edit(path.read_text()))
     with pytest.raises(ScorenormError, match=message):
         run_config(config, until="gather")
+
+
+@pytest.mark.parametrize("key", ["speakers", "cohort_speakers"])
+def test_a_cohort_of_the_evaluated_speakers_is_refused_whichever_table_shows_it(config, key):
+    experiment = config["experiments"]["e"]
+    experiment["task"] = "verification"
+    system = experiment["systems"]["imported"]
+    del experiment["speakers"], system["model_model"]
+    (experiment if key == "speakers" else system)[key] = "utt2spk"
+    with open("utt2spk", "a") as table:
+        table.writelines(f"{name} {name.replace('c8', 's9')}\n" for name in MEMBERS)
+    with pytest.raises(ScorenormError, match="cohort and the trials share 's9'"):
+        run_config(config, until="gather")

@@ -12,7 +12,7 @@ from scorenorm.formats.speakers import read_speakers
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import Decisions, RawScores, StoredCohort
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.embeddings.leaks import names_in
+from scorenorm.systems.embeddings.leaks import names_in, with_speakers
 from scorenorm.systems.id_prefixes import warn_of_shared_prefixes
 
 
@@ -28,7 +28,9 @@ def import_scores(
     model_model: str | None,
     cohort_columns: str | None,
     cohort_speakers: str | None,
+    speakers: str | None,
 ) -> None:
+    """`speakers` is the experiment's table, which may name the cohort's speakers too."""
     trials = Trials.load(protocol)
     table = partial(read_score_table, columns=cohort_columns, option="cohort_columns")
     decisions, watchlist = _decisions(trials, read_scores(scores, columns=columns))
@@ -39,6 +41,7 @@ def import_scores(
         _cohort_scores(trials.tests, table(test_cohort)) if test_cohort else None,
         table(cohort_cohort) if cohort_cohort else None,
         cohort_speakers,
+        speakers,
     )
     RawScores(decisions, watchlist, closeness, cohort=cohort).save(out)
 
@@ -80,6 +83,7 @@ def _cohort(
     models: tuple[list[str], Matrix] | None,
     tests: tuple[list[str], Matrix] | None,
     among: ScoreTable | None,
+    cohort_speakers: str | None,
     speakers: str | None,
 ) -> StoredCohort | None:
     """A side without a file gets no columns: the config check refuses the methods that read it."""
@@ -91,18 +95,21 @@ def _cohort(
             f"`model_cohort` and `test_cohort` must use one cohort, but only one of them has "
             f"{a_few(odd)}. Score both against the same members, or make two systems."
         )
-    names = members
-    if speakers is not None:
-        known = read_speakers(speakers, members)
-        locate(members, list(known), what="speaker", path=speakers)
+    names, tables = members, []
+    if cohort_speakers is not None:
+        tables.append(known := read_speakers(cohort_speakers, members))
+        locate(members, list(known), what="speaker", path=cohort_speakers)
         names = [known[member].speaker for member in members]
-    evaluated = set(names_in(trials.models, trials.tests))
-    if shared := sorted(evaluated.intersection([*members, *names])):
+    if speakers is not None:
+        tables.append(read_speakers(speakers, [*trials.tests.ids, *members]))
+    evaluated = with_speakers(names_in(trials.models, trials.tests), tables)
+    theirs = with_speakers(members, tables)
+    if shared := sorted(evaluated & theirs):
         raise ScorenormError(
             f"the cohort and the trials share {a_few(shared)}. Remove them from the cohort, or "
             "rename them if they are different speakers."
         )
-    warn_of_shared_prefixes("A cohort", {*members, *names}, evaluated)
+    warn_of_shared_prefixes("A cohort", theirs, evaluated)
     groups = np.unique(positions(names, names), return_inverse=True)[1]
     return StoredCohort(
         models[1] if models else np.empty((len(trials.models), 0), np.float32),

@@ -60,7 +60,8 @@ class ImportedSystem(System):
         return "Imported scores cannot supply that. Remove the method."
 
     def plan(self, run: RunPlanner) -> Job:
-        params = self.model_dump(exclude={"type"})
+        speakers = run.speakers if self.model_cohort or self.test_cohort else None
+        params = self.model_dump(exclude={"type"}) | {"speakers": speakers}
         files = [path for key, path in params.items() if path and not key.endswith("columns")]
         inputs = {"protocol": run.protocol}
         return run.add("gather", "imported.gather:import_scores", inputs, files=files, **params)
