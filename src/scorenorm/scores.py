@@ -178,10 +178,13 @@ class RawScores:
             out.array("conditions/tests", self.conditions.of_tests)
 
     @classmethod
-    def load(cls, raw: Artifact) -> "RawScores":
-        watchlist, closeness, world = (
-            raw.array(name) if name in raw else None for name in ("watchlist", "closeness", "world")
+    def load(cls, raw: Artifact, *, with_watchlist: bool = True) -> "RawScores":
+        """An open set's two tables are most of the file, so a caller may leave them out."""
+        watchlist, closeness = (
+            raw.array(name) if with_watchlist and name in raw else None
+            for name in ("watchlist", "closeness")
         )
+        world = raw.array("world") if "world" in raw else None
         cohort = StoredCohort.load(raw) if "cohort/speakers" in raw else None
         conditions = None
         if "conditions/names" in raw:

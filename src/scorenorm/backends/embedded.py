@@ -133,9 +133,9 @@ def pair_scores(backend: Backend, vectors: Matrix, models: Indices, tests: Indic
     return scores
 
 
-def load_raw(artifact: Artifact) -> RawScores:
+def load_raw(artifact: Artifact, *, with_watchlist: bool = True) -> RawScores:
     """Any system's raw scores, with its cohort whether that is stored or computed."""
-    raw = RawScores.load(artifact)
+    raw = RawScores.load(artifact, with_watchlist=with_watchlist)
     if "embedded/members" not in artifact:
         return raw
     return replace(raw, cohort=Embedded.load(artifact).cohort)

@@ -90,11 +90,11 @@ def _shortened(run: ScoredRun, raw: RawScores, listed: Mask) -> RawScores:
         model=(listed.cumsum() - 1)[trials.model[pairs]],
         test=(kept.cumsum() - 1)[trials.test[pairs]],
     )
-    watchlist = raw.watchlist[np.ix_(kept, listed)]
+    watchlist = raw.watchlist.compress(listed, axis=1)[kept]
     return RawScores(
         Decisions.of_winners(renumbered, watchlist),
         watchlist,
-        closeness=None if raw.closeness is None else raw.closeness[np.ix_(listed, listed)],
+        closeness=None if raw.closeness is None else raw.closeness[listed].compress(listed, axis=1),
         world=None if raw.world is None else raw.world[kept],
     )
 

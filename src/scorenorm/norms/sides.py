@@ -82,5 +82,6 @@ def neighbours(raw: RawScores) -> Side:
 
 
 def _without(scores: Matrix, columns: Indices) -> Matrix:
-    before = np.arange(scores.shape[1] - 1) < columns[:, None]
-    return np.where(before, scores[:, :-1], scores[:, 1:])
+    kept = np.ones(scores.shape, bool)
+    kept[np.arange(len(scores)), columns] = False
+    return scores[kept].reshape(len(scores), -1)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from scorenorm.backends.embedded import Embedded, load_raw
 from scorenorm.norms.apply import apply_method, apply_together
 from scorenorm.norms.catalogue import METHODS
+from scorenorm.norms.needs import Need
 from scorenorm.norms.normalised import save_normalised, save_together
 from scorenorm.norms.phonetic import phonetic_scores
 from scorenorm.norms.plugin_input import PluginInput
@@ -20,8 +21,7 @@ def normalise(
     out: ArtifactWriter, *, raw: Artifact, task: str, method: str, sizes: Sizes | None
 ) -> None:
     if task != "prompted":
-        needs_cohort = METHODS[task][method].uses_cohort
-        scores = load_raw(raw) if needs_cohort else RawScores.load(raw)
+        scores = _needed_by([method], raw, task)
         save_normalised(out, method, apply_method(scores, task, method, sizes or []))
         return
     resolved = []
@@ -37,7 +37,15 @@ def normalise(
 def normalise_together(
     out: ArtifactWriter, *, raw: Artifact, task: str, methods: list[str], sizes: Sizes
 ) -> None:
-    save_together(out, methods, apply_together(load_raw(raw), task, methods, sizes))
+    save_together(
+        out, methods, apply_together(_needed_by(methods, raw, task), task, methods, sizes)
+    )
+
+
+def _needed_by(names: list[str], raw: Artifact, task: str) -> RawScores:
+    methods = [METHODS[task][name] for name in names]
+    load = load_raw if any(method.uses_cohort for method in methods) else RawScores.load
+    return load(raw, with_watchlist=any(Need.WATCHLIST in method.needs for method in methods))
 
 
 def run_plugin(

@@ -29,7 +29,7 @@ class OpenSetScores:
         world = np.zeros(len(raw.watchlist)) if raw.world is None else raw.world
         own = np.ravel_multi_index((trials.test, trials.model), raw.watchlist.shape)
         drawn = np.random.default_rng(0).choice(pairs, min(pairs, _MOST_PAIRS), replace=False)
-        test, model = np.divmod(np.setdiff1d(drawn, own), models)
+        test, model = np.divmod(drawn[~np.isin(drawn, own)], models)
         self.targets = raw.watchlist[trials.test, trials.model] - world[trials.test]
         self.nontargets = raw.watchlist[test, model] - world[test]
         self.sampling = (
