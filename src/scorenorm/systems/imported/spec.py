@@ -1,6 +1,6 @@
 """The `scores` system: raw and cohort scores that another toolkit computed."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
@@ -61,7 +61,7 @@ class ImportedSystem(System):
 
     def plan(self, run: RunPlanner) -> Job:
         speakers = run.speakers if self.model_cohort or self.test_cohort else None
-        params = self.model_dump(exclude={"type"}) | {"speakers": speakers}
+        params: dict[str, Any] = self.model_dump(exclude={"type"}) | {"speakers": speakers}
         files = [path for key, path in params.items() if path and not key.endswith("columns")]
         inputs = {"protocol": run.protocol}
         return run.add("gather", "imported.gather:import_scores", inputs, files=files, **params)
