@@ -80,7 +80,7 @@ def test_init_never_overwrites_and_check_states_the_download(tmp_path):
     [
         ("--configfile gone.yaml -n", "gone.yaml: No such file"),
         ("--config seed 3", "--config takes key=value, not 'seed'"),
-        ("--config experiments.a.methods=snorm", "top-level keys"),
+        ("--config experiments.a.methods=snorm", "--config takes top-level keys"),
         ("bad.yaml", "bad.yaml:2: not valid"),
     ],
 )
