@@ -189,6 +189,13 @@ def test_pieces_equal_slices_of_the_whole_file(format, subtype, monkeypatch):
         assert np.array_equal(found[index], whole[round(start * 16000) : round(end * 16000)])
 
 
+def test_damaged_audio_of_a_stored_corpus_is_named_with_the_way_to_make_it_again():
+    soundfile.write("a.wav", NOISE, 16000)
+    row = Utterance("a", "", "", "a.wav", end=1, digest="of other bytes")
+    with pytest.raises(ScorenormError, match=r"a\.wav changed .*`--forcerun"):
+        list(read_pieces([(Piece(row, 0, 1), 16000)]))
+
+
 def test_the_default_model_comes_from_the_hub_once():
     content, requests = Path(filterbank_model("m.onnx")).read_bytes(), []
     repository, _, file = DEFAULT_MODEL.removeprefix("hf:").rpartition("/")

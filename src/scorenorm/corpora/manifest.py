@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from scorenorm.errors import ScorenormError
 from scorenorm.seeds import derive_seed
+from scorenorm.store.digests import file_digest
 from scorenorm.store.notes import Note
 
 ROLES = ("world", "cohort", "enrol", "test")
@@ -55,6 +57,15 @@ class Utterance(NamedTuple):
 class Manifest:
     utterances: list[Utterance]
     left_out: list[Note] = field(default_factory=list)
+
+
+def require_as_surveyed(row: Utterance) -> None:
+    """Call it after reading the row's file. A row that no survey has seen passes."""
+    if row.digest and file_digest(row.path) != row.digest:
+        raise ScorenormError(
+            f"{row.path} changed during the run. Run again, and if scorenorm generated or "
+            "downloaded this file, add `--forcerun synthesise download`."
+        )
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from scorenorm.corpora.manifest import grouped
-from scorenorm.errors import ScorenormError
+from scorenorm.corpora.manifest import grouped, require_as_surveyed
 from scorenorm.features.degrade import degrade_utterance
 from scorenorm.formats.audio import BLOCK_FRAMES, Samples, decode_blocks, excerpt
 from scorenorm.protocols.segments import Piece
-from scorenorm.store.digests import file_digest
 
 
 def read_pieces(wanted: Sequence[tuple[Piece, int]]) -> Iterator[tuple[int, Samples]]:
@@ -35,8 +33,7 @@ def read_pieces(wanted: Sequence[tuple[Piece, int]]) -> Iterator[tuple[int, Samp
             piece = wanted[index][0]
             first, stop = (round((time - whole.start) * rate) for time in (piece.start, piece.end))
             yield index, (samples if piece == whole else samples[first:stop]).copy()
-    if row.digest and file_digest(row.path) != row.digest:
-        raise ScorenormError(f"{row.path} changed during the run. Run again.")
+    require_as_surveyed(row)
 
 
 def _decode_spans(spans: list[Piece]) -> Iterator[tuple[Samples, int]]:

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from scorenorm.corpora.manifest import Utterance, grouped, shard_of
-from scorenorm.errors import ScorenormError
+from scorenorm.corpora.manifest import Utterance, grouped, require_as_surveyed, shard_of
 from scorenorm.features.degrade import degrade_utterance
 from scorenorm.features.frames import Framing, Statics
 from scorenorm.features.lpcc import static_lpcc
@@ -15,7 +14,6 @@ from scorenorm.formats.audio import Samples, decode_audio, excerpt
 from scorenorm.progress import progress
 from scorenorm.protocols.segments import load_utterances
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.store.digests import file_digest
 
 EXTRACTORS = {"lpcc": static_lpcc, "mfcc": static_mfcc}
 
@@ -42,11 +40,7 @@ def _extract_file(
 ) -> None:
     """Its own function, so that one file's samples are freed before the next is decoded."""
     audio, native_rate = decode_audio(path)
-    if file_digest(path) != rows[0].digest:
-        raise ScorenormError(
-            f"{path} changed during the run. Run again, and if scorenorm generated or downloaded "
-            "this file, add `--forcerun synthesise download`."
-        )
+    require_as_surveyed(rows[0])
     for row in rows:
         samples = excerpt(
             audio, native_rate, rate=rate, channel=row.channel, start=row.start, end=row.end
