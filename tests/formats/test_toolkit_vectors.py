@@ -71,6 +71,7 @@ def test_text_tables(text):
         ("a 0.5 1.5\nb 0.5 1.5\nc x 1.5\n", "line 3: .*'x'"),
         ("1 7 3\n4 5 6\n", "an id or a dimension"),
         ("a b target\nc d target\n", "holds no vectors"),
+        ('"', "holds no vectors"),
     ],
 )
 def test_bad_text_tables(text, message):

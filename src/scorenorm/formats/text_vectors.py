@@ -133,7 +133,7 @@ def _dimensions(columns: list[list[str]], header: list[str], path: Path) -> rang
     stems = [re.sub(r"\d+", "0", heading) for heading in header]
     stem, count = Counter(stems).most_common(1)[0] if stems else ("", 0)
     whole = [all(cell.isdigit() for cell in column) and {*column} != {"0"} for column in columns]
-    has_id = whole[0] and "real" in types
+    has_id = "real" in types and whole[0]
     if count > 1:  # such as v0, v1, v2...
         # `0,1,2` says nothing: pandas numbers a column of ids too.
         chosen = [
