@@ -24,6 +24,8 @@ LISTS = {
     "voxceleb": "".join(f"{same:d} {model} {test}\n" for model, test, same in TRIALS),
     "kaldi": "".join(f"{m} {t} {'target' if same else 'nontarget'}\n" for m, t, same in TRIALS),
     "trials.csv": "model,test,label\n" + "".join(f'"{m}",{t},{same}\n' for m, t, same in TRIALS),
+    "v.csv": "id,v0,v1\n" + "".join(f"u{n},{n / 8},-1.5\n" for n in range(4)),
+    "v.txt": "".join(f"u{n} [{n / 8} -1.5]\n" for n in range(4)),
     "a.stm": ";; a comment\na A ann 0.5 2 <o,f2,female> good evening\na A bob 1.5 4 hello\n"
     "a B inter_segment_gap 2 3 <o,,unknown>\nb 1 ann 0 1\n",
     "a.rttm": "SPKR-INFO a 1 <NA> <NA> <NA> adult_male bob <NA>\n"
@@ -81,6 +83,7 @@ def turns(name):
 CASES = [
     *((backend, name, text) for name in ("mean.vec", "transform.mat", "plda") for text in (0, 1)),
     *((vectors, name, text) for name in ("v.ark", "v.scp") for text in (0, 1)),
+    *((vectors, name, 1) for name in ("v.csv", "v.txt")),
     *((trials, name, 1) for name in ("voxceleb", "kaldi", "trials.csv")),
     *((turns, name, 1) for name in ("a.stm", "a.rttm")),
 ]
