@@ -57,8 +57,9 @@ def save_bundle(bundle: Bundle, path: Path) -> None:
                 [name, each.type, each.source, len(each.normalisers)]
                 for name, each in bundle.systems.items()
             ]
-            layout = {"systems": systems, "members": archive.namelist()}
-            out.json("bundle", {name: getattr(bundle, name) for name in _DESCRIBED} | layout)
+            described = {name: getattr(bundle, name) for name in _DESCRIBED}
+            out.json("bundle", described | {"systems": systems})
+            out.json("checksums", _checksums(archive))
         file.flush()
         os.fsync(file.fileno())
 
@@ -89,9 +90,9 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
             f"format {FORMAT_VERSION}. Upgrade scorenorm."
         )
     stored = Artifact(path)
-    described = stored.json("bundle")
-    if not stored.members >= set(described["members"]):
+    if stored.json("checksums") != _checksums(archive):
         raise _damaged(path)
+    described = stored.json("bundle")
     systems = {}
     for place, (name, kind, source, count) in enumerate(described["systems"]):
         own = NestedArtifact(stored, f"systems/{place}")
@@ -108,6 +109,12 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
         threshold=Threshold.load(stored, "threshold"),
         labels=SampleLabels.load(stored, "labels"),
     )
+
+
+def _checksums(archive: zipfile.ZipFile) -> dict[str, int]:
+    """Stored too, since the zip's own miss a member that was lost, or changed and zipped again."""
+    members = archive.infolist()
+    return {each.filename: each.CRC for each in members if each.filename != "checksums.json"}
 
 
 def _damaged(path: Path) -> ScorenormError:
