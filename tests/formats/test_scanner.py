@@ -106,3 +106,9 @@ def test_any_line_among_plain_ones_gives_the_same_arrays_or_message(
     monkeypatch.setattr(pairs, "split_block", lambda *a: split.append(1) or rows.split_block(*a))
     assert outcome(path, monkeypatch, 0) == expected
     assert len(split) <= 4  # of about 25 blocks
+
+
+@pytest.mark.parametrize("gap", ["\t", "\xa0"])
+def test_a_gap_within_a_cell_does_not_make_up_for_an_empty_one(gap):
+    with pytest.raises(ScorenormError, match="scores, line 1"):
+        rows.split_block(f"a{gap}b,,0.5\n", 1, ",", 3, [0, 1, 2], "scores")

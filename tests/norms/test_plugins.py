@@ -3,6 +3,7 @@ import py_compile
 import shutil
 from pathlib import Path
 
+import kaldiio
 import numpy as np
 import pytest
 import yaml
@@ -46,6 +47,13 @@ def test_the_documented_example_runs(data):
     best = sorted(cosine(test, member) for member in cohort.values())[-10:]
     expected = (cosine(model, test) - np.median(best)) / median_abs_deviation(best)
     assert result.scores(10)[0] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_plugin_is_warned_of_a_tiny_cohort(data):
+    put("robust.py", example("plugins.md", "python"))
+    kaldiio.save_ark("cohort.ark", dict(list(data[1].items())[:4]))
+    notes = run("robust:robust_tnorm", cohort_sizes=[3]).notes
+    assert any("only 4 members" in note.reason for note in notes)
 
 
 def test_the_documented_example_on_vectors_runs(data):

@@ -93,6 +93,8 @@ def _regular_columns(text: str, separator: str | None, width: int) -> list[list[
         if text.count(separator) != count * (width - 1) or " " in text:
             return None
         text = text.replace(separator, " ")
+        if not text.replace("\n", " ").isprintable():  # a cell's own tab would split it
+            return None
     cells = text.replace("\n", f" {_LINE_END} ").split()
     if len(cells) != count * (width + 1) or cells[width :: width + 1].count(_LINE_END) != count:
         return None

@@ -15,7 +15,7 @@ from scorenorm.arrays import Indices, Vector
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.int64]  # (cells, words): each cell's bytes, padded with zeros
 
-_LONGEST_CELL = 256  # every known cell takes as many bytes as its column's longest
+_LONGEST_CELL = 128  # every known cell takes as many bytes as its column's longest
 _EXACT_DIGITS = 15  # these and their power of ten are exact floats, so one division rounds right
 _POWERS_OF_TEN = np.array([float(10**n) for n in range(_EXACT_DIGITS + 1)])
 _MIXER = 0x2545F4914F6CDD1D  # odd, with well-spread bits

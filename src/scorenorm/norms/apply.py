@@ -60,6 +60,8 @@ def _apply_plugin(raw: RawScores, name: str, sizes: Sequence[int] | str) -> BySi
             values.flags.writeable = False
     with imported(name) as function:
         method = describe(name, function)
+        if method.pool == "cohort" and raw.cohort is not None:
+            warn_if_few(raw.cohort.size)
         for size in sizes_of(raw, method, sizes) if method.sized else [None]:
             with blaming(name):
                 returned = function(raw) if size is None else function(raw, size=size)
