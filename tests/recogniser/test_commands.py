@@ -76,6 +76,15 @@ def test_a_bad_call_is_named_and_the_others_are_scored(finished, name):
     assert "2 could not be scored" in str(done.exception)
 
 
+def test_one_fault_in_many_calls_does_not_hide_another(finished):
+    good = finished[1]["s01-5"]
+    save("calls.ark", {f"short{n}": good[:7] for n in range(120)} | {"nan": good * np.nan})
+    done = invoke("apply b.npz --vectors calls.ark")
+    assert done.stderr.count("the vector has 7 dimensions") == 10
+    assert "nan: the vector holds NaN" in done.stderr
+    assert str(done.exception) == "no call could be scored: 121 failed."
+
+
 def test_a_lost_ark_costs_only_its_own_calls_and_repeated_ids_are_counted(newcomers):
     kaldiio.save_ark("a.ark", newcomers, scp="a.scp")
     first = Path("a.scp").read_text().splitlines()[0]
@@ -111,6 +120,8 @@ def test_enrol_prints_both_thresholds_and_a_failure_leaves_the_file(newcomers):
         "enrol b.npz cy --vectors new.ark n9-9": "no vector for 'n9-9'",
         "enrol b.npz n2-0 --vectors new.ark": "named 'n2-0' among 180",
         "enrol b.npz cy call.wav": "takes vectors, not audio",
+        "enrol b.npz cy bob.npy": "Write `--vectors bob.npy`",
+        "apply b.npz new.ark": "Write `--vectors new.ark`",
         "enrol b.npz cy": "either audio files or --vectors",
         "apply b.npz --vectors eval.ark -o b.npz": "one of the inputs",
         "bundle results watch -o b.npz": "watchlist was edited",

@@ -1,6 +1,7 @@
 """scorenorm apply and scorenorm enrol"""
 
 import csv
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from scorenorm.errors import ScorenormError
 
 COLUMNS = ("test", "speaker", "score", "llr", "accepted")
 MOST_NAMED = 100  # faulty calls; after these, a message each would only bury the count
+MOST_ALIKE = 10  # one mistake, such as another model's vectors, fails every call in the same words
 
 BundleFile = Annotated[Path, typer.Argument(metavar="BUNDLE", help="From `scorenorm bundle`.")]
 Details = Annotated[
@@ -56,11 +58,13 @@ def apply(
         raise ScorenormError("--columns describes --trials. Leave it out.")
     samples = named_samples(bundle, audio or [], vectors, vector_ids)
     known = details_for(bundle, details)
-    faults = 0
+    faults, named = 0, Counter[str]()
 
     def failed(name: str, error: ScorenormError) -> None:
         nonlocal faults
-        if (faults := faults + 1) <= MOST_NAMED:
+        faults += 1
+        if named.total() < MOST_NAMED and named[str(error)] < MOST_ALIKE:
+            named[str(error)] += 1
             typer.echo(f"error: {name}: {error}", err=True)
 
     if trials:
@@ -76,7 +80,9 @@ def apply(
             writer.writerow([escape_formula(test), escape_formula(speaker), *figures])
             rows += 1
         if not rows:
-            raise ScorenormError("no call could be scored." if faults else "there are no calls.")
+            raise ScorenormError(
+                f"no call could be scored: {faults:,} failed." if faults else "there are no calls."
+            )
     if faults:
         raise ScorenormError(f"{faults:,} could not be scored. The other {rows:,} are written.")
 

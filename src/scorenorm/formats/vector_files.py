@@ -11,6 +11,7 @@ from scorenorm.formats.unsupported import PICKLE, TORCH, refuse, refuse_unsuppor
 
 _ID_LISTS = ("%s.ids", "%s.txt", "%s.list", "%s.lst", "%s.keys", "%s_ids.txt", "%s_ids.npy")
 _PREFIX = re.compile(r"(ark|scp)(,[a-z]+)*:")
+VECTOR_SUFFIXES = ("ark", "scp", "npy", "npz")
 _SIGNATURES = {
     "npy": rb"\x93NUMPY",
     "npz": rb"PK[\x03\x05]",
@@ -62,7 +63,7 @@ def _kind_of(path: Path) -> str:
         refuse_unsupported(start, str(path), "vectors")
     if suffix in ("pt", "pth", "pkl", "pickle"):
         refuse(TORCH if suffix.startswith("pt") else PICKLE, str(path), "vectors")
-    if suffix in ("ark", "scp", "npy", "npz"):
+    if suffix in VECTOR_SUFFIXES:
         return suffix
     return next(kind for kind, signature in _SIGNATURES.items() if re.match(signature, start))
 

@@ -10,6 +10,7 @@ from scorenorm.corpora.files import named_audio
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.details import read_details
 from scorenorm.formats.text import PATH_JOINER, joined_paths
+from scorenorm.formats.vector_files import VECTOR_SUFFIXES
 from scorenorm.formats.vector_stream import stream_vectors
 from scorenorm.recogniser.batch import Named
 from scorenorm.recogniser.bundle import Bundle
@@ -32,6 +33,8 @@ def named_samples(
         by_system.setdefault(name if named else "", []).append(path if named else part)
     if not (audio or vectors) or (audio and "" in by_system) or (ids and not vectors):
         raise ScorenormError("give either audio files or --vectors.")
+    if misplaced := [path for path in audio if path.suffix.lower()[1:] in VECTOR_SUFFIXES]:
+        raise ScorenormError(f"{misplaced[0]} is not audio. Write `--vectors {misplaced[0]}`.")
     if audio and not bundle.hears_audio:
         raise ScorenormError(
             "this bundle takes vectors, not audio. Extract them with the model that the "
