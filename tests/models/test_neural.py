@@ -203,6 +203,9 @@ def test_the_default_model_comes_from_the_hub_once():
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             requests.append(self.path)
+            if "blocked" in self.path:
+                self.send_error(403)
+                return
             known = self.path == f"/{repository}/resolve/main/{file}"
             self.send_response(200 if known else 404)
             headers = {"ETag": "e" * 40, "X-Repo-Commit": "c" * 40, "Content-Length": len(content)}
@@ -236,6 +239,7 @@ def test_the_default_model_comes_from_the_hub_once():
         assert found == "wespeaker"
         assert "the hub has no such file" in absent
         assert "write `hf:OWNER/REPO/FILE`" in malformed
+        assert "refused the download (HTTP 403)" in check({"model": "hf:a/blocked/c.onnx"})[0]
         requests.clear()
         assert (check({}), requests) == (["wespeaker"], [])
         server.shutdown()

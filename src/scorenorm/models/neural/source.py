@@ -40,7 +40,14 @@ def _from_hub(model: str) -> str:
             "For a private or gated model, run `hf auth login` first."
         ) from error
     except Exception as error:  # of whichever HTTP library this release of the hub's client uses
-        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+        reason = error.__cause__ or error
+        if isinstance(reason, errors.HfHubHTTPError) and reason.response.status_code in (401, 403):
+            raise ScorenormError(
+                f"{model}: the hub, or a proxy before it, refused the download (HTTP "
+                f"{reason.response.status_code}). For a private or gated model, run "
+                "`hf auth login`. Or fetch the file elsewhere and give its path as the model."
+            ) from error
+        cause = str(reason).strip().partition("\n")[0].rstrip(".")
         raise ScorenormError(
             f"{model}: not in the cache, and the download failed ({cause}). Run once with a "
             "network, or fetch the file elsewhere and give its path as the model."
