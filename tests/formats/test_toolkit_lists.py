@@ -111,6 +111,11 @@ def test_a_doubtful_column_is_refused_until_it_is_named(top, line, message, colu
     assert rows_of(read_scores(path, columns=columns)) == TRIALS
 
 
+def test_a_trial_list_in_place_of_scores_is_called_one():
+    with pytest.raises(ScorenormError, match=r"line 1: .* but no score\. Give the file of scores"):
+        read_scores(saved("ann x target\nann y nontarget\n"))
+
+
 @pytest.mark.parametrize(
     "text",
     [

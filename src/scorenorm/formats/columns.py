@@ -297,6 +297,11 @@ def _unclear_columns(
         role_of = {column: role for role, column in roles.items()}
         return ",".join(role_of.get(column, "skip") for column in range(max(role_of) + 1))
 
+    if scored and not found and sorted(types) == ["label", "text", "text"]:
+        return UnclearColumnsError(
+            f"{place}: {' '.join(row)[:100]!r} has two ids and a label, but no score. "
+            "Give the file of scores in place of this trial list."
+        )
     last = "score" if scored else "label"
     cause = "can be read in several ways" if found else f"are not clearly two ids and a {last}"
     if scored and "index" in types and "real" not in types:
