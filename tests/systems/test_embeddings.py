@@ -280,7 +280,7 @@ def test_allowed_overlaps_and_repeats_reach_the_notes(data):
     save("cohort.ark", cohort | {"x": vectors["s3-1"], "y": cohort["c0-0"]})
     reasons = " ".join(note.reason for note in gathered({"allow_overlap": True}).notes)
     assert "same vector as a model or a test: 'x'" in reasons
-    assert "1 of the cohort's vectors repeat" in reasons
+    assert "1 of the cohort's vectors repeat another, and count twice: 'y'" in reasons
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 
 from scorenorm.arrays import Indices
 from scorenorm.backends.embedded import Embedded
-from scorenorm.errors import ScorenormError, warn
+from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.formats.ids import locate
 from scorenorm.formats.speakers import UtteranceInfo, read_speakers
 from scorenorm.protocols.trials import Side
@@ -125,10 +125,14 @@ def _checked_cohort(cohort: _Members) -> Outside:
     file, groups = cohort.file, cohort.groups
     file.require_nonzero(groups)
     fingerprints = file.fingerprints[groups.rows]
-    if repeats := len(fingerprints) - len(np.unique(fingerprints)):
-        warn(f"{file.name}: {repeats:,} of the cohort's vectors repeat another, and count twice.")
     owners = [groups.ids[owner] for owner in groups.owners.tolist()]
     utterances = [file.ids[row] for row in groups.rows.tolist()]
+    _, firsts = np.unique(fingerprints, return_index=True)
+    if repeats := [utterances[row] for row in np.delete(np.arange(len(utterances)), firsts)]:
+        warn(
+            f"{file.name}: {len(repeats):,} of the cohort's vectors repeat another, and count "
+            f"twice: {a_few(repeats)}. Remove them."
+        )
     sample = spread_sample(file.values, groups.rows)
     return Outside("A cohort", file.name, owners, utterances, fingerprints, sample)
 
