@@ -18,6 +18,7 @@ from scorenorm import (
     read_trials,
     read_vectors,
 )
+from scorenorm.store.published import RESULTS, read_receipts, write_receipt
 
 import builders
 from launching import ROOT
@@ -128,8 +129,7 @@ def test_an_edited_table_is_named(copy):
 
 def test_scores_of_a_later_run_are_not_mixed_with_earlier_tables(copy):
     results = load_results(copy)
-    for path in copy.glob("store/published/*.json"):
-        path.write_text(re.sub(r'"key": "\w+"', '"key": "later"', path.read_text()))
+    write_receipt(copy, read_receipts(copy)[RESULTS]._replace(key="later"))
     with pytest.raises(ScorenormError, match="Call `load_results` again"):
         results.scores("mixed", "cosine", "none")
 

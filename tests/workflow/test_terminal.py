@@ -32,8 +32,10 @@ def add_method(project, body):
 def started(folder, sign, *arguments):
     """A command in a process group of its own, from the moment that the file `sign` exists."""
     command = [sys.executable, "-m", "scorenorm", *map(str, arguments)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=folder, start_new_session=True, **pipes) as process:
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, cwd=folder, start_new_session=True, **options) as process:
         try:
             while not (folder / sign).exists():
                 assert process.poll() is None, process.stderr.read()
