@@ -232,6 +232,16 @@ def test_a_listing_of_another_config_is_withdrawn(project, watch):
     assert tables(project.results) == before
 
 
+def test_clean_keeps_the_scores_of_the_published_results(project, watch):
+    export = "export", "results", "watch", "gmm", "none"
+    before = scorenorm(*export, cwd=project.folder).stdout
+    watch["systems"]["gmm"]["components"] = 4
+    project.command()
+    removed = scorenorm("clean", "config.yaml", "--delete", cwd=project.folder).stdout
+    assert "store/scores" in removed
+    assert scorenorm(*export, cwd=project.folder).stdout == before != ""
+
+
 def test_clean_removes_only_what_the_config_no_longer_needs(project, watch):
     def files():
         found = set(project.results.rglob("*"))

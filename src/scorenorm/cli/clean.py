@@ -17,17 +17,16 @@ def clean(
 ) -> None:
     """List the intermediates that the configs no longer need; with --delete, remove them.
 
-    It touches only keyed files and their logs, under store/ and logs/ in the results folder.
+    It touches only keyed files and their logs, under store/ and logs/ in the results folder,
+    and keeps the scores behind the published results.
     """
     from scorenorm.pipeline.workflow.lock import run_lock
     from scorenorm.pipeline.workflow.prune import bytes_in, remove, unneeded
-    from scorenorm.store.published import read_receipts
 
     loaded = [load_file(path, results, seed) for path in configs]
     folder = loaded[0][0].results
     if any(config.results.resolve() != folder.resolve() for config, _ in loaded):
         raise ScorenormError("the configs have different results folders. Clean one at a time.")
-    read_receipts(folder)  # refuses a newer format, whose files this version cannot judge
     with run_lock(folder):
         paths = unneeded(folder, [job for _, each in loaded for job in each.plan.jobs.values()])
         megabytes = sum(map(bytes_in, paths)) / 1e6

@@ -1,5 +1,6 @@
 """Find and remove the intermediates that no job of a plan needs."""
 
+import json
 import re
 import shutil
 from collections.abc import Iterable
@@ -8,13 +9,19 @@ from pathlib import Path
 from scorenorm.store.atomic import PARTIAL
 from scorenorm.store.digests import DIGEST_CHARACTERS
 from scorenorm.store.jobs import Job
+from scorenorm.store.published import read_receipts
 
 _KEYED = re.compile(rf"([0-9a-f]{{{DIGEST_CHARACTERS}}})(\.npz|\.log|\.part)?")
+_OUTPUT = re.compile(rf'"(\w+)/([0-9a-f]{{{DIGEST_CHARACTERS}}})\.npz"')
 
 
 def unneeded(results: Path, jobs: Iterable[Job]) -> list[Path]:
-    """Keyed files and folders outside `jobs`, and what killed jobs left half-written."""
-    needed = {(job.rule, job.key) for job in jobs}
+    """Keyed files and folders outside `jobs`, and what killed jobs left half-written.
+
+    What `export` and `bundle` read stays, since the published results may be of an earlier plan.
+    """
+    published = json.dumps([receipt.scores for receipt in read_receipts(results).values()])
+    needed = {(job.rule, job.key) for job in jobs}.union(_OUTPUT.findall(published))
     found = []
     for path in (*results.glob("store/*/*"), *results.glob("logs/*/*")):
         keyed = _KEYED.fullmatch(path.name)
