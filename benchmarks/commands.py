@@ -46,8 +46,8 @@ def write_scores(lines):
             )
 
 
-def write_open_set(enrolled, calls, members):
-    """Half of the calls are strangers'. Writes the two lists, and all pairs as a trial list."""
+def write_open_set(enrolled, calls, members, all_pairs=True):
+    """Half of the calls are strangers'. Writes the two lists, and `all_pairs` as a trial list."""
     import numpy as np
 
     rng = np.random.default_rng(0)
@@ -62,6 +62,8 @@ def write_open_set(enrolled, calls, members):
     for name, part in {"gallery": lines[:enrolled], "probes": lines[enrolled:]}.items():
         Path(name).write_text("".join(part))
     Path("utt2spk").write_text("".join(lines))
+    if not all_pairs:
+        return
     with open("trials", "w") as file:
         for test, speaker in zip(ids[enrolled:], speakers[enrolled:], strict=True):
             pairs = [f"0 {model} {test}\n" for model in ids[:enrolled]]
