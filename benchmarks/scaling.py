@@ -39,6 +39,7 @@ if __name__ == "__main__":
         parser.add_argument(name, nargs="?", type=lambda path: Path(path).resolve())
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as arguments.scratch:
+        costs(1, arguments)  # compiles the kernels
         small, large = costs(1, arguments), costs(10, arguments)
     print("| Command | CPU seconds | Times | Peak GB | Times |\n|---|---|---|---|---|")
     for name, (seconds, peak) in small.items():
