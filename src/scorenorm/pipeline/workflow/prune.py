@@ -1,6 +1,5 @@
 """Find and remove the intermediates that no job of a plan needs."""
 
-import json
 import re
 import shutil
 from collections.abc import Iterable
@@ -8,11 +7,10 @@ from pathlib import Path
 
 from scorenorm.store.atomic import PARTIAL
 from scorenorm.store.digests import DIGEST_CHARACTERS
-from scorenorm.store.jobs import Job
+from scorenorm.store.jobs import Job, map_inputs
 from scorenorm.store.published import read_receipts
 
 _KEYED = re.compile(rf"([0-9a-f]{{{DIGEST_CHARACTERS}}})(\.npz|\.log|\.part)?")
-_OUTPUT = re.compile(rf'"(\w+)/([0-9a-f]{{{DIGEST_CHARACTERS}}})\.npz"')
 
 
 def unneeded(results: Path, jobs: Iterable[Job]) -> list[Path]:
@@ -20,12 +18,14 @@ def unneeded(results: Path, jobs: Iterable[Job]) -> list[Path]:
 
     What `export` and `bundle` read stays, since the published results may be of an earlier plan.
     """
-    published = json.dumps([receipt.scores for receipt in read_receipts(results).values()])
-    needed = {(job.rule, job.key) for job in jobs}.union(_OUTPUT.findall(published))
+    needed = {job.output for job in jobs}
+    # This adds the entries' names and settings too, which match no file.
+    map_inputs(needed.add, [receipt.scores for receipt in read_receipts(results).values()])
     found = []
     for path in (*results.glob("store/*/*"), *results.glob("logs/*/*")):
         keyed = _KEYED.fullmatch(path.name)
-        if path.name.startswith(PARTIAL) or (keyed and (path.parent.name, keyed[1]) not in needed):
+        unused = keyed and f"{path.parent.name}/{keyed[1]}.npz" not in needed
+        if unused or path.name.startswith(PARTIAL):
             found.append(path)
     # A corpus's marker goes before its folder, so that an interruption leaves no marker alone.
     return sorted(found, key=lambda path: (path.is_dir(), path))
