@@ -10,7 +10,7 @@ from scored_runs import only
 from scorenorm.errors import ScorenormError
 from scorenorm.metrics.detection import eer
 
-from running import run_config
+from running import normalised, run_config
 
 SPEAKERS, TAKES = 24, 8
 MODEL, TEST = np.divmod(np.arange(SPEAKERS**2 * TAKES), SPEAKERS * TAKES)
@@ -91,7 +91,11 @@ def test_a_quality_column_shifts_and_scales_the_score_and_the_weights_are_publis
         for term in tables.json("weights")
     )
     threshold = only(tables.json("recommendation"), method="fused")["threshold"]
-    # The threshold passes 44 of the 4,416 held-out scores, which differ a little from these.
+    # The threshold is set on the held-out scores, brought to the scale of these.
+    held_out = normalised(config)["fused"].scores(None)
+    own, other = (each.clip(*np.quantile(each, [0.02, 0.98])) for each in (held_out, refitted))
+    rescaled = (held_out - own.mean()) / own.std() * other.std() + other.mean()
+    assert np.sum(rescaled[~TARGET] >= threshold) == 44  # of 4,416
     assert np.sum(refitted[~TARGET] >= threshold) == pytest.approx(44, abs=7)
     assert "product" in {term["term"] for term in tables.json("weights")}
 
