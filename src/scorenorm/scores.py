@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.protocols.trials import Trials
@@ -12,6 +14,13 @@ from scorenorm.store.artifact import Artifact, ArtifactWriter
 Rows = slice | Indices
 TARGET, NONTARGET, MISIDENTIFIED = 1, 0, -1
 LABEL_NAMES = {TARGET: "target", NONTARGET: "nontarget", MISIDENTIFIED: "misidentified"}
+
+
+class Pairs(NamedTuple):
+    """Parallel indices of models and tests."""
+
+    model: Indices
+    test: Indices
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,17 @@ class Decisions:
     score: Vector  # raw
 
     @classmethod
+    def of_pairs(cls, pairs: Pairs | None, scores: ArrayLike = ()) -> "Decisions":
+        """Without labels. Without `pairs` there are none yet, and the task chooses the winners."""
+        model, test = pairs or np.empty((2, 0), np.intp)
+        return cls(model, test, np.zeros(len(test), np.int8), np.asarray(scores, np.float64))
+
+    @classmethod
+    def within(cls, watchlist: Matrix, pairs: Pairs | None) -> "Decisions":
+        """The same, with the scores taken from a (tests, models) table."""
+        return cls.of_pairs(pairs, watchlist[pairs.test, pairs.model] if pairs else ())
+
+    @classmethod
     def of_trials(cls, trials: Trials, scores: Vector) -> "Decisions":
         return cls(trials.model, trials.test, trials.target.astype(np.int8), scores)
 
@@ -33,10 +53,16 @@ class Decisions:
         return cls.of_best(watchlist, trials.model, trials.test)
 
     @classmethod
-    def of_best(cls, watchlist: Matrix, true_model: Indices, true_test: Indices) -> "Decisions":
-        """The same from the target pairs alone."""
+    def of_best(
+        cls,
+        watchlist: Matrix,
+        true_model: Indices,
+        true_test: Indices,
+        winners: Indices | None = None,
+    ) -> "Decisions":
+        """The same from the target pairs alone. `winners` default to each test's best model."""
         tests = np.arange(len(watchlist), dtype=np.int32)
-        winners = watchlist.argmax(axis=1).astype(np.int32)
+        winners = (watchlist.argmax(axis=1) if winners is None else winners).astype(np.int32)
         label = np.full(len(tests), NONTARGET, dtype=np.int8)
         label[true_test] = MISIDENTIFIED
         label[true_test[winners[true_test] == true_model]] = TARGET

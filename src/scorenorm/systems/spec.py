@@ -13,13 +13,14 @@ from scorenorm.features.settings import Features
 from scorenorm.norms.needs import Need
 from scorenorm.settings import Section
 from scorenorm.store.jobs import Input, Inputs, Job, Plan
+from scorenorm.tasks.task import Task
 
 
 @dataclass(frozen=True)
 class Context:
     """What the experiment around a system provides, as far as the config shows."""
 
-    task: str
+    task: Task
     has_corpus: bool
     has_world: bool
     has_cohort: bool  # protocol.cohort_speakers > 0

@@ -11,10 +11,11 @@ from scorenorm.norms.catalogue import FITTED, FUSED, METHODS, QMF, Method
 from scorenorm.norms.needs import Need
 from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.config.problems import ConfigError, Keys, under, validated
-from scorenorm.pipeline.config.protocol import PromptedProtocol, SpeakerProtocol, WorldProtocol
 from scorenorm.pipeline.config.sweeps import expand, variant_name
+from scorenorm.protocols.settings import PromptedProtocol, WorldProtocol
 from scorenorm.systems.registry import SYSTEMS
 from scorenorm.systems.spec import Context, System
+from scorenorm.tasks.registry import TASKS
 
 MAX_RUNS = 10_000
 
@@ -83,13 +84,9 @@ def _check_sources(settings: Experiment, keys: Keys, corpora: Collection[str]) -
     for key in ("corpus", "world"):
         if (name := getattr(settings, key)) not in corpora:
             refuse(key, f"`corpora` has no `{name}`. {likely_meant(str(name), corpora)}")
-    if settings.task == "prompted":
-        refuse("trials", "the prompted task draws its own trials. Give a `corpus` instead.")
-    else:
-        refuse("lexicon", "only the prompted task reads a lexicon. Remove the key.")
+    for key, reason in TASKS[settings.task].refused_keys.items():
+        refuse(key, reason)
     for key, other in ("gallery", "probes"), ("probes", "gallery"):
-        if settings.task != "open_set":
-            refuse(key, "only an open set has a gallery and probes. Set `task: open_set`.")
         if settings.trials is not None:
             refuse(key, "`trials` already lists the models and tests. Remove one of them.")
         if getattr(settings, other) is None:
@@ -109,7 +106,8 @@ def _check_sources(settings: Experiment, keys: Keys, corpora: Collection[str]) -
 
 
 def _protocols(settings: Experiment, keys: Keys) -> dict[str, AnyProtocol]:
-    kind: type[AnyProtocol] = PromptedProtocol if settings.task == "prompted" else SpeakerProtocol
+    task = TASKS[settings.task]
+    kind: type[AnyProtocol] = task.protocol
     if settings.fixed_by:
         kind = WorldProtocol
         if drawn := sorted(settings.protocol.keys() & _DRAW_KEYS):
@@ -122,7 +120,7 @@ def _protocols(settings: Experiment, keys: Keys) -> dict[str, AnyProtocol]:
         variant_name(choices): validated(kind, each, keys) for choices, each in variants
     }
     for protocol in protocols.values():
-        if settings.task == "open_set" and getattr(protocol, "unknown", None) == 0:
+        if task.has_watchlist and getattr(protocol, "unknown", None) == 0:
             raise ConfigError((*keys, "unknown"), "an open set needs unknown speakers. Raise it.")
         if isinstance(protocol, WorldProtocol) and protocol.cohort_speakers and not settings.world:
             raise ConfigError(
@@ -167,7 +165,7 @@ def _check_members(systems: dict[str, dict[str, System]], keys: Keys) -> None:
 
 def _context(settings: Experiment, protocol: AnyProtocol) -> Context:
     return Context(
-        task=settings.task,
+        task=TASKS[settings.task],
         has_corpus=settings.corpus is not None,
         has_world=settings.world is not None,
         has_cohort=protocol.cohort_speakers > 0,

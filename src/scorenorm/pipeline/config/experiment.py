@@ -5,17 +5,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from scorenorm.errors import likely_meant
 from scorenorm.formats.settings import ExistingFiles
 from scorenorm.pipeline.config.evaluation import EvaluationSettings
 from scorenorm.settings import Count, ExistingFile, Section, Words, as_list
+from scorenorm.tasks.registry import TASKS
 
 
-def _task(given: object) -> object:
-    return re.sub(r"[- ]", "_", given.lower()) if isinstance(given, str) else given
+def _task(given: object) -> str:
+    if (name := re.sub(r"[- ]", "_", str(given).lower())) not in TASKS:
+        raise ValueError(f"`{given}` is not a task. {likely_meant(name, TASKS)}")
+    return name
 
 
 class Experiment(EvaluationSettings):
-    task: Annotated[Literal["open_set", "verification", "prompted"], BeforeValidator(_task)]
+    task: Annotated[str, BeforeValidator(_task)]
     corpus: str | None = None
     world: str | None = None
     sample_rate: Annotated[int, Field(ge=4000, le=192_000)] | None = None

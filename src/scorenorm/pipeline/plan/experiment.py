@@ -15,6 +15,7 @@ from scorenorm.pipeline.plan.run import PlannedExperiment, Run
 from scorenorm.store.jobs import Job, Plan
 from scorenorm.store.names import file_name
 from scorenorm.systems.spec import AllRuns, RunPlanner, RunSpeech
+from scorenorm.tasks.registry import TASKS
 
 
 def plan_protocols(
@@ -150,6 +151,6 @@ def plan_listings(
             for job in {j.key: j for j in (draw.world, draw.cohort, draw.protocol) if j}.values()
         ]
         add("protocol.csv", "list_speech", speech)
-    if experiment.settings.task != "open_set":
+    if not TASKS[experiment.settings.task].has_watchlist:
         add("trials.csv", "list_pairs", [(draw, draw.protocol) for draw in draws])
     return listings

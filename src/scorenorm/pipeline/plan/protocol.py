@@ -7,9 +7,10 @@ from scorenorm.corpora.overlap import shared_speakers
 from scorenorm.formats.text import joined_paths
 from scorenorm.pipeline.config.check_experiment import AnyProtocol
 from scorenorm.pipeline.config.experiment import Experiment
-from scorenorm.pipeline.config.protocol import PromptedProtocol, SpeakerProtocol
 from scorenorm.pipeline.plan.corpus import PlannedCorpus
+from scorenorm.protocols.settings import PromptedProtocol, SpeakerProtocol
 from scorenorm.store.jobs import Job, Plan
+from scorenorm.tasks.registry import TASKS
 
 # These corpora number their speakers independently: the same id in two of them is two people.
 _OWN_NUMBERING = {"an4", "librispeech", "speechocean762", "timit", "yoho"}
@@ -39,7 +40,7 @@ class DrawInputs:
 
     @property
     def transcripts(self) -> bool:
-        return self.experiment.task == "prompted"
+        return TASKS[self.experiment.task].has_text
 
     @property
     def one_corpus(self) -> bool:
@@ -68,7 +69,7 @@ def _plan_protocol(
     experiment, corpus = sources.experiment, sources.corpus
     inputs: dict[str, Job | None] = {"manifest": corpus.manifest if corpus else None}
     views = {"manifest": corpus.view(transcripts=sources.transcripts)} if corpus else {}
-    open_set = experiment.task == "open_set"
+    open_set = TASKS[experiment.task].has_watchlist
     params: dict[str, Any] = {"seed": sources.seed, "repeat": repeat}
     label = f"{sources.label}.protocol"
     if isinstance(settings, PromptedProtocol):

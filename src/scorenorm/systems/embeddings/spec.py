@@ -108,7 +108,7 @@ class VectorSystem(BackendKeys, System):
         return self
 
     def check(self, context: Context) -> None:
-        if context.task == "prompted":
+        if context.task.has_text:
             raise ScorenormError(
                 "the prompted task scores HMM states, which vectors lack. Use `task: verification`."
             )
@@ -123,7 +123,7 @@ class VectorSystem(BackendKeys, System):
 
     def lacks(self, need: Need, context: Context) -> str | None:
         if need in (Need.WATCHLIST, Need.CLOSENESS):
-            return None if context.task == "open_set" else "Use `task: open_set`."
+            return None if context.task.has_watchlist else "Use `task: open_set`."
         if need in (Need.WORLD, Need.STATES):
             return "Vectors have none: remove the method."
         if not (self.cohort or context.has_cohort):

@@ -29,7 +29,7 @@ class FusionSystem(System):
         return self.of
 
     def check(self, context: Context) -> None:
-        if context.task == "open_set":
+        if context.task.has_watchlist:
             raise ScorenormError(
                 "in an open set each system normalises its own winner, so their scores are not of "
                 "the same trial. Use `task: verification`, or the method `fused` in each system."

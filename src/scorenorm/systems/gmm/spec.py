@@ -35,7 +35,7 @@ class MixtureSystem(System):
         return self
 
     def check(self, context: Context) -> None:
-        if context.task == "prompted":
+        if context.task.has_text:
             raise ScorenormError(
                 "the prompted task needs `type: hmm`. For GMMs, use `task: verification`."
             )
@@ -48,7 +48,7 @@ class MixtureSystem(System):
         if need is Need.VECTORS:
             return "GMMs have none: remove the method."
         if need in (Need.WATCHLIST, Need.CLOSENESS):
-            return None if context.task == "open_set" else "Use `task: open_set`."
+            return None if context.task.has_watchlist else "Use `task: open_set`."
         if need is Need.WORLD:
             return None if context.has_world else f"{ADD_WORLD}."
         if not context.has_world:

@@ -32,7 +32,7 @@ class HmmSystem(System):
     shrinkage: Annotated[float, Field(ge=0)] = 1000.0  # pseudo-frames at the identity transform
 
     def check(self, context: Context) -> None:
-        if context.task != "prompted":
+        if not context.task.has_text:
             raise ScorenormError(
                 "an `hmm` system needs `task: prompted`. For other tasks use `gmm` or `gmm_map`."
             )

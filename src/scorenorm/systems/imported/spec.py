@@ -40,9 +40,9 @@ class ImportedSystem(System):
     cohort_speakers: ExistingFile | None = None
 
     def check(self, context: Context) -> None:
-        if context.task == "prompted":
+        if context.task.has_text:
             raise ScorenormError("the prompted task needs an `hmm` system. Use `verification`.")
-        if self.model_model and context.task != "open_set":
+        if self.model_model and not context.task.has_watchlist:
             raise ScorenormError("only an open set uses `model_model`. Remove the key.")
         if (self.cohort_cohort or self.cohort_speakers) and not (
             self.model_cohort or self.test_cohort
@@ -55,7 +55,7 @@ class ImportedSystem(System):
         if need in _KEYS:
             key = _KEYS[need]
             return None if getattr(self, key) else f"Give it a file of such scores as `{key}`."
-        if need is Need.WATCHLIST and context.task == "open_set":
+        if need is Need.WATCHLIST and context.task.has_watchlist:
             return None
         return "Imported scores cannot supply that. Remove the method."
 
