@@ -1,13 +1,15 @@
 """Raw scores: the interface between every system and every normalisation."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.protocols.trials import Trials
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
@@ -169,6 +171,48 @@ class Conditions:
         return cls(names, *sides)
 
 
+class StateScores(NamedTuple):
+    """One utterance under several HMMs, each on its own Viterbi alignment.
+
+    Both arrays are (models, states + 1). Row 0 is the speaker-independent model; then come the
+    cohort in its order, and the test's trials in theirs. The columns are the sentence's speech
+    states in order, and last all its silence.
+    """
+
+    sums: Matrix
+    frames: Matrix
+
+    @classmethod
+    def of(cls, sums: Matrix, frames: Matrix, speech: Mask) -> "StateScores":
+        """From (models, positions) arrays, in which each pause still has its own positions."""
+        return cls(
+            *(np.column_stack([v[:, speech], v[:, ~speech].sum(axis=1)]) for v in (sums, frames))
+        )
+
+    def save(self, out: ArtifactWriter, test: int) -> None:
+        out.array(f"states/{test}", np.array(self, dtype=np.float32))
+
+    @classmethod
+    def load(cls, artifact: Artifact, test: int) -> "StateScores":
+        return cls(*artifact.array(f"states/{test}").astype(np.float64))
+
+
+@dataclass(frozen=True)
+class States:
+    """A prompted system's scores by HMM state, one test at a time."""
+
+    of_test: Callable[[int], StateScores]
+    members: int  # cohort models
+    phones: list[str]  # of each test's text, separated by spaces
+
+
+def trials_by_test(tests: Indices) -> Iterator[tuple[int, Indices]]:
+    """Each test, with the positions of its trials in rising order."""
+    order = np.argsort(tests, kind="stable")
+    distinct, starts = np.unique(tests[order], return_index=True)
+    return zip(distinct.tolist(), np.split(order, starts[1:]), strict=True)
+
+
 @dataclass(frozen=True)
 class RawScores:
     """A system's scores on one protocol, as a method or plug-in receives them.
@@ -182,6 +226,7 @@ class RawScores:
     world: Vector | None = None  # (tests,)
     cohort: Cohort | None = None  # where there is a world, its score is already subtracted
     conditions: Conditions | None = None
+    states: States | None = None
 
     @property
     def relative_scores(self) -> Vector:
@@ -202,6 +247,11 @@ class RawScores:
             out.json("conditions/names", self.conditions.names)
             out.array("conditions/members", self.conditions.of_members)
             out.array("conditions/tests", self.conditions.of_tests)
+        if self.states is not None:
+            out.json("cohort_size", self.states.members)
+            out.json("phones", self.states.phones)
+            for test in np.unique(self.decisions.test).tolist():
+                self.states.of_test(test).save(out, test)
 
     @classmethod
     def load(cls, raw: Artifact, *, with_watchlist: bool = True) -> "RawScores":
@@ -212,8 +262,11 @@ class RawScores:
         )
         world = raw.array("world") if "world" in raw else None
         cohort = StoredCohort.load(raw) if "cohort/speakers" in raw else None
-        conditions = None
+        conditions = states = None
         if "conditions/names" in raw:
             members, tests = raw.array("conditions/members"), raw.array("conditions/tests")
             conditions = Conditions(raw.json("conditions/names"), members, tests)
-        return cls(Decisions.load(raw), watchlist, closeness, world, cohort, conditions)
+        if "phones" in raw:
+            of_test = partial(StateScores.load, raw)
+            states = States(of_test, raw.json("cohort_size"), raw.json("phones"))
+        return cls(Decisions.load(raw), watchlist, closeness, world, cohort, conditions, states)

@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.phonetic import phone_profile, phonetic_scores, plain_scores, tnorm_scores
-from scorenorm.norms.states import StateScores
-from scorenorm.scores import Decisions
+from scorenorm.scores import Decisions, StateScores
 from scorenorm.store.artifact import Artifact, write_artifact
 
 # Two phones and silence, under the speaker-independent model and one speaker's.

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from scorenorm.norms.normalised import Normalised
-from scorenorm.norms.states import StateScores
 from scorenorm.pipeline.stages.normalise import normalise
-from scorenorm.scores import Decisions
+from scorenorm.scores import Decisions, StateScores
 from scorenorm.store.artifact import Artifact, write_artifact
 
 

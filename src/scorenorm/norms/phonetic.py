@@ -12,8 +12,7 @@ import numpy as np
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.corpora.lexicon import STATES_PER_PHONE
 from scorenorm.errors import ScorenormError
-from scorenorm.norms.states import StateScores, trials_by_test
-from scorenorm.scores import Decisions
+from scorenorm.scores import Decisions, StateScores, trials_by_test
 from scorenorm.store.artifact import Artifact
 
 Level = Literal["all_frames", "utterance", "phone", "state"]

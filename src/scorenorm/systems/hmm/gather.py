@@ -3,10 +3,9 @@
 import numpy as np
 
 from scorenorm.norms.phonetic import plain_scores
-from scorenorm.norms.states import StateScores, trials_by_test
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
-from scorenorm.scores import Decisions
+from scorenorm.scores import Decisions, StateScores, trials_by_test
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 

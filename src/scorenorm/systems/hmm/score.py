@@ -5,10 +5,10 @@ import numpy as np
 from scorenorm.models.hmm.adapt import Adapter
 from scorenorm.models.hmm.bank import HmmBank
 from scorenorm.models.hmm.phones import PhoneModels
-from scorenorm.norms.states import StateScores, trials_by_test
 from scorenorm.progress import progress
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
+from scorenorm.scores import StateScores, trials_by_test
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.hmm.enrol import enrolled_models
 from scorenorm.systems.hmm.speech import PromptedFrames
