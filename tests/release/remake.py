@@ -1,9 +1,12 @@
-"""Remake all that the tests keep of release 0.1.0, from a checkout of its commit, 03a5c45.
+"""Remake what the tests keep of version 0.1.0, from a checkout of the commit that wrote it.
 
-    git worktree add ../release 03a5c45
-    python tests/release/remake.py ../release [PART ...]
+    git worktree add ../release 4841408
+    python tests/release/remake.py ../release bundles surface
 
-A part is the name of a run in runs.py, `format_1` or `surface`. The default is all of them.
+    git worktree add ../first 03a5c45
+    python tests/release/remake.py ../first format_1 [RUN ...]
+
+A run is one of those in runs.py, and gives its folder under golden/.
 """
 
 import csv
@@ -57,15 +60,38 @@ def remake_tables(name):
             csv.writer(file, lineterminator="\n").writerows(kept)
 
 
-def remake_folder():
-    def scorenorm(*arguments):
-        command = [sys.executable, "-m", "scorenorm", *arguments]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+def scorenorm(*arguments):
+    command = [sys.executable, "-m", "scorenorm", *arguments]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
 
+
+def pack(name, paths):
     def anonymous(member):
         member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
         return member
 
+    with tarfile.open(HERE / name, "w:xz") as archive:
+        for path in paths:
+            archive.add(path, filter=anonymous)
+
+
+def remake_bundles():
+    from release import bundles
+
+    run_config = resolve_name("running:run_config")
+    run_config(bundles.vector_study(), plots=False)
+    run_config(bundles.audio_study() | {"results": "heard"}, plots=False)
+    for name, (experiment, system, method) in bundles.ROWS.items():
+        results = "results" if name in bundles.OF_VECTORS else "heard"
+        row = [results, experiment, "--system", system, "--method", method]
+        scorenorm("bundle", *row, "-o", f"{name}.npz")
+        Path(f"{name}.json").write_text(json.dumps(bundles.use(f"{name}.npz")))
+    shutil.rmtree("results/store/cache", ignore_errors=True)  # it holds absolute paths
+    files = [f"{name}.{suffix}" for name in bundles.ROWS for suffix in ("npz", "json")]
+    pack("bundles.tar.xz", [*files, "results"])
+
+
+def remake_folder():
     config = runs.stored_folder()
     Path("config.yaml").write_text(yaml.safe_dump(config))
     scorenorm("run", "--cores", "1")
@@ -75,8 +101,7 @@ def remake_folder():
         )
     for caches in (".snakemake", "results/store/cache"):  # they hold absolute paths
         shutil.rmtree(caches)
-    with tarfile.open(HERE / "format_1.tar.xz", "w:xz") as archive:
-        archive.add(".", filter=anonymous)
+    pack("format_1.tar.xz", ["."])
 
 
 def remake_surface(checkout):
@@ -96,12 +121,15 @@ def remake_surface(checkout):
 def main(checkout, *parts):
     checkout = Path(checkout).resolve()
     sys.path[:0] = [str(checkout / "src"), str(checkout / "tests")]
+    sys.path.append(str(HERE.parent))
     os.environ["PYTHONPATH"] = str(checkout / "src")
-    for part in parts or [*runs.RUNS, "format_1", "surface"]:
+    for part in parts:
         print(part, flush=True)
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             if part == "format_1":
                 remake_folder()
+            elif part == "bundles":
+                remake_bundles()
             elif part == "surface":
                 remake_surface(checkout)
             else:
