@@ -183,7 +183,7 @@ def test_a_missing_file_is_never_ignored(option):
         "eval scores --seed=1 --seed 2",
         "norm -o a --output b",
         "norm -oa -o b",
-        "compare --columns a --trial-columns b",
+        "compare --columns a --columns b",
         "check c.yaml --seed 1 --seed 2",
     ],
 )

@@ -2,13 +2,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from typer.testing import CliRunner
 from vectors import speaker_of, write, write_embeddings
 
 from scorenorm.cli.main import app
-from scorenorm.errors import ScorenormError, ScorenormWarning
+from scorenorm.errors import ScorenormError
+from scorenorm.pipeline.config.check import check_config
+from scorenorm.pipeline.plan.corpus import plan_corpus
 from scorenorm.protocols.gallery import open_set_of
 from scorenorm.protocols.trials import Trials
+from scorenorm.store.jobs import Plan
 
 from builders import csv_corpus
 from running import normalised, read_rows, run_config
@@ -95,10 +99,38 @@ def test_lists_that_cannot_be_judged_are_refused(probes, message):
         run("protocol", **LISTS)
 
 
-def test_a_speaker_spelt_two_ways_is_pointed_out():
-    write("probes", [("s0-2", "S0"), ("s1-2", "s1")])
-    with pytest.warns(ScorenormWarning, match="'S0' counts as unknown, but gallery has 's0'"):
-        open_set_of("gallery", "probes")
+@pytest.mark.parametrize("path", ["gallery", "probes"])
+def test_a_speaker_spelt_two_ways_stops_until_the_names_are_called_exact(path):
+    Path(path).write_text(Path(path).read_text().replace(" s0\n", " S0\n", 1))
+    with pytest.raises(ScorenormError, match=r"(?=.*'S0')(?=.*'s0').*exact_names"):
+        run("protocol", **LISTS)
+    run("protocol", **LISTS, exact_names=True)
+    norm = "norm --open-set --vectors eval.ark --gallery gallery --probes probes --method none -o -"
+    assert "--exact-names" in str(CliRunner().invoke(app, norm).exception)
+    assert CliRunner().invoke(app, f"{norm} --exact-names").exit_code == 0
+
+
+def test_an_accent_stored_in_two_ways_is_one_enrolled_speaker():
+    write("gallery", [("u", "Ren\u00e9"), ("v", "Rene\u0301"), ("w", "bob")])
+    write("probes", [("x", "eve"), ("y", "Rene\u0301")])
+    trials = open_set_of("gallery", "probes")
+    assert trials.models.utterances == {"Ren\u00e9": ["u", "v"], "bob": ["w"]}
+    assert (trials.model.tolist(), trials.test.tolist()) == ([0], [1])
+
+
+def test_a_corpus_with_a_speaker_spelt_two_ways_stops(tmp_path):
+    for speaker in "anna", "anna.", "Ren\u00e9", "Rene\u0301":
+        Path("talk", speaker).mkdir(parents=True)
+        soundfile.write(Path("talk", speaker, "a.wav"), np.full(8000, len(speaker) / 9), 8000)
+
+    def speakers(**options):
+        corpora = {"c": {"format": "folders", "path": "talk", **options}}
+        checked = check_config(config(**LISTS) | {"corpora": corpora})
+        return {u.speaker for u in plan_corpus(Plan(tmp_path / "store"), "c", checked).utterances}
+
+    with pytest.raises(ScorenormError, match=r"'anna\.' is spelt almost like 'anna'|like 'anna\.'"):
+        speakers()
+    assert speakers(exact_names=True) == {"anna", "anna.", "Ren\u00e9"}
 
 
 @pytest.mark.parametrize(

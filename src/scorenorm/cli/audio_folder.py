@@ -24,6 +24,8 @@ def add_audio(config: dict[str, Any], folder: Path, *, has_cohort: bool) -> None
         raise ScorenormError(f"{folder} is not a folder. Give --audio the folder of speakers.")
     [experiment] = config["experiments"].values()
     corpus: dict[str, Any] = {"format": "folders", "path": str(folder)}
+    if "exact_names" in experiment:
+        corpus["exact_names"] = True
     config["corpora"], experiment["corpus"] = {CORPUS: corpus}, CORPUS
     listed = experiment.keys() & {"trials", "gallery"}
     open_set = experiment["task"] == "open_set"

@@ -8,7 +8,7 @@ import typer
 
 from scorenorm.cli.audio_folder import add_audio
 from scorenorm.cli.embed import FrontendOption, ModelOption
-from scorenorm.cli.options import require_trials_or_gallery
+from scorenorm.cli.options import ExactNames, require_trials_or_gallery
 from scorenorm.cli.run import run_config
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.text import PATH_JOINER, joined_paths, saved_if_piped
@@ -42,9 +42,8 @@ def compare(
     cohort_speakers: Annotated[Path | None, _file("utt2spk, to average the cohort by.")] = None,
     train: Annotated[Path | None, _file("Labelled vectors, to try WCCN and PLDA too.")] = None,
     train_speakers: Annotated[Path | None, _file("utt2spk of --train.")] = None,
-    columns: Annotated[
-        str | None, typer.Option("--columns", "--trial-columns", help="The list's, if unclear.")
-    ] = None,
+    columns: Annotated[str | None, typer.Option(help="The list's, if unclear.")] = None,
+    exact_names: ExactNames = False,
     methods: Annotated[str | None, typer.Option(help="Such as none,snorm. [default: all]")] = None,
     cohort_sizes: Annotated[str, typer.Option(help="Such as 100,300; or log, or all.")] = "log",
     false_alarm_rate: Annotated[
@@ -101,6 +100,7 @@ def compare(
         trial_columns=columns,
         speakers=speakers,
         enrolment=enrolment,
+        exact_names=exact_names or None,
         methods=methods,
         cohort_sizes=cohort_sizes,
         false_alarm_rate=false_alarm_rate,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from scorenorm.cli.options import file_option
+from scorenorm.cli.options import ExactNames, file_option
 from scorenorm.errors import ScorenormError, warn
 
 _ROLES = "Column roles in order, such as model,test,score,label; `skip` leaves one out."
@@ -35,6 +35,7 @@ def evaluate(
     targets: Annotated[str | None, file_option("The target trials' scores, one per line.")] = None,
     nontargets: Annotated[str | None, file_option("The same for non-target trials.")] = None,
     threshold: Annotated[float | None, Option(help=_THRESHOLD)] = None,
+    exact_names: ExactNames = False,
 ) -> None:
     """Print the EER, minDCF and other metrics of one score file, as named in eer.csv.
 
@@ -76,6 +77,7 @@ def evaluate(
             "speakers": speakers,
             "enrolment": enrolment,
             "open_set": open_set,
+            "exact_names": exact_names,
         }
         labelled = labelled_scores(
             scores, key, columns=columns, key_columns=key_columns, one_class=one_class, **options

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from scorenorm.cli.options import file_option, require_trials_or_gallery
+from scorenorm.cli.options import ExactNames, file_option, require_trials_or_gallery
 from scorenorm.cli.output import opened_output
 from scorenorm.errors import ScorenormError, likely_meant, warn
 from scorenorm.norms.catalogue import METHODS, Method
@@ -110,6 +110,7 @@ def normalise(
             help="Only warn if the cohort overlaps the trials, or a test repeats its enrolment.",
         ),
     ] = False,
+    exact_names: ExactNames = False,
     output_format: Annotated[
         Format, Option("--format", help="wespeaker adds the vectors' lengths and top-K means.")
     ] = Format.kaldi,
@@ -168,7 +169,7 @@ def normalise(
     show_progress()
     with opened_output(output, inputs=read) as file:
         members = CohortSettings(cohort, cohort_ids, cohort_speakers, None, allow_overlap, speakers)
-        settings = DirectSettings(vectors, vector_ids, training, members)
+        settings = DirectSettings(vectors, vector_ids, training, members, exact_names)
         if open_set:
             scored = winner_scores(settings, gallery, probes, trials, columns, enrolment)
         else:

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 Results = Annotated[Path | None, typer.Option(help="Overrides the config's `results`.")]
 Seed = Annotated[int | None, typer.Option(help="Overrides the config's `seed`.")]
+ExactNames = Annotated[
+    bool, typer.Option("--exact-names", help="Names such as anna and ANNA are two speakers.")
+]
 
 
 def file_option(description: str, *names: str) -> object:

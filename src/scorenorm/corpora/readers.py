@@ -4,14 +4,14 @@ Readers run at every planning, so they open no audio and import nothing heavy.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.corpora.manifest import Manifest, Utterance
 from scorenorm.errors import ScorenormError, a_few, likely_meant
-from scorenorm.store.notes import Note
+from scorenorm.formats.names import canonical
 
 
 class Reader(NamedTuple):
@@ -72,10 +72,9 @@ def read_corpus(
             f"{path}: no speech found in the {format} layout.{example} `path` should be "
             f"{reader.layout}."
         )
-    utterances = sorted(manifest.utterances)
+    utterances = sorted(u._replace(speaker=canonical(u.speaker)) for u in manifest.utterances)
     _validate(path, utterances)
-    notes = sorted({*manifest.left_out, *_case_variant_warnings(path, utterances)})
-    return Manifest(_fill_genders(path, utterances), notes)
+    return Manifest(_fill_genders(path, utterances), sorted(set(manifest.left_out)))
 
 
 def _validate(path: Path, utterances: list[Utterance]) -> None:
@@ -104,12 +103,3 @@ def _fill_genders(path: Path, utterances: list[Utterance]) -> list[Utterance]:
                 f"{row.gender} in {row.id!r}. Correct one, or name two people differently."
             )
     return [row._replace(gender=stated.get(row.speaker, row).gender) for row in utterances]
-
-
-def _case_variant_warnings(path: Path, utterances: list[Utterance]) -> Iterator[Note]:
-    """One person under two names would be scored as their own impostor."""
-    spellings: dict[str, str] = {}
-    for speaker in sorted({row.speaker for row in utterances}):
-        if (other := spellings.setdefault(speaker.lower(), speaker)) != speaker:
-            advice = "count as two speakers. If they are one, spell the name one way."
-            yield Note("warning", "", f"{path}: {other!r} and {speaker!r} {advice}")

@@ -6,6 +6,7 @@ from pathlib import Path
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.cells import id_with_side
 from scorenorm.formats.header import describes, plain
+from scorenorm.formats.names import canonical
 from scorenorm.formats.rows import cells_of, is_comment
 from scorenorm.formats.table import numbered_lines
 
@@ -47,7 +48,7 @@ def read_enrolment(path: str | Path) -> dict[str, list[str]]:
                 f"{path}, line {line}: model {model!r} has no utterance. "
                 "Write `model utterance utterance ...`, as in spk2utt."
             )
-        models.setdefault(model, {}).update(dict.fromkeys(utterances))
+        models.setdefault(canonical(model), {}).update(dict.fromkeys(utterances))
     if not models:
         raise ScorenormError(f"{path}: the enrolment map is empty.")
     return {model: list(utterances) for model, utterances in models.items()}

@@ -1,7 +1,6 @@
 """Joins files by id."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from itertools import repeat
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 
 from scorenorm.arrays import Indices
 from scorenorm.errors import ScorenormError, a_few
+from scorenorm.formats.names import loose_spelling
 
 _AUDIO_EXTENSION = re.compile(r"\.(wav|flac|sph|m4a|mp3|ogg|opus)$", re.IGNORECASE)
 
@@ -41,8 +41,8 @@ def locate(
         return found
     missing = list(dict.fromkeys(wanted_ids[row] for row in np.flatnonzero(found < 0).tolist()))
     advice = "Add them, or remove the trials that use them."
-    spelling, unused = loose_spelling(missing[0]), set(available_ids).difference(wanted_ids)
-    if similar := [name for name in unused if loose_spelling(name) == spelling]:
+    spelling, unused = _loosely(missing[0]), set(available_ids).difference(wanted_ids)
+    if similar := [name for name in unused if _loosely(name) == spelling]:
         advice = f"It has {min(similar)!r} where {missing[0]!r} is wanted. Spell the ids alike."
     elif len(available_ids) and (found < 0).all():
         advice = (
@@ -55,7 +55,5 @@ def locate(
     )
 
 
-def loose_spelling(name: str) -> tuple[str, ...]:
-    """An id without its case, punctuation, leading zeros and audio extension."""
-    stem = _AUDIO_EXTENSION.sub("", unicodedata.normalize("NFC", name).lower())
-    return tuple(part.lstrip("0") for part in re.split(r"[\W_]+", stem))
+def _loosely(name: str) -> tuple[str, ...]:
+    return loose_spelling(_AUDIO_EXTENSION.sub("", name))

@@ -1,7 +1,6 @@
 """Reads each utterance's speaker and metadata, from utt2spk, spk2utt or a table."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.enrolment import words_of
+from scorenorm.formats.names import canonical
 from scorenorm.formats.rows import cells_of, is_comment
 from scorenorm.formats.table import (
     BLANKS,
@@ -54,14 +54,10 @@ def read_speakers(path: str | Path, ids: Sequence[str] = ()) -> dict[str, Uttera
     only they get entries from a table with one row per speaker. Some may still be missing.
     """
     known: dict[str, UtteranceInfo] = {}
-    spellings: dict[str, str] = {}
     for file in joined_paths(path):
         for line, name, info in _entries(Path(file), ids):
-            if not info.speaker.isascii():  # macOS stores an accent as a separate character
-                first = spellings.setdefault(
-                    unicodedata.normalize("NFC", info.speaker), info.speaker
-                )
-                info = info._replace(speaker=first)
+            if not info.speaker.isascii():
+                info = info._replace(speaker=canonical(info.speaker))
             if (earlier := known.setdefault(name, info)) is not info and earlier[:4] != info[:4]:
                 raise ScorenormError(
                     f"{file}, line {line}: {name!r} was listed before with other values. Keep one."

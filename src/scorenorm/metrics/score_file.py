@@ -11,6 +11,7 @@ from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.columns import UnclearColumnsError
 from scorenorm.formats.enrolment import read_enrolment
 from scorenorm.formats.ids import locate, positions
+from scorenorm.formats.names import canonical
 from scorenorm.formats.pairs import matching, pair_keys
 from scorenorm.formats.scores import ScoreList, read_scores
 from scorenorm.formats.text import joined_paths
@@ -40,6 +41,7 @@ def labelled_scores(
     enrolment: str | None = None,
     open_set: bool = False,
     one_class: bool = False,
+    exact_names: bool = False,
 ) -> LabelledScores:
     """Scores with labels from the key, else from their own file, else from the speakers.
 
@@ -70,7 +72,7 @@ def labelled_scores(
     trials = TrialList(*scores[1:5], None, scores.speakers)
     if scores.label is None:
         assert speakers is not None
-        found = _labelled_by_speakers(scores, trials, speakers, enrolment, open_set)
+        found = _labelled_by_speakers(scores, trials, speakers, enrolment, open_set, exact_names)
         if not one_class:
             place = f"{scores.name}, labelled by {speakers}"
             listed.require_both_classes(found.label != NONTARGET, place)
@@ -158,19 +160,25 @@ def _labelled_by_key(
 
 
 def _labelled_by_speakers(
-    scores: ScoreList, trials: TrialList, speakers: str, enrolment: str | None, open_set: bool
+    scores: ScoreList,
+    trials: TrialList,
+    speakers: str,
+    enrolment: str | None,
+    open_set: bool,
+    exact_names: bool,
 ) -> LabelledScores:
     _require_ids(scores.name, trials, speakers)
     count = len(scores.score)
     winners_only = open_set and len(trials.test_ids) == count
     utterances = read_enrolment(enrolment) if enrolment else {}
-    if enrolment:
-        locate(trials.model_ids, list(utterances), what="enrolment", path=enrolment)
     if winners_only:  # a model that never wins is still enrolled
-        trials = trials._replace(model_ids=list(dict.fromkeys([*trials.model_ids, *utterances])))
+        never = sorted(utterances.keys() - map(canonical, trials.model_ids))
+        trials = trials._replace(model_ids=[*trials.model_ids, *never])
+    if enrolment:
+        utterances = listed.enrolment_in(utterances, trials.model_ids, enrolment, exact_names)
     watchlist = winners_only and scores.llr is not None  # of a bundle, which names its speakers
     models, tests = listed.sides_from_labels(
-        trials, None, utterances, speakers, named_by_speaker=watchlist
+        trials, None, utterances, speakers, named_by_speaker=watchlist, exact_names=exact_names
     )
     same = listed.same_speaker(trials, models, tests)
     label: Indices = same.astype(np.int8)
@@ -244,7 +252,7 @@ def speakers_of(
     if labelled.sides:
         models, tests = labelled.sides
     else:
-        utterances = listed.enrolment_of(trials, enrolment)
+        utterances = listed.enrolment_of(trials, enrolment, exact_names=True)  # scored already
         # An unknown speaker has no target trials, so nothing else shows which tests are theirs.
         if not trials.model_ids or (open_set and not (speakers or trials.speakers)):
             return None

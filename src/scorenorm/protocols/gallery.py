@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from scorenorm.corpora.manifest import Utterance
-from scorenorm.errors import ScorenormError, a_few, warn
-from scorenorm.formats.ids import locate, loose_spelling, positions
+from scorenorm.errors import ScorenormError, a_few
+from scorenorm.formats.ids import locate, positions
+from scorenorm.formats.names import refuse_near_misses
 from scorenorm.formats.speakers import UtteranceInfo, read_speakers
 from scorenorm.formats.trials import TrialList
 from scorenorm.protocols.listed import merged_info, segments_from_corpus, side_of
@@ -15,12 +16,17 @@ from scorenorm.protocols.segments import Segment
 from scorenorm.protocols.trials import Side, Trials
 
 
-def open_set_of(gallery: str, probes: str, speakers: str | None = None) -> Trials:
+def open_set_of(
+    gallery: str, probes: str, speakers: str | None = None, *, exact_names: bool = False
+) -> Trials:
     """One model per gallery speaker. A probe whose speaker has no model is unknown.
 
     The `speakers` table adds what the lists lack, such as genders and conditions.
     """
     enrolled, tested = read_speakers(gallery), read_speakers(probes)
+    if not exact_names:
+        lists = (gallery, enrolled), (probes, tested)
+        refuse_near_misses({path: (i.speaker for i in each.values()) for path, each in lists})
     if both := [name for name in tested if name in enrolled]:
         raise ScorenormError(
             f"{probes}: {len(both):,} of its utterances are also in {gallery}: {a_few(both)}. "
@@ -42,14 +48,6 @@ def open_set_of(gallery: str, probes: str, speakers: str | None = None) -> Trial
     tests = side_of(list(tested), list(tested.values()), {})
     model = positions(tests.speakers, models.ids)
     known = np.flatnonzero(model >= 0)
-    spellings = {loose_spelling(name): name for name in models.ids}
-    for unknown in sorted(set(tests.speakers) - set(models.ids)):
-        if alike := spellings.get(loose_spelling(unknown)):
-            warn(
-                f"{probes}: the speaker {unknown!r} counts as unknown, but {gallery} has "
-                f"{alike!r}. If they are one person, spell the names alike."
-            )
-            break
     return Trials(models, tests, model[known], known, np.ones(len(known), bool), open_set=True)
 
 

@@ -14,6 +14,7 @@ from scorenorm.corpora.manifest import Utterance
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.formats.enrolment import read_enrolment
 from scorenorm.formats.ids import locate, positions
+from scorenorm.formats.names import canonical, loose_spelling, refuse_near_misses
 from scorenorm.formats.pairs import pair_keys
 from scorenorm.formats.speakers import UtteranceInfo, read_speakers, split_speakers
 from scorenorm.formats.trials import TrialList
@@ -23,13 +24,26 @@ from scorenorm.protocols.trials import Side, Trials
 Enrolment = dict[str, list[str]]
 
 
-def enrolment_of(listed: TrialList, path: str | None) -> Enrolment:
+def enrolment_of(listed: TrialList, path: str | None, *, exact_names: bool = False) -> Enrolment:
     """The utterances of each listed model; empty without a map."""
-    if path is None:
-        return {}
-    enrolment = read_enrolment(path)
-    locate(listed.model_ids, list(enrolment), what="enrolment", path=path)
-    return {model: enrolment[model] for model in listed.model_ids}
+    return (
+        {}
+        if path is None
+        else enrolment_in(read_enrolment(path), listed.model_ids, path, exact_names)
+    )
+
+
+def enrolment_in(
+    enrolment: Enrolment, models: list[str], path: str, exact_names: bool
+) -> Enrolment:
+    names = list(map(canonical, models))
+    locate(names, list(enrolment), what="enrolment", path=path)
+    if not exact_names and (unused := sorted(enrolment.keys() - names)):
+        # A line under a slip of a model's name would leave that model short of an utterance.
+        used = {loose_spelling(name): name for name in names}
+        for name in unused:
+            refuse_near_misses({path: [used.get(loose_spelling(name), name), name]})
+    return {model: enrolment[name] for model, name in zip(models, names, strict=True)}
 
 
 def sides_from_labels(
@@ -39,6 +53,7 @@ def sides_from_labels(
     speakers: str | None,
     *,
     named_by_speaker: bool = False,
+    exact_names: bool = False,
 ) -> tuple[Side, Side]:
     """Models and tests with their speakers: from a file, the list's columns or target trials.
 
@@ -48,7 +63,9 @@ def sides_from_labels(
     if speakers is not None:
         known = read_speakers(speakers, [*ids[1], *ids[0], *chain(*enrolment.values())])
         if named_by_speaker:
-            known = {name: UtteranceInfo(name) for name in listed.model_ids} | known
+            known = {name: UtteranceInfo(canonical(name)) for name in listed.model_ids} | known
+        if target is None and not exact_names:  # with labels, the targets check the names
+            refuse_near_misses({speakers: (info.speaker for info in known.values())})
         # The reader has warned of such a file. Where it contradicts the targets, they are used.
         doubtful = target is not None and split_speakers(known)
         with suppress(ScorenormError) if doubtful else nullcontext():
@@ -68,7 +85,11 @@ def _look_up(
 ) -> tuple[list[UtteranceInfo], list[UtteranceInfo]]:
     genders = {info.speaker: info.gender for info in known.values()}
     # Kaldi's recipes name a model after its speaker.
-    known = {name: UtteranceInfo(name, gender) for name, gender in genders.items()} | known
+    named = {name: UtteranceInfo(name, gender) for name, gender in genders.items()}
+    spelt = {
+        model: named[name] for model in listed.model_ids if (name := canonical(model)) in named
+    }
+    known = named | spelt | known
     parts = [
         utterances
         if (utterances := enrolment.get(model, [model]))[0] in known or model not in known

@@ -42,6 +42,7 @@ class LocalCorpus(Corpus):
     subsets: Words = Field(default_factory=list)
     audio: ExistingPath | None = None
     speaker_labels: Literal["local", "global"] | None = None
+    exact_names: bool = False
     download: Literal[False] = False
 
 

@@ -30,6 +30,7 @@ class Experiment(EvaluationSettings):
     probes: ExistingFiles | None = None
     speakers: ExistingFiles | None = None
     enrolment: ExistingFile | None = None
+    exact_names: bool = False
     # These two may hold sweeps, so they are validated once those are expanded.
     protocol: dict[str, Any] = Field(default_factory=dict)
     systems: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]

@@ -8,6 +8,7 @@ from scorenorm.corpora.manifest import Utterance, grouped, shard_of
 from scorenorm.corpora.readers import READERS
 from scorenorm.corpora.survey import survey
 from scorenorm.features.settings import Features
+from scorenorm.formats.names import refuse_near_misses
 from scorenorm.pipeline.config.check import Config
 from scorenorm.pipeline.config.corpus import (
     AnyCorpus,
@@ -79,6 +80,8 @@ def plan_corpus(plan: Plan, name: str, config: Config) -> PlannedCorpus:
         files = plan.file_cache(cache, edition)
         with warnings.catch_warnings(action="ignore"):  # the job repeats them, and keeps them
             manifest = survey(folders, files, **settings)
+        if not corpus.exact_names:
+            refuse_near_misses({corpus.path: (row.speaker for row in manifest.utterances)})
         utterances, planned = manifest.utterances, digest_of([*vars(manifest).values()])
         rate = min(row.rate for row in utterances)
     else:

@@ -86,11 +86,13 @@ def _plan_protocol(
         function, label = "pipeline.stages.listed:list_open_set", sources.label
         params = experiment.model_dump(include={"gallery", "probes", "speakers"})
         files = list(params.values())
+        params["exact_names"] = experiment.exact_names
     else:
         function, label = "pipeline.stages.listed:list_trials", f"{sources.label}.trials"
         files = [experiment.trials, experiment.speakers, experiment.enrolment]
         params = dict(zip(("trials", "speakers", "enrolment"), files, strict=True))
         params |= {"columns": experiment.trial_columns, "open_set": open_set}
+        params["exact_names"] = experiment.exact_names
     return sources.plan.add(
         "protocol",
         function,

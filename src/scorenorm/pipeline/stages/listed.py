@@ -25,15 +25,18 @@ def list_trials(
     speakers: str | None,
     enrolment: str | None,
     open_set: bool,
+    exact_names: bool = False,
 ) -> None:
     # Without labels, a trial is a target if its two sides have the same speaker.
     needed = speakers is None and manifest is None
     listed = read_trials(trials, columns=columns, need_labels=needed, option="trial_columns")
     if listed.target is not None:
         require_both_classes(listed.target, trials)
-    enrolled = enrolment_of(listed, enrolment)
+    enrolled = enrolment_of(listed, enrolment, exact_names=exact_names)
     if manifest is None:
-        sides = sides_from_labels(listed, listed.target, enrolled, speakers)
+        sides = sides_from_labels(
+            listed, listed.target, enrolled, speakers, exact_names=exact_names
+        )
     else:
         if speakers is not None:
             warn(f"{speakers} is not used: the corpus names the speakers.")
@@ -53,10 +56,11 @@ def list_open_set(
     gallery: str,
     probes: str,
     speakers: str | None,
+    exact_names: bool = False,
 ) -> None:
     if manifest is not None and speakers is not None:
         warn(f"{speakers} is not used: the corpus describes the speakers.")
-    trials = open_set_of(gallery, probes, None if manifest else speakers)
+    trials = open_set_of(gallery, probes, None if manifest else speakers, exact_names=exact_names)
     require_known_and_unknown(trials, gallery, probes)
     if manifest is not None:
         trials, models, tests = with_audio(trials, load_utterances(manifest))

@@ -24,6 +24,7 @@ class DirectSettings(NamedTuple):
     vector_ids: str | None
     backend: BackendSettings
     cohort: CohortSettings
+    exact_names: bool = False
 
     def embed(self, models: Side, tests: Side, pairs: tuple[Indices, Indices] | None) -> Embedded:
         trained = make_backend(self.backend)  # first, so that its vectors are freed by now
@@ -43,7 +44,7 @@ class DirectScores(NamedTuple):
 def listed_scores(
     settings: DirectSettings, trials: str, columns: str | None, enrolment: str | None
 ) -> DirectScores:
-    listed, models, tests = _read(trials, columns, enrolment)
+    listed, models, tests = _read(trials, columns, enrolment, settings.exact_names)
     embedded = settings.embed(models, tests, pairs=(listed.model, listed.test))
     blank = np.zeros(len(listed.model), np.int8)
     scores = embedded.score_trials(listed.model, listed.test)
@@ -64,10 +65,10 @@ def winner_scores(
 ) -> DirectScores:
     """Each test's winner, from a gallery and probes or from a list of every pair."""
     if gallery and probes:
-        lists, labelled = open_set_of(gallery, probes), True
+        lists, labelled = open_set_of(gallery, probes, exact_names=settings.exact_names), True
         models, tests, targets = lists.models, lists.tests, (lists.model, lists.test)
     else:
-        listed, models, tests = _read(str(trials), columns, enrolment)
+        listed, models, tests = _read(str(trials), columns, enrolment, settings.exact_names)
         if len(np.unique(pair_keys(listed.model, listed.test))) < len(models) * len(tests):
             raise ScorenormError(
                 f"{trials}: an open set pairs each of the {len(models):,} models with each of the "
@@ -98,7 +99,10 @@ def _raw(
     )
 
 
-def _read(trials: str, columns: str | None, enrolment: str | None) -> tuple[TrialList, Side, Side]:
+def _read(
+    trials: str, columns: str | None, enrolment: str | None, exact_names: bool
+) -> tuple[TrialList, Side, Side]:
     listed = read_trials(trials, columns=columns, need_labels=False, option="--columns")
-    models = Side(listed.model_ids, [], [], [], [], enrolment_of(listed, enrolment))
+    enrolled = enrolment_of(listed, enrolment, exact_names=exact_names)
+    models = Side(listed.model_ids, [], [], [], [], enrolled)
     return listed, models, Side(listed.test_ids, [], [], [], [])
