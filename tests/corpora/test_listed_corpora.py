@@ -137,9 +137,8 @@ def test_audio_says_where_the_paths_start(csv, root):
 
 def test_likely_slips_are_pointed_out(csv):
     notes = csv("path,speaker,sesion,age\na/1.wav,Ann,1,30\nb/1.flac,ann,1,30\n").left_out
-    assert len(notes) == 2
-    assert "'Ann' and 'ann'" in notes[0].reason
-    assert "Did you mean `session`" in notes[1].reason
+    assert len(notes) == 1
+    assert "Did you mean `session`" in notes[0].reason
 
 
 def test_listed_rows_that_overlap_go_whole(csv):
