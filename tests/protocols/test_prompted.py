@@ -147,6 +147,47 @@ def test_the_manifest_may_fix_the_cohort():
         drawn(rows, cohort_speakers=3)
 
 
+def speakers_in(segments):
+    return {segment.speaker for segment in segments}
+
+
+def test_a_given_cohort_whose_files_are_its_sessions_is_pooled_or_refused():
+    files = dict.fromkeys(range(6), 1)
+    rows = [row for name in "xy" for row in rows_of(name, files, "cohort")]
+    for name in "abcd":
+        rows += rows_of(name, files, "enrol") + rows_of(name, {6: 1, 7: 1}, "test")
+    with pytest.warns(ScorenormWarning, match="Each file counts as a session"):
+        result = drawn(rows, cohort_speakers=2)
+    assert (speakers_in(result.cohort), speakers_in(result.enrol)) == (set("xy"), set("abcd"))
+    with pytest.raises(ScorenormError, match=r"0 of those with the role `cohort`.*pool_sessions"):
+        drawn(rows, cohort_speakers=2, pool_sessions=False)
+
+
+def test_other_rows_never_stand_in_for_unusable_ones_with_a_role():
+    given = rows_of("x", {1: 6}, "cohort") + rows_of("y", {1: 6}, "enrol")
+    spare = [row for name in "xy" for row in rows_of(name, {2: 9, 3: 2})]
+    rows, unusable = readers(4, {"a": 2, "b": 6}) + given + spare, {row.id for row in given}
+    options = {"seed": 0, "repeat": 0, "unusable": unusable}
+    result = draw(rows, PromptedSettings(), [], **options)
+    assert speakers_in(result.enrol) == {"s0", "s1", "s2", "s3"}
+    with pytest.raises(ScorenormError, match="0 of those with the role `cohort`"):
+        draw(rows[: -len(spare)], PromptedSettings(cohort_speakers=1), [], **options)
+    (member,) = drawn(rows, cohort_speakers=1).cohort
+    assert ids(member) == {row.id for row in given[:6]}
+
+
+def test_a_world_speaker_is_never_evaluated():
+    rows = readers(3, {"a": 2, "b": 6}) + rows_of("s0", {"c": 1}, "world")
+    assert speakers_in(drawn(rows).enrol) == {"s1", "s2"}
+    with pytest.raises(ScorenormError, match="'s0' would be in both the evaluation and the world"):
+        drawn(rows + rows_of("s0", {"d": 1}, "test"))
+
+
+def test_the_cohort_takes_speakers_without_a_role_first():
+    result = drawn(yoho(6) + readers(2, {"a": 2, "b": 6}), cohort_speakers=2)
+    assert speakers_in(result.cohort) == {"s0", "s1"} and len(result.enrol) == 6
+
+
 def test_short_speakers_and_shared_audio_are_left_out_by_name():
     rows = readers(3, {"a": 3, "b": 7}) + rows_of("brief", {1: 5, 2: 5})
     rows += [

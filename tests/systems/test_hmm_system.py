@@ -10,10 +10,11 @@ from scorenorm.metrics.detection import eer
 from scorenorm.norms.phonetic import phone_profile, phonetic_scores
 from scorenorm.pipeline.config.check import check_config
 from scorenorm.pipeline.plan.workflow import plan_workflow
+from scorenorm.protocols.segments import load_segments
 from scorenorm.scores import Decisions
 
 from builders import csv_corpus, synthetic_corpus
-from running import run_config
+from running import read_rows, run_config
 
 
 @pytest.fixture(scope="module")
@@ -124,3 +125,22 @@ def test_a_flat_start_on_the_same_corpus_names_what_it_leaves_out(tmp_path):
     for raw in run_config(settings, until="gather"):
         assert len(set(Decisions.load(raw).model)) == 4
         assert {note.name for note in raw.notes} >= {"click", "odd", "x"}
+
+
+def test_one_manifest_without_sessions_gives_the_world_the_cohort_and_the_trials(tmp_path):
+    rows = read_rows(csv_corpus(tmp_path, speakers=6, words=1))
+    names = sorted({row["speaker"] for row in rows})
+    given = dict(zip(names, ["world"] * 2 + ["cohort"] * 2, strict=False))
+    lines = [
+        f"{r['path']},{r['speaker']},no,"
+        + given.get(r["speaker"], "enrol" if r["session"] == "day1" else "test")
+        for r in rows
+    ]
+    (tmp_path / "roles.csv").write_text("\n".join(["path,speaker,text,role", *lines]))
+    protocol = {"enrol_utterances": 2, "cohort_speakers": 2}
+    experiment = {"corpus": "own", "world": "own", "protocol": protocol, "repeats": 2}
+    settings = config(tmp_path, experiment=experiment)
+    settings["corpora"] = {"own": {"format": "csv", "path": str(tmp_path / "roles.csv")}}
+    drawn = run_config(settings, until="protocol")
+    for role, expected in ("world", names[:2]), ("cohort", names[2:4]), ("enrol", names[4:]):
+        assert {s.speaker for each in drawn for s in load_segments(each, role)} == set(expected)

@@ -14,6 +14,7 @@ from scorenorm.corpora.overlap import ROUNDING_SECONDS, same_channel
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.protocols import pooling
 from scorenorm.protocols.advice import one_of, require_two_utterances
+from scorenorm.protocols.roles import speaker_roles
 from scorenorm.protocols.segments import Segment
 from scorenorm.protocols.speech import in_turn, without_copies
 from scorenorm.protocols.trials import Side, Trials
@@ -45,17 +46,13 @@ class PromptedDraw(NamedTuple):
 class _Candidate:
     """One speaker's usable utterances. Manifest roles, if given, decide the enrolment sessions."""
 
-    def __init__(self, rows: list[Utterance], settings: PromptedSettings) -> None:
+    def __init__(self, rows: list[Utterance], roles: set[str], settings: PromptedSettings) -> None:
         self.name, self.gender = rows[0].speaker, rows[0].gender
-        self.cohort_only = any(row.role == "cohort" for row in rows)
-        if self.cohort_only and any(row.role in ("enrol", "test") for row in rows):
-            raise ScorenormError(
-                f"speaker {self.name!r} would be in both the cohort and the evaluation. Give them "
-                "either the role `cohort`, or `enrol` and `test`."
-            )
+        self.has_role, self.cohort_only = bool(roles), "cohort" in roles
         self._wanted = settings.enrol_utterances
-        fixed = [row for row in rows if row.role == "enrol"]
-        self.sessions = _sessions(fixed or [row for row in rows if row.role != "test"])
+        fixed = "enrol" in roles
+        enrols_on = "enrol" if fixed else "cohort" if self.cohort_only else ""
+        self.sessions = _sessions(row for row in rows if row.role == enrols_on)
         if not fixed:
             self.sessions.sort(key=lambda session: -len(session))
         self._enrollable = self.sessions if fixed else self.sessions[:1]
@@ -122,19 +119,36 @@ class _Candidate:
         ]
 
 
+class _Speech(NamedTuple):
+    usable: list[list[Utterance]]  # by speaker
+    roles: dict[str, set[str]]  # by speaker, from all their rows, usable or not
+
+    def candidates(self, settings: PromptedSettings) -> list[_Candidate]:
+        return [_Candidate(rows, self.roles[rows[0].speaker], settings) for rows in self.usable]
+
+    def enrollable(self, settings: PromptedSettings) -> int:
+        return sum(not speaker.why_not_enrolled() for speaker in self.candidates(settings))
+
+
 def draw(
-    utterances: Iterable[Utterance],
+    utterances: Sequence[Utterance],
     settings: PromptedSettings,
     notes: list[Note],
     *,
     seed: int,
     repeat: int,
     pool: Collection[str] | None = None,
+    unusable: Collection[str] = (),
 ) -> PromptedDraw:
-    """The cohort and the halves depend on the seed alone; enrolment and impostors on the repeat."""
-    distinct = _distinct(sorted(utterances, key=lambda row: _natural_order(row.id)), notes)
-    speech = list(grouped(distinct, lambda row: row.speaker).values())
-    require_two_utterances(speech)
+    """The cohort and the halves depend on the seed alone; enrolment and impostors on the repeat.
+
+    The utterances whose ids are in `unusable` are never drawn, but their roles still count.
+    """
+    roles = speaker_roles(utterances)
+    rows = [r for r in utterances if r.id not in unusable and "world" not in roles[r.speaker]]
+    distinct = _distinct(sorted(rows, key=lambda row: _natural_order(row.id)), notes)
+    speech = _Speech(list(grouped(distinct, lambda row: row.speaker).values()), roles)
+    require_two_utterances(speech.usable)
     pooled = replace(settings, pool_sessions=True)
     automatic = settings.pool_sessions is None and pooling.one_file_per_session(distinct)
     try:
@@ -146,36 +160,33 @@ def draw(
         pooling.warn_of_pooling()
     else:
         if automatic:
-            pooling.warn_of_few_speakers(_enrollable(speech, settings), _enrollable(speech, pooled))
+            pooling.warn_of_few_speakers(speech.enrollable(settings), speech.enrollable(pooled))
     return drawn
 
 
-def _enrollable(speech: list[list[Utterance]], settings: PromptedSettings) -> int:
-    return sum(not _Candidate(rows, settings).why_not_enrolled() for rows in speech)
-
-
 def _draw(
-    speech: list[list[Utterance]],
+    speech: _Speech,
     settings: PromptedSettings,
     notes: list[Note],
     seed: int,
     repeat: int,
     pool: Collection[str] | None,
 ) -> PromptedDraw:
-    everyone = _genders_in_turn([_Candidate(rows, settings) for rows in speech], seed, "speakers")
+    everyone = _genders_in_turn(speech.candidates(settings), seed, "speakers")
     eligible, left_out = [], []
     for speaker in everyone:
         if why := speaker.why_not_enrolled() or (
             not speaker.cohort_only and speaker.why_not_tested()
         ):
             left_out.append(Note("speaker", speaker.name, why))
-        elif pool is None or speaker.name in pool:
+        elif pool is None or speaker.name in pool or speaker.cohort_only:
             eligible.append(speaker)
 
     def remedy() -> str:
         return _remedy(speech, settings, Counter(note.reason for note in left_out))
 
-    cohort = _cohort(eligible, settings, remedy, seed)
+    given = any("cohort" in roles for roles in speech.roles.values())
+    cohort = _cohort(eligible, settings, remedy, seed, given=given)
     in_cohort = {model.speaker for model in cohort}
     rest = [speaker for speaker in everyone if not speaker.cohort_only]
     if settings.half:
@@ -211,24 +222,35 @@ def _sessions_used(segments: Iterable[Segment]) -> set[tuple[str, str]]:
 
 
 def _cohort(
-    eligible: list[_Candidate], settings: PromptedSettings, remedy: Callable[[], str], seed: int
+    eligible: list[_Candidate],
+    settings: PromptedSettings,
+    remedy: Callable[[], str],
+    seed: int,
+    *,
+    given: bool,
 ) -> list[Segment]:
-    """Every speaker's first model comes before any second one, so small sizes stay diverse."""
+    """Every speaker's first model comes before any second one, so small sizes stay diverse.
+
+    If the role `cohort` is `given`, nobody else is a candidate. Otherwise speakers without a role
+    come before those with `enrol` or `test` rows.
+    """
     each, wanted = settings.cohort_models, settings.cohort_speakers
-    candidates = [speaker for speaker in eligible if speaker.cohort_only] or eligible
-    models = [
-        [speaker.enrolment(seed, "cohort")] if each == 1 else speaker.session_models()[:each]
-        for speaker in _genders_in_turn(candidates, seed, "speakers")
-    ]
-    full = {own[0].speaker: own for own in models if len(own) == each}
-    if len(full) < wanted:
+    models = {
+        speaker: [speaker.enrolment(seed, "cohort")] if each == 1 else speaker.session_models()
+        for speaker in eligible
+        if speaker.cohort_only or not given
+    }
+    full = grouped((one for one in models if len(models[one]) >= each), lambda one: one.has_role)
+    members = [one for key in sorted(full) for one in _genders_in_turn(full[key], seed, "speakers")]
+    if len(members) < wanted:
         raise ScorenormError(
-            f"{wanted} cohort speakers asked for, but {len(full)} can fill the protocol"
+            f"{wanted} cohort speakers asked for, but {len(members)}"
+            + (" of those with the role `cohort`" if given else "")
+            + " can fill the protocol"
             + (f" with {each} sessions to enrol on (`cohort_models`)" if each > 1 else "")
             + f". {remedy()}"
         )
-    members = _genders_in_turn([s for s in candidates if s.name in full], seed, "speakers")[:wanted]
-    return [full[member.name][turn] for turn in range(each) for member in members]
+    return [models[member][turn] for turn in range(each) for member in members[:wanted]]
 
 
 def _trials(
@@ -287,12 +309,10 @@ def _natural_order(name: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name
 
 
-def _remedy(
-    speech: list[list[Utterance]], settings: PromptedSettings, reasons: Counter[str]
-) -> str:
+def _remedy(speech: _Speech, settings: PromptedSettings, reasons: Counter[str]) -> str:
     causes = "".join(f"For {number}, {why}. " for why, number in reasons.most_common())
-    with_pooling = _enrollable(speech, replace(settings, pool_sessions=True))
-    pooling_helps = with_pooling > _enrollable(speech, settings) or settings.cohort_models > 1
+    with_pooling = speech.enrollable(replace(settings, pool_sessions=True))
+    pooling_helps = with_pooling > speech.enrollable(settings) or settings.cohort_models > 1
     remedies = {
         "lower `enrol_utterances`": settings.enrol_utterances > 1
         and (reasons.keys() - {_NO_OTHER_SESSION} or settings.cohort_models > 1),

@@ -25,6 +25,22 @@ def manifest_roles(utterances: Sequence[Utterance]) -> ByRole:
     return grouped(whole(utterances), lambda piece: piece.utterance.role)
 
 
+def speaker_roles(utterances: Sequence[Utterance]) -> dict[str, set[str]]:
+    """Each speaker's roles. A speaker belongs to the world, the cohort or the evaluation alone."""
+    roles = {
+        speaker: {row.role for row in rows} - {""}
+        for speaker, rows in grouped(utterances, lambda row: row.speaker).items()
+    }
+    for speaker, own in roles.items():
+        parts = sorted({"evaluation" if role in ("enrol", "test") else role for role in own})
+        if len(parts) > 1:
+            raise ScorenormError(
+                f"speaker {speaker!r} would be in both the {parts[0]} and the {parts[1]}. Give "
+                "them the role `world`, or `cohort`, or else `enrol` and `test`."
+            )
+    return roles
+
+
 def split_roles(split: Split, utterances: Sequence[Utterance], roles: Sequence[str]) -> ByRole:
     """The pieces that a protocol.csv gives one of `roles`, found by their utterances' ids."""
     columns = ("role", "utterance", "start", "end")

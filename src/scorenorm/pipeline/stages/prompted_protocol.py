@@ -22,7 +22,8 @@ def draw_prompted(
     repeat: int,
 ) -> None:
     """A `pool` lists the speakers that are left when the world comes from this corpus too."""
-    rows = [row for row in load_utterances(manifest) if row.role != "world"]
+    listed = load_utterances(manifest)
+    rows = [row for row in listed if row.role != "world"]
     words = pronounce_all(rows, Lexicon(lexicon), out.notes)
     if out.notes and not words:
         raise ScorenormError(
@@ -36,11 +37,18 @@ def draw_prompted(
 
     allowed = None if pool is None else set(pool.json("pool"))
     drawn = draw(
-        usable, PromptedSettings(**settings), out.notes, seed=seed, repeat=repeat, pool=allowed
+        listed,
+        PromptedSettings(**settings),
+        out.notes,
+        seed=seed,
+        repeat=repeat,
+        pool=allowed,
+        unusable={row.id for row in rows} - words.keys(),
     )
     drawn.trials.save(out)
     for role in ("enrol", "test", "cohort"):
         save_segments(out, role, getattr(drawn, role))
     used = [p.utterance for s in (*drawn.enrol, *drawn.test, *drawn.cohort) for p in s.pieces]
     out.json("pronunciations", {row.text: words[row.id] for row in used})
-    out.json("pool", sorted({row.speaker for row in used}))
+    # The role `cohort` already keeps a speaker out of the world, and in every repeat's cohort.
+    out.json("pool", sorted({row.speaker for row in used if row.role != "cohort"}))
