@@ -16,8 +16,8 @@ from pathlib import Path
 
 import soundfile
 
+from scorenorm.audio.recording import Recording, read_audio
 from scorenorm.corpora.files import recordings, walk
-from scorenorm.formats.audio import read_audio
 from scorenorm.models.neural.clips import Clip, embed_clips
 from scorenorm.models.neural.extractors import Network, filterbank
 from scorenorm.models.neural.frontends import RATE, frontend_of
@@ -71,12 +71,12 @@ if __name__ == "__main__":
     frontend = frontend_of(given.model)
     network = Network(Path(given.model).read_bytes(), frontend)
     ours, floor, *others = best_seconds(
-        lambda: list(embed_clips([Clip.of_file(path) for path in paths], network)),
+        lambda: list(embed_clips([Clip.of_recording(Recording(path)) for path in paths], network)),
         bare(given.model, frontend, paths),
         *([sherpa(given.model, paths)] if find_spec("sherpa_onnx") else []),
         rounds=given.rounds,
     )
-    seconds = sum(Clip.of_file(path).seconds for path in paths)
+    seconds = sum(Clip.of_recording(Recording(path)).seconds for path in paths)
     print("| Measure | Result | Target |\n|---|---|---|")
     print(
         f"| Extraction: time over bare decoding plus inference | {ours / floor:.2f} | at most 1.2 |"

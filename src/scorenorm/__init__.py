@@ -11,10 +11,10 @@ from scorenorm.user_cache import ensure_writable_cache
 ensure_writable_cache()
 
 if TYPE_CHECKING:
+    from scorenorm.audio.recording import Recording, read_audio
     from scorenorm.errors import ScorenormError, ScorenormWarning
     from scorenorm.features.lpcc import lpcc
     from scorenorm.features.mfcc import mfcc
-    from scorenorm.formats.audio import read_audio
     from scorenorm.metrics.detection import (
         actual_dcf,
         cllr,
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from scorenorm.scores import RawScores
 
 __all__ = [
-    "Gmm", "Match", "RawScores", "Recogniser", "ScorenormError", "ScorenormWarning",
+    "Gmm", "Match", "RawScores", "Recogniser", "Recording", "ScorenormError", "ScorenormWarning",
     "actual_dcf", "asnorm1", "asnorm2", "cllr", "cn", "det_curve", "dir_curve", "eer", "fit_gmm",
     "hnorm", "load_results", "lpcc", "mfcc", "min_cllr", "min_dcf", "miss_rate_at", "plot_det",
     "read_audio", "read_trials", "read_vectors", "rocch_eer", "score_gmms", "snorm", "tnorm",
@@ -56,8 +56,8 @@ __all__ = [
 
 # The lightest first, since a name is looked for in each in turn.
 _MODULES = (
-    *("errors", "scores", "norms.formulas", "recogniser.api", "metrics.detection", "formats.audio"),
-    *("features.mfcc", "features.lpcc", "models.gmm", "models.gmm_training"),
+    *("errors", "scores", "norms.formulas", "recogniser.api", "metrics.detection"),
+    *("audio.recording", "features.mfcc", "features.lpcc", "models.gmm", "models.gmm_training"),
 )
 # Looked up directly: the modules above are slow to import, and may hold a namesake.
 _FOR_NOTEBOOKS = dict.fromkeys(["load_results", "read_trials", "read_vectors"], "report.notebook")

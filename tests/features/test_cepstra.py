@@ -7,8 +7,8 @@ from scipy.fft import dct
 from scipy.linalg import solve_toeplitz
 from scipy.signal import lfilter, welch
 
+from scorenorm.audio.degradations import degrade
 from scorenorm.errors import ScorenormError
-from scorenorm.features.degrade import degrade
 from scorenorm.features.frames import with_deltas
 from scorenorm.features.lpcc import lpcc
 from scorenorm.features.mfcc import mfcc

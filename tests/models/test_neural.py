@@ -11,15 +11,12 @@ import onnx
 import pytest
 import soundfile
 
-from scorenorm.corpora.manifest import Utterance
+from scorenorm.audio.recording import Recording
 from scorenorm.errors import ScorenormError, ScorenormWarning
-from scorenorm.features.pieces import read_pieces
-from scorenorm.formats.audio import decode_audio
 from scorenorm.models.neural.clips import Clip, embed_clips
 from scorenorm.models.neural.extractors import Function, Network, filterbank
 from scorenorm.models.neural.frontends import frontend_of
 from scorenorm.models.neural.source import DEFAULT_MODEL
-from scorenorm.protocols.segments import Piece
 
 from memory import peak_bytes
 from networks import WEIGHTS, filterbank_model, save_model, waveform_model
@@ -39,7 +36,7 @@ def network(path, **options):
 
 
 def embedding_of(path, extract):
-    [(_, embedding)] = embed_clips([Clip.of_file(path)], extract)
+    [(_, embedding)] = embed_clips([Clip.of_recording(Recording(path))], extract)
     return embedding
 
 
@@ -175,25 +172,6 @@ def test_an_hour_is_embedded_in_windows_in_bounded_memory():
     found = []
     assert peak_bytes(lambda: found.append(embedding_of("hour.wav", extract))) < 50e6  # of 230 MB
     assert list(found[0].vector) == [30, 60 * 16000]  # minute 0 is silent, and does not count
-
-
-@pytest.mark.parametrize(("format", "subtype"), [("FLAC", None), ("OGG", "OPUS"), ("MP3", None)])
-def test_pieces_equal_slices_of_the_whole_file(format, subtype, monkeypatch):
-    monkeypatch.setattr("scorenorm.features.pieces.BLOCK_FRAMES", 3000)
-    soundfile.write("a", np.column_stack([NOISE, NOISE[::-1]]), 16000, subtype, format=format)
-    row = Utterance("a", "", "", "a", channel=2, end=1)
-    spans = [(0.5, 0.9), (0, 0.6), (0.1, 0.2), (0.95, 1), (0.1, 0.2)]
-    found = dict(read_pieces([(Piece(row, *span), 16000) for span in spans]))
-    whole = decode_audio("a")[0][:, 1]
-    for index, (start, end) in enumerate(spans):
-        assert np.array_equal(found[index], whole[round(start * 16000) : round(end * 16000)])
-
-
-def test_damaged_audio_of_a_stored_corpus_is_named_with_the_way_to_make_it_again():
-    soundfile.write("a.wav", NOISE, 16000)
-    row = Utterance("a", "", "", "a.wav", end=1, digest="of other bytes")
-    with pytest.raises(ScorenormError, match=r"a\.wav changed .*`--forcerun"):
-        list(read_pieces([(Piece(row, 0, 1), 16000)]))
 
 
 def test_the_default_model_comes_from_the_hub_once():

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 import soundfile
 
+from scorenorm.audio.degradations import degrade
 from scorenorm.backends.embedded import load_raw
 from scorenorm.backends.registry import load_backend
 from scorenorm.errors import ScorenormError
 from scorenorm.features import pieces
-from scorenorm.features.degrade import degrade
 from scorenorm.pipeline.config.check import check_config
 from scorenorm.pipeline.plan.workflow import plan_workflow
 from scorenorm.protocols.segments import load_segments

@@ -78,23 +78,23 @@ def embed(
         temporary.touch()  # so that a folder without write access fails before the work
         clips = _clips(files, skip_unreadable)
         warn_of_narrow_band(clips.values())
-        distinct = list(dict.fromkeys(clips.values()))
-        with _progress_bar(sum(clip.seconds for clip in distinct)) as advance:
-            found = dict(embed_clips(distinct, extract, advance))
+        with _progress_bar(sum(clip.seconds for clip in clips.values())) as advance:
+            found = dict(embed_clips(list(clips.values()), extract, advance))
         write_vectors(temporary, ((name, found[clip].vector) for name, clip in clips.items()))
-    warn_of_speechless([clip.name for clip in distinct if found[clip].speechless])
+    warn_of_speechless([clip.name for clip in clips.values() if found[clip].speechless])
     source = system.extractor or f"{system.model} with the {system.frontend} front end"
     print(f"{output}: {len(clips):,} vector(s) of length {extract.dimension}, from {source}.")
 
 
 def _clips(files: dict[str, str], skip_unreadable: bool) -> "dict[str, Clip]":
+    from scorenorm.audio.recording import Recording
     from scorenorm.models.neural.clips import Clip
     from scorenorm.progress import progress
 
     clips = {}
     for name, path in progress(files.items(), "reading audio files"):
         try:
-            clips[name] = Clip.of_file(path, decode=skip_unreadable)
+            clips[name] = Clip.of_recording(Recording(path), decode_all=skip_unreadable)
         except ScorenormError as error:
             if not skip_unreadable:
                 raise ScorenormError(f"{error} Or leave it out with --skip-unreadable.") from None

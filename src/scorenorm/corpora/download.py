@@ -121,12 +121,13 @@ def fetch(archive: Archive, folder: Path) -> Path:
 
 def speech_checksum(an4_folder: Path) -> str:
     """SHA-256 over each utterance's id, rate, length, words and 16-bit samples."""
+    from scorenorm.audio.recording import Recording
     from scorenorm.corpora.readers import read_corpus
-    from scorenorm.formats.audio import decode_audio
 
     digest = hashlib.sha256()
     for row in read_corpus("an4", an4_folder).utterances:
-        samples, rate = decode_audio(row.path)
+        recording = Recording(row.path)
+        samples, rate = recording.samples(), recording.info().rate
         digest.update(f"{row.id} {rate} {len(samples)} {row.text}\n".encode())
         digest.update((samples * 2**15).astype("<i2").tobytes())
     return SPEECH + digest.hexdigest()

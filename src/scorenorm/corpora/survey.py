@@ -84,9 +84,9 @@ def survey(
 
 def _probe_cached(path: str, cache: FileCache, *, decode: bool) -> dict[str, Any]:
     def probe(file: Path) -> dict[str, Any]:
-        from scorenorm.formats.audio import probe_audio
+        from scorenorm.audio.recording import Recording
 
-        return probe_audio(file, decode=decode)._asdict() | {"digest": file_digest(file)}
+        return Recording(file).info(decode_all=decode)._asdict() | {"digest": file_digest(file)}
 
     try:
         return cache.value(path, probe)

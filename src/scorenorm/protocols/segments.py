@@ -16,6 +16,9 @@ class Piece(NamedTuple):
     start: float
     end: float
 
+    def part(self, start: float, end: float) -> "Piece":
+        return Piece(self.utterance, start, end)
+
 
 class Segment(NamedTuple):
     """All the speech of one test, one model or one world speaker."""

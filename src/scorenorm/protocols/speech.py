@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
+from typing import Protocol, Self, TypeVar
 
 from scorenorm.corpora.manifest import Item, Utterance, grouped
 from scorenorm.corpora.overlap import same_channel
@@ -13,11 +14,24 @@ from scorenorm.store.notes import Note
 TOLERANCE = 1e-3
 
 
+class _Span(Protocol):
+    """A piece or a recording."""
+
+    @property
+    def start(self) -> float: ...
+    @property
+    def end(self) -> float: ...
+    def part(self, start: float, end: float) -> Self: ...
+
+
+Span = TypeVar("Span", bound=_Span)
+
+
 def whole(utterances: Iterable[Utterance]) -> list[Piece]:
     return [Piece(row, row.start, row.end) for row in utterances]
 
 
-def seconds_of(pieces: Iterable[Piece]) -> float:
+def seconds_of(pieces: Iterable[_Span]) -> float:
     return sum(piece.end - piece.start for piece in pieces)
 
 
@@ -31,14 +45,15 @@ def sessions_of(pieces: Iterable[Piece]) -> list[list[Piece]]:
     return sorted((sessions[name] for name in sorted(sessions)), key=seconds_of, reverse=True)
 
 
-def cut(pieces: Iterable[Piece], seconds: float) -> Iterator[list[Piece]]:
+def cut(pieces: Iterable[Span], seconds: float) -> Iterator[list[Span]]:
     """Consecutive stretches of `seconds`, which may join pieces. The remainder is dropped."""
-    stretch: list[Piece] = []
+    stretch: list[Span] = []
     missing = seconds
-    for utterance, start, end in pieces:
+    for piece in pieces:
+        start, end = piece.start, piece.end
         while end - start > TOLERANCE:
             stop = end if end - start < missing + TOLERANCE else round(start + missing, 6)
-            stretch.append(Piece(utterance, start, stop))
+            stretch.append(piece.part(start, stop))
             missing -= stop - start
             start = stop
             if missing <= TOLERANCE:

@@ -3,17 +3,17 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import soxr
 
 from scorenorm.arrays import Vector
-from scorenorm.corpora.manifest import Utterance, grouped
+from scorenorm.audio.decoding import Samples
+from scorenorm.audio.recording import Recording, is_silent, read_together
+from scorenorm.corpora.manifest import grouped
+from scorenorm.corpora.recordings import recording_of
 from scorenorm.errors import ScorenormError, a_few, warn
-from scorenorm.features.pieces import read_pieces
-from scorenorm.formats.audio import Samples, is_silent, probe_audio
 from scorenorm.models.neural.extractors import Extractor
 from scorenorm.models.neural.frontends import RATE
 from scorenorm.protocols.segments import Piece
@@ -29,39 +29,49 @@ SPEECHLESS = f"digital silence, or under {MIN_SECONDS} s of audio"
 
 class Clip(NamedTuple):
     name: str  # for messages
-    pieces: tuple[Piece, ...]  # played one after another
+    parts: tuple[Recording, ...]  # played one after another
     rate: int  # the audio passes through this rate on its way to the network's
+    source_rate: int  # the lowest of the parts'
+    key: str = ""  # in a corpus, equal for two clips exactly when they have the same samples
 
     @classmethod
     def of(cls, name: str, pieces: Sequence[Piece], rate: int = RATE) -> "Clip":
         """`rate` is the experiment's. It limits the bandwidth, and noise is added at it."""
+        rates = [piece.utterance.rate for piece in pieces]
         if not any(piece.utterance.degradation for piece in pieces):
-            rate = min(rate, RATE, max(piece.utterance.rate for piece in pieces))
-        return cls(name, tuple(pieces), rate)
+            rate = min(rate, RATE, max(rates))
+        parts = tuple(recording_of(row).part(start, end) for row, start, end in pieces)
+        spans = [f"{row.sound} {start:.6f} {end:.6f}" for row, start, end in pieces]
+        return cls(name, parts, rate, min(rates), digest_of([spans, rate]))
 
     @classmethod
-    def of_file(cls, path: str | Path, rate: int = RATE, *, decode: bool = False) -> "Clip":
-        """With `decode`, damage anywhere in the file shows now."""
-        info = probe_audio(path, decode=decode)
-        if info.channels > 1:
-            warn(f"{path}: {info.channels} channels were mixed down.")
-        row = Utterance(str(path), "", "", str(path), end=info.seconds, rate=info.rate)
-        return cls.of(str(path), [Piece(row, row.start, row.end)], rate)
-
-    @property
-    def key(self) -> str:
-        """Equal for two clips exactly when they have the same samples."""
-        spans = [f"{row.sound} {start:.6f} {end:.6f}" for row, start, end in self.pieces]
-        return digest_of([spans, self.rate])
+    def of_recording(
+        cls, recording: Recording, rate: int = RATE, *, decode_all: bool = False
+    ) -> "Clip":
+        """With `decode_all`, damage anywhere in the file shows now."""
+        info = recording.info(decode_all=decode_all)
+        recording.warn_if_mixed(info.channels)
+        span = recording.part(recording.start, min(recording.end, info.seconds))
+        return cls(recording.name, (span,), min(rate, RATE, info.rate), info.rate)
 
     @property
     def seconds(self) -> float:
-        return seconds_of(self.pieces)
+        return seconds_of(self.parts)
 
 
 class Embedding(NamedTuple):
     vector: Vector
     speechless: bool  # the vector is finite, but says nothing about a speaker
+
+
+def embed_recording(recording: Recording, extract: Extractor, rate: int) -> tuple[Vector, float]:
+    """The vector and the seconds of audio, for a bundle whose speech was sampled at `rate`."""
+    clip = Clip.of_recording(recording, rate)
+    recording.warn_if_narrower(clip.source_rate, rate)
+    [(_, embedding)] = embed_clips([clip], extract)
+    if embedding.speechless:
+        raise ScorenormError(f"{recording}: it holds {SPEECHLESS}. Check the recording.")
+    return embedding.vector, clip.seconds
 
 
 def embed_clips(
@@ -83,10 +93,7 @@ def embed_clips(
 
 
 def warn_of_narrow_band(clips: Iterable[Clip]) -> None:
-    rates = {
-        clip.name: min(clip.rate, *(piece.utterance.rate for piece in clip.pieces))
-        for clip in clips
-    }
+    rates = {clip.name: min(clip.rate, clip.source_rate) for clip in clips}
     if narrow := [name for name, rate in rates.items() if rate < RATE]:
         warn(
             f"Audio at {min(rates.values())} Hz was upsampled to the {RATE} Hz that the extractor "
@@ -99,13 +106,13 @@ def warn_of_speechless(names: Collection[str]) -> None:
         warn(f"These vectors say nothing about a speaker ({SPEECHLESS}): {a_few(names, shown=20)}.")
 
 
-def _windows(clip: Clip) -> Iterable[Sequence[Piece]]:
+def _windows(clip: Clip) -> Iterable[Sequence[Recording]]:
     count = math.ceil(round(clip.seconds / MAX_WINDOW_SECONDS, 6))
-    return cut(clip.pieces, clip.seconds / count) if count > 1 else [clip.pieces]
+    return cut(clip.parts, clip.seconds / count) if count > 1 else [clip.parts]
 
 
 def _read_windows(
-    clips: Sequence[Clip], windows: list[list[Sequence[Piece]]]
+    clips: Sequence[Clip], windows: list[list[Sequence[Recording]]]
 ) -> Iterator[tuple[int, Samples]]:
     """Each window's clip and samples, as soon as the last of its files has been decoded."""
     uses = [
@@ -115,11 +122,11 @@ def _read_windows(
         for place, piece in enumerate(window)
     ]
     parts: dict[tuple[int, int], dict[int, Samples]] = defaultdict(dict)
-    for _, in_file in sorted(grouped(uses, lambda use: use[0].utterance.path).items()):
+    for in_file in grouped(uses, lambda use: use[0].source).values():
         wanted = [(piece, clips[owner].rate) for piece, owner, *_ in in_file]
-        for index, samples in read_pieces(wanted):
+        for index, excerpt in read_together(wanted):
             _, owner, number, place = in_file[index]
-            parts[owner, number][place] = samples
+            parts[owner, number][place] = excerpt.samples
             if len(read := parts[owner, number]) == len(windows[owner][number]):
                 del parts[owner, number]
                 joined, rate = np.concatenate([read[n] for n in sorted(read)]), clips[owner].rate

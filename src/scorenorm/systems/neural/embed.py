@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from scorenorm.corpora.manifest import grouped
+from scorenorm.corpora.manifest import grouped, require_as_surveyed
 from scorenorm.errors import ScorenormError
 from scorenorm.models.neural.clips import Clip, Embedding, embed_clips
 from scorenorm.models.neural.extractors import Extractor, Network, user_function
@@ -29,12 +29,12 @@ def embed_shard(
     shards: int,
 ) -> None:
     """`uses` has, for each of `speech`, the role of the segments to embed and the sample rate."""
-    needed = {
-        clip.key: clip
+    segments = [
+        (segment, role, rate)
         for source, (role, rate) in zip(speech, uses, strict=True)
         for segment in load_segments(source, role)
-        for clip in clips_of(segment, role, rate)
-    }
+    ]
+    needed = {clip.key: clip for use in segments for clip in clips_of(*use)}
     own = {clip.key: clip for batch in _batches(needed.values())[shard::shards] for clip in batch}
     found = _earlier_embeddings(out.path.parent, identity, own)
     if missing := [clip for key, clip in own.items() if key not in found]:
@@ -43,6 +43,9 @@ def embed_shard(
             counter = progress(range(len(missing)), "vectors")
             for _, (clip, embedding) in zip(counter, embedded, strict=True):
                 found[clip.key] = embedding
+        rows = {row.path: row for segment, *_ in segments for row, *_ in segment.pieces}
+        for path in {str(part.source) for clip in missing for part in clip.parts}:
+            require_as_surveyed(rows[path])
     if len({len(embedding.vector) for embedding in found.values()}) > 1:
         raise ScorenormError(DIFFERENT_LENGTHS)
     out.json("identity", identity)
@@ -85,11 +88,11 @@ def _earlier_embeddings(folder: Path, identity: str, keys: Collection[str]) -> d
 
 def _batches(clips: Collection[Clip]) -> list[list[Clip]]:
     """Groups of clips that share no file with another group, the longest group first."""
-    files = DisjointSet(piece.utterance.path for clip in clips for piece in clip.pieces)
-    for first, *others in (clip.pieces for clip in clips):
-        for piece in others:
-            files.merge(first.utterance.path, piece.utterance.path)
-    batches = grouped(clips, lambda clip: files[clip.pieces[0].utterance.path]).values()
+    files = DisjointSet(part.source for clip in clips for part in clip.parts)
+    for first, *others in (clip.parts for clip in clips):
+        for part in others:
+            files.merge(first.source, part.source)
+    batches = grouped(clips, lambda clip: files[clip.parts[0].source]).values()
     return sorted(batches, key=lambda batch: -sum(clip.seconds for clip in batch))
 
 

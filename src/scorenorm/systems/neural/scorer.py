@@ -1,13 +1,13 @@
 """A network in front of a back end, in a bundle."""
 
-import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from scorenorm.arrays import Indices
-from scorenorm.errors import ScorenormError, warn
-from scorenorm.models.neural.clips import SPEECHLESS, Clip, embed_clips
+from scorenorm.audio.recording import Audio, Recording
+from scorenorm.errors import ScorenormError
+from scorenorm.models.neural.clips import embed_recording
 from scorenorm.models.neural.extractors import Network
 from scorenorm.models.neural.frontends import RATE
 from scorenorm.norms.needs import Need
@@ -55,16 +55,7 @@ class NeuralScorer(VectorScorer):
         out.json("rate", self.rate)
 
     def read(self, sample: Sample) -> Call:
-        if not isinstance(sample, str | os.PathLike):
+        if not isinstance(sample, Audio):
             return super().read(sample)
-        path = os.fspath(sample)
-        clip = Clip.of_file(path, self.rate)
-        if clip.rate < self.rate:
-            warn(
-                f"{path}: it is sampled at {clip.rate} Hz, and the bundle's speech at {self.rate} "
-                "Hz. The threshold was not set for such audio."
-            )
-        [(_, embedding)] = embed_clips([clip], self.network)
-        if embedding.speechless:
-            raise ScorenormError(f"{path}: it holds {SPEECHLESS}. Check the recording.")
-        return super().read(embedding.vector)._replace(seconds=clip.seconds)
+        vector, seconds = embed_recording(Recording.of(sample), self.network, self.rate)
+        return super().read(vector)._replace(seconds=seconds)

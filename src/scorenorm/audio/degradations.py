@@ -1,20 +1,21 @@
 """Simulated operating conditions, so that clean speech can stand in for broadcast audio."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from scorenorm.arrays import Vector
-from scorenorm.corpora.manifest import Utterance
-from scorenorm.seeds import derive_seed
 
 TELEPHONE_HZ = (300, 3400)
 FILTER_SECONDS = 0.02  # the band's edges are then about 150 Hz wide
 
 
-def degrade_utterance(samples: Vector, rate: int, row: Utterance) -> Vector:
-    """Apply the row's degradation, if it has one. Every system gets the same noise."""
-    if not row.degradation:
-        return samples
-    return degrade(samples, rate, row.degradation.partition("@")[0], seed=derive_seed(row.sound))
+class Degradation(NamedTuple):
+    recipe: str
+    seed: int
+    # The span that is degraded as one, in seconds.
+    start: float
+    end: float
 
 
 def degrade(samples: Vector, rate: int, recipe: str, *, seed: int) -> Vector:

@@ -8,10 +8,14 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scorenorm.audio.recording import Recording, read_audio
 from scorenorm.errors import ScorenormError, ScorenormWarning
-from scorenorm.formats.audio import decode_audio, excerpt, probe_audio, read_audio
 
 RATE = 16000
+
+
+def probe_audio(path, decode=False):
+    return Recording(path).info(decode_all=decode)
 
 
 def tone(hertz=440, seconds=3, rate=RATE):
@@ -68,6 +72,7 @@ def test_containers_are_told_by_content(coded, file, kind, name):
     path = file(coded[kind], name)
     samples = read_audio(path)
     assert samples.dtype == np.float32
+    np.testing.assert_array_equal(Recording(coded[kind]).samples(), samples)
     error = np.abs(samples[: 3 * RATE] - tone())
     assert error.max() < 1e-4 if kind in LOSSLESS else error.mean() < 0.02
     assert probe_audio(path) == probe_audio(path, decode=True) == (RATE, len(samples) / RATE, 1)
@@ -149,7 +154,7 @@ def test_an_mp3_without_a_length_is_read_to_its_end(tmp_path):
 def test_a_tag_that_is_not_utf_8_is_ignored(file, tmp_path):
     content = by_ffmpeg(tmp_path / "a", "ipod", "aac")
     assert b"Lavf" in content
-    samples, _ = decode_audio(file(content.replace(b"Lavf", b"L\xe4vf")))
+    samples = read_audio(file(content.replace(b"Lavf", b"L\xe4vf")))
     assert len(samples) >= len(tone())
 
 
@@ -179,19 +184,6 @@ def test_an_excerpt_is_resampled(coded, file):
     np.testing.assert_allclose(samples[99:-99], tone(rate=8000)[4080:16000][99:-99], atol=1e-3)
 
 
-@given(st.floats(0.001, 2.99))
-def test_adjacent_excerpts_share_and_lose_no_sample(cut):
-    samples = tone()[:, None]
-    halves = excerpt(samples, RATE, end=cut), excerpt(samples, RATE, start=cut, end=9)
-    np.testing.assert_array_equal(np.concatenate(halves), tone())
-
-
-@pytest.mark.parametrize(("start", "end"), [(3, None), (-1, 1), (2, 1), (float("nan"), None)])
-def test_an_excerpt_outside_the_file_is_refused(coded, file, start, end):
-    with pytest.raises(ScorenormError, match="lasts 3 s"):
-        read_audio(file(coded["wav"]), start=start, end=end)
-
-
 def test_a_nan_is_located(file):
     samples = tone()
     samples[RATE] = np.nan
@@ -219,7 +211,7 @@ def test_a_garbled_header_never_crashes(coded, tmp_path_factory, kind, at, junk)
     path = tmp_path_factory.getbasetemp() / "garbled"
     path.write_bytes(coded[kind][:at] + junk + coded[kind][at + len(junk) :])
     try:
-        assert np.isfinite(decode_audio(path)[0]).all()
+        assert np.isfinite(read_audio(path, channel=1)).all()
     except ScorenormError as error:
         assert str(path) in str(error)
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from scorenorm.errors import ScorenormError
@@ -23,19 +22,18 @@ class Header(NamedTuple):
     channels: int = 1
 
 
-def inspect_header(path: str | Path) -> Header:
+def inspect_header(file: BinaryIO) -> Header:
     """Tell the container by its first bytes, and refuse what is plainly unreadable."""
-    with open(path, "rb") as file:
+    head = file.read(HEAD_BYTES)
+    if not head:
+        raise ScorenormError("the file is empty. Copy it again.")
+    if head.startswith(b"NIST_1A"):
+        return _sphere(head)
+    if head.startswith(b"OggS"):
+        _require_whole_ogg_page(file)
+    if head.startswith(b"ID3") and len(head) > 10:
+        file.seek(10 + sum(byte << 7 * (3 - place) for place, byte in enumerate(head[6:10])))
         head = file.read(HEAD_BYTES)
-        if not head:
-            raise ScorenormError("the file is empty. Copy it again.")
-        if head.startswith(b"NIST_1A"):
-            return _sphere(head)
-        if head.startswith(b"OggS"):
-            _require_whole_ogg_page(file)
-        if head.startswith(b"ID3") and len(head) > 10:
-            file.seek(10 + sum(byte << 7 * (3 - place) for place, byte in enumerate(head[6:10])))
-            head = file.read(HEAD_BYTES)
     if re.match(rb"\0*\xff[\xe0-\xff]", head):
         # libsndfile stops an MP3 at its estimated length, which is wrong at a variable bit rate.
         return Header(needs_ffmpeg=True, coded_frames=_mp3_frames(head.lstrip(b"\0")))

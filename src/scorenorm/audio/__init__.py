@@ -1,0 +1,1 @@
+"""Recordings: decoding, channels and spans, and simulated operating conditions."""
