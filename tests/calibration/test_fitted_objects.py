@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import minimize
 from scored_runs import stored
 
-from scorenorm.calibration.calibrator import Calibrator
+from scorenorm.calibration.calibrator import RIDGE, Calibrator
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.logistic import fit_llr
 from scorenorm.calibration.quality import cohort_means
@@ -82,9 +82,12 @@ def test_applying_and_eval_import_neither_scikit_learn_nor_pandas():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-@pytest.mark.parametrize("draw", ["standard_normal", "standard_cauchy"])
-def test_condensing_many_scores_leaves_the_calibration_as_it_was(draw, monkeypatch):
-    targets, nontargets = getattr(np.random.default_rng(0), draw)((2, 9000))
-    condensed = Calibrator.fit(targets[:7000] + 3, nontargets)
-    monkeypatch.setattr("scorenorm.calibration.logistic.GROUP", 10**6)
-    assert vars(condensed) == pytest.approx(vars(Calibrator.fit(targets[:7000] + 3, nontargets)))
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["standard_normal", "standard_cauchy", "standard_exponential"])
+def test_a_batch_of_calibrators_equals_scikit_learns_fits(kind):
+    sample = getattr(np.random.default_rng(0), kind)
+    shapes = [(7000, 9000, 3), (12, 5000, 1), (40, 40, 0.1), (300, 30, -2), (50, 80, 60), (1, 1, 2)]
+    classes = [(sample(t) + gap + 500, sample(n) + 500) for t, n, gap in shapes]
+    for fitted, (targets, nontargets) in zip(Calibrator.fit_all(classes), classes, strict=True):
+        (slope,), offset = fit_llr(targets[:, None], nontargets[:, None], ridge=RIDGE)
+        assert (fitted.slope, fitted.offset) == pytest.approx((slope, offset), rel=1e-6)

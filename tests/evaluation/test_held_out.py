@@ -53,10 +53,11 @@ def test_each_trial_has_one_fit_which_saw_neither_of_its_speakers(tmp_path, rng,
             trials.tests.speakers[t] for t in tests
         }
 
-    for split in SpeakerSplits(run, None, folds=folds, seed=0):
-        assert not speakers(np.r_[split.targets, split.nontargets]) & speakers(split.held_out)
-        assert {0, 1} <= set(labels[split.held_out])  # so that the fit does not tell the label
-        served += split.held_out.tolist()
+    splits = SpeakerSplits(run, None, folds=folds, seed=0)
+    for split, held_out in zip(splits, splits.held_out, strict=True):
+        assert not speakers(np.r_[split.targets, split.nontargets]) & speakers(held_out)
+        assert {0, 1} <= set(labels[held_out])  # so that the fit does not tell the label
+        served += held_out.tolist()
     assert sorted(served) == list(range(len(labels)))
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
-from scorenorm.arrays import Indices
+from scorenorm.arrays import Indices, Vector
 from scorenorm.errors import warn
 from scorenorm.evaluation.columns import group_columns
 from scorenorm.evaluation.scored_run import ScoredRun
@@ -16,28 +16,30 @@ BINS = 4  # of a numeric column that has more than twice as many values
 
 def groups_of(run: ScoredRun, group_by: list[str] | None) -> Iterator[tuple[str, str, Indices]]:
     """The column, the group's name and its trials. By default, of gender and condition."""
-    columns = group_columns(run.trials.tests, group_by)
-    for by, cells in columns.items():
-        groups = _groups(pd.Series(cells).replace("", None))
-        counts = groups.value_counts(sort=False)
-        if len(counts) > MOST_GROUPS:
-            warn(f"Metrics by {by} cover the {MOST_GROUPS} commonest of {len(counts):,} values.")
-        for group in counts.nlargest(MOST_GROUPS).sort_index().index if len(counts) > 1 else []:
-            yield by, group, np.flatnonzero((groups == group).to_numpy()[run.decisions.test])
+    for by, cells in group_columns(run.trials.tests, group_by).items():
+        names, of_tests = (
+            np.unique(cells, return_inverse=True) if isinstance(cells, list) else _bins(cells)
+        )
+        counts = np.bincount(of_tests, minlength=len(names)) * (names != "")
+        if (found := np.count_nonzero(counts)) > MOST_GROUPS:
+            warn(f"Metrics by {by} cover the {MOST_GROUPS} commonest of {found:,} values.")
+        commonest = np.argsort(-counts, kind="stable")[: min(found, MOST_GROUPS)]
+        for group in sorted(commonest) if found > 1 else []:
+            yield by, str(names[group]), np.flatnonzero((of_tests == group)[run.decisions.test])
 
 
-def _groups(values: pd.Series) -> pd.Series:
-    """Categories in their natural order. Bins hold about equally many tests."""
-    if not pd.api.types.is_float_dtype(values):
-        return values.astype("category")
-    bins = values
-    if values.nunique() > 2 * BINS:
+def _bins(values: Vector) -> tuple[NDArray[np.str_], Indices]:
+    """The names of bins of about equally many tests, and each test's bin. NaN gets a blank name."""
+    known = values[~np.isnan(values)]
+    distinct, counts = np.unique(known, return_counts=True)
+    bins = distinct
+    if len(distinct) > 2 * BINS:
         # By mean rank, so that equal values stay together.
-        bins = (values.rank() - 0.5) * BINS // values.count()
-    ends = values.groupby(bins).agg(["min", "max"])
+        bins = (counts.cumsum() - counts / 2) * BINS // len(known)
+    ends = [distinct[bins == each][[0, -1]] for each in np.unique(bins)]
     for digits in range(4, 18):  # as few as tell the bins apart
-        texts = ends.map(f"{{:.{digits}g}}".format)
-        if texts.stack().nunique() == ends.stack().nunique():
+        texts = [dict.fromkeys(f"{end:.{digits}g}" for end in pair) for pair in ends]
+        if len(set().union(*texts)) == len(np.unique(ends)):
             break
-    names = texts["min"].where(ends["min"] == ends["max"], texts["min"] + " to " + texts["max"])
-    return bins.map(names).astype(pd.CategoricalDtype(names))
+    names = np.array([*map(" to ".join, texts), ""])
+    return names, np.searchsorted([high for _, high in ends], values)

@@ -19,11 +19,10 @@ MOST_KEPT = 2**24  # fits times trials, up to which splits are made only once
 
 
 class FitTrials(NamedTuple):
-    """A fit learns from the source's targets and non-targets, and serves the run's `held_out`."""
+    """The trials of the source that one fit learns from."""
 
     targets: Indices
     nontargets: Indices
-    held_out: Indices
 
 
 class SpeakerSplits:
@@ -49,6 +48,7 @@ class SpeakerSplits:
         offered = set(self.source.rows)
         self.rows = [row for row in run.rows if row in offered]  # those that a fit may choose
         self.fits: int = self._seen.shape[1]
+        self.held_out = [np.flatnonzero(self.fit_of_trial == fit) for fit in range(self.fits)]
         self.obstacle = next(filter(None, map(self._shortage, self)), "")
 
     def __iter__(self) -> Iterator[FitTrials]:
@@ -69,7 +69,6 @@ class SpeakerSplits:
         return FitTrials(
             np.flatnonzero(usable & (labels == TARGET)),
             np.flatnonzero(usable & (labels == NONTARGET)),
-            np.flatnonzero(self.fit_of_trial == fit),
         )
 
     def weightings(self) -> Weightings:

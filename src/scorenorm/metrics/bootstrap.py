@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numba
 import numpy as np
-from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Mask, Vector
 from scorenorm.metrics.weighted import Counts, Weightings
@@ -53,8 +51,11 @@ class TrialSpeakers:
         That is the models' side or the tests'. Where pairs are listed in either order, it is the
         busier speaker of each trial.
         """
-        as_model, as_test, busier = _sides(self.of_model, self.of_test, len(self.names))
-        trials = as_model + as_test
+        sides = self.of_model, self.of_test
+        as_model, as_test = (np.bincount(side, minlength=len(self.names)) for side in sides)
+        trials = (as_model + as_test).astype(np.int32)
+        lead = trials.take(self.of_model) - trials.take(self.of_test)
+        busier = self.present(self.of_model[lead >= 0], self.of_test[lead <= 0])
         fewest = min(map(np.count_nonzero, (as_model, as_test, busier)))
         # Among all pairs of n speakers, n - 1 cover every trial, yet the last is no scarcer.
         return int(fewest + (fewest + 1 == np.count_nonzero(trials)))
@@ -123,61 +124,10 @@ def speaker_counts(names: Sequence[str], replicates: int, seed: int) -> Counts:
     len(names) arrivals of all. That is exactly multinomial, yet sets of speakers that merely
     overlap get nearly the same counts, which pairs variants and repeats.
     """
+    from scorenorm.metrics.kernels import count_first_arrivals
+
     keys = np.array([derive_seed(seed, "bootstrap", name) for name in names], np.uint64)
     counts, room = np.zeros((replicates, len(names)), np.uint8), 8 * len(names) + 400
     if names:
-        _count_first_arrivals(keys, counts, np.empty(room), np.empty(room, np.int32))
+        count_first_arrivals(keys, counts, np.empty(room), np.empty(room, np.int32))
     return counts.T
-
-
-@numba.njit(cache=True)
-def _sides(of_model: Indices, of_test: Indices, speakers: int) -> Indices:
-    """Each speaker's trials as the model, as the test, and as the busier of the two."""
-    counts = np.zeros((3, speakers), np.int64)
-    for trial in range(len(of_model)):
-        counts[0, of_model[trial]] += 1
-        counts[1, of_test[trial]] += 1
-    trials = counts[0] + counts[1]
-    for trial in range(len(of_model)):
-        model, test = of_model[trial], of_test[trial]
-        counts[2, model] += trials[model] >= trials[test]
-        counts[2, test] += trials[test] >= trials[model]
-    return counts
-
-
-@numba.njit(cache=True)
-def _mix(state: np.uint64) -> np.uint64:
-    """One step of SplitMix64."""
-    state += np.uint64(0x9E3779B97F4A7C15)
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))
-
-
-@numba.njit(cache=True)
-def _uniform(state: np.uint64) -> float:
-    return float(np.int64(state >> np.uint64(11))) * 2.0**-53
-
-
-@numba.njit(cache=True)
-def _count_first_arrivals(
-    keys: NDArray[Any], counts: Counts, times: Vector, owners: Indices
-) -> None:
-    """Times are kept as exp(-time), so that the next arrival is one product away."""
-    size, room = len(keys), len(times)
-    for replicate in range(len(counts)):
-        salt = _mix(np.uint64(replicate))
-        found, horizon = 0, 1.0
-        while found < size:
-            found, horizon = 0, horizon + 3 / np.sqrt(size)
-            late = np.exp(-horizon)
-            for speaker in range(size):
-                state = _mix(keys[speaker] ^ salt)
-                time = _uniform(state)
-                while time > late and found < room:
-                    times[found], owners[found] = time, speaker
-                    found += 1
-                    state = _mix(state)
-                    time *= _uniform(state)
-        for arrival in np.argpartition(-times[:found], size - 1)[:size]:
-            counts[replicate, owners[arrival]] += 1

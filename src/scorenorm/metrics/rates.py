@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtrit
 
 from scorenorm.arrays import Indices, Mask
 from scorenorm.metrics.bootstrap import FEWEST_SPEAKERS, TrialSpeakers
@@ -48,6 +47,8 @@ def error_rate(errors: Mask, speakers: TrialSpeakers | None) -> ErrorRate:
     Number of Positive Counts Estimated from Survey Data", Survey Methodology, 1998. Unlike a
     bootstrap's, it has a width even if no error was seen.
     """
+    from scipy.special import betaincinv, ndtri, stdtrit  # slow to import
+
     if not len(errors):
         return ErrorRate(None)
     rate = float(errors.mean())

@@ -49,7 +49,7 @@ class Roc:
         return _crossing(*self._hull)
 
     def min_dcf(self, target_prior: float) -> float:
-        return float(normalised_cost(*self._hull, target_prior).min())
+        return float(normalised_cost(*self.curve, target_prior).min())
 
     def min_cllr(self) -> float:
         from scipy.special import rel_entr
