@@ -12,6 +12,7 @@ A run is one of those in runs.py, and gives its folder under golden/.
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -27,22 +28,6 @@ import yaml
 
 HERE = Path(__file__).resolve().parent
 LISTING_ROWS = 50  # kept of each protocol.csv and trials.csv
-SECTIONS = {
-    "top level": "experiment:TopLevel",
-    "experiment": "experiment:Experiment",
-    "local corpus": "corpus:LocalCorpus",
-    "downloaded corpus": "corpus:DownloadedCorpus",
-    "synthetic corpus": "corpus:GeneratedCorpus",
-    "protocol": "protocol:SpeakerProtocol",
-    "protocol beside trials": "protocol:WorldProtocol",
-    "prompted protocol": "prompted:PromptedProtocol",
-    "features": "features:Features",
-    "gmm": "gmm:GmmSystem",
-    "gmm_map": "gmm:GmmMapSystem",
-    "hmm": "prompted:HmmSystem",
-    "embeddings": "embeddings:EmbeddingsSystem",
-    "scores": "imported:ImportedSystem",
-}
 
 
 def remake_tables(name):
@@ -105,17 +90,54 @@ def remake_folder():
 
 
 def remake_surface(checkout):
+    """Keeps only the names that the release's pages for users show as code."""
     import surface
 
-    sections = {key: resolve_name(f"scorenorm.config.{name}") for key, name in SECTIONS.items()}
-    described = {
-        "functions": surface.functions(),
-        "attributes": surface.attributes(),
-        "commands": surface.commands(),
-        "config_keys": surface.config_keys(sections),
-        "rules": surface.rules(checkout / "Snakefile", "."),
+    pages = {*checkout.glob("docs/*.md"), checkout / "README.md"}
+    text = "\n".join(path.read_text() for path in pages - {checkout / "docs" / "architecture.md"})
+    code = "\n".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))
+    shown = set(re.findall(r"[\w-]+", code))
+
+    def documented(names):
+        return [name for name in names if name in shown]
+
+    def is_used(parameter):
+        name, kind, default = parameter.split(" ", 2)
+        return name in shown or kind != "KEYWORD_ONLY" or default == "required"
+
+    functions = {name: [*filter(is_used, each)] for name, each in surface.functions().items()}
+    commands = surface.commands()
+    for command in commands.values():
+        command["flags"] = documented(command["flags"])
+    sections = {
+        "top level": "pipeline.config.experiment:TopLevel",
+        "experiment": "pipeline.config.experiment:Experiment",
+        "local corpus": "pipeline.config.corpus:LocalCorpus",
+        "downloaded corpus": "pipeline.config.corpus:DownloadedCorpus",
+        "synthetic corpus": "pipeline.config.corpus:GeneratedCorpus",
+        "protocol": "pipeline.config.protocol:SpeakerProtocol",
+        "protocol beside trials": "pipeline.config.protocol:WorldProtocol",
+        "prompted protocol": "pipeline.config.protocol:PromptedProtocol",
+        "features": "features.settings:Features",
     }
-    (HERE / "surface.json").write_text(json.dumps(described, indent=1) + "\n")
+    keys = surface.config_keys({k: resolve_name(f"scorenorm.{v}") for k, v in sections.items()})
+    with_rules = " ".join(re.findall(r"--(?:forcerun|set-resources|set-threads|until) .*", code))
+    attributes = {name: documented(each) for name, each in surface.attributes().items()}
+    attributes["Cohort"].remove("speakers")  # the docs show the word only in other meanings
+    described = {
+        "functions": functions,
+        "attributes": attributes,
+        "commands": commands,
+        "config_keys": {place: documented(each) for place, each in keys.items()},
+        "rules": sorted(
+            set(surface.rules(checkout / "Snakefile", ".")) & set(re.findall(r"\w+", with_rules))
+        ),
+    }
+    lines = [
+        f' "{part}": ' + json.dumps(each).replace("], ", "],\n  ").replace("}, ", "},\n  ")
+        for part, each in described.items()
+    ]
+    (HERE / "surface.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def main(checkout, *parts):

@@ -5,13 +5,12 @@ import inspect
 import subprocess
 import sys
 from importlib import import_module
-from pathlib import Path
+from pkgutil import resolve_name
 
 import typer
 
 import scorenorm
-
-PACKAGE = Path(scorenorm.__file__).parent
+from scorenorm.systems.registry import SYSTEMS
 
 
 def _parameters(function):
@@ -30,8 +29,9 @@ def _parameters(function):
 
 def functions():
     found = {name: getattr(scorenorm, name) for name in scorenorm.__all__}
+    # Of the classes, the docs show only `Gmm` being called.
     return {
-        name: [] if isinstance(each, type) and issubclass(each, Exception) else _parameters(each)
+        name: [] if isinstance(each, type) and name != "Gmm" else _parameters(each)
         for name, each in found.items()
     }
 
@@ -39,14 +39,15 @@ def functions():
 def attributes():
     """Of the public classes, and of the objects that a plug-in reaches through `RawScores`."""
     beside = vars(sys.modules[scorenorm.RawScores.__module__])
-    classes = [scorenorm.Gmm, scorenorm.RawScores]
+    classes = [scorenorm.Gmm, scorenorm.Match, scorenorm.RawScores, scorenorm.Recogniser]
     classes += [beside[name] for name in ("Decisions", "Cohort", "Conditions")]
 
     def names(cls):
         fields = [f.name for f in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
         every = {*dir(cls), *inspect.get_annotations(cls), *fields}
-        # Saving and loading take the store's own objects, which are not public.
-        return sorted(name for name in every - {"save", "load"} if not name.startswith("_"))
+        if cls is not scorenorm.Recogniser:  # these take the store's objects, which are not public
+            every -= {"save", "load"}
+        return sorted(name for name in every - set(dir(tuple)) if not name.startswith("_"))
 
     return {cls.__name__: names(cls) for cls in classes}
 
@@ -69,7 +70,8 @@ def commands():
 
 
 def config_keys(sections):
-    """`sections` maps a place in the config to the class that validates it."""
+    """`sections` maps a place in the config to the class that validates it. Adds the systems."""
+    sections = sections | {kind: resolve_name(settings) for kind, settings in SYSTEMS.items()}
     return {place: sorted(section.model_fields) for place, section in sections.items()}
 
 
