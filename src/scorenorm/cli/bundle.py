@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from scorenorm.cli.output import guard_output
 from scorenorm.errors import ScorenormError
 
 
@@ -23,7 +24,8 @@ def bundle(
     """Save the recommendation, or the named row, as one file that scores new calls.
 
     The file holds the models, cohort, normalisation, calibration, threshold and watchlist. It
-    holds voiceprints: protect it as personal data. A method without --cohort-size takes its best.
+    holds voiceprints, so at first only you can read it. A method without --cohort-size takes its
+    best.
 
     \b
       scorenorm bundle results compare -o watchlist.npz
@@ -34,6 +36,7 @@ def bundle(
 
     if output.exists() and not output.is_file():
         raise ScorenormError(f"{output} is a folder or a device. Give -o the name of a file.")
+    guard_output(output, results.glob("store/*/*"), is_bundle=True)
     made = build_bundle(
         results,
         experiment,

@@ -17,8 +17,8 @@ def clean(
 ) -> None:
     """List the intermediates that the configs no longer need; with --delete, remove them.
 
-    It touches only keyed files and their logs, under store/ and logs/ in the results folder,
-    and keeps the scores behind the published results.
+    It touches only keyed files and their logs, under store/ and logs/ in the results folder, and
+    the .partial- files of a killed run. It keeps the scores behind the published results.
     """
     from scorenorm.pipeline.workflow.lock import run_lock
     from scorenorm.pipeline.workflow.prune import bytes_in, remove, unneeded

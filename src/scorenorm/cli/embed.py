@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from scorenorm.cli.output import output_file
 from scorenorm.corpora.files import RANKS, named_audio, walk
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.models.neural.source import model_file
@@ -54,7 +55,7 @@ def embed(
     from scorenorm.models.neural.clips import embed_clips, warn_of_narrow_band, warn_of_speechless
     from scorenorm.pipeline.config.problems import validated
     from scorenorm.progress import show_progress
-    from scorenorm.store.atomic import atomic
+    from scorenorm.store.user_code import plugin_files
     from scorenorm.systems.neural.spec import NeuralSystem
 
     show_progress()
@@ -74,8 +75,12 @@ def embed(
     given = {"model": model, "frontend": frontend, "providers": providers, "extractor": extractor}
     settings = {key: value for key, value in given.items() if value is not None}
     system = validated(NeuralSystem, {"type": "neural", **settings}, ())
-    with atomic(output) as temporary, _opened(system, cores) as extract:
-        temporary.touch()  # so that a folder without write access fails before the work
+
+    def read() -> Iterator[str | None]:
+        yield from (model, *files.values())
+        yield from plugin_files(extractor, "extractor") if extractor else ()
+
+    with output_file(output, inputs=read()) as temporary, _opened(system, cores) as extract:
         clips = _clips(files, skip_unreadable)
         warn_of_narrow_band(clips.values())
         with _progress_bar(sum(clip.seconds for clip in clips.values())) as advance:

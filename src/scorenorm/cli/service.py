@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -51,7 +52,7 @@ def apply(
     from scorenorm.formats.trials import read_trials
     from scorenorm.recogniser import batch
     from scorenorm.recogniser.file import load_bundle
-    from scorenorm.recogniser.inputs import details_for, named_samples
+    from scorenorm.recogniser.inputs import details_for, named_samples, sample_files
 
     bundle = load_bundle(bundle_file)
     if columns and not trials:
@@ -72,8 +73,8 @@ def apply(
         scored = batch.listed(bundle, samples, known, failed, pairs)
     else:
         scored = batch.winners(bundle, samples, known, failed)
-    inputs = [bundle_file, vectors, vector_ids, trials, details, *(audio or [])]
-    with opened_output(output, inputs=inputs) as file:
+    read = sample_files(bundle, audio or [], vectors, vector_ids)
+    with opened_output(output, inputs=chain([bundle_file, trials, details], read)) as file:
         writer, rows = csv.writer(file, lineterminator="\n"), 0
         writer.writerow(COLUMNS)
         for test, (speaker, *figures) in scored:

@@ -1,6 +1,8 @@
 """The samples that a command is given, each with its name."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -9,8 +11,14 @@ from scorenorm.calibration.inputs import DURATION, VECTOR_LENGTH
 from scorenorm.corpora.files import named_audio
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.details import read_details
-from scorenorm.formats.text import PATH_JOINER, joined_paths
-from scorenorm.formats.vector_files import VECTOR_SUFFIXES
+from scorenorm.formats.text import PATH_JOINER, joined_paths, read_lines
+from scorenorm.formats.vector_files import (
+    VECTOR_SUFFIXES,
+    find_ark,
+    scp_fields,
+    sources,
+    vector_files,
+)
 from scorenorm.formats.vector_stream import stream_vectors
 from scorenorm.recogniser.batch import Named
 from scorenorm.recogniser.bundle import Bundle
@@ -26,11 +34,7 @@ def named_samples(
     need_ids: bool = True,
 ) -> Named:
     """`vectors` is files, or for the members of a fusion SYSTEM=FILE, which are joined by id."""
-    by_system: dict[str, list[str]] = {}
-    for part in joined_paths(vectors) if vectors else []:
-        name, _, path = part.partition("=")
-        named = path and name and name in bundle.systems
-        by_system.setdefault(name if named else "", []).append(path if named else part)
+    by_system = _by_system(bundle, vectors)
     if not (audio or vectors) or (audio and "" in by_system) or (ids and not vectors):
         raise ScorenormError("give either audio files or --vectors.")
     if misplaced := [path for path in audio if path.suffix.lower()[1:] in VECTOR_SUFFIXES]:
@@ -50,6 +54,35 @@ def named_samples(
         listener = next(name for name, each in bundle.systems.items() if each.scorer.hears_audio)
         streams = {listener if streams else "": named_audio(audio), **streams}
     return streams[""] if "" in streams else _joined(streams)
+
+
+def sample_files(
+    bundle: Bundle, audio: Sequence[Path], vectors: str | None, ids: str | None
+) -> Iterator[str | Path]:
+    """Every file that `named_samples` may read."""
+    yield from (path for _, path in named_audio(audio))
+    for paths in _by_system(bundle, vectors).values():
+        for path, kind in sources(PATH_JOINER.join(paths)):
+            yield from _scp_files(path) if kind == "scp" else vector_files(path, ids)
+
+
+def _scp_files(scp: Path) -> Iterator[Path]:
+    """Unlike `vector_files`, in level memory, and past an ark that is lost."""
+    yield scp
+    lines = filter(None, map(str.strip, read_lines(scp))) if scp.is_file() else ()
+    for written, _ in groupby(scp_fields(line, str(scp))[1] for line in lines):
+        with suppress(ScorenormError):
+            yield find_ark(written, scp)
+
+
+def _by_system(bundle: Bundle, vectors: str | None) -> dict[str, list[str]]:
+    """Files that name no system are listed under ""."""
+    by_system: dict[str, list[str]] = {}
+    for part in joined_paths(vectors) if vectors else []:
+        name, _, path = part.partition("=")
+        named = path and name and name in bundle.systems
+        by_system.setdefault(name if named else "", []).append(path if named else part)
+    return by_system
 
 
 def _joined(streams: Mapping[str, Named]) -> Iterator[tuple[str, dict[str, Any]]]:
