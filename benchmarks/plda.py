@@ -33,7 +33,7 @@ LinearDiscriminantAnalysis("eigen", n_components={LDA_DIM}).fit(vectors, speaker
 AGREEMENT = """
 import pathlib
 from scorenorm.backends.kaldi import read_kaldi_backend
-from scorenorm.backends.registry import load_backend
+from scorenorm.backends.base import load_backend
 from scorenorm.formats.vectors import read_vectors
 from scorenorm.store.artifact import Artifact
 some = read_vectors("train.ark").values[::997]

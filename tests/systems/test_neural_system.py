@@ -11,7 +11,7 @@ import soundfile
 
 from scorenorm.audio.degradations import degrade
 from scorenorm.backends.embedded import load_raw
-from scorenorm.backends.registry import load_backend
+from scorenorm.backends.base import load_backend
 from scorenorm.errors import ScorenormError
 from scorenorm.features import pieces
 from scorenorm.pipeline.config.check import check_config

@@ -2,6 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import ClassVar, Self
+from scorenorm.backends.registry import BACKENDS
+from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 import numpy as np
 
@@ -17,6 +21,13 @@ class Backend(Fitted, ABC):
     vectors themselves unless a subclass says otherwise. Two vectors of one utterance each get the
     same score whichever is the model.
     """
+
+    options: ClassVar[tuple[str, ...]] = ()  # the system's keys that `fit` takes
+
+    @classmethod
+    def fit(cls, vectors: Matrix, speakers: Indices) -> Self:
+        """Learn from (vectors, dimensions), whose speakers are numbered from 0."""
+        return cls()
 
     @abstractmethod
     def transform(self, vectors: Matrix, counts: Indices | None = None) -> Matrix:
@@ -55,6 +66,16 @@ class Backend(Fitted, ABC):
     def closeness(self, models: Matrix, others: Matrix) -> Matrix:
         """How close each enrolled model is to each other one, as (models, others). Symmetric."""
         return self.score_by_model(models, others)
+
+
+def save_backend(out: ArtifactWriter, backend: Backend) -> None:
+    place = f"{type(backend).__module__}:{type(backend).__name__}"
+    out.json("backend", next(name for name in BACKENDS if BACKENDS[name] == place))
+    backend.save(out, "backend")
+
+
+def load_backend(artifact: Artifact) -> Backend:
+    return resolve_name(BACKENDS[artifact.json("backend")]).load(artifact, "backend")
 
 
 def to_unit_length(vectors: Matrix) -> Matrix:

@@ -1,19 +1,18 @@
 """The raw scores of vectors under a back end. Cohort scores are computed on demand."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.backends.base import Backend
-from scorenorm.backends.registry import load_backend, save_backend
+from scorenorm.backends.base import load_backend, save_backend
 from scorenorm.errors import ScorenormError
 from scorenorm.scores import Cohort, RawScores, Rows
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 TRIALS_AT_ONCE = 256
-MAX_WATCHLIST_SCORES = 150_000_000
 
 
 class VectorCohort(Cohort):
@@ -65,9 +64,9 @@ class VectorCohort(Cohort):
     def member_keys(self) -> Vector:
         return self.members[:, 0]
 
-    def for_calls(self, tests: Matrix) -> "VectorCohort":
+    def for_calls(self, tests: Matrix, rows: Indices | None = None) -> "VectorCohort":
         """A copy with other tests, which shares the members' features."""
-        other = VectorCohort(self.backend, self.members, self.models, tests, self.model_rows)
+        other = VectorCohort(self.backend, self.members, self.models, tests, self.model_rows, rows)
         other.member_models, other.member_tests = self.member_models, self.member_tests
         return other
 
@@ -98,19 +97,6 @@ class Embedded:
         sides = self.vectors, self.vectors, self.model_rows, self.test_rows
         return VectorCohort(self.backend, self.members, *sides)
 
-    def score_trials(self, model: Indices, test: Indices) -> Vector:
-        return pair_scores(self.backend, self.vectors, self.model_rows[model], self.test_rows[test])
-
-    def watchlist_and_closeness(self) -> tuple[Matrix, Matrix]:
-        models, tests = len(self.model_rows), len(self.test_rows)
-        if (count := models * (models + tests)) > MAX_WATCHLIST_SCORES:
-            raise ScorenormError(
-                f"an open set of {models:,} models and {tests:,} tests needs {count:,} scores, "
-                f"and the limit is {MAX_WATCHLIST_SCORES:,}. Use fewer tests or models."
-            )
-        enrolled, tested = self.vectors[self.model_rows], self.vectors[self.test_rows]
-        return self.backend.score(enrolled, tested), self.backend.closeness(enrolled, enrolled)
-
     def save(self, out: ArtifactWriter) -> None:
         save_backend(out, self.backend)
         for name, values in vars(self).items():
@@ -119,17 +105,18 @@ class Embedded:
 
     @classmethod
     def load(cls, raw: Artifact) -> "Embedded":
-        arrays = [raw.array(f"embedded/{name}") for name in ("vectors", "model_rows", "test_rows")]
-        members = raw.array("embedded/members") if "embedded/members" in raw else None
-        return cls(load_backend(raw), arrays[0], arrays[1], arrays[2], members)
+        stored = [each.name for each in fields(cls) if f"embedded/{each.name}" in raw]
+        return cls(load_backend(raw), **{name: raw.array(f"embedded/{name}") for name in stored})
 
 
-def pair_scores(backend: Backend, vectors: Matrix, models: Indices, tests: Indices) -> Vector:
-    """The scores of pairs of rows of `vectors`."""
-    pairs, scores = np.stack([models, tests]), np.empty(len(models))
+def pair_scores(
+    backend: Backend, vectors: Matrix, models: Indices, tests: Indices, others: Matrix | None = None
+) -> Vector:
+    """The scores of pairs of rows of `vectors`, or with the tests' rows in `others`."""
+    others, scores = vectors if others is None else others, np.empty(len(models))
     for start in range(0, len(scores), TRIALS_AT_ONCE):
         part = slice(start, start + TRIALS_AT_ONCE)
-        scores[part] = backend.score_pairs(*vectors.take(pairs[:, part], axis=0))
+        scores[part] = backend.score_pairs(vectors.take(models[part], 0), others.take(tests[part], 0))
     return scores
 
 

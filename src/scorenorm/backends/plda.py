@@ -23,6 +23,8 @@ WITHIN_SHARE = 0.75  # of the variance that adaptation adds; the rest is between
 class Plda(Backend):
     """A transformed vector is the unit vector after LDA, followed by its count of utterances."""
 
+    options = ("lda_dim", "shrinkage")
+
     mean: Vector
     lda: Matrix  # (D, dimensions + 1); the last column is an offset
     centre: Vector  # of the vectors after LDA, at length sqrt(D)

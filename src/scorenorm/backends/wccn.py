@@ -19,6 +19,8 @@ SHRINKAGE = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Wccn(Backend):
+    options = ("shrinkage",)
+
     mean: Vector
     whitening: Matrix  # (kept dimensions, dimensions)
 

@@ -3,25 +3,19 @@
 import copy
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from scorenorm.errors import warn
-from scorenorm.recogniser.bundle import Bundle, Test
+from scorenorm.errors import ScorenormError
+from scorenorm.recogniser import batch
+from scorenorm.recogniser.bundle import Bundle, Match
 from scorenorm.recogniser.file import load_bundle, locked, save_bundle
 from scorenorm.recogniser.systems import Samples
-from scorenorm.systems.scorer import Claims
-
-
-class Match(NamedTuple):
-    speaker: str  # the winner, even if not accepted; or the claimed speaker
-    score: float  # normalised, as `scorenorm export` prints it
-    llr: float  # the natural log-likelihood ratio
-    accepted: bool  # the score is at least the threshold
+from scorenorm.scores import Pairs
 
 
 class Recogniser:
@@ -82,59 +76,71 @@ class Recogniser:
     def identify(self, sample: Samples, **details: Any) -> Match:
         """The enrolled speaker with the highest raw score, and whether to accept them.
 
+        A verification bundle refuses, since its threshold is for one claimed speaker.
+
         `details` describe the call, for the methods that use them: `duration` in seconds, which
         audio tells by itself, `condition`, and the experiment's `quality` columns in lower case.
         """
         bundle = self._bundle
-        return matches(bundle, [bundle.read(sample, details)])[0]
+        return bundle.matches([bundle.read(sample, details)])[0]
+
+    def identify_all(
+        self, samples: Iterable[Samples], details: Sequence[Mapping[str, Any]] = ()
+    ) -> list[Match | ScorenormError]:
+        """What `identify` gives each call, or the error that it would raise, but quicker.
+
+        `details` holds each call's, in the same order. All calls meet the same watchlist.
+        """
+        if isinstance(samples, str | bytes | os.PathLike | Mapping):
+            raise ScorenormError("give `identify_all` a list of calls, or use `identify` for one.")
+        listed = list(np.asarray(samples) if hasattr(samples, "__array__") else samples)
+        if details and len(details) != len(listed):
+            raise ScorenormError(
+                f"there are {len(listed):,} calls and details of {len(details):,}. Give each its own."
+            )
+        places = list(map(str, range(len(listed))))
+        found: dict[str, Match | ScorenormError] = {}
+        named, known = zip(places, listed, strict=True), dict(zip(places, details, strict=False))
+        for place, match in batch.winners(self._bundle, named, known, found.__setitem__):
+            found[place] = match
+        return [found[place] for place in places]
 
     def verify(self, name: str, sample: Samples, **details: Any) -> Match:
         """Whether to accept the sample as the enrolled speaker `name`. See `identify`."""
         bundle = self._bundle
-        claim = Claims(np.array([bundle.model_of(name)]), np.zeros(1, int))
-        return matches(bundle, [bundle.read(sample, details)], claim)[0]
+        claim = Pairs(np.array([bundle.model_of(name)]), np.zeros(1, int))
+        return bundle.matches([bundle.read(sample, details)], claim)[0]
 
-    def enrol(self, name: str, samples: Sequence[Samples] | Samples, **details: Any) -> None:
+    def enrol(self, name: str, samples: Sequence[Samples] | Samples, *, exact_names: bool = False, **details: Any) -> None:
         """Add a speaker from one or more samples, and set the threshold for the new watchlist.
 
-        `details` are as for `identify`, of all the samples together.
+        `details` are as for `identify`, of all the samples together. A name that is spelt almost
+        like an enrolled one is refused, unless `exact_names` says that they are two people.
         """
-        self.enrol_all({name: samples}, {name: details})
+        self.enrol_all({name: samples}, {name: details}, exact_names=exact_names)
 
     def enrol_all(
         self,
         enrolments: Mapping[str, Sequence[Samples] | Samples],
         details: Mapping[str, Mapping[str, Any]] | None = None,
+        *,
+        exact_names: bool = False,
     ) -> None:
         """Add several speakers, or none if one fails. The threshold is set only once."""
         listed = {name: _as_list(samples) for name, samples in enrolments.items()}
         with self._editing:
             if listed:
-                self._bundle = self._bundle.with_speakers(listed, details or {})
+                self._bundle = self._bundle.with_speakers(listed, details or {}, exact_names=exact_names)
 
     def remove(self, name: str) -> None:
-        """Delete a speaker's model, and set the threshold for the new watchlist."""
+        """Delete all that it holds of a speaker, or one model, and set the threshold for the new watchlist."""
         with self._editing:
             self._bundle = self._bundle.without(name)
 
 
-def matches(bundle: Bundle, tests: Sequence[Test], claims: Claims | None = None) -> list[Match]:
-    """One for each claim, or else for each call."""
-    if claims is None and bundle.task != "open_set" and len(bundle.speakers) > 1:
-        warn(
-            "This bundle's threshold is for verifying one claimed speaker. The best of "
-            f"{len(bundle.speakers):,} passes it far more often: for a watchlist, bundle an "
-            "open-set experiment."
-        )
-    models, scores = bundle.score(tests, claims)
-    llrs, accepted = bundle.calibrator.apply(scores), bundle.threshold.accepts(scores)
-    names = [bundle.speakers[model] for model in models.tolist()]
-    return list(map(Match, names, scores.tolist(), llrs.tolist(), accepted.tolist()))
-
-
 def _as_list(samples: Any) -> list[Any]:
     """A lone sample counts as a list of one."""
-    if isinstance(samples, str | os.PathLike | Mapping) or not np.iterable(samples):
+    if isinstance(samples, str | bytes | os.PathLike | Mapping) or not np.iterable(samples):
         return [samples]
     listed = list(np.asarray(samples) if hasattr(samples, "__array__") else samples)
     is_vector = listed and isinstance(listed[0], int | float | np.number)

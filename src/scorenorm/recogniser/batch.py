@@ -9,10 +9,9 @@ import numpy as np
 from scorenorm.arrays import Indices
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.trials import TrialList
-from scorenorm.recogniser.api import Match, matches
-from scorenorm.recogniser.bundle import Bundle, Test
+from scorenorm.recogniser.bundle import Bundle, Match, Test
 from scorenorm.recogniser.systems import Samples
-from scorenorm.systems.scorer import Claims
+from scorenorm.scores import Pairs
 
 CALLS_AT_ONCE = 512
 FRAMES_AT_ONCE = 2**16
@@ -25,10 +24,11 @@ def winners(
     bundle: Bundle, samples: Named, details: Mapping[str, Mapping[str, Any]], failed: Failed
 ) -> Iterator[tuple[str, Match]]:
     """Each call's best match. `details` holds what is known of the calls, by name."""
+    bundle.require_watchlist()
     hashes = array("q")  # the names themselves would take ten times the memory
     for names, calls in _batches(bundle, samples, details, failed):
         hashes.extend(map(hash, names))
-        yield from zip(names, matches(bundle, calls), strict=True)
+        yield from zip(names, bundle.matches(calls), strict=True)
     (ordered := np.asarray(hashes)).sort()
     if repeats := np.count_nonzero(ordered[1:] == ordered[:-1]):
         warn(
@@ -68,8 +68,8 @@ def listed(
     for names, calls in _batches(bundle, wanted(), details, failed):
         own: list[Indices] = [order[starts[tests[n]] : starts[tests[n] + 1]] for n in names]
         rows = np.concatenate(own)
-        claims = Claims(models[trials.model[rows]], np.repeat(range(len(own)), list(map(len, own))))
-        scores[rows] = bundle.score(calls, claims)[1]
+        pairs = Pairs(models[trials.model[rows]], np.repeat(range(len(own)), list(map(len, own))))
+        scores[rows] = bundle.score(calls, pairs)[1]
     for name in sorted(waiting):
         failed(
             name, ScorenormError("the trials name it, but it has no sample. Spell the ids alike.")

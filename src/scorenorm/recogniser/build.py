@@ -26,10 +26,12 @@ from scorenorm.recogniser.measures import Measures
 from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, needs_of
 from scorenorm.scores import NONTARGET, TARGET
+from scorenorm.tasks.registry import OPEN_SET, TASKS
 from scorenorm.seeds import derive_seed
 from scorenorm.store.digests import digest_of
 from scorenorm.systems.registry import SCORERS, UNBUNDLED
-from scorenorm.systems.scorer import Claims, Scorer
+from scorenorm.systems.scorer import Scorer
+from scorenorm.scores import Pairs
 
 # The most that the sample holds of strangers; of the enrolled, a quarter of that.
 MOST_TESTS = 20_000
@@ -66,7 +68,7 @@ def build_bundle(
 
     decisions, source = run.decisions, tuning or run
     checked = np.unique(np.linspace(0, len(decisions.test) - 1, CHECKED_TRIALS).astype(int))
-    sampled = _sample(run, rate, frames=keeps_frames) if task == "open_set" else checked[:0]
+    sampled = _sample(run, rate, frames=keeps_frames) if TASKS[task].has_watchlist else checked[:0]
     tests = np.union1d(decisions.test[checked], sampled)
     scores = run.training_scores(row, source)
     nontargets = scores[source.decisions.label == NONTARGET]
@@ -99,7 +101,7 @@ def build_bundle(
         bundle, decisions.model[checked], places, expected[checked], expected.std()
     )
     bundle = bundle.keeping(np.ones(len(bundle.speakers), bool), np.isin(tests, sampled))
-    if task == "open_set" and len(source.trials.models) != len(bundle.speakers):
+    if TASKS[task].has_watchlist and len(source.trials.models) != len(bundle.speakers):
         warn(
             f"The published threshold is for the {len(source.trials.models):,} enrolled in the "
             f"experiment named by `tune_on`. This bundle has {len(bundle.speakers):,}, so it gets "
@@ -138,7 +140,8 @@ def _system(stored: StoredRun, rows: list[FusionInput], task: str, tests: Indice
     settings = _settings(stored) | {"seed": entry["provenance"]["seed"]}
     scorer = kind.of_run(parts, settings, needs_of(normalisers), tests)
     source = "audio" if kind.hears_audio else digest_of(settings["vectors"])
-    return BundledSystem(settings["type"], source, scorer, normalisers)
+    spread = 1.0 if raw.watchlist is None else OPEN_SET.spread(raw.watchlist)
+    return BundledSystem(settings["type"], source, scorer, normalisers, spread)
 
 
 def _measures(
@@ -232,7 +235,7 @@ def _require_same_scores(
         Test({name: own[place] for name, own in calls.items()}, measures)
         for place, measures in enumerate(bundle.measures.of_sample[sample])
     ]
-    _, scores = bundle.score(tests, Claims(models, np.arange(len(models))))
+    _, scores = bundle.score(tests, Pairs(models, np.arange(len(models))))
     # Not all need agree, since rounding may swap two members that tie for the last place.
     if np.isclose(scores, expected, 1e-2, 1e-2 * spread).mean() < 0.9:
         raise ScorenormError(
@@ -244,6 +247,6 @@ def _require_same_scores(
 def _warn_if_unsafe(bundle: Bundle, nontargets: int) -> None:
     if bundle.provenance["synthetic"]:
         warn("This bundle comes from synthetic speech, so its threshold does not suit real voices.")
-    rate, open_set = bundle.false_alarm_rate, bundle.task == "open_set"
+    rate, open_set = bundle.false_alarm_rate, TASKS[bundle.task].has_watchlist
     if shortage := bundle.labels.shortage(rate) if open_set else too_few_for_rate(nontargets, rate):
         warn(shortage)

@@ -3,6 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
+from scorenorm.formats.names import canonical
+from scorenorm.recogniser.names import new_names
+from scorenorm.norms.ranking import spans
+from scorenorm.tasks.registry import OPEN_SET, TASKS
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,7 +25,18 @@ from scorenorm.recogniser.measures import Measures
 from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, Samples, read_by_each
 from scorenorm.scores import RawScores
-from scorenorm.systems.scorer import Call, Claims
+from scorenorm.systems.scorer import Call
+from scorenorm.scores import Decisions, Pairs
+
+
+SCORES_AT_ONCE = 2**22
+
+
+class Match(NamedTuple):
+    speaker: str  # the winner, even if not accepted; or the claimed speaker
+    score: float  # normalised, as `scorenorm export` prints it
+    llr: float  # the natural log-likelihood ratio
+    accepted: bool  # the score is at least the threshold
 
 
 class Test(NamedTuple):
@@ -57,39 +73,51 @@ class Bundle:
             calls = {name: call._replace(condition=label) for name, call in calls.items()}
         return Test(calls, self.measures.of([calls], details, model=False))
 
-    def score(self, tests: Sequence[Test], claims: Claims | None = None) -> tuple[Indices, Vector]:
-        """The model and the normalised score of each claim, or else of each test's winner."""
+    def matches(self, tests: Sequence[Test], pairs: Pairs | None = None) -> list[Match]:
+        """One for each pair, or else for each test's winner."""
+        models, scores = self.score(tests, pairs)
+        llrs, accepted = self.calibrator.apply(scores), self.threshold.accepts(scores)
+        names = [self.speakers[model] for model in models.tolist()]
+        return list(map(Match, names, scores.tolist(), llrs.tolist(), accepted.tolist()))
+
+    def score(self, tests: Sequence[Test], pairs: Pairs | None = None) -> tuple[Indices, Vector]:
+        """The model and the normalised score of each pair, or else of each test's winner."""
+        if pairs is None:
+            self.require_watchlist()
+        raws = {
+            name: system.scorer.score([test.calls[name] for test in tests], pairs)
+            for name, system in self.systems.items()
+        }
+        if pairs is None:
+            pairs, raws = self._decided(raws)
+        return pairs.model, self._normalised(raws, np.array([test.measures for test in tests]))
+
+    def require_watchlist(self) -> None:
+        """Fail unless the threshold holds for a call's best match."""
         if not self.speakers:
             raise ScorenormError("nobody is enrolled. Enrol a speaker first.")
-        raws = {}
-        for name, system in self.systems.items():
-            raws[name] = raw = system.scorer.score([test.calls[name] for test in tests], claims)
-            claims = Claims(raw.decisions.model, raw.decisions.test)  # the first one's winners
-        return raw.decisions.model, self._normalised(raws, np.array([t.measures for t in tests]))
+        if len(self.speakers) > 1 and not TASKS[self.task].has_watchlist:
+            raise ScorenormError(
+                "this bundle's threshold is for verifying one claimed speaker, and a stranger's "
+                f"best match of {len(self.speakers):,} would pass it far too often. Name the "
+                "speaker, with --trials or `verify`, or bundle an open-set experiment."
+            )
 
     def model_of(self, name: str) -> int:
-        if name not in self._models:
+        if (model := self._models.get(canonical(str(name)))) is None:
             hint = likely_meant(str(name), self.speakers) if len(self.speakers) <= 20 else ""
             raise ScorenormError(f"{name!r} is not enrolled. {hint or 'Check the spelling.'}")
-        return self._models[name]
+        return model
 
     def with_speakers(
-        self, enrolments: Mapping[str, Sequence[Samples]], details: Mapping[str, Mapping[str, Any]]
+        self,
+        enrolments: Mapping[str, Sequence[Samples]],
+        details: Mapping[str, Mapping[str, Any]],
+        *,
+        exact_names: bool = False,
     ) -> Self:
+        names = new_names(list(enrolments), self.speakers, exact=exact_names)
         for name, samples in enrolments.items():
-            if (
-                not isinstance(name, str)
-                or name != name.strip()
-                or not name.isprintable()
-                or not name
-            ):
-                raise ScorenormError(
-                    f"{name!r} cannot be a name. Give printable text, with no space at its ends."
-                )
-            if name in self._models:
-                raise ScorenormError(
-                    f"{name!r} is already enrolled. Remove them first, or use another name."
-                )
             if not len(samples):
                 raise ScorenormError(f"there is no sample of {name!r}. Give at least one.")
         read = [[read_by_each(self.systems, each) for each in own] for own in enrolments.values()]
@@ -104,24 +132,26 @@ class Bundle:
             for name, each in self.systems.items()
         }
         measures = replace(self.measures, of_models=np.vstack([self.measures.of_models, added]))
-        speakers = (*self.speakers, *enrolments)
+        speakers = (*self.speakers, *names)
         key, system = next(iter(self.systems.items()))
         reused = [[t for call in own for t in system.scorer.find(call[key])] for own in read]
-        labels = self.labels.with_models(list(enrolments), reused)
+        labels = self.labels.with_models(names, reused)
         grown = replace(self, speakers=speakers, systems=systems, measures=measures, labels=labels)
         grown = replace(grown, edited=True)
         return grown.refitted(first_new=len(self.speakers))
 
     def without(self, name: str) -> Self:
-        """Drops the speaker's model, and their tests if they were enrolled in the benchmark."""
-        models = np.arange(len(self.speakers)) != self.model_of(name)
-        if (left := len(self.speakers) - 1) < (fewest := self._fewest_speakers):
+        """Drops the model of that name, every model of that speaker, and their tests."""
+        models = np.array(list(map(canonical, self.labels.model_speakers))) != canonical(name)
+        if models.all() or canonical(name) in self._models:
+            models[self.model_of(name)] = False
+        if (left := int(models.sum())) < (fewest := self._fewest_speakers):
             size = f" at K = {self.cohort_size}" if self.cohort_size else ""
             raise ScorenormError(
                 f"`{self.method}`{size} needs {fewest} enrolled speakers, and removing {name!r} "
                 f"would leave {left}. Enrol others first, or bundle a row with a smaller K."
             )
-        speakers = tuple(each for each in self.speakers if each != name)
+        speakers = tuple(compress(self.speakers, models))
         tests = self.labels.tests_kept(models)
         shrunk = replace(self.keeping(models, tests), speakers=speakers, edited=True)
         return shrunk.refitted(first_new=left)
@@ -134,6 +164,16 @@ class Bundle:
         measures = self.measures.keeping(models, tests)
         labels = self.labels.keeping(models, tests)
         return replace(self, systems=systems, measures=measures, labels=labels)
+
+    def _decided(self, raws: Mapping[str, RawScores]) -> tuple[Pairs, dict[str, RawScores]]:
+        """Each test's winner, and every system's scores with those as their decisions."""
+        tables = [raw.watchlist for raw in raws.values() if raw.watchlist is not None]
+        winners = OPEN_SET.winners(tables, [each.spread for each in self.systems.values()])
+        pairs = Pairs(winners, np.arange(len(winners)))
+        return pairs, {
+            name: replace(raw, decisions=Decisions.within(table, pairs))
+            for (name, raw), table in zip(raws.items(), tables, strict=True)
+        }
 
     def _normalised(self, raws: Mapping[str, RawScores], of_tests: Matrix) -> Vector:
         """`raws` holds each system's scores of the same decisions."""
@@ -167,14 +207,15 @@ class Bundle:
 
         In verification a trial's score does not depend on who else is enrolled, so they stay.
         """
-        if self.task != "open_set":
+        if not TASKS[self.task].has_watchlist:
             return self
-        labels, count, done = self.labels, len(self.labels.speakers), 0
+        labels, count = self.labels, len(self.labels.speakers)
         winners, scores = np.empty(count, int), np.empty(count)
-        for raw in self.systems[""].scorer.score_sample():  # systems fuse only in verification
-            batch = slice(done, done := done + len(raw.decisions.test))
-            winners[batch] = raw.decisions.model
-            scores[batch] = self._normalised({"": raw}, self.measures.of_sample[batch])
+        for batch in spans(count, SCORES_AT_ONCE // len(self.speakers)):
+            raws = {name: each.scorer.score_sample(batch) for name, each in self.systems.items()}
+            pairs, raws = self._decided(raws)
+            winners[batch] = pairs.model
+            scores[batch] = self._normalised(raws, self.measures.of_sample[batch])
         high = scores >= max(self.threshold.value, labels.low_target)
         labels.warn_of_doubles(high & (winners >= first_new), winners, self.speakers)
         threshold = labels.threshold(scores, self.false_alarm_rate)
@@ -191,8 +232,8 @@ class Bundle:
             for each in system.normalisers
             if Need.WATCHLIST in METHODS[self.task][each.method].needs
         ]
-        return max(rivals, default=0) + 1 if self.task == "open_set" else 0
+        return max(rivals, default=0) + 1 if TASKS[self.task].has_watchlist else 0
 
     @cached_property
     def _models(self) -> dict[str, int]:
-        return {name: model for model, name in enumerate(self.speakers)}
+        return {canonical(name): model for model, name in enumerate(self.speakers)}

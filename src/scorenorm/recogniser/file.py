@@ -54,7 +54,7 @@ def save_bundle(bundle: Bundle, path: Path) -> None:
                 if fitted := getattr(bundle, name):
                     fitted.save(out, name)
             systems = [
-                [name, each.type, each.source, len(each.normalisers)]
+                [name, each.type, each.source, len(each.normalisers), each.spread]
                 for name, each in bundle.systems.items()
             ]
             described = {name: getattr(bundle, name) for name in _DESCRIBED}
@@ -94,11 +94,11 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
         raise _damaged(path)
     described = stored.json("bundle")
     systems = {}
-    for place, (name, kind, source, count) in enumerate(described["systems"]):
+    for place, (name, kind, source, count, *spread) in enumerate(described["systems"]):
         own = NestedArtifact(stored, f"systems/{place}")
         normalisers = [Normaliser.load(own, f"normalisers/{number}") for number in range(count)]
         scorer = resolve_name(SCORERS[kind]).load(own, needs_of(normalisers))
-        systems[name] = BundledSystem(kind, source, scorer, normalisers)
+        systems[name] = BundledSystem(kind, source, scorer, normalisers, *spread)
     described["speakers"] = tuple(described["speakers"])
     return Bundle(
         **{name: described[name] for name in _DESCRIBED},

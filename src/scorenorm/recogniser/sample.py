@@ -39,8 +39,9 @@ class SampleLabels(Fitted):
         return replace(self, model_speakers=np.append(self.model_speakers, speakers))
 
     def tests_kept(self, models: Mask) -> Mask:
-        """A speaker whom the benchmark enrolled loses their tests with their last model."""
-        return self.unknown | np.isin(self.speakers, self.model_speakers[models])
+        """A speaker loses their tests with their last model."""
+        gone = np.setdiff1d(self.model_speakers[~models], self.model_speakers[models])
+        return ~np.isin(self.speakers, gone)
 
     def keeping(self, models: Mask, tests: Mask) -> Self:
         kept = replace(self, speakers=self.speakers[tests], unknown=self.unknown[tests])

@@ -18,6 +18,7 @@ class BundledSystem(NamedTuple):
     source: str  # equal for systems that take the same samples: "audio", or a digest of vectors
     scorer: Scorer
     normalisers: Sequence[Normaliser]
+    spread: float = 1.0  # the unit of its raw scores, where a fusion chooses a winner
 
 
 def needs_of(normalisers: Sequence[Normaliser]) -> frozenset[Need]:

@@ -1,4 +1,4 @@
-"""What a system provides to a bundle: its models, and the raw scores of new calls."""
+"""A system as one object: its models, and the raw scores of any calls."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.norms.needs import Need
-from scorenorm.scores import Decisions, RawScores
+from scorenorm.scores import Pairs, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 Sample: TypeAlias = ArrayLike | str | PathLike[str]  # a vector, or the path of an audio file
@@ -23,13 +23,6 @@ class Call(NamedTuple):
     seconds: float = 0.0  # 0 where unknown
     condition: str = ""
     vector: Vector | None = None  # before the back end
-
-
-class Claims(NamedTuple):
-    """Pairs of an enrolled model and a call, to be scored in place of each call's winner."""
-
-    model: Indices
-    test: Indices
 
 
 class Scorer(ABC):
@@ -51,7 +44,7 @@ class Scorer(ABC):
         settings: dict[str, Any],
         needs: Collection[Need],
         tests: Indices,
-    ) -> Self:
+    ) -> "Scorer":
         """From the artifacts that the system's plan kept, with `protocol` and `raw` among them.
 
         `settings` are the system's and the `seed`. `tests` are the protocol's tests to keep.
@@ -59,7 +52,7 @@ class Scorer(ABC):
 
     @classmethod
     @abstractmethod
-    def load(cls, artifact: Artifact, needs: Collection[Need]) -> Self: ...
+    def load(cls, artifact: Artifact, needs: Collection[Need]) -> "Scorer": ...
 
     @abstractmethod
     def save(self, out: ArtifactWriter) -> None: ...
@@ -77,8 +70,8 @@ class Scorer(ABC):
         """A copy with only these models, and these tests of its sample."""
 
     @abstractmethod
-    def score(self, calls: Sequence[Call], claims: Claims | None) -> RawScores:
-        """The raw scores of the claims, or else of each call's winner."""
+    def score(self, calls: Sequence[Call], pairs: Pairs | None) -> RawScores:
+        """The unlabelled raw scores of the pairs; without any, the watchlist and no decisions."""
 
     @abstractmethod
     def find(self, call: Call) -> list[int]:
@@ -89,15 +82,5 @@ class Scorer(ABC):
         """Some tests of its sample, as if they had just been read."""
 
     @abstractmethod
-    def score_sample(self) -> Iterator[RawScores]:
-        """The winners of its sample's tests, in order and in batches."""
-
-
-def decisions_in(watchlist: Matrix, claims: Claims | None) -> Decisions:
-    """The claims, or else each test's winner. `watchlist` is (tests, models)."""
-    model, test = claims or (watchlist.argmax(axis=1), np.arange(len(watchlist)))
-    return unlabelled(Claims(model, test), watchlist[test, model])
-
-
-def unlabelled(claims: Claims, scores: ArrayLike) -> Decisions:
-    return Decisions(*claims, np.zeros(len(claims.test), np.int8), np.asarray(scores, np.float64))
+    def score_sample(self, tests: slice) -> RawScores:
+        """What `score` gives these tests of its sample, without pairs."""

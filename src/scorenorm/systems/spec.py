@@ -115,6 +115,10 @@ class System(Section):
     def lacks(self, need: Need, context: Context) -> str | None:
         """None if it can supply `need`; otherwise a sentence with the remedy."""
 
+    def plan_members(self, run: RunPlanner) -> dict[str, Job]:
+        """The raw scores of its `members`, all with the same decisions."""
+        return {}
+
     @abstractmethod
     def plan(self, run: RunPlanner) -> Job:
         """Add the system's jobs, and return the one that stores its `RawScores`."""

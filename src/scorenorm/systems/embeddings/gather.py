@@ -8,7 +8,7 @@ from scorenorm.scores import Conditions, Decisions, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.embeddings.groups import VectorSet
 from scorenorm.systems.embeddings.training import BackendSettings, Trained, make_backend
-from scorenorm.systems.embeddings.vectors import CohortSettings, embed
+from scorenorm.systems.embeddings.vectors import CohortSettings, score_vectors
 
 
 def score_embeddings(
@@ -37,23 +37,13 @@ def store_scores(
 ) -> None:
     """The keywords are those that `VectorSystem.plan_gather` adds to a job."""
     out.json("dimensions", vectors.values.shape[1])
-    embedded, member_conditions = embed(
+    raw, embedded = score_vectors(
         vectors,
-        trials.models,
-        trials.tests,
-        pairs=None if trials.open_set else (trials.model, trials.test),
+        trials,
         trained=Trained.load(backend) if backend else make_backend(BackendSettings(mean=mean)),
         settings=CohortSettings(**settings),
         set_aside=set_aside,
         seed=seed,
     )
-    watchlist = closeness = conditions = None
-    if trials.open_set:
-        watchlist, closeness = embedded.watchlist_and_closeness()
-        decisions = Decisions.of_winners(trials, watchlist)
-    else:
-        decisions = Decisions.of_trials(trials, embedded.score_trials(trials.model, trials.test))
     embedded.save(out)
-    if embedded.members is not None:
-        conditions = Conditions.of_labels(member_conditions, trials.tests.conditions)
-    RawScores(decisions, watchlist, closeness, conditions=conditions).save(out)
+    raw.save(out)

@@ -105,6 +105,11 @@ class VectorSet:
             )
 
 
+def mean_vector(vectors: Matrix) -> Vector:
+    """What stands for a model or cohort member of several utterances."""
+    return vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+
+
 def transformed(
     file: VectorSet, sides: Sequence[Groups], backend: Backend, *, enrolled: bool = False
 ) -> tuple[Matrix, list[Indices]]:
@@ -121,7 +126,7 @@ def transformed(
         for group in np.flatnonzero(groups.counts > 1):
             rows[-1][group] = count + len(means)
             own = groups.rows[starts[group] : starts[group] + groups.counts[group]]
-            means.append(file.values[own].mean(axis=0, dtype=np.float64).astype(np.float32))
+            means.append(mean_vector(file.values[own]))
     used = np.bincount(np.concatenate(rows), minlength=count) > 0
     vectors = file.values if used[:count].all() else file.values[used[:count]]
     vectors = np.vstack([vectors, *means]) if means else vectors

@@ -1,4 +1,4 @@
-"""A back end with its enrolled vectors and cohort, in a bundle."""
+"""Speaker vectors under a back end. The workflow, `norm` and bundles all score with this."""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -7,26 +7,34 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.backends.base import Backend
-from scorenorm.backends.embedded import Embedded, VectorCohort
-from scorenorm.backends.registry import load_backend, save_backend
+from scorenorm.backends.embedded import Embedded, VectorCohort, pair_scores
+from scorenorm.backends.base import load_backend, save_backend
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.needs import Need
 from scorenorm.norms.ranking import spans
 from scorenorm.protocols.trials import Trials
-from scorenorm.scores import Conditions, RawScores
+from scorenorm.scores import Conditions, Decisions, Pairs, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.scorer import Call, Claims, Sample, Scorer, decisions_in, unlabelled
+from scorenorm.systems.embeddings.groups import mean_vector
+from scorenorm.systems.scorer import Call, Sample, Scorer
+from scorenorm.tasks.registry import task_of
 
-SCORES_AT_ONCE = 2**22
+MAX_WATCHLIST_SCORES = 150_000_000
+_OF_WATCHLIST = frozenset({Need.WATCHLIST, Need.CLOSENESS})
 _ARRAYS = ("models", "members", "member_conditions", "sample", "sample_conditions")
 
 
 @dataclass(frozen=True, eq=False)
 class VectorScorer(Scorer):
-    """All its vectors are already transformed by the back end."""
+    """All its vectors are already transformed by the back end.
+
+    Model i is `models[model_rows[i]]`, and likewise for the sample. In a benchmark the two are one
+    matrix, so that speech which is both a model and a test meets the cohort only once.
+    """
 
     hears_audio: ClassVar[bool] = False
 
@@ -34,10 +42,32 @@ class VectorScorer(Scorer):
     backend: Backend
     dimensions: int  # of a vector as it is given
     models: Matrix
+    model_rows: Indices
     members: Matrix  # no rows if no method needs a cohort
-    member_conditions: np.typing.NDArray[np.str_]
+    member_conditions: NDArray[np.str_]
     sample: Matrix
-    sample_conditions: np.typing.NDArray[np.str_]
+    sample_rows: Indices
+    sample_conditions: NDArray[np.str_]
+
+    @staticmethod
+    def of_protocol(
+        embedded: Embedded, dimensions: int, member_conditions: Sequence[str], trials: Trials
+    ) -> "VectorScorer":
+        """With all the protocol's tests as its sample, and able to serve any method."""
+        vectors, members = embedded.vectors, embedded.members
+        needs = set(_OF_WATCHLIST) if task_of(trials).has_watchlist else set()
+        return VectorScorer(
+            needs=needs if members is None else needs | {Need.CONDITIONS},
+            backend=embedded.backend,
+            dimensions=dimensions,
+            models=vectors,
+            model_rows=embedded.model_rows,
+            members=vectors[:0] if members is None else members,
+            member_conditions=np.array(member_conditions, str),
+            sample=vectors,
+            sample_rows=embedded.test_rows,
+            sample_conditions=np.array(trials.tests.conditions, str),
+        )
 
     @classmethod
     def of_run(
@@ -46,93 +76,120 @@ class VectorScorer(Scorer):
         settings: dict[str, Any],
         needs: Collection[Need],
         tests: Indices,
-    ) -> Self:
+    ) -> "VectorScorer":
         raw, trials = parts["raw"], Trials.load(parts["protocol"])
-        embedded = Embedded.load(raw)
-        members, conditions = embedded.vectors[:0], np.array([], str)
-        if embedded.members is not None and set(needs) - {Need.WATCHLIST, Need.CLOSENESS}:
-            names = np.array([*raw.json("conditions/names"), ""])
-            members, conditions = embedded.members, names[raw.array("conditions/members")]
-        return cls(
-            needs=needs,
-            backend=embedded.backend,
-            dimensions=raw.json("dimensions"),
-            models=embedded.vectors[embedded.model_rows],
-            members=members,
-            member_conditions=conditions,
-            sample=embedded.vectors[embedded.test_rows[tests]],
-            sample_conditions=np.array(trials.tests.conditions)[tests],
-        )
+        embedded, conditions = Embedded.load(raw), []
+        if embedded.members is not None and set(needs) - _OF_WATCHLIST:
+            names = [*raw.json("conditions/names"), ""]
+            conditions = [names[each] for each in raw.array("conditions/members")]
+        else:
+            embedded = replace(embedded, members=None)
+        whole = cls.of_protocol(embedded, raw.json("dimensions"), conditions, trials)
+        kept = np.isin(np.arange(len(trials.tests)), tests)
+        return replace(whole, needs=needs).keeping(np.ones(len(trials.models), bool), kept)
 
     @classmethod
-    def load(cls, artifact: Artifact, needs: Collection[Need]) -> Self:
+    def load(cls, artifact: Artifact, needs: Collection[Need]) -> "VectorScorer":
         arrays = {name: artifact.array(name) for name in _ARRAYS}
-        return cls(needs, load_backend(artifact), artifact.json("dimensions"), **arrays)
+        arrays["model_rows"] = np.arange(len(arrays["models"]))
+        arrays["sample_rows"] = np.arange(len(arrays["sample"]))
+        return VectorScorer(needs, load_backend(artifact), artifact.json("dimensions"), **arrays)
 
     def save(self, out: ArtifactWriter) -> None:
         save_backend(out, self.backend)
         out.json("dimensions", self.dimensions)
+        own = self._holding(self._enrolled, self.sample[self.sample_rows])
         for name in _ARRAYS:
-            out.array(name, getattr(self, name))
+            out.array(name, getattr(own, name))
 
     def read(self, sample: Sample) -> Call:
         vector = self._vector(sample)
         return Call(self._transformed(vector[None].copy(), 1), vector=vector)
 
     def with_models(self, enrolments: Sequence[Sequence[Call]]) -> Self:
-        models = [self.models]
+        models = [self._enrolled]
         for calls in enrolments:
-            mean = np.array([call.vector for call in calls], np.float64).mean(axis=0)
-            models.append(self._transformed(mean[None].astype(np.float32), len(calls)))
-        return replace(self, models=np.concatenate(models))
+            mean = mean_vector(np.array([call.vector for call in calls]))
+            models.append(self._transformed(mean[None], len(calls)))
+        return self._holding(np.concatenate(models), self.sample[self.sample_rows])
 
     def keeping(self, models: Mask, tests: Mask) -> Self:
-        sample, conditions = self.sample[tests], self.sample_conditions[tests]
-        return replace(
-            self, models=self.models[models], sample=sample, sample_conditions=conditions
-        )
+        kept = self._holding(self._enrolled[models], self.sample[self.sample_rows[tests]])
+        return replace(kept, sample_conditions=self.sample_conditions[tests])
 
-    def score(self, calls: Sequence[Call], claims: Claims | None) -> RawScores:
+    def score(self, calls: Sequence[Call], pairs: Pairs | None) -> RawScores:
         tests = calls[0].values if len(calls) == 1 else np.concatenate([c.values for c in calls])
+        return self._score(tests, None, [call.condition for call in calls], pairs)
+
+    def score_protocol(self, trials: Trials) -> RawScores:
+        """The task's decisions on the trials that it was made with."""
+        task, models, tests = task_of(trials), len(trials.models), len(trials.tests)
+        if task.has_watchlist and (count := models * (models + tests)) > MAX_WATCHLIST_SCORES:
+            raise ScorenormError(
+                f"an open set of {models:,} models and {tests:,} tests needs {count:,} scores, "
+                f"and the limit is {MAX_WATCHLIST_SCORES:,}. Use fewer tests or models."
+            )
+        raw = self._score(self.sample, self.sample_rows, trials.tests.conditions, task.pairs(trials))
+        return task.decide(raw, trials)
+
+    def find(self, call: Call) -> list[int]:
+        alike = np.isclose(self.sample[self.sample_rows, 0], call.values[0, 0], 1e-4, 1e-4)
+        vectors = self.sample[self.sample_rows[tests := np.flatnonzero(alike)]]
+        return tests[np.isclose(vectors, call.values, 1e-4, 1e-4).all(axis=1)].tolist()
+
+    def sample_calls(self, tests: Indices) -> list[Call]:
+        rows, conditions = self.sample_rows[tests], self.sample_conditions[tests].tolist()
+        return [
+            Call(self.sample[row, None], condition=condition)
+            for row, condition in zip(rows, conditions, strict=True)
+        ]
+
+    def score_sample(self, tests: slice) -> RawScores:
+        conditions = self.sample_conditions[tests].tolist()
+        return self._score(self.sample, self.sample_rows[tests], conditions, None)
+
+    def _score(
+        self, tests: Matrix, rows: Indices | None, labels: list[str], pairs: Pairs | None
+    ) -> RawScores:
+        """Of these `rows` of `tests`, or of all. `labels` are their conditions."""
         watchlist = closeness = cohort = conditions = None
-        if claims is None or Need.WATCHLIST in self.needs:
-            watchlist = self.backend.test_features(tests) @ self._model_features.T
-            decisions = decisions_in(watchlist, claims)
+        if pairs is None or Need.WATCHLIST in self.needs:
+            features = self.backend.test_features(tests if rows is None else tests[rows])
+            watchlist = features @ self._model_features.T
+            decisions = Decisions.within(watchlist, pairs)
         else:
-            pairs = self.models[claims.model], tests[claims.test]
-            decisions = unlabelled(claims, self.backend.score_pairs(*pairs))
+            sides = self.model_rows[pairs.model], pairs.test if rows is None else rows[pairs.test]
+            decisions = Decisions.of_pairs(
+                pairs, pair_scores(self.backend, self.models, *sides, tests)
+            )
         if Need.CLOSENESS in self.needs:
             closeness = self._closeness
         if len(self.members):
-            cohort = self._cohort.for_calls(tests)
+            cohort = self._cohort.for_calls(tests, rows)
         if Need.CONDITIONS in self.needs:
-            of_tests = [call.condition for call in calls]
-            conditions = Conditions.of_labels(self.member_conditions.tolist(), of_tests)
+            conditions = Conditions.of_labels(self.member_conditions.tolist(), labels)
         return RawScores(decisions, watchlist, closeness, None, cohort, conditions)
 
-    def find(self, call: Call) -> list[int]:
-        alike = np.flatnonzero(np.isclose(self.sample[:, 0], call.values[0, 0], 1e-4, 1e-4))
-        return alike[np.isclose(self.sample[alike], call.values, 1e-4, 1e-4).all(axis=1)].tolist()
+    def _holding(self, models: Matrix, sample: Matrix) -> Self:
+        held = replace(self, models=models, model_rows=np.arange(len(models)))
+        return replace(held, sample=sample, sample_rows=np.arange(len(sample)))
 
-    def sample_calls(self, tests: Indices) -> list[Call]:
-        conditions = self.sample_conditions
-        return [Call(self.sample[test, None], condition=str(conditions[test])) for test in tests]
-
-    def score_sample(self) -> Iterator[RawScores]:
-        for span in spans(len(self.sample), SCORES_AT_ONCE // len(self.models)):
-            yield self.score(self.sample_calls(np.arange(span.start, span.stop)), None)
+    @property
+    def _enrolled(self) -> Matrix:
+        return self.models[self.model_rows]
 
     @cached_property
     def _model_features(self) -> Matrix:
-        return self.backend.model_features(self.models)
+        return self.backend.model_features(self._enrolled)
 
     @cached_property
     def _cohort(self) -> VectorCohort:
-        return VectorCohort(self.backend, self.members, self.models, self.models[:0])
+        models = self.models
+        return VectorCohort(self.backend, self.members, models, models[:0], self.model_rows)
 
     @cached_property
     def _closeness(self) -> Matrix:
-        return self.backend.closeness(self.models, self.models)
+        return self.backend.closeness(enrolled := self._enrolled, enrolled)
 
     def _vector(self, sample: Sample) -> Vector:
         """A float32 copy of the sample."""

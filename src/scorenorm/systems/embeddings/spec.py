@@ -8,7 +8,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, likely_meant
+from scorenorm.backends.registry import BACKENDS
 from scorenorm.formats.settings import ExistingFiles, ExistingVectors
 from scorenorm.formats.speakers import has_conditions
 from scorenorm.formats.text import joined_paths
@@ -36,12 +37,14 @@ def _paths(*keys: str | None) -> list[Path]:
     return [Path(path) for key in keys if key for path in joined_paths(key)]
 
 
-def _lower(given: object) -> object:
-    return given.lower() if isinstance(given, str) else given
+def _backend(given: object) -> str:
+    if (name := str(given).lower()) not in BACKENDS:
+        raise ValueError(f"`{given}` is not a back end. {likely_meant(name, BACKENDS)}")
+    return name
 
 
 class BackendKeys(Section):
-    backend: Annotated[Literal["cosine", "wccn", "plda"], BeforeValidator(_lower)] = "cosine"
+    backend: Annotated[str, BeforeValidator(_backend)] = "cosine"
     mean: ExistingFile | None = None
     train: ExistingVectors | None = None
     train_ids: ExistingFile | None = None

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from pkgutil import resolve_name
+from scorenorm.backends.registry import BACKENDS
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +14,7 @@ from scorenorm.backends.base import Backend
 from scorenorm.backends.cosine import Cosine
 from scorenorm.backends.kaldi import read_kaldi_backend
 from scorenorm.backends.plda import Plda
-from scorenorm.backends.registry import load_backend, save_backend
+from scorenorm.backends.base import load_backend, save_backend
 from scorenorm.backends.scatter import mean_of
 from scorenorm.backends.wccn import Wccn
 from scorenorm.errors import ScorenormError, a_few, warn
@@ -87,34 +89,35 @@ def make_backend(settings: BackendSettings, world: Labelled | None = None) -> Tr
     _warn_of_unused(settings)
     if settings.backend == "cosine":
         return Trained(Cosine(mean), {} if mean is None else {str(settings.mean): len(mean)})
-    backend: Wccn | Plda
+    backend: Backend
     if settings.backend == "plda" and settings.kaldi_backend:
-        source, seen = settings.kaldi_backend, []
-        backend = read_kaldi_backend(Path(source))
+        backend = plda = read_kaldi_backend(Path(settings.kaldi_backend))
+        source, dimension, seen = settings.kaldi_backend, len(plda.mean), []
     else:
         # The protocol keeps the world's speakers apart, and two corpora may name theirs alike.
         (vectors, speakers), names = (world, []) if world else _read_labelled(settings)
-        source = vectors.name
+        source, dimension = vectors.name, vectors.values.shape[1]
         backend = _fitted(settings, vectors, speakers)
         seen = [Outside.of("A back end's training set", vectors, names)]
-    dimensions = {source: len(backend.mean)}
     if settings.adapt and isinstance(backend, Plda):
         vectors = VectorSet.read(settings.adapt, need_ids=False)
-        vectors.require_dimension(len(backend.mean), source)
+        vectors.require_dimension(dimension, source)
         vectors.require_nonzero(vectors.each())
         seen.append(Outside.of("The set to adapt to", vectors, []))
         mean = mean_of(vectors.values) if mean is None else mean
     if mean is not None:
-        if len(mean) != len(backend.mean):
+        if len(mean) != dimension:
             raise ScorenormError(
-                f"{settings.mean}: {len(mean)} dimensions, but {source} has {len(backend.mean)}. "
+                f"{settings.mean}: {len(mean)} dimensions, but {source} has {dimension}. "
                 "Extract both with the same model."
             )
-        backend = replace(backend, mean=mean)
+        if not hasattr(backend, "mean"):
+            raise ScorenormError(f"`{settings.backend}` subtracts no mean. Remove `mean`.")
+        backend = replace(backend, mean=mean)  # type: ignore[call-arg]
     if settings.adapt and isinstance(backend, Plda):
         with _naming(vectors):
             backend = backend.adapted(vectors.values)
-    return Trained(backend, dimensions, seen)
+    return Trained(backend, {source: dimension}, seen)
 
 
 def _read_labelled(settings: BackendSettings) -> tuple[Labelled, list[str]]:
@@ -129,17 +132,14 @@ def _read_labelled(settings: BackendSettings) -> tuple[Labelled, list[str]]:
     return (vectors, speakers), sorted(trained_on | others)
 
 
-def _fitted(settings: BackendSettings, vectors: VectorSet, speakers: list[str]) -> Wccn | Plda:
+def _fitted(settings: BackendSettings, vectors: VectorSet, speakers: list[str]) -> Backend:
     vectors.require_nonzero(vectors.each())
     index = {name: place for place, name in enumerate(sorted(set(speakers)))}
     labels = np.array([index[name] for name in speakers])
-    options = {"shrinkage": settings.shrinkage}
+    kind: type[Backend] = resolve_name(BACKENDS[settings.backend])
     with _naming(vectors):
-        backend: Wccn | Plda = (
-            Wccn.fit(vectors.values, labels, **options)
-            if settings.backend == "wccn"
-            else Plda.fit(vectors.values, labels, lda_dim=settings.lda_dim, **options)
-        )
+        options = {key: getattr(settings, key) for key in kind.options}
+        backend = kind.fit(vectors.values, labels, **options)
     if lone := [name for name, count in zip(index, np.bincount(labels), strict=True) if count == 1]:
         warn(
             f"{vectors.name}: {len(lone):,} of the {len(index):,} training speakers have one "
@@ -152,11 +152,12 @@ def _warn_of_unused(settings: BackendSettings) -> None:
     """Not an error, since a list of back ends shares one set of keys."""
     if settings.backend == "cosine":
         user, keys = "`cosine`", ["train", "lda_dim", "shrinkage", "adapt", "kaldi_backend"]
-    elif settings.backend == "wccn":
-        user, keys = "`wccn`", ["lda_dim", "adapt", "kaldi_backend"]
+    elif settings.backend == "plda":
+        user = "PLDA from `kaldi_backend`"
+        keys = ["train", "lda_dim", "shrinkage"] * bool(settings.kaldi_backend)
     else:
-        user, keys = "PLDA from `kaldi_backend`", ["train", "lda_dim", "shrinkage"]
-        keys *= bool(settings.kaldi_backend)
+        user, used = f"`{settings.backend}`", resolve_name(BACKENDS[settings.backend]).options
+        keys = [k for k in ("lda_dim", "shrinkage", "adapt", "kaldi_backend") if k not in used]
     if unused := [key for key in keys if getattr(settings, key) is not None]:
         warn(f"{user} does not use `{'` or `'.join(unused)}`.")
 

@@ -1,4 +1,4 @@
-"""Check and transform the vectors that a protocol uses."""
+"""Check, transform and score the vectors that a protocol uses."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,7 +12,10 @@ from scorenorm.backends.embedded import Embedded
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.formats.ids import locate
 from scorenorm.formats.speakers import UtteranceInfo, read_speakers
-from scorenorm.protocols.trials import Side
+from scorenorm.protocols.trials import Side, Trials
+from scorenorm.scores import RawScores
+from scorenorm.systems.embeddings.scorer import VectorScorer
+from scorenorm.tasks.registry import task_of
 from scorenorm.systems.embeddings import leaks
 from scorenorm.systems.embeddings.groups import Groups, VectorSet, sample_of, transformed
 from scorenorm.systems.embeddings.outside import Outside, look_foreign, spread_sample
@@ -41,22 +44,25 @@ class _Members(NamedTuple):
     table: Table
 
 
-def embed(
+class Scored(NamedTuple):
+    raw: RawScores
+    embedded: Embedded  # the vectors behind it
+
+
+def score_vectors(
     file: VectorSet,
-    models: Side,
-    tests: Side,
+    trials: Trials,
     *,
-    pairs: tuple[Indices, Indices] | None,
     trained: Trained,
     settings: CohortSettings,
     set_aside: Side | None = None,
     seed: int = 0,
-) -> tuple[Embedded, list[str]]:
-    """A protocol's vectors, ready to score, and the condition of each cohort member.
+) -> Scored:
+    """Check a protocol's vectors for leaks, and score its trials.
 
-    `pairs` holds the trials' models and tests, and is None in an open set. `set_aside` is the
-    protocol's own cohort, which serves where the settings name no cohort file.
+    `set_aside` is the protocol's own cohort, which serves where the settings name no cohort file.
     """
+    models, tests, pairs = trials.models, trials.tests, task_of(trials).pairs(trials)
     enrolled, tested = file.groups(models, tests)
     sides = enrolled, tested
     file.require_nonzero(*sides)
@@ -93,7 +99,9 @@ def embed(
         conditions = [cohort.conditions.get(name, "") for name in cohort.groups.ids]
     lengths = file.lengths(*sides)  # the transform may overwrite the file's values
     vectors, (model_rows, test_rows) = transformed(file, sides, backend, enrolled=True)
-    return Embedded(backend, vectors, model_rows, test_rows, members, *lengths), conditions
+    embedded = Embedded(backend, vectors, model_rows, test_rows, members, *lengths)
+    scorer = VectorScorer.of_protocol(embedded, file.values.shape[1], conditions, trials)
+    return Scored(scorer.score_protocol(trials), embedded)
 
 
 def _members(settings: CohortSettings, file: VectorSet, set_aside: Side | None) -> _Members | None:

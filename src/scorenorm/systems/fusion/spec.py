@@ -7,7 +7,8 @@ from pydantic import field_validator
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.needs import Need
 from scorenorm.settings import Words
-from scorenorm.store.jobs import Job
+from scorenorm.store.jobs import Inputs, Job
+from scorenorm.tasks.registry import TASKS
 from scorenorm.systems.spec import Context, RunPlanner, System
 
 
@@ -29,16 +30,21 @@ class FusionSystem(System):
         return self.of
 
     def check(self, context: Context) -> None:
-        if context.task.has_watchlist:
-            raise ScorenormError(
-                "in an open set each system normalises its own winner, so their scores are not of "
-                "the same trial. Use `task: verification`, or the method `fused` in each system."
-            )
+        """Each member answers for itself."""
 
     def lacks(self, need: Need, context: Context) -> str | None:
         """Each member answers for itself."""
         return None
 
+    def plan_members(self, run: RunPlanner) -> dict[str, Job]:
+        if not TASKS[run.task].has_watchlist:
+            return run.members
+        inputs: Inputs = {"protocol": run.protocol, "scores": list(run.members.values())}
+        return {
+            name: run.add("gather", "fusion.winners:decide_together", inputs, member=place)
+            for place, name in enumerate(run.members)
+        }
+
     def plan(self, run: RunPlanner) -> Job:
-        """All its rows are fitted, `none` too, so of the raw scores it needs only the trials."""
-        return run.members[self.of[0]]
+        """All its rows are fitted, `none` too, so of the raw scores it needs only the decisions."""
+        return self.plan_members(run)[self.of[0]]

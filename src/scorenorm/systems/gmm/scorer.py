@@ -16,14 +16,14 @@ from scorenorm.models.gmm import FrameBatch, GmmBank, batches
 from scorenorm.models.gmm_map import MapBank, map_offsets
 from scorenorm.norms.needs import Need
 from scorenorm.protocols.segments import load_segments
-from scorenorm.scores import Conditions, RawScores, StoredCohort
+from scorenorm.scores import Conditions, Decisions, Pairs, RawScores, StoredCohort
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.gmm.enrol import train_model
 from scorenorm.systems.gmm.mixtures import AdaptedMixtures, Mixtures, StoredModels
 from scorenorm.systems.gmm.score import BATCH_FRAMES
 from scorenorm.systems.gmm.speech import is_speechless
 from scorenorm.systems.gmm.storage import load_world, packed, unpacked
-from scorenorm.systems.scorer import Call, Claims, Sample, Scorer, decisions_in
+from scorenorm.systems.scorer import Call, Sample, Scorer
 
 _COHORT_NEEDS = {Need.MODEL_COHORT, Need.TEST_COHORT}
 _LISTS = ("models", "enrolments", "members", "member_speech", "detectors", "sample")
@@ -171,15 +171,15 @@ class GmmScorer(Scorer):
             sample_scores=scores._replace(watchlist=scores.watchlist[:, models]),
         )
 
-    def score(self, calls: Sequence[Call], claims: Claims | None) -> RawScores:
+    def score(self, calls: Sequence[Call], pairs: Pairs | None) -> RawScores:
         frames = [call.values for call in calls]
         speech, count = self._kind.prepare(frames), len(calls)
-        if claims is None or Need.WATCHLIST in self.needs:
+        if pairs is None or Need.WATCHLIST in self.needs:
             watchlist = self._enrolled.score(speech)
         else:  # only the claimed pairs are scored
             watchlist = np.zeros((count, len(self.models)))
-            for test in np.unique(claims.test).tolist():
-                models = claims.model[claims.test == test]
+            for test in np.unique(pairs.test).tolist():
+                models = pairs.model[pairs.test == test]
                 watchlist[test, models] = self._enrolled.score(speech, test, models)[0]
         world = self._kind.world_scores(speech) if len(self.world) else np.zeros(count)
         x = np.zeros((count, len(self.member_speakers)))
@@ -190,7 +190,7 @@ class GmmScorer(Scorer):
         else:
             labels = [call.condition for call in calls]
             conditions = Conditions.of_labels([], labels, self.settings["condition_names"]).of_tests
-        return self._raw(_TestScores(watchlist, world, x, conditions), claims)
+        return self._raw(_TestScores(watchlist, world, x, conditions), pairs)
 
     def find(self, call: Call) -> list[int]:
         return [
@@ -203,14 +203,14 @@ class GmmScorer(Scorer):
         names, conditions = [*self.settings["condition_names"], ""], self.sample_scores.conditions
         return [Call(self.sample[test], condition=names[conditions[test]]) for test in tests]
 
-    def score_sample(self) -> Iterator[RawScores]:
-        yield self._raw(self.sample_scores, None)
+    def score_sample(self, tests: slice) -> RawScores:
+        return self._raw(_TestScores._make(each[tests] for each in self.sample_scores), None)
 
-    def _raw(self, scores: _TestScores, claims: Claims | None) -> RawScores:
+    def _raw(self, scores: _TestScores, pairs: Pairs | None) -> RawScores:
         cohort = StoredCohort(self.model_cohort, scores.cohort, None, self.member_speakers)
         names = self.settings["condition_names"]
         return RawScores(
-            decisions_in(scores.watchlist, claims),
+            Decisions.within(scores.watchlist, pairs),
             scores.watchlist,
             self.closeness,
             scores.world,

@@ -10,6 +10,7 @@ from scorenorm.formats.ids import locate, positions
 from scorenorm.formats.scores import ScoreList, ScoreTable, read_score_table, read_scores
 from scorenorm.formats.speakers import read_speakers
 from scorenorm.protocols.trials import Side, Trials
+from scorenorm.tasks.registry import task_of
 from scorenorm.scores import Decisions, RawScores, StoredCohort
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.embeddings.leaks import names_in, with_speakers
@@ -43,14 +44,14 @@ def import_scores(
         cohort_speakers,
         speakers,
     )
-    RawScores(decisions, watchlist, closeness, cohort=cohort).save(out)
+    raw = RawScores(decisions, watchlist, closeness, cohort=cohort)
+    task_of(trials).decide(raw, trials).save(out)
 
 
 def _decisions(trials: Trials, scores: ScoreList) -> tuple[Decisions, Matrix | None]:
-    """The trials' scores and, in an open set, the (tests, models) score matrix."""
+    """The trials' scores or, in an open set, the (tests, models) score matrix."""
     ids = trials.models.ids, trials.tests.ids
-    if not trials.open_set:
-        pairs = trials.model, trials.test
+    if pairs := task_of(trials).pairs(trials):
         rows = (
             scores.rows_in_order(len(pairs[0])) if scores.is_bare else scores.rows_of(*ids, *pairs)
         )
@@ -59,10 +60,10 @@ def _decisions(trials: Trials, scores: ScoreList) -> tuple[Decisions, Matrix | N
                 f"{scores.name}: {odd.sum():,} of its labels differ from the trials', which are "
                 "used. Check that both are of one list, and that `columns` names the right score."
             )
-        return Decisions.of_trials(trials, scores.score[rows]), None
+        return Decisions.of_pairs(pairs, scores.score[rows]), None
     test, model = np.indices((len(trials.tests), len(trials.models)), np.int32)
     watchlist = scores.score[scores.rows_of(*ids, model.ravel(), test.ravel())].reshape(test.shape)
-    return Decisions.of_winners(trials, watchlist), watchlist
+    return Decisions.of_pairs(None), watchlist
 
 
 def _closeness(models: Side, table: ScoreTable) -> Matrix:
