@@ -12,9 +12,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from vectors import save, write
 
 from scorenorm.backends import scatter
+from scorenorm.backends.base import load_backend, save_backend
 from scorenorm.backends.kaldi import read_kaldi_backend
 from scorenorm.backends.plda import Plda
-from scorenorm.backends.base import load_backend, save_backend
 from scorenorm.backends.wccn import Wccn
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.store.artifact import Artifact, write_artifact

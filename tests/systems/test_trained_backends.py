@@ -8,8 +8,8 @@ import yaml
 from typer.testing import CliRunner
 from vectors import example, save, speaker_of, write, write_embeddings
 
-from scorenorm.backends.plda import Plda
 from scorenorm.backends.base import load_backend
+from scorenorm.backends.plda import Plda
 from scorenorm.backends.wccn import Wccn
 from scorenorm.cli.main import app
 from scorenorm.errors import ScorenormError, ScorenormWarning

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import ClassVar, Self
-from scorenorm.backends.registry import BACKENDS
-from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.backends.registry import BACKENDS
+from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.store.fitted import Fitted
 
 

@@ -6,9 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
-from scorenorm.backends.base import Backend
-from scorenorm.backends.base import load_backend, save_backend
-from scorenorm.errors import ScorenormError
+from scorenorm.backends.base import Backend, load_backend, save_backend
 from scorenorm.scores import Cohort, RawScores, Rows
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
@@ -116,7 +114,9 @@ def pair_scores(
     others, scores = vectors if others is None else others, np.empty(len(models))
     for start in range(0, len(scores), TRIALS_AT_ONCE):
         part = slice(start, start + TRIALS_AT_ONCE)
-        scores[part] = backend.score_pairs(vectors.take(models[part], 0), others.take(tests[part], 0))
+        scores[part] = backend.score_pairs(
+            vectors.take(models[part], 0), others.take(tests[part], 0)
+        )
     return scores
 
 

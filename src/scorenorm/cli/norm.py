@@ -19,7 +19,8 @@ from scorenorm.progress import show_progress
 
 if TYPE_CHECKING:
     from scorenorm.arrays import Vector
-    from scorenorm.systems.embeddings.direct import DirectScores
+    from scorenorm.protocols.trials import Trials
+    from scorenorm.scores import Decisions
     from scorenorm.systems.embeddings.training import BackendSettings
 
 DEFAULT_SIZE = 300
@@ -128,12 +129,18 @@ def normalise(
     scorenorm norm --vectors xvector.scp --cohort spk_xvector.scp --trials trials \\
         --mean mean_vec.npy --method asnorm1 --cohort-size 300 -o scores.txt
     """
+    from scorenorm.formats.trials import read_trials
     from scorenorm.formats.vector_files import vector_files
     from scorenorm.norms.apply import apply_method
     from scorenorm.norms.normalised import require_finite
     from scorenorm.norms.normaliser import available_members
-    from scorenorm.systems.embeddings.direct import DirectSettings, listed_scores, winner_scores
-    from scorenorm.systems.embeddings.vectors import CohortSettings
+    from scorenorm.norms.plugin_input import PluginInput
+    from scorenorm.protocols.gallery import open_set_of
+    from scorenorm.protocols.listed import enrolment_of
+    from scorenorm.systems.embeddings.direct import trials_of
+    from scorenorm.systems.embeddings.groups import VectorSet
+    from scorenorm.systems.embeddings.training import make_backend
+    from scorenorm.systems.embeddings.vectors import CohortSettings, score_vectors
     from scorenorm.systems.embeddings.wespeaker import quality_measures
 
     require_trials_or_gallery(trials, gallery, probes, open_set=open_set)
@@ -168,20 +175,36 @@ def normalise(
 
     show_progress()
     with opened_output(output, inputs=read) as file:
-        members = CohortSettings(cohort, cohort_ids, cohort_speakers, None, allow_overlap, speakers)
-        settings = DirectSettings(vectors, vector_ids, training, members, exact_names)
-        if open_set:
-            scored = winner_scores(settings, gallery, probes, trials, columns, enrolment)
+        described = speakers if ":" in method else None  # only a plug-in reads more than overlap
+        if gallery and probes:
+            protocol = open_set_of(gallery, probes, described, exact_names=exact_names)
+            labelled = True
         else:
-            scored = listed_scores(settings, str(trials), columns, enrolment)
-        size = cohort_size or min(DEFAULT_SIZE, available_members(scored.raw, chosen))
+            listed = read_trials(
+                str(trials), columns=columns, need_labels=False, option="--columns"
+            )
+            enrolled = enrolment_of(listed, enrolment, exact_names=exact_names)
+            protocol = trials_of(listed, enrolled, described, name=str(trials), open_set=open_set)
+            labelled = listed.target is not None
+        trained = make_backend(training)  # first, so that its vectors are freed by now
+        members = CohortSettings(cohort, cohort_ids, cohort_speakers, None, allow_overlap, speakers)
+        raw, embedded = score_vectors(
+            VectorSet.read(vectors, vector_ids), protocol, trained=trained, settings=members
+        )
+        size = cohort_size or min(DEFAULT_SIZE, available_members(raw, chosen))
+        given = PluginInput(**vars(raw), sides=(protocol.models, protocol.tests), embedded=embedded)
         with redirect_stdout(sys.stderr):  # a plug-in may print
-            [(_, scores)] = apply_method(scored.raw, task, chosen.name, [size])
+            [(_, scores)] = apply_method(given, task, chosen.name, [size])
         require_finite(scores, chosen.name)
         measures = []
         if output_format is Format.wespeaker:
-            measures = quality_measures(settings, scored, size if chosen.sized else None)
-        file.writelines(_lines(scored, scores, measures))
+            if not (cohort and labelled) or open_set:
+                raise ScorenormError(
+                    "--format wespeaker needs a --cohort and labelled --trials, without --open-set."
+                )
+            top = size if chosen.sized else None
+            measures = quality_measures(vectors, vector_ids, protocol, embedded, top)
+        file.writelines(_lines(protocol, raw.decisions, scores, measures, labelled=labelled))
 
 
 def _backend(mean: str | None, **options: object) -> "tuple[BackendSettings, list[Path]]":
@@ -223,20 +246,26 @@ def _method(name: str, task: str) -> Method:
     raise ScorenormError(f"--method: `{name}` is not a method of this command. {advice}")
 
 
-def _lines(scored: "DirectScores", scores: "Vector", measures: list["Vector"]) -> Iterator[str]:
+def _lines(
+    trials: "Trials",
+    listed: "Decisions",
+    scores: "Vector",
+    measures: list["Vector"],
+    *,
+    labelled: bool,
+) -> Iterator[str]:
     """`measures` follow the label. They hold a value per model and per test, in turn."""
     import numpy as np
 
     from scorenorm.scores import LABEL_NAMES
 
-    listed = scored.raw.decisions
-    gap = "\t" if " " in "".join([*scored.model_ids, *scored.test_ids]) else " "
+    gap = "\t" if " " in "".join([*trials.models.ids, *trials.tests.ids]) else " "
     line = f"%s{gap}%s{gap}%.{5 if measures else 6}f"
     rest, width = f"{gap}%.4f" * len(measures) + "\n", 3 + len(measures)
-    ends = [f"{gap}{LABEL_NAMES[label]}{rest}" if scored.labelled else rest for label in (0, 1, -1)]
+    ends = [f"{gap}{LABEL_NAMES[label]}{rest}" if labelled else rest for label in (0, 1, -1)]
     models, tests, templates = (
         np.array(texts, dtype=object)
-        for texts in (scored.model_ids, scored.test_ids, [line + end for end in ends])
+        for texts in (trials.models.ids, trials.tests.ids, [line + end for end in ends])
     )
     for start in range(0, len(scores), LINES_AT_ONCE):
         part = slice(start, start + LINES_AT_ONCE)
@@ -247,4 +276,4 @@ def _lines(scored: "DirectScores", scores: "Vector", measures: list["Vector"]) -
         for column, values in enumerate(measures):
             rows = listed.test if column % 2 else listed.model
             cells[3 + column :: width] = values[rows[part]].tolist()
-        yield "".join(templates.take(scored.labels[part]).tolist()) % tuple(cells)
+        yield "".join(templates.take(listed.label[part]).tolist()) % tuple(cells)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -111,7 +111,14 @@ class Recogniser:
         claim = Pairs(np.array([bundle.model_of(name)]), np.zeros(1, int))
         return bundle.matches([bundle.read(sample, details)], claim)[0]
 
-    def enrol(self, name: str, samples: Sequence[Samples] | Samples, *, exact_names: bool = False, **details: Any) -> None:
+    def enrol(
+        self,
+        name: str,
+        samples: Sequence[Samples] | Samples,
+        *,
+        exact_names: bool = False,
+        **details: Any,
+    ) -> None:
         """Add a speaker from one or more samples, and set the threshold for the new watchlist.
 
         `details` are as for `identify`, of all the samples together. A name that is spelt almost
@@ -130,7 +137,9 @@ class Recogniser:
         listed = {name: _as_list(samples) for name, samples in enrolments.items()}
         with self._editing:
             if listed:
-                self._bundle = self._bundle.with_speakers(listed, details or {}, exact_names=exact_names)
+                self._bundle = self._bundle.with_speakers(
+                    listed, details or {}, exact_names=exact_names
+                )
 
     def remove(self, name: str) -> None:
         """Delete all that it holds of a speaker, or one model, and set the threshold for the new watchlist."""

@@ -25,13 +25,12 @@ from scorenorm.recogniser.bundle import Bundle, Test
 from scorenorm.recogniser.measures import Measures
 from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, needs_of
-from scorenorm.scores import NONTARGET, TARGET
-from scorenorm.tasks.registry import OPEN_SET, TASKS
+from scorenorm.scores import NONTARGET, TARGET, Pairs
 from scorenorm.seeds import derive_seed
 from scorenorm.store.digests import digest_of
 from scorenorm.systems.registry import SCORERS, UNBUNDLED
 from scorenorm.systems.scorer import Scorer
-from scorenorm.scores import Pairs
+from scorenorm.tasks.registry import OPEN_SET, TASKS
 
 # The most that the sample holds of strangers; of the enrolled, a quarter of that.
 MOST_TESTS = 20_000

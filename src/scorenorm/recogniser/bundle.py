@@ -4,10 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from scorenorm.formats.names import canonical
-from scorenorm.recogniser.names import new_names
-from scorenorm.norms.ranking import spans
-from scorenorm.tasks.registry import OPEN_SET, TASKS
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,15 +15,17 @@ from scorenorm.calibration.inputs import COHORT_MEAN, FusionInput
 from scorenorm.calibration.quality import cohort_means
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, likely_meant
+from scorenorm.formats.names import canonical
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.needs import Need
+from scorenorm.norms.ranking import spans
 from scorenorm.recogniser.measures import Measures
+from scorenorm.recogniser.names import new_names
 from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, Samples, read_by_each
-from scorenorm.scores import RawScores
+from scorenorm.scores import Decisions, Pairs, RawScores
 from scorenorm.systems.scorer import Call
-from scorenorm.scores import Decisions, Pairs
-
+from scorenorm.tasks.registry import OPEN_SET, TASKS
 
 SCORES_AT_ONCE = 2**22
 

@@ -1,11 +1,10 @@
 """A system as one object: its models, and the raw scores of any calls."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from os import PathLike
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector

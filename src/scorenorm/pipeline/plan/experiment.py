@@ -70,7 +70,10 @@ def plan_experiment(
         assert rate is not None, "the config check refuses features without a corpus"
         return plan_features(plan, used[role], settings, rate=rate, shards=config.shards)
 
-    def plan_run(system_name: str, variant: str, draw: PlannedDraw) -> Run:
+    def plan_run(
+        system_name: str, variant: str, draw: PlannedDraw, decided: Job | None = None
+    ) -> Run:
+        """`decided` holds its raw scores with the decisions of a fusion that it is a member of."""
         system = checked.systems[system_name][variant]
         members = {member: plan_run(member, "", draw) for member in system.members}
         planner = RunPlanner(
@@ -91,6 +94,9 @@ def plan_experiment(
         )
         with under("experiments", name, "systems", system_name):
             raw = system.plan(planner)
+        for member, shared in system.plan_members(planner).items():
+            members[member] = plan_run(member, "", draw, shared)
+        raw = decided or raw
         normalised = plan_normalise(
             planner,
             [] if members else unfitted,

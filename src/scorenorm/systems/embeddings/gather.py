@@ -4,7 +4,6 @@ from typing import Any
 
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Side, Trials
-from scorenorm.scores import Conditions, Decisions, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.embeddings.groups import VectorSet
 from scorenorm.systems.embeddings.training import BackendSettings, Trained, make_backend

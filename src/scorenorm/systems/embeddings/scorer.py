@@ -1,7 +1,7 @@
 """Speaker vectors under a back end. The workflow, `norm` and bundles all score with this."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -10,12 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
-from scorenorm.backends.base import Backend
+from scorenorm.backends.base import Backend, load_backend, save_backend
 from scorenorm.backends.embedded import Embedded, VectorCohort, pair_scores
-from scorenorm.backends.base import load_backend, save_backend
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.needs import Need
-from scorenorm.norms.ranking import spans
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Conditions, Decisions, Pairs, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
@@ -129,7 +127,9 @@ class VectorScorer(Scorer):
                 f"an open set of {models:,} models and {tests:,} tests needs {count:,} scores, "
                 f"and the limit is {MAX_WATCHLIST_SCORES:,}. Use fewer tests or models."
             )
-        raw = self._score(self.sample, self.sample_rows, trials.tests.conditions, task.pairs(trials))
+        raw = self._score(
+            self.sample, self.sample_rows, trials.tests.conditions, task.pairs(trials)
+        )
         return task.decide(raw, trials)
 
     def find(self, call: Call) -> list[int]:

@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.backends.registry import BACKENDS
+from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.formats.settings import ExistingFiles, ExistingVectors
 from scorenorm.formats.speakers import has_conditions
 from scorenorm.formats.text import joined_paths
@@ -136,10 +136,10 @@ class VectorSystem(BackendKeys, System):
         return None
 
     @abstractmethod
-    def plan_world_training(self, run: RunPlanner) -> Job:
+    def plan_world_training(self, run: RunPlanner, code: dict[str, str]) -> Job:
         """Add a `backend` job that saves `training.make_backend` of the world's vectors.
 
-        Its key must cover `backend_settings` and `backend_files`.
+        Its key must cover `backend_settings`, `backend_files` and the view `code`.
         """
 
     def plan_gather(
@@ -172,10 +172,14 @@ class VectorSystem(BackendKeys, System):
         # Cosine needs the job only to warn of the keys that it does not use.
         if self.backend == "cosine" and not self._has_idle_keys(run):
             return None
+        # A back end is imported by name, where the job's own key cannot see it.
+        code = {"code": run.plan.code.digest(BACKENDS[self.backend].partition(":")[0])}
         if self.lacks_training_set:
-            return self.plan_world_training(run)
+            return self.plan_world_training(run, code)
         function, settings = "embeddings.training:train_on_files", self.backend_settings()
-        return run.add("backend", function, {}, files=self.backend_files(), settings=settings)
+        return run.add(
+            "backend", function, {}, files=self.backend_files(), views=code, settings=settings
+        )
 
     def _has_idle_keys(self, run: RunPlanner) -> bool:
         """Whether training keys are set that no trained back end shares, as one in a list does."""
@@ -214,12 +218,13 @@ class EmbeddingsSystem(VectorSystem):
             vector_ids=self.vector_ids,
         )
 
-    def plan_world_training(self, run: RunPlanner) -> Job:
+    def plan_world_training(self, run: RunPlanner, code: dict[str, str]) -> Job:
         return run.add(
             "backend",
             "embeddings.training:train_on_world",
             {"world": run.world},
             files=[*vector_files(self.vectors, self.vector_ids), *self.backend_files()],
+            views=code,
             vectors=self.vectors,
             vector_ids=self.vector_ids,
             settings=self.backend_settings(),

@@ -5,18 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from pkgutil import resolve_name
-from scorenorm.backends.registry import BACKENDS
 from typing import Any, Self
 
 import numpy as np
 
-from scorenorm.backends.base import Backend
+from scorenorm.backends.base import Backend, load_backend, save_backend
 from scorenorm.backends.cosine import Cosine
 from scorenorm.backends.kaldi import read_kaldi_backend
 from scorenorm.backends.plda import Plda
-from scorenorm.backends.base import load_backend, save_backend
+from scorenorm.backends.registry import BACKENDS
 from scorenorm.backends.scatter import mean_of
-from scorenorm.backends.wccn import Wccn
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.formats.ids import locate
 from scorenorm.formats.speakers import read_speakers

@@ -14,13 +14,13 @@ from scorenorm.formats.ids import locate
 from scorenorm.formats.speakers import UtteranceInfo, read_speakers
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import RawScores
-from scorenorm.systems.embeddings.scorer import VectorScorer
-from scorenorm.tasks.registry import task_of
 from scorenorm.systems.embeddings import leaks
 from scorenorm.systems.embeddings.groups import Groups, VectorSet, sample_of, transformed
 from scorenorm.systems.embeddings.outside import Outside, look_foreign, spread_sample
+from scorenorm.systems.embeddings.scorer import VectorScorer
 from scorenorm.systems.embeddings.training import Trained
 from scorenorm.systems.id_prefixes import warn_of_shared_prefixes
+from scorenorm.tasks.registry import task_of
 
 Table = Mapping[str, UtteranceInfo]
 

@@ -5,35 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from scorenorm.arrays import Vector
-from scorenorm.backends.embedded import VectorCohort
+from scorenorm.backends.embedded import Embedded, VectorCohort
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.text import is_pipe
 from scorenorm.formats.vector_files import sources
 from scorenorm.norms.moments import top_moments
-from scorenorm.protocols.trials import Side
-from scorenorm.systems.embeddings.direct import DirectScores, DirectSettings
+from scorenorm.protocols.trials import Side, Trials
 from scorenorm.systems.embeddings.groups import VectorSet
 
 ROWS_AT_ONCE = 1024
 
 
 def quality_measures(
-    settings: DirectSettings, scored: DirectScores, size: int | None
+    vectors: str, ids: str | None, trials: Trials, embedded: Embedded, size: int | None
 ) -> list[Vector]:
     """The models' and the tests' vector lengths, then their means of `size` top cohort scores."""
-    cohort = scored.raw.cohort
-    if (
-        not isinstance(cohort, VectorCohort)
-        or not scored.labelled
-        or scored.raw.watchlist is not None
-    ):
-        raise ScorenormError(
-            "--format wespeaker needs a --cohort and labelled --trials, without --open-set."
-        )
-    if any(is_pipe(path) for path, _ in sources(settings.vectors)):
+    if any(is_pipe(path) for path, _ in sources(vectors)):
         raise ScorenormError("--format wespeaker reads --vectors twice. Give a file, not a pipe.")
-    file = VectorSet.read(settings.vectors, settings.vector_ids)
-    lengths = _lengths(file, getattr(cohort.backend, "mean", None), scored.sides)
+    cohort, mean = embedded.cohort, getattr(embedded.backend, "mean", None)
+    assert cohort is not None
+    lengths = _lengths(VectorSet.read(vectors, ids), mean, (trials.models, trials.tests))
     return [*lengths, *_top_means(cohort, size or cohort.size)]
 
 

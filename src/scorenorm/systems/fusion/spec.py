@@ -4,12 +4,11 @@ from typing import ClassVar, Literal
 
 from pydantic import field_validator
 
-from scorenorm.errors import ScorenormError
 from scorenorm.norms.needs import Need
 from scorenorm.settings import Words
 from scorenorm.store.jobs import Inputs, Job
-from scorenorm.tasks.registry import TASKS
 from scorenorm.systems.spec import Context, RunPlanner, System
+from scorenorm.tasks.registry import TASKS
 
 
 class FusionSystem(System):

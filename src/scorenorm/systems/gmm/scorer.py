@@ -1,6 +1,6 @@
 """A GMM system with its front end, models and cohort, in a bundle."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress

@@ -10,11 +10,11 @@ from scorenorm.formats.ids import locate, positions
 from scorenorm.formats.scores import ScoreList, ScoreTable, read_score_table, read_scores
 from scorenorm.formats.speakers import read_speakers
 from scorenorm.protocols.trials import Side, Trials
-from scorenorm.tasks.registry import task_of
 from scorenorm.scores import Decisions, RawScores, StoredCohort
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.embeddings.leaks import names_in, with_speakers
 from scorenorm.systems.id_prefixes import warn_of_shared_prefixes
+from scorenorm.tasks.registry import task_of
 
 
 def import_scores(

@@ -87,14 +87,14 @@ class NeuralSystem(VectorSystem):
             run, "neural.gather:score_speech", inputs, views=vectors.view, rate=run.sample_rate
         )
 
-    def plan_world_training(self, run: RunPlanner) -> Job:
+    def plan_world_training(self, run: RunPlanner, code: dict[str, str]) -> Job:
         vectors = self._plan_vectors(run)
         return run.add(
             "backend",
             "neural.gather:train_on_world",
             {"world": run.world, "vectors": vectors.shards},
             files=self.backend_files(),
-            views=vectors.view,
+            views=vectors.view | code,
             rate=run.sample_rate,
             settings=self.backend_settings(),
         )
