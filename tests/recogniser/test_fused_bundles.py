@@ -50,7 +50,7 @@ def study(finished, tmp_path_factory):
         experiments = {
             "pairs": {"task": "verification", "trials": f"{source}/trials", "systems": systems}
             | common,
-            "watch": {"task": "open_set", "systems": {"a": a}} | lists | common,
+            "watch": {"task": "open_set", "systems": systems} | lists | common,
         }
         run_config({"experiments": experiments}, plots=False)
     return folder, {n: {"a": vectors[n], "c": other[n]} for n in vectors}, details
@@ -61,6 +61,7 @@ def study(finished, tmp_path_factory):
     [
         *(("pairs", "all", method) for method in ("none", "qmf", "fused")),
         *(("watch", "a", method) for method in ("qmf", "fused")),
+        *(("watch", "all", method) for method in ("none", "fused")),
     ],
 )
 def test_fitted_rows_score_as_refitted_also_after_enrolling_again(
@@ -92,6 +93,24 @@ def test_fitted_rows_score_as_refitted_also_after_enrolling_again(
         given = details[test] if weighs_snr else {}
         match = recogniser.verify(models.ids[decisions.model[trial]], sample(test), **given)
         assert match.score == pytest.approx(expected[trial], abs=1e-3)
+
+
+def test_the_members_of_an_open_set_fusion_choose_one_winner(study):
+    folder, samples, details = study
+    fused = find_run(folder / "results", "watch", "all").scored()
+    members = (find_run(folder / "results", "watch", name).scored() for name in "abc")
+    tables = [run.raw.array("watchlist") for run in members]
+    winners = sum(table / np.median(table.std(axis=1)) for table in tables).argmax(axis=1)
+    assert fused.decisions.model.tolist() == winners.tolist()
+    assert all((winners != table.argmax(axis=1)).any() for table in tables)
+
+    recogniser = Recogniser(build_bundle(folder / "results", "watch", system="all", method="fused"))
+    tests = fused.trials.tests.ids
+    matches = recogniser.identify_all([samples[t] for t in tests], [details[t] for t in tests])
+    assert [match.speaker for match in matches] == [fused.trials.models.ids[w] for w in winners]
+    row = next(row for row in fused.rows if row.method == "fused")
+    scores = [match.score for match in matches]
+    assert scores == pytest.approx(fused.training_scores(row, fused), abs=1e-3)
 
 
 def test_each_member_gets_its_own_vectors(study, finished, monkeypatch):

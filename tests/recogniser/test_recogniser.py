@@ -116,10 +116,66 @@ def test_the_benchmarks_speakers_can_all_be_replaced(finished, newcomers, tmp_pa
     assert min(np.load(tmp_path / "b.npz")["labels/speakers"]) == "s20"  # their tests are gone
 
 
+def test_a_verification_bundle_identifies_nobody_unless_it_has_one_speaker(finished):
+    recogniser, vector = recogniser_of(finished, "pairs", method="none"), finished[1]["s00-5"]
+    for identify in recogniser.identify, lambda call: recogniser.identify_all([call]):
+        with pytest.raises(ScorenormError, match="for verifying one claimed speaker"):
+            identify(vector)
+    for name in recogniser.speakers[1:]:
+        recogniser.remove(name)
+    alone, claimed = recogniser.identify(vector), recogniser.verify("s00-0", vector)
+    assert alone.score == pytest.approx(claimed.score, abs=1e-6)
+
+
+def test_a_batch_gives_each_call_its_match_or_its_error(finished):
+    recogniser, calls = recogniser_of(finished, method="fused"), list(finished[1].values())[:600]
+    calls[3], details = (
+        calls[3][:5],
+        [{"duration": 2 + n % 4, "condition": "a"} for n in range(600)],
+    )
+    found = recogniser.identify_all(calls, details)
+    assert isinstance(found[3], ScorenormError) and "5 dimensions" in str(found[3])
+    for place in 0, 4, 511, 513, 599:
+        alone = recogniser.identify(calls[place], **details[place])
+        assert found[place][:2] == (alone.speaker, pytest.approx(alone.score, abs=1e-3))
+    assert recogniser.identify_all([]) == []
+
+
+def test_removing_a_stranger_who_enrolled_deletes_their_tests(finished, tmp_path):
+    recogniser = recogniser_of(finished, method="none")
+    recogniser.enrol("ann", samples_of(finished[1], "s41")[:3])
+    recogniser.remove("ann")
+    recogniser.save(tmp_path / "b.npz")
+    stored = np.load(tmp_path / "b.npz")
+    assert "s41" not in stored["labels/speakers"] and "s42" in stored["labels/speakers"]
+    theirs = np.array(samples_of(finished[1], "s41")) - 0.4
+    theirs /= np.linalg.norm(theirs, axis=1, keepdims=True)
+    assert (stored["systems/0/sample"] @ theirs.T).max() < 0.99
+
+
+def test_removing_a_speaker_from_a_verification_bundle_takes_all_their_models(finished):
+    recogniser = recogniser_of(finished, "pairs", method="none")
+    recogniser.enrol("s01", finished[1]["s01-7"])
+    before = set(recogniser.speakers)
+    recogniser.remove("s01")
+    recogniser.remove("s02")
+    assert before - set(recogniser.speakers) == {"s01", "s01-0", "s02-0"}
+
+
+def test_names_equal_under_nfc_are_one_and_near_misses_are_refused(finished, newcomers):
+    recogniser, call = recogniser_of(finished, method="none"), newcomers["n0-1"]
+    recogniser.enrol("Zoe\u0308", newcomers["n0-0"])
+    assert recogniser.verify("Zo\xeb", call) == recogniser.verify("Zoe\u0308", call)
+    with pytest.raises(ScorenormError, match="already enrolled"):
+        recogniser.enrol("Zo\xeb", newcomers["n1-0"], exact_names=True)
+    with pytest.raises(ScorenormError, match="'ZOE' is spelt almost like 'Zo\xeb'"):
+        recogniser.enrol("ZOE", newcomers["n1-0"])
+    recogniser.enrol("ZOE", newcomers["n1-0"], exact_names=True)
+    assert recogniser.speakers[-2:] == ["Zo\xeb", "ZOE"]
+
+
 def test_what_the_threshold_does_not_cover_is_said(finished):
     vector = finished[1]["s00-5"]
-    with pytest.warns(ScorenormWarning, match="for verifying one claimed speaker"):
-        recogniser_of(finished, "pairs", method="none").identify(vector)
     with pytest.warns(ScorenormWarning, match="weighs each test's duration"):
         recogniser_of(finished, method="fused").identify(vector, condition="a")
 

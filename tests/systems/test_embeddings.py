@@ -10,11 +10,11 @@ from scorenorm.errors import ScorenormError
 from scorenorm.metrics.detection import eer, min_dcf
 from scorenorm.norms.apply import apply_method
 from scorenorm.protocols.segments import load_segments
-from scorenorm.protocols.trials import Side
+from scorenorm.protocols.trials import Side, Trials
 from scorenorm.systems.embeddings.groups import VectorSet
 from scorenorm.systems.embeddings.outside import look_foreign, spread_sample
 from scorenorm.systems.embeddings.training import Trained
-from scorenorm.systems.embeddings.vectors import CohortSettings, embed
+from scorenorm.systems.embeddings.vectors import CohortSettings, score_vectors
 
 from builders import csv_corpus
 from running import normalised, plan_config, read_rows, run_config
@@ -92,12 +92,10 @@ def test_a_protocols_own_cohort_comes_from_the_same_file(data):
     vectors, cohort, _ = data
     save("all.ark", cohort | vectors)
     aside = Side(["c3", "c1"], [], [], ["b", "a"], [], {"c3": ["c3-0", "c3-1"], "c1": ["c1-1"]})
-    models, tests = (Side([name], [], [], [], []) for name in ("s0-0", "s1-0"))
-    embedded, conditions = embed(
+    models, tests = (Side([name], [], [], [""], []) for name in ("s0-0", "s1-0"))
+    raw, embedded = score_vectors(
         VectorSet.read("all.ark"),
-        models,
-        tests,
-        pairs=None,
+        Trials(models, tests, *np.zeros((3, 1), int)),
         trained=Trained(),
         settings=CohortSettings(),
         set_aside=aside,
@@ -105,7 +103,7 @@ def test_a_protocols_own_cohort_comes_from_the_same_file(data):
     members = [cohort["c3-0"] + cohort["c3-1"], cohort["c1-1"]]
     expected = [cosine(vectors["s1-0"], member) for member in members]
     assert embedded.cohort.of_tests([0])[0] == pytest.approx(expected, abs=1e-6)
-    assert conditions == ["b", "a"]
+    assert [raw.conditions.names[each] for each in raw.conditions.of_members] == ["b", "a"]
 
 
 def test_a_corpus_protocol_sets_its_cohort_aside_and_refuses_segments(tmp_path):

@@ -137,7 +137,6 @@ def test_costs_and_groups():
         ({"of": ["a", "c"]}, "together.of.*no system `c`"),
         ({"of": ["a", "together"]}, "a fusion itself"),
         ({"of": ["a", "a"]}, "two systems or more"),
-        ({"task": "open_set"}, "own winner"),
     ],
 )
 def test_bad_input_is_named(keys, message):

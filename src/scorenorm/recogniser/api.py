@@ -96,7 +96,7 @@ class Recogniser:
         listed = list(np.asarray(samples) if hasattr(samples, "__array__") else samples)
         if details and len(details) != len(listed):
             raise ScorenormError(
-                f"there are {len(listed):,} calls and details of {len(details):,}. Give each its own."
+                f"{len(listed):,} calls have {len(details):,} details. Give one for each call."
             )
         places = list(map(str, range(len(listed))))
         found: dict[str, Match | ScorenormError] = {}
@@ -142,7 +142,7 @@ class Recogniser:
                 )
 
     def remove(self, name: str) -> None:
-        """Delete all that it holds of a speaker, or one model, and set the threshold for the new watchlist."""
+        """Delete a speaker's models and tests, or one named model, and set the threshold anew."""
         with self._editing:
             self._bundle = self._bundle.without(name)
 
