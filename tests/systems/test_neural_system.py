@@ -10,8 +10,8 @@ import pytest
 import soundfile
 
 from scorenorm.audio.degradations import degrade
-from scorenorm.backends.embedded import load_raw
 from scorenorm.backends.base import load_backend
+from scorenorm.backends.embedded import load_raw
 from scorenorm.errors import ScorenormError
 from scorenorm.features import pieces
 from scorenorm.pipeline.config.check import check_config

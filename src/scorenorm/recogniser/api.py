@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from scorenorm.audio.recording import Audio
 from scorenorm.errors import ScorenormError
 from scorenorm.recogniser import batch
 from scorenorm.recogniser.bundle import Bundle, Match
@@ -19,7 +20,8 @@ from scorenorm.scores import Pairs
 
 
 class Recogniser:
-    """A bundle in service. A sample is a vector or, where the system hears audio, a file's path.
+    """A bundle in service. A sample is a vector or, where the system hears audio, a `Recording`,
+    a file's path or its bytes.
 
     Any number of threads may use it at once, also while one enrols: a call is scored wholly
     before the change or wholly after it. Bad input raises a `ScorenormError` and changes nothing.
@@ -91,7 +93,7 @@ class Recogniser:
 
         `details` holds each call's, in the same order. All calls meet the same watchlist.
         """
-        if isinstance(samples, str | bytes | os.PathLike | Mapping):
+        if isinstance(samples, Audio | Mapping):
             raise ScorenormError("give `identify_all` a list of calls, or use `identify` for one.")
         listed = list(np.asarray(samples) if hasattr(samples, "__array__") else samples)
         if details and len(details) != len(listed):
@@ -149,7 +151,7 @@ class Recogniser:
 
 def _as_list(samples: Any) -> list[Any]:
     """A lone sample counts as a list of one."""
-    if isinstance(samples, str | bytes | os.PathLike | Mapping) or not np.iterable(samples):
+    if isinstance(samples, Audio | Mapping) or not np.iterable(samples):
         return [samples]
     listed = list(np.asarray(samples) if hasattr(samples, "__array__") else samples)
     is_vector = listed and isinstance(listed[0], int | float | np.number)

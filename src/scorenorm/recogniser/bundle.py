@@ -166,7 +166,8 @@ class Bundle:
     def _decided(self, raws: Mapping[str, RawScores]) -> tuple[Pairs, dict[str, RawScores]]:
         """Each test's winner, and every system's scores with those as their decisions."""
         tables = [raw.watchlist for raw in raws.values() if raw.watchlist is not None]
-        winners = OPEN_SET.winners(tables, [each.spread for each in self.systems.values()])
+        spreads = [each.spread for each in self.systems.values()]
+        winners = OPEN_SET.pooled(tables, spreads).argmax(axis=1)
         pairs = Pairs(winners, np.arange(len(winners)))
         return pairs, {
             name: replace(raw, decisions=Decisions.within(table, pairs))

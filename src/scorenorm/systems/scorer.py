@@ -2,17 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from os import PathLike
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
+from scorenorm.audio.recording import Audio
 from scorenorm.norms.needs import Need
 from scorenorm.scores import Pairs, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
-Sample: TypeAlias = ArrayLike | str | PathLike[str]  # a vector, or the path of an audio file
+Sample: TypeAlias = ArrayLike | Audio  # a vector, or audio
 
 
 class Call(NamedTuple):

@@ -32,15 +32,15 @@ class OpenSet(Task):
         return replace(raw, decisions=decisions)
 
     @staticmethod
-    def winners(watchlists: Sequence[Matrix], spreads: Sequence[float] = ()) -> Indices:
-        """Each test's best model, from each system's (tests, models) scores.
+    def pooled(watchlists: Sequence[Matrix], spreads: Sequence[float]) -> Matrix:
+        """The (tests, models) scores that choose each test's winner, from each system's.
 
-        Several systems choose by the sum of their scores, each in units of its `spread`.
+        Several systems' are summed, each in units of its `spread`.
         """
         if len(watchlists) == 1:
-            return watchlists[0].argmax(axis=1)
+            return watchlists[0]
         first, *others = (each / unit for each, unit in zip(watchlists, spreads, strict=True))
-        return sum(others, first).argmax(axis=1)
+        return sum(others, first)
 
     @staticmethod
     def spread(watchlist: Matrix) -> float:

@@ -1,6 +1,5 @@
 """Speaker vectors under a back end. The workflow, `norm` and bundles all score with this."""
 
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
+from scorenorm.audio.recording import Audio, Recording
 from scorenorm.backends.base import Backend, load_backend, save_backend
 from scorenorm.backends.embedded import Embedded, VectorCohort, pair_scores
 from scorenorm.errors import ScorenormError
@@ -193,9 +193,9 @@ class VectorScorer(Scorer):
 
     def _vector(self, sample: Sample) -> Vector:
         """A float32 copy of the sample."""
-        if isinstance(sample, str | os.PathLike):
+        if isinstance(sample, Audio):
             raise ScorenormError(
-                f"this bundle takes vectors, not audio such as {os.fspath(sample)!r}. Extract the "
+                f"this bundle takes vectors, not audio such as {Recording.of(sample).name!r}. Extract the "
                 "vector with the model that the benchmark's vectors came from."
             )
         try:

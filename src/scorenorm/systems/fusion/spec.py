@@ -35,15 +35,18 @@ class FusionSystem(System):
         """Each member answers for itself."""
         return None
 
+    def plan(self, run: RunPlanner) -> Job:
+        """All its rows are fitted, `none` too, so of the raw scores it needs only the decisions."""
+        if not TASKS[run.task].has_watchlist:
+            return run.members[self.of[0]]
+        inputs: Inputs = {"protocol": run.protocol, "scores": list(run.members.values())}
+        return run.add("gather", "fusion.winners:choose_winners", inputs)
+
     def plan_members(self, run: RunPlanner) -> dict[str, Job]:
         if not TASKS[run.task].has_watchlist:
             return run.members
-        inputs: Inputs = {"protocol": run.protocol, "scores": list(run.members.values())}
+        function, winners = "fusion.winners:adopt_winners", self.plan(run)
         return {
-            name: run.add("gather", "fusion.winners:decide_together", inputs, member=place)
-            for place, name in enumerate(run.members)
+            name: run.add("gather", function, {"protocol": run.protocol, "scores": [raw, winners]})
+            for name, raw in run.members.items()
         }
-
-    def plan(self, run: RunPlanner) -> Job:
-        """All its rows are fitted, `none` too, so of the raw scores it needs only the decisions."""
-        return self.plan_members(run)[self.of[0]]
