@@ -201,15 +201,15 @@ def test_bad_vectors_are_named(data, path, change, message):
         normalised(config())
 
 
-def test_a_cohort_speaker_whom_only_the_ids_folders_show_gets_a_warning(data):
+def test_a_cohort_speaker_whom_only_the_ids_folders_show_is_refused(data):
     vectors, cohort, pairs = data
     path = {name: name.replace("c3", "s5").replace("-", "/other/") for name in cohort}
     path |= {name: name.replace("-", "/video/") for name in vectors}
     save("eval.ark", {path[name]: vector for name, vector in vectors.items()})
     save("cohort.ark", {path[name]: vector for name, vector in cohort.items()})
     write("trials.txt", [(int(m[:2] == t[:2]), path[m], path[t]) for m, t in pairs])
-    reasons = " ".join(note.reason for note in gathered({}, speakers=None).notes)
-    assert "share the prefixes 's5'. If" in reasons
+    with pytest.raises(ScorenormError, match=r"prefixes: 's5'\. Remove them"):
+        gathered({}, speakers=None)
 
 
 @pytest.mark.parametrize("table", ["utt2spk", "cohort.utt2spk"])

@@ -1,27 +1,117 @@
-import warnings
+"""Ids in the layouts of real corpora. `{s}` is the speaker, and `{t}` the take."""
 
+from itertools import combinations
+
+import numpy as np
 import pytest
 
-from scorenorm.systems.id_prefixes import warn_of_shared_prefixes
+from scorenorm import ScorenormWarning
+from scorenorm.protocols.trials import Side, Trials
+from scorenorm.systems.id_prefixes import prefix_leak
+
+pytestmark = pytest.mark.filterwarnings("error::scorenorm.ScorenormWarning")
+EVALUATED, OTHERS = range(10, 22), range(30, 40)
+
+
+def ids(layout, speakers, takes):
+    """Each id's speaker. Languages are one of two, or one of six."""
+    return {
+        layout.format(s=s, t=t, two=("en", "fr")[s % 2], six="abcdef"[s % 6]): s
+        for s in speakers
+        for t in takes
+    }
+
+
+def side(names, speakers=()):
+    return Side(list(names), list(speakers), [], [], [])
+
+
+def pairs_of(evaluated):
+    model, test = np.array(list(combinations(range(len(evaluated)), 2))).T
+    speakers = np.array(list(evaluated.values()))
+    return Trials(side(evaluated), side(evaluated), model, test, speakers[model] == speakers[test])
+
+
+def unlabelled(evaluated):
+    trials = pairs_of(evaluated)
+    return Trials(trials.models, trials.tests, trials.model, trials.test, trials.target & False)
+
+
+def open_set_of(evaluated):
+    """Speakers from 18 on are strangers. Models have names of their own."""
+    first = {s: name for name, s in reversed(evaluated.items()) if s < 18}
+    tests = {name: s for name, s in evaluated.items() if name not in first.values()}
+    models = side(f"model{s}" for s in first)
+    models.utterances.update({f"model{s}": [name] for s, name in first.items()})
+    targets = [(list(first).index(s), t) for t, s in enumerate(tests.values()) if s in first]
+    model, test = np.array(targets).T
+    probes = side(tests, (f"person {s}" for s in tests.values()))
+    return Trials(models, probes, model, test, np.ones(len(test), bool), open_set=True)
+
+
+def leak(make_trials, evaluated, outside, speakers):
+    ours = ids(evaluated, EVALUATED, range(3))
+    return prefix_leak("A cohort", ids(outside, speakers, range(3, 5)), ours, make_trials(ours))
+
+
+SHOWN_WITHOUT_LABELS = [
+    ("id{s}/{t}/1.wav", "id{s}/{t}/1.wav", "id20"),
+    ("test/wav/id{s}/{t}.wav", "/dev/id{s}/{t}.wav", "id20"),
+    ("id{s}/{t}/1.wav", "id{s}", "id20"),
+    ("id{s}-{t}-1", "id{s}", "id20"),
+    ("spk_{s}_{t}", "spk_{s}", "spk_20"),
+    ("{two}/{s}/{t}.wav", "{two}/{s}/{t}.wav", "en/20"),
+    ("/data/en/{s}/{t}.wav", "/data/{two}/{s}/{t}.wav", "en/20"),
+]
+SHOWN_BY_LABELS = [
+    ("{s}-{t}-0001", "{s}-{t}-0001", "20"),
+    ("vox-id{s}-{t}", "vox-id{s}-{t}", "vox-id20"),
+    ("{six}/{s}_{t}.wav", "{six}/{s}_{t}.wav", "c/20"),
+]
 
 
 @pytest.mark.parametrize(
-    ("outside", "evaluated", "shared"),
+    ("trials", "evaluated", "outside", "speaker"),
     [
-        ("id1/b/1.wav id2/a/1.wav", "id1/a/1.wav id3/a/1.wav", "'id1'"),
-        ("/dev/id1/2.wav /dev/id2/1.wav", "test/wav/id1/1.wav test/wav/id3/1.wav", "'id1'"),
-        ("id1 id2", "id1/a/1.wav id3/a/1.wav", "'id1'"),
-        ("id1 id2", "id1-a-1 id3-a-1", "'id1'"),
-        ("p1_001 p2_001", "p1 p3", "'p1'"),
-        ("id1 id2", "id10/a/1.wav id20-a-1", None),
-        ("wav/id1/1.wav wav/id2/1.wav", "wav/id3/1.wav wav/id4/1.wav", None),
-        ("wav/1.wav wav/2.wav", "wav/3.wav wav/4.wav", None),
-        ("cen1-fash-b cen2-fash-b", "cen1-mblw-b cen2-mblw-b", None),
+        *((unlabelled, *case) for case in SHOWN_WITHOUT_LABELS),
+        *((t, *c) for t in (pairs_of, open_set_of) for c in SHOWN_WITHOUT_LABELS + SHOWN_BY_LABELS),
     ],
 )
-def test_only_a_prefix_that_may_be_a_speaker_is_named(outside, evaluated, shared):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        warn_of_shared_prefixes("A cohort", outside.split(), evaluated.split())
-    named = [str(each.message).split("prefixes ")[1].split(". ")[0] for each in caught]
-    assert named == ([shared] if shared else [])
+def test_one_shared_speaker_is_named(trials, evaluated, outside, speaker):
+    assert leak(trials, evaluated, outside, OTHERS) is None
+    assert leak(trials, evaluated, outside, [20, *OTHERS]).endswith(f": {speaker!r}.")
+
+
+@pytest.mark.parametrize("trials", [pairs_of, open_set_of, unlabelled])
+@pytest.mark.parametrize(
+    ("evaluated", "outside"),
+    [
+        ("wav/{s}x{t}.wav", "wav/{s}x{t}.wav"),
+        ("{two}/{s}x{t}.wav", "{two}/{s}x{t}.wav"),
+        ("{two}-{s}x{t}", "{two}_{s}x{t}"),
+        ("utt-{s}x{t}", "utt"),
+        ("id{s}0/{t}.wav", "id{s}"),
+    ],
+)
+def test_a_corpus_or_a_language_is_no_speaker(trials, evaluated, outside):
+    assert leak(trials, evaluated, outside, [20, *OTHERS]) is None
+
+
+@pytest.mark.parametrize("trials", [pairs_of, open_set_of])
+@pytest.mark.parametrize("layout", ["{six}/{s}x{t}.wav", "cen{six}-{s}x{t}-b"])
+def test_labels_show_that_many_languages_or_prompts_are_no_speakers(trials, layout):
+    assert leak(trials, layout, layout, OTHERS) is None
+
+
+def test_numbering_that_restarts_in_each_corpus_is_no_overlap():
+    assert leak(pairs_of, "eval-{s}-{t}", "train-{s}-{t}", EVALUATED) is None
+
+
+def test_a_prefix_of_several_strangers_is_no_speaker():
+    evaluated = ids("s{s}-{t}", range(10, 18), range(3)) | ids("imp-{s}x{t}", [20, 21], range(3))
+    assert prefix_leak("A cohort", ["imp-30x0"], evaluated, open_set_of(evaluated)) is None
+
+
+def test_without_labels_first_words_may_be_prompts():
+    with pytest.warns(ScorenormWarning, match="share the prefixes '20'. Label the trials"):
+        assert leak(unlabelled, "{s}-{t}-1", "{s}-{t}-1", [20, *OTHERS]) is None

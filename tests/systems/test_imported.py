@@ -102,7 +102,7 @@ def test_one_side_of_the_cohort_is_enough_for_its_methods(config, tmp_path):
         ("test_cohort", lambda text: text.split("\n", 1)[1], "no score for 1 of 360 pairs"),
         ("cohort_cohort", lambda text: text.split("\n", 1)[1], "no score for 2 of 81 pairs"),
         ("test_cohort", lambda text: text.replace("c8", "d8"), "one of them has 'c8', 'd8'"),
-        ("*_cohort", lambda text: text.replace("c8", "s9"), "cohort and the trials share 's9'"),
+        ("*_cohort", lambda text: text.replace("c8", "s9"), "also in the trials: 's9'"),
     ],
 )
 def test_files_that_do_not_fit_the_trials_are_refused(config, tmp_path, name, edit, message):
@@ -121,5 +121,5 @@ def test_a_cohort_of_the_evaluated_speakers_is_refused_whichever_table_shows_it(
     (experiment if key == "speakers" else system)[key] = "utt2spk"
     with open("utt2spk", "a") as table:
         table.writelines(f"{name} {name.replace('c8', 's9')}\n" for name in MEMBERS)
-    with pytest.raises(ScorenormError, match="cohort and the trials share 's9'"):
+    with pytest.raises(ScorenormError, match="also in the trials: 's9'"):
         run_config(config, until="gather")

@@ -114,10 +114,13 @@ def test_norm_refuses_an_evaluated_training_speaker_whichever_table_shows_it(dat
         command(f"norm {FILES} {TRAINING} {speakers} --backend wccn --method none -o scores")
 
 
-def test_norm_warns_of_a_training_speaker_whom_only_the_ids_show(data):
+def test_norm_refuses_a_training_speaker_whom_only_the_ids_show(data):
     write_training_set(data[1] | {"s3-8": np.ones(16), "s3-9": np.arange(16)})
-    with pytest.warns(ScorenormWarning, match="training set .* share the prefixes 's3'"):
-        command(f"norm {FILES} {TRAINING} --backend wccn --method none -o scores")
+    norm = f"norm {FILES} {TRAINING} --backend wccn --method none -o scores"
+    with pytest.raises(ScorenormError, match=r"training set .* prefixes: 's3'"):
+        command(norm)
+    with pytest.warns(ScorenormWarning, match=r"prefixes: 's3'\. This biases"):
+        command(f"{norm} --allow-overlap")
 
 
 def test_cosine_names_the_training_keys_unless_a_trained_back_end_shares_them():

@@ -9,10 +9,20 @@ from itertools import chain
 import numpy as np
 
 from scorenorm.arrays import Indices
-from scorenorm.errors import a_few
+from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.formats.speakers import UtteranceInfo
 from scorenorm.protocols.trials import Side
 from scorenorm.systems.embeddings.groups import Groups
+
+
+def report(leak: str | None, allow_overlap: bool) -> None:
+    if leak and not allow_overlap:
+        raise ScorenormError(
+            f"{leak} Remove them, or accept the bias with `allow_overlap: true` "
+            "(--allow-overlap on the command line)."
+        )
+    if leak:
+        warn(f"{leak} This biases the results.")
 
 
 def trial_leak(

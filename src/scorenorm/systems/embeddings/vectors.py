@@ -9,7 +9,7 @@ import numpy as np
 
 from scorenorm.arrays import Indices
 from scorenorm.backends.embedded import Embedded
-from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.errors import a_few, warn
 from scorenorm.formats.ids import locate
 from scorenorm.formats.speakers import UtteranceInfo, read_speakers
 from scorenorm.protocols.trials import Side, Trials
@@ -19,7 +19,7 @@ from scorenorm.systems.embeddings.groups import Groups, VectorSet, sample_of, tr
 from scorenorm.systems.embeddings.outside import Outside, look_foreign, spread_sample
 from scorenorm.systems.embeddings.scorer import VectorScorer
 from scorenorm.systems.embeddings.training import Trained
-from scorenorm.systems.id_prefixes import warn_of_shared_prefixes
+from scorenorm.systems.id_prefixes import prefix_leak
 from scorenorm.tasks.registry import task_of
 
 Table = Mapping[str, UtteranceInfo]
@@ -69,9 +69,9 @@ def score_vectors(
     for source, dimension in trained.dimensions.items():
         file.require_dimension(dimension, source)
     if pairs is None:
-        _report(leaks.watchlist_leak(file.fingerprints, *sides), settings)
+        leaks.report(leaks.watchlist_leak(file.fingerprints, *sides), settings.allow_overlap)
     else:
-        _report(leaks.trial_leak(file.fingerprints, *sides, *pairs), settings)
+        leaks.report(leaks.trial_leak(file.fingerprints, *sides, *pairs), settings.allow_overlap)
 
     outsiders, tables = list(trained.seen), []
     if cohort := _members(settings, file, set_aside):
@@ -88,8 +88,8 @@ def score_vectors(
         names = leaks.with_speakers(leaks.names_in(models, tests), tables)
         for outside in outsiders:
             theirs = leaks.with_speakers([*outside.ids, *outside.other_names], tables)
-            if not (leak := leaks.name_leak(outside.role, theirs, names)):
-                warn_of_shared_prefixes(outside.role, theirs, names)
+            leak = leaks.name_leak(outside.role, theirs, names)
+            leak = leak or prefix_leak(outside.role, theirs, names, trials)
             _check_outside(outside, file, used, leak, settings)
 
     backend, members, conditions = trained.backend, None, []
@@ -151,19 +151,9 @@ def _check_outside(
     """`rows` are those of the models and tests, and `leak` is what their names showed."""
     evaluated = file.fingerprints[rows]
     leak = leak or leaks.vector_leak(outside.role, outside.ids, outside.fingerprints, evaluated)
-    _report(leak, settings)
+    leaks.report(leak, settings.allow_overlap)
     if outside.name != file.name and look_foreign(spread_sample(file.values, rows), outside.sample):
         warn(
             f"The vectors in {outside.name} look foreign to those in {file.name}: they vary in "
             "unrelated directions, as another extractor's do. Extract both with the same model."
         )
-
-
-def _report(leak: str | None, settings: CohortSettings) -> None:
-    if leak and not settings.allow_overlap:
-        raise ScorenormError(
-            f"{leak} Remove them, or accept the bias with `allow_overlap: true` "
-            "(--allow-overlap on the command line)."
-        )
-    if leak:
-        warn(f"{leak} This biases the results.")

@@ -12,8 +12,8 @@ from scorenorm.formats.speakers import read_speakers
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import Decisions, RawScores, StoredCohort
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.embeddings.leaks import names_in, with_speakers
-from scorenorm.systems.id_prefixes import warn_of_shared_prefixes
+from scorenorm.systems.embeddings.leaks import name_leak, names_in, report, with_speakers
+from scorenorm.systems.id_prefixes import prefix_leak
 from scorenorm.tasks.registry import task_of
 
 
@@ -30,6 +30,7 @@ def import_scores(
     cohort_columns: str | None,
     cohort_speakers: str | None,
     speakers: str | None,
+    allow_overlap: bool,
 ) -> None:
     """`speakers` is the experiment's table, which may name the cohort's speakers too."""
     trials = Trials.load(protocol)
@@ -43,6 +44,7 @@ def import_scores(
         table(cohort_cohort) if cohort_cohort else None,
         cohort_speakers,
         speakers,
+        allow_overlap,
     )
     raw = RawScores(decisions, watchlist, closeness, cohort=cohort)
     task_of(trials).decide(raw, trials).save(out)
@@ -86,6 +88,7 @@ def _cohort(
     among: ScoreTable | None,
     cohort_speakers: str | None,
     speakers: str | None,
+    allow_overlap: bool,
 ) -> StoredCohort | None:
     """A side without a file gets no columns: the config check refuses the methods that read it."""
     if not (given := models or tests):
@@ -105,12 +108,8 @@ def _cohort(
         tables.append(read_speakers(speakers, [*trials.tests.ids, *members]))
     evaluated = with_speakers(names_in(trials.models, trials.tests), tables)
     theirs = with_speakers(members, tables)
-    if shared := sorted(evaluated & theirs):
-        raise ScorenormError(
-            f"the cohort and the trials share {a_few(shared)}. Remove them from the cohort, or "
-            "rename them if they are different speakers."
-        )
-    warn_of_shared_prefixes("A cohort", theirs, evaluated)
+    leak = name_leak("A cohort", theirs, evaluated)
+    report(leak or prefix_leak("A cohort", theirs, evaluated, trials), allow_overlap)
     groups = np.unique(positions(names, names), return_inverse=True)[1]
     return StoredCohort(
         models[1] if models else np.empty((len(trials.models), 0), np.float32),

@@ -38,6 +38,7 @@ class ImportedSystem(System):
     model_model: ExistingFile | None = None
     cohort_columns: Columns | None = None  # of the four files above
     cohort_speakers: ExistingFile | None = None
+    allow_overlap: bool = False
 
     def check(self, context: Context) -> None:
         if context.task.has_text:
@@ -62,6 +63,6 @@ class ImportedSystem(System):
     def plan(self, run: RunPlanner) -> Job:
         speakers = run.speakers if self.model_cohort or self.test_cohort else None
         params: dict[str, Any] = self.model_dump(exclude={"type"}) | {"speakers": speakers}
-        files = [path for key, path in params.items() if path and not key.endswith("columns")]
+        files = [v for k, v in params.items() if isinstance(v, str) and not k.endswith("columns")]
         inputs = {"protocol": run.protocol}
         return run.add("gather", "imported.gather:import_scores", inputs, files=files, **params)
