@@ -159,10 +159,7 @@ def _measures(
     for column, (each, side) in enumerate(used.items()):
         models, of_tests[:, column] = sides_of(each)
         of_models[:, column] = np.nan if side == "test" else models
-    typical = np.array([np.median(of_models, axis=0), np.median(of_tests, axis=0)])
-    return Measures(
-        np.array([each.name for each in used], str), of_models, of_tests[tests], typical
-    )
+    return Measures.fit([each.name for each in used], of_models, of_tests, tests)
 
 
 def _chosen_row(

@@ -8,9 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from scorenorm.arrays import Mask, Matrix, Vector
+from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.calibration.inputs import DURATION, VECTOR_LENGTH, FusionInput, log_duration
+from scorenorm.calibration.ranges import FittedRange
 from scorenorm.errors import ScorenormError, warn
+from scorenorm.store.artifact import Artifact
 from scorenorm.store.fitted import Fitted
 from scorenorm.systems.scorer import Call
 
@@ -23,6 +25,35 @@ class Measures(Fitted):
     of_models: Matrix  # NaN in a column that is used only for tests
     of_sample: Matrix
     typical: Matrix  # the benchmark's medians, for models and then for tests
+    # The benchmark's lowest and highest values, as (models or tests, measures, 2).
+    ranges: NDArray[np.float64] | None = None
+
+    @classmethod
+    def fit(
+        cls, names: Sequence[str], of_models: Matrix, of_tests: Matrix, sample: Indices
+    ) -> Self:
+        """From all of the benchmark's models and tests. It keeps the tests in `sample`."""
+        typical = np.array([np.median(side, axis=0) for side in (of_models, of_tests)])
+        ranges = np.array([_ends(side) for side in (of_models, of_tests)])
+        return cls(np.array(names, str), of_models, of_tests[sample], typical, ranges)
+
+    @classmethod
+    def load(cls, artifact: Artifact, name: str) -> Self:
+        stored = super().load(artifact, name)
+        if stored.ranges is not None:
+            return stored
+        # Version 0.1.0 stored no ranges. Outside an open set it kept only the tests' medians.
+        models, tests = (
+            _ends(np.vstack([values, median]))
+            for values, median in zip(
+                (stored.of_models, stored.of_sample), stored.typical, strict=True
+            )
+        )
+        if not len(stored.of_sample):
+            for column, each in enumerate(stored.inputs):
+                median = stored.typical[1, column]
+                tests[column] = FittedRange.guessed(each.measure, median, models[column])[1:]
+        return replace(stored, ranges=np.array([models, tests]))
 
     @cached_property
     def inputs(self) -> list[FusionInput]:
@@ -41,7 +72,7 @@ class Measures(Fitted):
             if np.isnan(values[column]):
                 continue
             if (value := _measured(each, calls, details)) is not None:
-                values[column] = value
+                values[column] = self._in_range(column, value, calls, model=model)
                 continue
             median = np.exp(values[column]) if each.measure == DURATION else values[column]
             warn(
@@ -51,8 +82,37 @@ class Measures(Fitted):
             )
         return values
 
+    def _in_range(
+        self, column: int, value: float, calls: Sequence[Mapping[str, Call]], *, model: bool
+    ) -> float:
+        """Refuses a value far outside the benchmark's range, and limits any other to near it."""
+        assert self.ranges is not None
+        measure, (models, tests) = self.inputs[column].measure, self.ranges[:, column]
+        own = FittedRange(measure, *(models if model else tests))
+        # An enrolment may be of a single call, and tests that are all alike show no spread.
+        either = FittedRange(measure, *_ends(np.array([models, tests]).reshape(-1, 1))[0])
+        known = either if model or (own.low == own.high and measure != DURATION) else own
+        heard = _seconds_heard(calls)
+        if measure == DURATION and value > known.high:
+            # Length is no fault where the audio bears it out, or where many samples add up to it.
+            if not heard or value > log_duration(2 * heard):
+                known.require_near(max(known.high, value - np.log(len(calls))))
+        elif measure != VECTOR_LENGTH or not heard:
+            known.require_near(value)
+        return own.limited(value)
+
     def keeping(self, models: Mask, tests: Mask) -> Self:
         return replace(self, of_models=self.of_models[models], of_sample=self.of_sample[tests])
+
+
+def _ends(values: Matrix) -> Matrix:
+    """Each column's lowest and highest number, as (columns, 2)."""
+    return np.stack([np.fmin.reduce(values), np.fmax.reduce(values)], axis=1)
+
+
+def _seconds_heard(calls: Sequence[Mapping[str, Call]]) -> float:
+    """Zero for vectors."""
+    return sum(max(each.seconds for each in call.values()) for call in calls)
 
 
 def _measured(
@@ -64,7 +124,7 @@ def _measured(
     name = measure.measure.lower()
     value = details.get(name)
     if value is None and name == DURATION:
-        value = sum(max(each.seconds for each in call.values()) for call in calls) or None
+        value = _seconds_heard(calls) or None
     if value is None:
         return None
     if not isinstance(value, int | float | np.number) or not np.isfinite(value):
