@@ -117,6 +117,7 @@ def test_enrol_prints_both_thresholds_and_a_failure_leaves_the_file(newcomers):
     content = Path("b.npz").read_bytes()
     for command, message in {
         "enrol b.npz ann --vectors bob.npy": "already enrolled",
+        "enrol b.npz ANN --vectors bob.npy": "spelt almost like 'ann'",
         "enrol b.npz cy --vectors new.ark n9-9": "no vector for 'n9-9'",
         "enrol b.npz n2-0 --vectors new.ark": "named 'n2-0' among 180",
         "enrol b.npz cy call.wav": "takes vectors, not audio",
@@ -129,6 +130,7 @@ def test_enrol_prints_both_thresholds_and_a_failure_leaves_the_file(newcomers):
         with pytest.raises(ScorenormError, match=message):
             run(command)
     assert Path("b.npz").read_bytes() == content
+    assert "Enrolled ANN" in run("enrol b.npz ANN --vectors bob.npy --exact-names")
 
 
 def test_a_service_imports_neither_snakemake_nor_the_tables(monkeypatch):

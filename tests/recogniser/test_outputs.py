@@ -10,7 +10,7 @@ import pytest
 import soundfile
 from typer.testing import CliRunner
 
-from scorenorm import ScorenormError
+from scorenorm import Recogniser, ScorenormError
 from scorenorm.cli.main import app
 
 from launching import ROOT, scorenorm
@@ -40,6 +40,7 @@ def inputs(tmp_path, monkeypatch):
     for name in ("rows.ids", "names"):
         Path(name).write_text("\n".join(vectors))
     Path("trials").write_text("n00-0 n01-0\n")
+    Path("mine.py").write_text("def same(raw):\n    return raw.decisions.score\n")
     Path("folder").mkdir()
     for name, vector in vectors.items():
         np.save(f"folder/{name}.npy", vector)
@@ -65,6 +66,8 @@ def inputs(tmp_path, monkeypatch):
         ("apply fusion.npz --vectors cosine=rows.npy --vectors plda=scp:a.scp", "soft"),
         ("apply gmm.npz folder", "folder/call.wav"),
         (f"{NORM} scp:a.scp", "hard"),
+        (f"{NORM} rows.npy --mean ark:a.ark", "a.ark"),
+        ("norm --trials trials --vectors a.ark --method mine:same", "mine.py"),
         ("embed --model m.onnx folder", "c.ark"),
     ],
 )
@@ -120,3 +123,9 @@ def test_an_earlier_output_is_replaced_and_keeps_its_mode(command, output):
     run(f"{command} -o {output}")
     assert not os.path.samestat(first, os.stat(output))
     assert os.stat(output).st_mode == first.st_mode
+
+
+def test_a_new_bundle_is_readable_by_its_owner_alone():
+    run("bundle results watch --system cosine --method tnorm -o new.npz")
+    Recogniser.load("cosine.npz").save("copy.npz")
+    assert {os.stat(name).st_mode & 0o777 for name in ("new.npz", "copy.npz")} == {0o600}

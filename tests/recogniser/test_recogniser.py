@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from mutations import mutants
 from vectors import cosine, save, speaker_of, write
 
 from scorenorm import Recogniser, ScorenormError, ScorenormWarning
@@ -270,17 +269,18 @@ def test_damage_anywhere_in_the_file_is_refused_or_harmless(finished, tmp_path):
     assert refused > 250
 
 
-def test_a_member_that_was_changed_and_zipped_again_is_refused(finished, tmp_path):
+def test_a_member_that_damage_hides_from_the_index_is_noticed(finished, tmp_path):
     recogniser_of(finished, method="fused").save(path := tmp_path / "b.npz")
+    content = bytearray(path.read_bytes())
+    hidden = content.rindex(b"PK\1\2", 0, content.rindex(b"measures/ranges.npy"))
+    comment_length = content.rindex(b"PK\1\2", 0, hidden) + 32
+    content[comment_length] = content.index(b"PK\1\2", hidden + 1) - hidden
+    path.write_bytes(content)
     with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    for seed, name in enumerate(sorted(members.keys() - {"checksums.json"})):
-        changed = next(each for each in mutants(members[name], seed) if each != members[name])
-        with zipfile.ZipFile(path, "w") as archive:
-            for member, content in (members | {name: changed}).items():
-                archive.writestr(member, content)
-        with pytest.raises(ScorenormError, match=r"is damaged|newer scorenorm"):
-            Recogniser.load(path)
+        assert not archive.testzip()
+        assert "measures/ranges.npy" not in archive.namelist()
+    with pytest.raises(ScorenormError, match="is damaged"):
+        Recogniser.load(path)
 
 
 def test_other_files_and_newer_formats_are_named(finished, tmp_path):

@@ -16,6 +16,7 @@ from scorenorm.errors import ScorenormError, likely_meant, warn
 from scorenorm.norms.catalogue import METHODS, Method
 from scorenorm.norms.needs import Need
 from scorenorm.progress import show_progress
+from scorenorm.store.user_code import plugin_files
 
 if TYPE_CHECKING:
     from scorenorm.arrays import Vector
@@ -157,8 +158,8 @@ def normalise(
         warn(f"`{chosen.name}` has no cohort size, so --cohort-size is not used.")
     if speakers and not (cohort or train or adapt):
         warn("There is no --cohort or --train to check, so --speakers is not used.")
-    read: list[str | Path | None] = [trials, gallery, probes, mean, enrolment]
-    read += [speakers, cohort_speakers]
+    read: list[str | Path | None] = [trials, gallery, probes, enrolment]
+    read += [speakers, cohort_speakers, *(vector_files(mean) if mean else [])]
     read += vector_files(vectors, vector_ids) + (vector_files(cohort, cohort_ids) if cohort else [])
     training, files = _backend(
         mean,
@@ -171,7 +172,8 @@ def normalise(
         adapt=adapt,
         kaldi_backend=kaldi_backend,
     )
-    read += files
+    with redirect_stdout(sys.stderr):  # a plug-in may print as it is imported
+        read += files + (plugin_files(method) if ":" in method else [])
 
     show_progress()
     with opened_output(output, inputs=read) as file:

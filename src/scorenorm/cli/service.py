@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from scorenorm.cli.options import file_option
+from scorenorm.cli.options import ExactNames, file_option
 from scorenorm.cli.output import opened_output
 from scorenorm.errors import ScorenormError
 
@@ -101,6 +101,7 @@ def enrol(
     ] = None,
     details: Details = None,
     remove: Annotated[bool, typer.Option("--remove", help="Delete the speaker instead.")] = False,
+    exact_names: ExactNames = False,
 ) -> None:
     """Add a speaker to a bundle's watchlist or remove one, and set the threshold anew.
 
@@ -120,7 +121,9 @@ def enrol(
     with locked(bundle_file):
         before = load_bundle(bundle_file)
         if remove:
-            after, done = before.without(name), f"Removed {name}"
+            after = before.without(name)
+            models = len(before.speakers) - len(after.speakers)
+            done = f"Removed {name}" + (f", who had {models:,} models" if models > 1 else "")
         else:
             by_id = bool(vectors) and not (before.hears_audio and "=" in str(vectors))
             files, ids = ([], list(map(str, audio or []))) if by_id else (audio or [], [])
@@ -128,9 +131,8 @@ def enrol(
             own = chosen_by_id(given, ids, name, str(vectors)) if by_id else list(given)
             known = details_for(before, details)
             measures = pooled([known.get(key, {}) for key, _ in own])
-            after = before.with_speakers(
-                {name: [readable(each) for _, each in own]}, {name: measures}
-            )
+            samples = [readable(each) for _, each in own]
+            after = before.with_speakers({name: samples}, {name: measures}, exact_names=exact_names)
             done = f"Enrolled {name} from {len(own):,} sample{'s' * (len(own) > 1)}"
         save_bundle(after, bundle_file)
     print(f"{done}. The watchlist has {len(after.speakers):,}.")

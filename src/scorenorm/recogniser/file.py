@@ -3,7 +3,6 @@
 import fcntl
 import json
 import os
-import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +19,7 @@ from scorenorm.recogniser.measures import Measures
 from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, needs_of
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.store.atomic import atomic
+from scorenorm.store.atomic import atomic_private
 from scorenorm.store.nested import NestedArtifact, NestedWriter
 from scorenorm.store.version import FORMAT_VERSION
 from scorenorm.systems.registry import SCORERS
@@ -37,31 +36,24 @@ _DESCRIBED = (
 
 
 def save_bundle(bundle: Bundle, path: Path) -> None:
-    """The file is replaced whole or not at all, and keeps its permissions."""
-    path = path.resolve()
-    with atomic(path) as temporary, temporary.open("wb") as file:
-        if path.exists():
-            shutil.copymode(path, temporary)
-        with zipfile.ZipFile(file, "w") as archive:
-            out = ArtifactWriter(archive, path)
-            out.json("format_version", FORMAT_VERSION)
-            for place, system in enumerate(bundle.systems.values()):
-                own = NestedWriter(out, f"systems/{place}")
-                system.scorer.save(own)
-                for number, normaliser in enumerate(system.normalisers):
-                    normaliser.save(own, f"normalisers/{number}")
-            for name in ("fusion", "measures", "calibrator", "threshold", "labels"):
-                if fitted := getattr(bundle, name):
-                    fitted.save(out, name)
-            systems = [
-                [name, each.type, each.source, len(each.normalisers), each.spread]
-                for name, each in bundle.systems.items()
-            ]
-            described = {name: getattr(bundle, name) for name in _DESCRIBED}
-            out.json("bundle", described | {"systems": systems})
-            out.json("checksums", _checksums(archive))
-        file.flush()
-        os.fsync(file.fileno())
+    """The file is replaced whole or not at all. A new one is readable by its owner alone."""
+    with atomic_private(path.resolve()) as file, zipfile.ZipFile(file, "w") as archive:
+        out = ArtifactWriter(archive, path)
+        out.json("format_version", FORMAT_VERSION)
+        for place, system in enumerate(bundle.systems.values()):
+            own = NestedWriter(out, f"systems/{place}")
+            system.scorer.save(own)
+            for number, normaliser in enumerate(system.normalisers):
+                normaliser.save(own, f"normalisers/{number}")
+        for name in ("fusion", "measures", "calibrator", "threshold", "labels"):
+            if fitted := getattr(bundle, name):
+                fitted.save(out, name)
+        systems = [
+            [name, each.type, each.source, len(each.normalisers), each.spread]
+            for name, each in bundle.systems.items()
+        ]
+        described = {name: getattr(bundle, name) for name in _DESCRIBED}
+        out.json("bundle", described | {"systems": systems})
 
 
 def load_bundle(path: Path) -> Bundle:
@@ -82,7 +74,7 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
     names = set(archive.namelist())
     if not names & {"format_version.json", "bundle.json"}:
         raise ScorenormError(f"{path} is not a bundle. Make one with `scorenorm bundle`.")
-    if archive.testzip():
+    if archive.testzip() or _hides_members(archive):
         raise _damaged(path)
     if (version := json.loads(archive.read("format_version.json"))) > FORMAT_VERSION:
         raise ScorenormError(
@@ -90,8 +82,6 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
             f"format {FORMAT_VERSION}. Upgrade scorenorm."
         )
     stored = Artifact(path)
-    if stored.json("checksums") != _checksums(archive):
-        raise _damaged(path)
     described = stored.json("bundle")
     systems = {}
     for place, (name, kind, source, count, *spread) in enumerate(described["systems"]):
@@ -111,10 +101,9 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
     )
 
 
-def _checksums(archive: zipfile.ZipFile) -> dict[str, int]:
-    """Stored too, since the zip's own miss a member that was lost, or changed and zipped again."""
-    members = archive.infolist()
-    return {each.filename: each.CRC for each in members if each.filename != "checksums.json"}
+def _hides_members(archive: zipfile.ZipFile) -> bool:
+    """A damaged length makes an entry in the zip's index swallow the next, with no error."""
+    return any(b"PK\1\2" in each.extra + each.comment for each in archive.infolist())
 
 
 def _damaged(path: Path) -> ScorenormError:
