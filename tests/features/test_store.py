@@ -45,7 +45,7 @@ def test_stored_frames_are_those_of_the_public_functions(tmp_path):
     np.testing.assert_array_equal(speech, lpcc(samples, RATE))
     store = extracted(tmp_path, [row, row._replace(id="same sound")], "mfcc")
     np.testing.assert_array_equal(store.utterance(row._replace(id="b")), mfcc(samples, RATE))
-    assert (store.hop_seconds, store.window_seconds) == (0.01, 0.025)
+    assert (store.front_end.hop_seconds, store.front_end.window_seconds) == (0.01, 0.025)
 
 
 def test_adjoining_pieces_share_no_frame_and_lose_none(tmp_path):

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import soundfile
@@ -60,6 +62,50 @@ def test_audio_files_score_as_in_the_benchmark_also_after_enrolling_again(
             match = recogniser.identify(path) if trials.open_set else recogniser.verify(model, path)
             expected = normalised.scores(size)[trial]
             assert match[:2] == (model, pytest.approx(expected, abs=2e-3, rel=2e-3)), method
+
+
+# For each unit: the file's name in the corpus, its session.
+LAYOUTS = {
+    "enrolment": ("{day}{take}/call.wav", "{day}"),
+    "file": ("{day}{take}.wav", ""),
+    "folder": ("{day}{half}/{take}.wav", "{day}{half}"),
+}
+
+
+@pytest.fixture(scope="module")
+def takes(tmp_path_factory):
+    return csv_corpus(tmp_path_factory.mktemp("takes"), speakers=4, utterances=4, words=3)
+
+
+@pytest.mark.parametrize("unit", LAYOUTS)
+def test_enrolling_from_several_files_gives_the_benchmarks_model(takes, unit, tmp_path):
+    name, session = LAYOUTS[unit]
+    lines, files = ["path,speaker,session,role"], {}
+    for row in read_rows(takes):
+        take, speaker = int(row["id"][-1]), row["speaker"]
+        place = {"day": row["session"], "take": take, "half": take // 2}
+        path = tmp_path / speaker / name.format(**place)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(takes.parent / row["path"], path)
+        role = "enrol" if row["session"] == "day1" else "test"
+        lines.append(f"{path},{speaker},{session.format(**place)},{role}")
+        files.setdefault((speaker, role), []).append(path)
+    (tmp_path / "own.csv").write_text("\n".join(lines))
+    world = csv_corpus(tmp_path / "world", name="world", speakers=2, utterances=1, words=3)
+    paths = {"own": tmp_path / "own.csv", "world": world}
+    systems = {"gmm": {"type": "gmm", "components": 2}, "map": {"type": "gmm_map"}}
+    experiment = {"task": "verification", "corpus": "own", "world": "world"}
+    experiment |= {"methods": ["none"], "bootstrap_draws": 0}
+    experiment["systems"] = {key: each | {"world_components": 4} for key, each in systems.items()}
+    corpora = {key: {"format": "csv", "path": str(path)} for key, path in paths.items()}
+    config = {"results": str(tmp_path / "r"), "corpora": corpora, "experiments": {"e": experiment}}
+    results = run_config(config, plots=False)
+    for system in systems:
+        Recogniser(build_bundle(results, "e", system=system, method="none")).save(tmp_path / "b")
+        recogniser = Recogniser.load(tmp_path / "b")
+        recogniser.enrol("again", files[speaker, "enrol"])
+        for test in files[speaker, "test"]:
+            assert recogniser.verify("again", test).score == recogniser.verify(speaker, test).score
 
 
 def test_audio_that_says_nothing_is_refused(heard, tmp_path):

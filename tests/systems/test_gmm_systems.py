@@ -18,8 +18,8 @@ from scorenorm.protocols.trials import Trials
 from scorenorm.scores import RawScores
 from scorenorm.seeds import derive_seed
 from scorenorm.store.artifact import Artifact
-from scorenorm.systems.gmm import mixtures
-from scorenorm.systems.gmm.storage import load_world
+from scorenorm.systems.gmm.storage import load_models, load_world
+from scorenorm.systems.gmm.system import Gmms
 
 from builders import csv_corpus
 from running import run_config
@@ -123,8 +123,8 @@ def test_every_side_score_is_its_definition(config, system):
 @pytest.mark.parametrize("task", ["open_set", "verification"])
 def test_shards_batches_and_groups_change_no_bit(config, system, task, monkeypatch):
     (whole,) = run_config(config(system, task=task, shards=1), until="gather")
-    monkeypatch.setattr(mixtures, "GAUSSIANS_PER_GROUP", 9)
-    monkeypatch.setattr("scorenorm.systems.gmm.score.BATCH_FRAMES", 150)
+    monkeypatch.setattr("scorenorm.systems.gmm.groups.GAUSSIANS_PER_GROUP", 9)
+    monkeypatch.setattr("scorenorm.systems.gmm.system.BATCH_FRAMES", 150)
     for shards in (3, 9):
         (split,) = run_config(config(system, task=task, shards=shards), until="gather")
         assert {name: split.file(name) for name in split.members} == {
@@ -136,11 +136,9 @@ def test_shards_batches_and_groups_change_no_bit(config, system, task, monkeypat
 def test_listed_pairs_score_as_in_the_full_table(config, system):
     verification = config(system, task="verification")
     raw, given = raw_scores(verification), scoring_inputs(verification)
-    kind = mixtures.Mixtures(None)
-    if system == "gmm_map":
-        kind = mixtures.AdaptedMixtures(load_world(given["world"]), 9)
+    world, models = load_world(given["world"]), load_models(given["models"])
     tests = map(FeatureStore(given["features"]).speech, load_segments(given["protocol"], "test"))
-    table = mixtures.StoredModels(given["models"], kind).score_all(kind.prepare(list(tests)))
+    table = Gmms.of(SYSTEMS[system], world=world, models=models).score_models(tests)
     trials = Trials.load(given["protocol"])
     np.testing.assert_array_equal(raw.decisions.score, table[trials.test, trials.model])
 

@@ -2,17 +2,15 @@
 
 import math
 
-import numpy as np
-
 from scorenorm.arrays import Matrix
 from scorenorm.corpora.manifest import Utterance, grouped
-from scorenorm.features.frames import SILENT_DB, Statics, assemble, sample_count
+from scorenorm.features.front_end import FrontEnd, is_digital_silence
 from scorenorm.protocols.segments import Piece, Segment
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 
-def save_statics(out: ArtifactWriter, utterance: Utterance, statics: Statics) -> None:
-    out.array(_member(utterance), np.column_stack([statics.cepstra, statics.energy_db]))
+def save_statics(out: ArtifactWriter, utterance: Utterance, statics: Matrix) -> None:
+    out.array(_member(utterance), statics)
 
 
 def _member(utterance: Utterance) -> str:
@@ -24,46 +22,31 @@ class FeatureStore:
 
     def __init__(self, shards: list[Artifact]) -> None:
         self._shards = shards
-        self._settings, rate = shards[0].json("settings"), shards[0].json("rate")
-        self.hop_seconds: float = sample_count(self._settings["hop_ms"], rate) / rate
-        self.window_seconds: float = sample_count(self._settings["window_ms"], rate) / rate
+        self.front_end = FrontEnd(shards[0].json("settings"), shards[0].json("rate"))
         self._last: tuple[str, Matrix] | None = None  # successive tests often share an utterance
 
     def utterance(self, utterance: Utterance) -> Matrix:
         """Every frame: frame i starts i * hop_seconds after `utterance.start`."""
-        row = self._row(utterance)
-        return self._assemble([Statics(row[:, :-1], row[:, -1])], silence_db=None)
+        return self.front_end.frames(self._row(utterance))
 
     def speech(self, segment: Segment) -> Matrix:
-        """The frames that are not silence; at least one.
-
-        Level and channel vary by session, so each session has its own threshold and mean.
-        """
-        by_session = grouped(segment.pieces, lambda piece: piece.utterance.session)
-        sessions = [list(map(self._cut, pieces)) for pieces in by_session.values()]
-        audible = [cuts for cuts in sessions if any(c.energy_db.max() > SILENT_DB for c in cuts)]
-        silence_db = self._settings["silence_db"]
-        return np.concatenate([self._assemble(cuts, silence_db) for cuts in audible or sessions])
+        sessions = grouped(segment.pieces, lambda piece: piece.utterance.session).values()
+        return self.front_end.speech([list(map(self._cut, pieces)) for pieces in sessions])
 
     def silent_utterances(self, segment: Segment) -> list[str]:
         rows = dict.fromkeys(piece.utterance for piece in segment.pieces)
-        return [row.id for row in rows if self._row(row)[:, -1].max() <= SILENT_DB]
+        return [row.id for row in rows if is_digital_silence(self._row(row))]
 
-    def _assemble(self, pieces: list[Statics], silence_db: float | None) -> Matrix:
-        kind, subtract_mean = self._settings["type"], self._settings["subtract_mean"]
-        return assemble(pieces, kind, subtract_mean=subtract_mean, silence_db=silence_db)
-
-    def _cut(self, piece: Piece) -> Statics:
+    def _cut(self, piece: Piece) -> Matrix:
         """The frames whose centres lie in the piece, or else the nearest one."""
         row = self._row(piece.utterance)
-        first_centre = piece.utterance.start + self.window_seconds / 2
+        first_centre = piece.utterance.start + self.front_end.window_seconds / 2
         first, stop = (
-            math.ceil(round((time - first_centre) / self.hop_seconds, 6))
+            math.ceil(round((time - first_centre) / self.front_end.hop_seconds, 6))
             for time in (piece.start, piece.end)
         )
         first = min(max(first, 0), len(row) - 1)
-        cut = row[first : max(stop, first + 1)].copy()  # a view would keep the whole row alive
-        return Statics(cut[:, :-1], cut[:, -1])
+        return row[first : max(stop, first + 1)].copy()  # a view would keep the whole row alive
 
     def _row(self, utterance: Utterance) -> Matrix:
         name = _member(utterance)

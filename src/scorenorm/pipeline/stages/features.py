@@ -2,20 +2,14 @@
 
 from typing import Any
 
-import numpy as np
-
 from scorenorm.audio.recording import read_together
 from scorenorm.corpora.manifest import grouped, require_as_surveyed, shard_of
 from scorenorm.corpora.recordings import recording_of
-from scorenorm.features.frames import Framing
-from scorenorm.features.lpcc import static_lpcc
-from scorenorm.features.mfcc import static_mfcc
+from scorenorm.features.front_end import FrontEnd
 from scorenorm.features.store import save_statics
 from scorenorm.progress import progress
 from scorenorm.protocols.segments import load_utterances
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-
-EXTRACTORS = {"lpcc": static_lpcc, "mfcc": static_mfcc}
 
 
 def extract_features(
@@ -31,13 +25,8 @@ def extract_features(
     out.json("rate", rate)
     by_sound = {u.sound: u for u in load_utterances(manifest) if shard_of(u.path, shards) == shard}
     files = grouped((by_sound[sound] for sound in sorted(by_sound)), lambda row: row.path)
-    framing = Framing(rate, settings["window_ms"], settings["hop_ms"], settings["preemphasis"])
-    extract = EXTRACTORS[settings["type"]]
+    front_end = FrontEnd(settings, rate)
     for rows in progress(files.values(), "features of files"):
         for index, excerpt in read_together([(recording_of(row), rate) for row in rows]):
-            samples = excerpt.samples
-            # Every row gets a frame, so that every trial gets a score. Systems name short rows.
-            if (missing := len(framing.window) - len(samples)) > 0:
-                samples = np.pad(samples, (0, missing))
-            save_statics(out, rows[index], extract(samples, framing, settings["coefficients"]))
+            save_statics(out, rows[index], front_end.piece(excerpt.samples))
         require_as_surveyed(rows[0])

@@ -1,7 +1,6 @@
 """The two systems built on Gaussian mixtures."""
 
-from abc import abstractmethod
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -18,6 +17,8 @@ ADD_WORLD = "Add `world`, a corpus of other speakers, to the experiment"
 
 
 class MixtureSystem(System):
+    adapts_world: ClassVar[bool] = False
+
     features: Features = Field(default_factory=lambda: Features.model_validate("lpcc"))
     world_components: Gaussians = 2048
     world_iterations: Iterations = 10
@@ -41,6 +42,8 @@ class MixtureSystem(System):
             )
         if not context.has_corpus:
             raise ScorenormError("GMMs need audio. Give the experiment a `corpus` and `protocol`.")
+        if self.adapts_world and not context.has_world:
+            raise ScorenormError(f"`gmm_map` adapts a world model. {ADD_WORLD}.")
 
     def lacks(self, need: Need, context: Context) -> str | None:
         if need is Need.STATES:
@@ -71,7 +74,7 @@ class MixtureSystem(System):
             }
             whole = {"components": self.world_components, **training}
             world = [
-                run.add("world", "gmm.world:train_world", speech, gender=gender, **whole)
+                run.add("world", "gmm.stages:train_world", speech, gender=gender, **whole)
                 for gender in "fm"
             ]
             if run.cohort:
@@ -80,7 +83,7 @@ class MixtureSystem(System):
                 cohort_models = self._plan_models(run, "cohort", members, world)
             if run.cohort and self.conditions == "detect":
                 each = {"components": self.condition_components, **training}
-                detectors = run.add("world", "gmm.world:train_detectors", speech, **each)
+                detectors = run.add("world", "gmm.stages:train_detectors", speech, **each)
 
         enrolments: Inputs = {"segments": run.protocol, "features": features}
         lists: Inputs = {"protocol": run.protocol, "cohort": run.cohort}
@@ -94,15 +97,23 @@ class MixtureSystem(System):
             "detectors": detectors,
         }
         run.parts.update(scored)
-        top = getattr(self, "top_components", None)
-        scores = run.add_shards("scores", "gmm.score:score_shard", scored, top_components=top)
-        return run.add("gather", "gmm.gather:gather_scores", {**lists, "scores": scores})
+        settings = self.model_dump(include={"type", "top_components"})
+        scores = run.add_shards("scores", "gmm.stages:score", scored, settings=settings)
+        inputs: Inputs = {**lists, "scores": scores}
+        return run.add("gather", "gmm.gather:gather", inputs, has_world=bool(world))
 
-    @abstractmethod
     def _plan_models(
         self, run: RunPlanner, role: str, speech: Inputs, world: list[Job]
     ) -> list[Job]:
         """The shards of the speaker models of `role`: "enrol" or "cohort"."""
+        settings = self.model_dump(include={"type", "components", "iterations", "relevance"})
+        return run.add_shards(
+            "models",
+            "gmm.stages:enrol",
+            {**speech, "world": world if self.adapts_world else []},
+            role=role,
+            settings=settings | {"seed": run.seed},
+        )
 
 
 class GmmSystem(MixtureSystem):
@@ -110,27 +121,10 @@ class GmmSystem(MixtureSystem):
     components: Gaussians = 32
     iterations: Iterations = 20
 
-    def _plan_models(
-        self, run: RunPlanner, role: str, speech: Inputs, world: list[Job]
-    ) -> list[Job]:
-        training = self.model_dump(include={"components", "iterations"}) | {"seed": run.seed}
-        return run.add_shards("models", "gmm.enrol:train_models", speech, role=role, **training)
-
 
 class GmmMapSystem(MixtureSystem):
+    adapts_world: ClassVar[bool] = True
+
     type: Literal["gmm_map"]
     relevance: Positive = 16.0
     top_components: Gaussians = 5
-
-    def check(self, context: Context) -> None:
-        super().check(context)
-        if not context.has_world:
-            raise ScorenormError(f"`gmm_map` adapts a world model. {ADD_WORLD}.")
-
-    def _plan_models(
-        self, run: RunPlanner, role: str, speech: Inputs, world: list[Job]
-    ) -> list[Job]:
-        inputs = {**speech, "world": world}
-        return run.add_shards(
-            "models", "gmm.enrol:adapt_models", inputs, role=role, relevance=self.relevance
-        )

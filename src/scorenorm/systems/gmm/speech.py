@@ -19,7 +19,8 @@ def is_speechless(frames: Matrix) -> bool:
 
 def even_sample(store: FeatureStore, segments: Sequence[Segment], limit: int) -> Matrix:
     """At most `limit` frames, evenly spaced. Only those and one segment are ever in memory."""
-    share = min(1.0, limit * store.hop_seconds / sum(segment.seconds for segment in segments))
+    seconds = sum(segment.seconds for segment in segments)
+    share = min(1.0, limit * store.front_end.hop_seconds / seconds)
     kept, seen = [], 0
     for segment in progress(segments, "world speech of speakers"):
         frames = store.speech(segment)

@@ -55,7 +55,7 @@ class HmmSystem(System):
     def plan(self, run: RunPlanner) -> Job:
         world = run.add(
             "world",
-            "hmm.world:train_world",
+            "hmm.stages:train_world",
             {"world": run.world, "features": run.features(self.features, "world")},
             files=[run.lexicon] if run.lexicon else [],
             gaussians=self.gaussians,
@@ -66,6 +66,8 @@ class HmmSystem(System):
         )
         features = run.features(self.features, "corpus")
         inputs: Inputs = {"world": world, "protocol": run.protocol, "features": features}
-        models = run.add_shards("models", "hmm.enrol:enrol", inputs, adaptation=adaptation)
-        scores = run.add_shards("scores", "hmm.score:score", {**inputs, "models": models})
+        models = run.add_shards("models", "hmm.stages:enrol", inputs, adaptation=adaptation)
+        scores = run.add_shards(
+            "scores", "hmm.stages:score", {**inputs, "models": models}, adaptation=adaptation
+        )
         return run.add("gather", "hmm.gather:gather", {"protocol": run.protocol, "scores": scores})

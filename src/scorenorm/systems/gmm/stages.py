@@ -1,0 +1,158 @@
+"""The jobs of a GMM system: the world and the detectors, and shards of the models and scores."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from scorenorm.arrays import Matrix
+from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.features.store import FeatureStore
+from scorenorm.progress import progress
+from scorenorm.protocols.segments import Segment, load_segments
+from scorenorm.protocols.trials import Trials
+from scorenorm.scores import Pairs
+from scorenorm.store.artifact import Artifact, ArtifactWriter
+from scorenorm.systems.gmm.speech import by_condition, even_sample, is_speechless
+from scorenorm.systems.gmm.storage import load_detectors, load_models, load_world
+from scorenorm.systems.gmm.system import Gmms
+from scorenorm.systems.shards import pairs_in_shard
+from scorenorm.tasks.registry import task_of
+
+DETECTOR_FRAMES_PER_GAUSSIAN = 100  # a rare condition gets a smaller model
+
+
+def train_world(
+    out: ArtifactWriter,
+    *,
+    segments: Artifact,
+    features: list[Artifact],
+    gender: str,
+    components: int,
+    iterations: int,
+    max_frames: int,
+    seed: int,
+) -> None:
+    """Where the world cannot be split by gender, the job for "f" trains it whole."""
+    speakers, name = load_segments(segments, "world"), "the world model"
+    if components > 1 and {speaker.gender for speaker in speakers} == {"f", "m"}:
+        speakers = [speaker for speaker in speakers if speaker.gender == gender]
+        components = (components + (gender == "f")) // 2
+        name = f"the {'female' if gender == 'f' else 'male'} half of {name}"
+    elif gender != "f":
+        return
+    frames = even_sample(FeatureStore(features), speakers, max_frames)
+    try:
+        out.array("model", Gmms.fit(frames, components, iterations, seed, gender))
+    except ScorenormError as error:
+        raise ScorenormError(f"{name}: {error} The setting is `world_components`.") from None
+
+
+def train_detectors(
+    out: ArtifactWriter,
+    *,
+    segments: Artifact,
+    features: list[Artifact],
+    components: int,
+    iterations: int,
+    max_frames: int,
+    seed: int,
+) -> None:
+    store, names = FeatureStore(features), list[str]()
+    for name, parts in by_condition(load_segments(segments, "world")).items():
+        frames = even_sample(store, parts, min(max_frames, 1000 * components))
+        if size := min(components, len(frames) // DETECTOR_FRAMES_PER_GAUSSIAN):
+            out.array(f"models/{len(names)}", Gmms.fit(frames, size, iterations, seed, name))
+            names.append(name)
+    out.json("names", names)
+
+
+def enrol(
+    out: ArtifactWriter,
+    *,
+    segments: Artifact,
+    features: list[Artifact],
+    world: list[Artifact],
+    role: str,
+    settings: dict[str, Any],
+    shard: int,
+    shards: int,
+) -> None:
+    """`role` is "enrol" or "cohort"."""
+    system, store = Gmms.of(settings, world=load_world(world)), FeatureStore(features)
+    speakers = load_segments(segments, role)
+    out.json("count", len(speakers))
+    for index in progress(range(shard, len(speakers), shards), "speaker models"):
+        name, frames = speakers[index].id, store.speech(speakers[index])
+        if is_speechless(frames):
+            warn(
+                f"Model {name!r} was made from silence or a mere instant of audio. Its scores "
+                "mean nothing and distort the cohorts that hold it: remove that speaker."
+            )
+        elif silent := store.silent_utterances(speakers[index]):
+            warn(
+                f"Model {name!r} has less speech than protocol.csv says: {a_few(silent)} is silent."
+            )
+        try:
+            out.array(f"models/{index}", system.enrol(frames))
+        except ScorenormError as error:
+            raise ScorenormError(f"model {name!r}: {error} The setting is `components`.") from None
+
+
+def score(
+    out: ArtifactWriter,
+    *,
+    protocol: Artifact,
+    cohort: Artifact | None,
+    features: list[Artifact],
+    cohort_features: list[Artifact],
+    models: list[Artifact],
+    cohort_models: list[Artifact],
+    world: list[Artifact],
+    detectors: Artifact | None,
+    settings: dict[str, Any],
+    shard: int,
+    shards: int,
+) -> None:
+    """Stores the `SegmentScores` of its share of the tests and of the cohort's speech."""
+    trials, detected = Trials.load(protocol), load_detectors(detectors)
+    members = load_segments(cohort, "cohort") if cohort else []
+    labels = {*trials.tests.conditions, *(member.condition for member in members)} - {""}
+    system = Gmms.of(
+        settings,
+        world=load_world(world),
+        models=load_models(models),
+        members=load_models(cohort_models),
+        condition_names=list(detected) or sorted(labels),
+        detectors=list(detected.values()),
+        groups_held=2,
+    )
+    out.json("conditions", system.condition_names)
+    speechless = []
+
+    def speech(role: str, segments: list[Segment], stored: list[Artifact]) -> Iterator[Matrix]:
+        store = FeatureStore(stored)
+        for segment in progress(segments[shard::shards], f"{role} segments scored"):
+            frames = store.speech(segment)
+            if role == "test":
+                speechless.append(is_speechless(frames))
+            yield frames
+
+    def save(
+        role: str, segments: list[Segment], stored: list[Artifact], pairs: Pairs | None
+    ) -> None:
+        conditions = [segment.condition for segment in segments[shard::shards]]
+        scores, decisions = system.score(speech(role, segments, stored), conditions, pairs)
+        for name, values in scores._asdict().items():
+            out.array(f"{role}/{name}", values)
+        if pairs:
+            out.array("scores", decisions.score)
+
+    if members:
+        save("cohort", members, cohort_features, None)
+    if pairs := task_of(trials).pairs(trials):
+        own = pairs_in_shard(pairs, shard, shards)
+        pairs = Pairs(pairs.model[own], pairs.test[own] // shards)
+    else:
+        enrolments = speech("enrol", load_segments(protocol, "enrol"), features)
+        out.array("enrolments", system.score_models(enrolments))
+    save("test", load_segments(protocol, "test"), features, pairs)
+    out.array("speechless", speechless)
