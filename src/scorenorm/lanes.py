@@ -30,7 +30,7 @@ helper = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, _n
 def kernel(function: Any) -> Any:
     """numba's cache watches only a kernel's own file, so this file's checksum joins its name."""
     function.__qualname__ += f"_{_SOURCE_CHECKSUM:08x}"
-    return njit(cache=True, error_model="numpy")(function)
+    return njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
 class Lanes(types.Type):  # type: ignore[misc]

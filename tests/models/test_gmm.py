@@ -167,3 +167,10 @@ ONE = Gmm([1], [[0, 0]], [[1, 1]])
 def test_bad_input_is_named(call, message):
     with pytest.raises(ScorenormError, match=message):
         call()
+
+
+def test_threads_change_no_bit():
+    frames = np.random.default_rng(0).normal(size=(20_000, 5)).astype(np.float32)
+    one, three = (fit_gmm(frames, 8, iterations=2, threads=threads) for threads in (1, 3))
+    for name in ("weights", "means", "variances"):
+        np.testing.assert_array_equal(getattr(one, name), getattr(three, name))

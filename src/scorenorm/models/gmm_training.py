@@ -1,5 +1,6 @@
 """Maximum-likelihood training: k-means++ seeds, k-means, then EM."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -34,11 +35,13 @@ def fit_gmm(
     init: Gmm | None = None,
     iterations: int = 20,
     seed: int = 0,
+    threads: int = 1,
 ) -> Gmm:
     """Fit a `Gmm` of `components` Gaussians to `frames`, (frames, D), by `iterations` EM steps.
 
     EM starts from `init`, or else from k-means on a random sample, fixed by `seed`. Variances are
-    floored at 1 % of the components' mean variance. Each Gaussian needs two frames.
+    floored at 1 % of the components' mean variance. Each Gaussian needs two frames. `threads`
+    changes only the speed.
 
     D. A. Reynolds and R. C. Rose, "Robust text-independent speaker identification using Gaussian
     mixture speaker models", IEEE Trans. Speech and Audio Processing 3(1), 1995.
@@ -47,10 +50,10 @@ def fit_gmm(
     array([[1.]])
     """
     data = checked_frames(frames, "The training data", init.means.shape[1] if init else None)
-    if components < 1 or iterations < 0:
+    if components < 1 or iterations < 0 or threads < 1:
         raise ScorenormError(
-            f"`components` must be at least 1 and `iterations` at least 0, not {components} and "
-            f"{iterations}."
+            "`components` and `threads` must be at least 1 and `iterations` at least 0, not "
+            f"{components}, {threads} and {iterations}."
         )
     if init and len(init.weights) != components:
         raise ScorenormError(
@@ -61,13 +64,13 @@ def fit_gmm(
             f"{components} Gaussians need at least {FRAMES_PER_GAUSSIAN * components} frames, but "
             f"there are {len(data)}. Use fewer Gaussians or more speech."
         )
-    model = init or _kmeans(data, components, np.random.default_rng(seed))
+    model = init or _kmeans(data, components, np.random.default_rng(seed), threads)
     for _ in progress(range(iterations), f"EM steps of {components} Gaussians"):
-        model = _maximise(model, expect(model, data))
+        model = _maximise(model, expect(model, data, threads))
     return model
 
 
-def expect(model: Gmm, frames: Matrix) -> Moments:
+def expect(model: Gmm, frames: Matrix, threads: int = 1) -> Moments:
     components, dimensions = model.means.shape
     # A sample is enough to see whether the frames lie far from the model.
     extent = np.abs(frames[:: 1 + len(frames) // 256]).max(axis=0)
@@ -75,11 +78,18 @@ def expect(model: Gmm, frames: Matrix) -> Moments:
     table = cost_table(model, dtype)
     centres = padded_rows(np.pad(model.means, ((0, 0), (0, 1))), ROW, dtype)
     sums = np.zeros((components, 2, centres.shape[1]))
-    for first in range(0, len(frames), BLOCK):
+
+    def of_block(first: int) -> Matrix:
         block = np.ascontiguousarray(frames[first : first + BLOCK], dtype=dtype)
         block_sums = np.zeros(sums.shape, dtype=dtype)
         add_moments(block, table, centres, block_sums)
-        sums += block_sums
+        return block_sums
+
+    # The blocks are added in their order, so that the threads change no bit.
+    firsts = range(0, len(frames), BLOCK)
+    with ThreadPoolExecutor(threads) as pool:
+        for block_sums in pool.map(of_block, firsts) if threads > 1 else map(of_block, firsts):
+            sums += block_sums
     return Moments(sums[:, 0, -1], sums[:, 0, :dimensions], sums[:, 1, :dimensions])
 
 
@@ -93,7 +103,7 @@ def _maximise(model: Gmm, moments: Moments) -> Gmm:
     return Gmm(weights, model.means + step, np.maximum(variances, floor))
 
 
-def _kmeans(frames: Matrix, components: int, random: np.random.Generator) -> Gmm:
+def _kmeans(frames: Matrix, components: int, random: np.random.Generator, threads: int) -> Gmm:
     """k-means is EM with equal weights and one narrow variance, so it runs on the same kernel."""
 
     def sample(size: int) -> Matrix:
@@ -105,7 +115,7 @@ def _kmeans(frames: Matrix, components: int, random: np.random.Generator) -> Gmm
     points = sample(10_000 + 50 * components)
     for _ in range(KMEANS_STEPS):
         hard = Gmm(weights, means, narrow)
-        model = _maximise(hard, expect(hard, points))
+        model = _maximise(hard, expect(hard, points, threads))
         means = model.means
     # A cluster of one outlier would never grow, so all start with the mean variance.
     shared = np.sum(model.weights[:, None] * model.variances, axis=0)

@@ -72,7 +72,9 @@ class MixtureSystem(System):
                 "max_frames": self.world_frames,
                 "seed": run.seed,
             }
-            whole = {"components": self.world_components, **training}
+            # All scoring waits for the world, so a large one asks for several cores.
+            threads = min(4, max(1, self.world_components // 512))
+            whole = {"components": self.world_components, "threads": threads, **training}
             world = [
                 run.add("world", "gmm.stages:train_world", speech, gender=gender, **whole)
                 for gender in "fm"

@@ -1,5 +1,6 @@
 """The jobs of a GMM system: the world and the detectors, and shards of the models and scores."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,6 +31,7 @@ def train_world(
     iterations: int,
     max_frames: int,
     seed: int,
+    threads: int,
 ) -> None:
     """Where the world cannot be split by gender, the job for "f" trains it whole."""
     speakers, name = load_segments(segments, "world"), "the world model"
@@ -40,8 +42,9 @@ def train_world(
     elif gender != "f":
         return
     frames = even_sample(FeatureStore(features), speakers, max_frames)
+    granted = int(os.environ.get("OMP_NUM_THREADS", threads))  # Snakemake sets it for each job
     try:
-        out.array("model", Gmms.fit(frames, components, iterations, seed, gender))
+        out.array("model", Gmms.fit(frames, components, iterations, seed, gender, threads=granted))
     except ScorenormError as error:
         raise ScorenormError(f"{name}: {error} The setting is `world_components`.") from None
 

@@ -40,9 +40,14 @@ class Gmms:
         return {"gmm": Gmms, "gmm_map": AdaptedGmms}[settings["type"]](settings, **parts)
 
     @staticmethod
-    def fit(frames: Matrix, components: int, iterations: int, *seed: object) -> Matrix:
+    def fit(
+        frames: Matrix, components: int, iterations: int, *seed: object, threads: int = 1
+    ) -> Matrix:
         """A model trained from scratch: a speaker's, a half of the world's, or a detector."""
-        return packed(fit_gmm(frames, components, iterations=iterations, seed=derive_seed(*seed)))
+        start = derive_seed(*seed)
+        return packed(
+            fit_gmm(frames, components, iterations=iterations, seed=start, threads=threads)
+        )
 
     def enrol(self, frames: Matrix) -> Matrix:
         settings = self.settings
