@@ -144,3 +144,17 @@ def test_one_manifest_without_sessions_gives_the_world_the_cohort_and_the_trials
     drawn = run_config(settings, until="protocol")
     for role, expected in ("world", names[:2]), ("cohort", names[2:4]), ("enrol", names[4:]):
         assert {s.speaker for each in drawn for s in load_segments(each, role)} == set(expected)
+
+
+@pytest.mark.parametrize(
+    ("task", "system", "roles"),
+    [("prompted", "hmm", ("yoho", "own")), ("verification", "gmm", ("own", "timit"))],
+)
+def test_a_cohort_given_in_the_wrong_corpus_is_refused(folder, tmp_path, task, system, roles):
+    soundfile.write(tmp_path / "x.wav", np.hanning(8000), 8000)
+    (tmp_path / "own.csv").write_text("path,speaker,role\nx.wav,x,cohort\n")
+    experiment = {"task": task, "corpus": roles[0], "world": roles[1]}
+    settings = config(folder, experiment=experiment | {"systems": {"s": {"type": system}}})
+    settings["corpora"]["own"] = {"format": "csv", "path": str(tmp_path / "own.csv")}
+    with pytest.raises(ScorenormError, match="`own` gives speakers the role `cohort`, but"):
+        keys(settings)

@@ -22,6 +22,8 @@ class Call(NamedTuple):
     seconds: float = 0.0  # 0 where unknown
     condition: str = ""
     vector: Vector | None = None  # before the back end
+    statics: Matrix | None = None  # cepstra and energy, before any mean or silence is removed
+    path: str = ""  # of its file, if it has one
 
 
 class Scorer(ABC):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from scorenorm.corpora.overlap import shared_speakers
+from scorenorm.errors import ScorenormError
 from scorenorm.formats.text import joined_paths
 from scorenorm.pipeline.config.check_experiment import AnyProtocol
 from scorenorm.pipeline.config.experiment import Experiment
@@ -122,6 +123,8 @@ def _plan_world_and_cohort(
         views["evaluation"] = shared
     split = getattr(settings, "split", None)
     count = 0 if isinstance(settings, PromptedProtocol) else settings.cohort_speakers
+    if settings.cohort_speakers and not split:
+        _refuse_ignored_cohort(sources.label, *((world, corpus) if count else (corpus, world)))
 
     def add(function: str, **own: object) -> Job:
         return sources.plan.add(
@@ -148,3 +151,14 @@ def _plan_world_and_cohort(
     if isinstance(settings, PromptedProtocol) or not count:
         return speech, None
     return speech, add("choose_cohort", seconds=settings.enrol_seconds)
+
+
+def _refuse_ignored_cohort(label: str, source: PlannedCorpus, other: PlannedCorpus) -> None:
+    """`source` is the corpus that the task draws its cohort from."""
+    given = [any(row.role == "cohort" for row in each.utterances or ()) for each in (source, other)]
+    if given == [False, True]:
+        raise ScorenormError(
+            f"{label}: the corpus `{other.name}` gives speakers the role `cohort`, but this task "
+            f"takes its cohort from `{source.name}`, so others would take their place. List them "
+            f"in `{source.name}`, or remove the role."
+        )
