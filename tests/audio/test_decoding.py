@@ -1,4 +1,5 @@
 import io
+import re
 import struct
 
 import av
@@ -9,9 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scorenorm.audio.recording import Recording, read_audio
+from scorenorm.corpora.files import named_audio
+from scorenorm.corpora.readers import read_corpus
 from scorenorm.errors import ScorenormError, ScorenormWarning
 
 RATE = 16000
+AMR_FRAME = b"\x3c" + b"z" * 31  # 20 ms at 12.2 kbit/s
 
 
 def probe_audio(path, decode=False):
@@ -54,6 +58,9 @@ def coded(tmp_path_factory):
         "opus": by_libsndfile("OGG", "OPUS"),
         "mp3": by_libsndfile("MP3"),
         "m4a": by_ffmpeg(scratch, "mp4", "aac", {"movflags": "faststart"}),
+        "webm": by_ffmpeg(scratch, "webm", "libopus"),
+        "tagged mp3": by_ffmpeg(scratch, "mp3", "libmp3lame"),
+        "amr": b"#!AMR\n" + AMR_FRAME * 50,
     }
 
 
@@ -173,7 +180,7 @@ def test_ffmpeg_keeps_the_channels_apart(tmp_path):
 def test_channels_count_from_one_and_mixing_warns(file):
     path = file(by_libsndfile("WAV", "FLOAT", np.stack([tone(), tone(1000)], axis=1)))
     np.testing.assert_array_equal(read_audio(path, channel=2), tone(1000))
-    with pytest.warns(ScorenormWarning, match="2 channels were mixed"):
+    with pytest.warns(ScorenormWarning, match="2 channels or tracks were mixed"):
         np.testing.assert_allclose(read_audio(path), (tone() + tone(1000)) / 2, atol=1e-7)
     with pytest.raises(ScorenormError, match=r"wav: channel 3 .* has 2"):
         read_audio(path, channel=3)
@@ -182,6 +189,152 @@ def test_channels_count_from_one_and_mixing_warns(file):
 def test_an_excerpt_is_resampled(coded, file):
     samples = read_audio(file(coded["float"]), 8000, start=0.51, end=2)
     np.testing.assert_allclose(samples[99:-99], tone(rate=8000)[4080:16000][99:-99], atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", [*LOSSLESS, *LOSSY, "webm", "tagged mp3", "amr"])
+def test_files_joined_end_to_end_are_heard_whole(coded, file, kind):
+    alone = read_audio(file(coded[kind]))
+    path = file(coded[kind] * 3)
+    joined = read_audio(path)
+    if kind == "mp3":  # without a tag nothing marks the joints, so the codec's padding stays
+        assert 3 * len(alone) <= len(joined) < 3 * len(alone) + RATE / 2
+    else:
+        np.testing.assert_array_equal(joined, np.tile(alone, 3))
+    rate, seconds, _ = probe_audio(path)
+    assert round(seconds * rate) == len(joined)
+
+
+def test_joined_wavs_may_be_streamed_or_empty_but_not_cut_or_unlike(coded, file):
+    wav = coded["wav"]
+    streamed = wav[:4] + b"\xff" * 4 + wav[8:40] + b"\xff" * 4 + wav[44:]
+    empty = by_libsndfile("WAV", samples=tone()[:0])
+    assert probe_audio(file(empty + streamed + streamed + empty)).seconds == 6
+    with pytest.raises(ScorenormError, match="truncated"):
+        read_audio(file(wav + wav[:9000]))
+    with pytest.raises(ScorenormError, match=r"channels changes at 3\.000 s"):
+        read_audio(file(wav + by_libsndfile("WAV", samples=np.zeros((99, 2)))))
+
+
+def test_a_header_among_a_wavs_own_samples_is_no_joint(coded, file):
+    outer = by_libsndfile("WAV", samples=np.frombuffer(coded["wav"] * 2, "<i2"))
+    assert len(read_audio(file(outer))) == len(coded["wav"])
+
+
+def test_a_wav_that_understates_its_length_is_refused_but_tags_may_follow(coded, file):
+    wav = coded["wav"]
+    with pytest.raises(ScorenormError, match="covers only 3,200 of its 96,000 bytes"):
+        probe_audio(file(by_libsndfile("WAV", samples=tone()[:1600]) + wav[44 + 3200 :]))
+    for tail in (b"id3 " + struct.pack("<I", 20000) + b"x" * 20000, bytes(20000)):
+        assert probe_audio(file(wav + tail)).seconds == 3
+
+
+@pytest.mark.parametrize("container", ["WAV", "AIFF"])
+def test_long_tags_hide_no_truncation(file, container):
+    content = io.BytesIO()
+    with soundfile.SoundFile(content, "w", RATE, 1, format=container) as sound:
+        sound.title = sound.artist = sound.comment = sound.copyright = "long " * 300
+        sound.write(tone())
+    assert probe_audio(file(content.getvalue())).seconds == 3
+    with pytest.raises(ScorenormError, match="truncated"):
+        probe_audio(file(content.getvalue()[:50_000]))
+
+
+@pytest.mark.parametrize(
+    ("container", "codec"), [("mp4", "alac"), ("matroska", "flac"), ("ogg", "flac")]
+)
+def test_further_tracks_are_further_channels(tmp_path, container, codec):
+    with av.open(str(path := tmp_path / "a"), "w", format=container) as output:
+        tracks = [output.add_stream(codec, rate=rate, layout="mono") for rate in (RATE, 8000)]
+        for track, samples in zip(tracks, [tone(seconds=2), tone(1000, rate=8000)], strict=True):
+            frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
+            frame.rate, frame.pts = track.rate, 0
+            output.mux(track.encode(frame) + track.encode(None))
+    assert probe_audio(path) == (RATE, 3, 2)
+    np.testing.assert_allclose(read_audio(path, channel=1, end=2), tone(seconds=2), atol=1e-4)
+    np.testing.assert_allclose(read_audio(path, channel=2)[99:-99], tone(1000)[99:-99], atol=1e-3)
+    with pytest.warns(ScorenormWarning, match="tracks were mixed"):
+        read_audio(path)
+
+
+def opus_call(path, container, pause):
+    """Three seconds of tone. Its packets from 1 s on are stamped `pause` seconds later."""
+    options = {"page_duration": "100000"} if container == "ogg" else {"cluster_time_limit": "500"}
+    with av.open(str(path), "w", format=container, options=options) as output:
+        stream = output.add_stream("libopus", rate=RATE, layout="mono")
+        frame = av.AudioFrame.from_ndarray(tone()[None], format="flt", layout="mono")
+        frame.rate, frame.pts = RATE, 0
+        for packet in stream.encode(frame) + stream.encode(None):
+            if packet.pts * packet.time_base >= 1:
+                packet.pts = packet.dts = packet.pts + int(pause / packet.time_base)
+            output.mux(packet)
+    return path
+
+
+@pytest.mark.parametrize("container", ["ogg", "webm"])
+def test_an_unsent_pause_in_opus_is_silence_in_its_place(tmp_path, container):
+    path = opus_call(tmp_path / "a", container, pause=2)
+    info = probe_audio(path)
+    assert info == pytest.approx(probe_audio(path, decode=True), abs=0.01)
+    assert info.seconds == pytest.approx(5, abs=0.01)
+    assert not read_audio(path, start=1.2, end=2.9).any()
+    assert read_audio(path, start=3.2, end=4.9).std() == pytest.approx(tone().std(), abs=0.02)
+
+
+@pytest.mark.parametrize("container", ["ogg", "webm"])
+def test_damage_in_opus_is_no_pause(tmp_path, file, container):
+    content = opus_call(tmp_path / "a", container, pause=0).read_bytes()
+    middle = len(content) // 2
+    with pytest.raises(ScorenormError, match="damaged"):
+        read_audio(file(content[:middle] + bytes(2000) + content[middle + 2000 :]))
+
+
+@pytest.mark.parametrize(
+    ("magic", "speech", "comfort_noise", "rate"),
+    [(b"#!AMR\n", AMR_FRAME, b"\x44", 8000), (b"#!AMR-WB\n", b"\x04" + b"z" * 17, b"\x4c", 16000)],
+    ids=["narrow", "wide"],
+)
+def test_an_unsent_pause_in_amr_is_silence_in_its_place(file, magic, speech, comfort_noise, rate):
+    pause = (comfort_noise + bytes(5) + b"\x7c" * 4) * 10  # fifty frames of 20 ms
+    path = file(magic + pause + speech * 50 + pause + speech * 50 + pause)
+    assert probe_audio(path) == (rate, 5, 1)
+    assert list(read_audio(path).reshape(5, -1).any(axis=1)) == [False, True, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("extension", "subtype", "rate"),
+    [
+        ("ulaw", "ULAW", 8000),
+        ("AL", "ALAW", 8000),
+        ("gsm", "GSM610", 8000),
+        ("sln16", "PCM_16", RATE),
+    ],
+)
+def test_headerless_telephone_audio_is_told_by_its_extension(coded, file, extension, subtype, rate):
+    samples = np.concatenate([np.zeros(rate), tone(rate=rate)])  # mu-law's 0 looks like an MP3
+    soundfile.write(path := file(b"", f"a.{extension}"), samples, rate, subtype, format="RAW")
+    expected, _ = soundfile.read(
+        path, 4 * rate, samplerate=rate, channels=1, format="RAW", subtype=subtype
+    )
+    assert probe_audio(path) == (rate, 4, 1)
+    np.testing.assert_array_equal(read_audio(path), expected)
+    np.testing.assert_array_equal(Recording(path.read_bytes(), name=path.name).samples(), expected)
+    assert probe_audio(file(coded["wav"], path.name)) == (RATE, 3, 1)
+
+
+def test_every_file_of_a_folder_is_taken_or_named(coded, file, tmp_path):
+    taken = {"a.3gp": "m4a", "b.wave": "wav", "call": "opus", "call.001": "mp3", "call.002": "amr"}
+    (tmp_path / "anna").mkdir()
+    for name, kind in taken.items():
+        file(coded[kind], f"anna/{name}")
+    for name in ("c.ulaw", "d.pcm", "README", *(f"{number}.txt" for number in range(20))):
+        file("words".encode("utf-16"), f"anna/{name}")
+    expected = {f"anna/{name}" for name in [*taken, "c.ulaw", "d.pcm"]}
+    skipped = r"21 file\(s\) are skipped as not audio, such as 'anna/0.txt', 'anna/README'"
+    with pytest.warns(ScorenormWarning, match=skipped):
+        assert {name for name, _ in named_audio([tmp_path])} == expected
+    corpus = read_corpus("folders", tmp_path)
+    assert {row.id for row in corpus.utterances} == expected
+    assert [note for note in corpus.left_out if re.search(skipped, note.reason)]
 
 
 def test_a_nan_is_located(file):

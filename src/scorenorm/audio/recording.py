@@ -13,7 +13,8 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 
-from scorenorm.audio.decoding import AudioInfo, Block, Samples, decode, inspect
+from scorenorm.audio.blocks import Block, Samples
+from scorenorm.audio.decoding import AudioInfo, decode, inspect
 from scorenorm.audio.degradations import Degradation, degrade
 from scorenorm.errors import ScorenormError, warn
 
@@ -24,7 +25,7 @@ LOWEST_RATE = 1000  # anything lower was given in kHz
 class Recording:
     """Audio, given as a file's path, a file's bytes, or samples with their `rate` in Hz.
 
-    `channel` counts from 1; 0 mixes all channels down, with a warning if there are several.
+    `channel` counts from 1, through all audio tracks; 0 mixes them down, with a warning.
     `start` and `end` are in seconds, and `end` may lie past the end of the audio. Samples are
     (frames,) or (frames, channels): floats with full scale 1, or 16- or 32-bit integers. `name`
     stands for the audio in messages. A file is not read until its samples are needed.
@@ -82,7 +83,9 @@ class Recording:
     def info(self, *, decode_all: bool = False) -> AudioInfo:
         """The whole source's rate, length and channels. `decode_all` finds damage anywhere."""
         with self._named():
-            info = None if decode_all or isinstance(self.source, Block) else inspect(self.source)
+            info = None
+            if not (decode_all or isinstance(self.source, Block)):
+                info = inspect(self.source, self.name)
             if info is None:
                 shapes = [(*block.samples.shape, block.rate) for block in self._blocks()]
                 _, channels, rate = shapes[-1]
@@ -105,8 +108,8 @@ class Recording:
     def warn_if_mixed(self, channels: int) -> None:
         if channels > 1 and not self.channel:
             warn(
-                f"{self}: its {channels} channels were mixed down. If they hold different "
-                "speakers, choose one with `channel`."
+                f"{self}: its {channels} channels or tracks were mixed down. If they hold "
+                "different speakers, choose one with `channel`."
             )
 
     def warn_if_narrower(self, source_rate: int, bundle_rate: int) -> None:
@@ -122,7 +125,8 @@ class Recording:
         return excerpt
 
     def _blocks(self) -> Iterator[Block]:
-        return iter([self.source]) if isinstance(self.source, Block) else decode(self.source)
+        source = self.source
+        return iter([source]) if isinstance(source, Block) else decode(source, self.name)
 
     def _require_within(self, seconds: float, channels: int) -> None:
         if self.channel > channels:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scorenorm.cli.output import output_file
-from scorenorm.corpora.files import RANKS, named_audio, walk
-from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.corpora.files import named_audio
+from scorenorm.errors import ScorenormError, warn
 from scorenorm.models.neural.source import model_file
 
 if TYPE_CHECKING:
@@ -69,9 +69,6 @@ def embed(
                 "holds both."
             )
     require_writable(output, files)
-    listed = (file for folder in filter(Path.is_dir, audio) for file in walk(folder))
-    if others := [file.path for file in listed if file.extension not in RANKS]:
-        print(f"Skipped, as not audio by their extension: {a_few(others)}.", file=sys.stderr)
     given = {"model": model, "frontend": frontend, "providers": providers, "extractor": extractor}
     settings = {key: value for key, value in given.items() if value is not None}
     system = validated(NeuralSystem, {"type": "neural", **settings}, ())

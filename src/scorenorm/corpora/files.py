@@ -8,15 +8,19 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from scorenorm.errors import ScorenormError, a_few, likely_meant
+from scorenorm.audio.containers import HEADERLESS, looks_like_audio
+from scorenorm.errors import ScorenormError, a_few, likely_meant, warn
 from scorenorm.store.notes import Note
 
 # If a recording exists in several formats, the first listed is used: lossless before lossy.
-AUDIO_EXTENSIONS = (
+CONTAINERS = (
     *("wav", "flac", "sph", "nist", "aif", "aiff", "au", "w64", "caf", "shn"),
     *("opus", "ogg", "oga", "m4a", "aac", "mp3", "wma", "amr", "webm", "mp4"),
+    *("wave", "aifc", "wv", "spx", "awb", "mka", "3gp", "3g2", "mkv", "mov", "avi", "wmv"),
 )
-RANKS = {extension: rank for rank, extension in enumerate(AUDIO_EXTENSIONS)}
+# Audio that cannot be read. It counts all the same, so that it is refused and not passed over.
+UNREADABLE = ("raw", "pcm", "vox", "g722", "g723", "g726", "g729", "dss", "ds2", "silk")
+RANKS = {extension: rank for rank, extension in enumerate([*CONTAINERS, *HEADERLESS, *UNREADABLE])}
 
 
 class File(NamedTuple):
@@ -32,7 +36,7 @@ def split_name(name: str) -> tuple[str, str]:
     if not dot:
         return name, ""
     extension = extension.lower()
-    if extension in RANKS and "." in stem and stem.rpartition(".")[2].lower() in RANKS:
+    if extension in RANKS and "." in stem and stem.rpartition(".")[2].lower() in CONTAINERS:
         stem = stem.rpartition(".")[0]
     return stem, extension
 
@@ -76,6 +80,26 @@ def recordings(files: Iterable[File]) -> list[File]:
     return list(best.values())
 
 
+def audio_and_others(files: Iterable[File]) -> tuple[list[File], list[File]]:
+    """Audio is known by its extension, or else by its first bytes."""
+    audio: list[File] = []
+    others: list[File] = []
+    for file in files:
+        readable = file.extension not in RANKS and os.path.isfile(file.path)
+        sniffed = readable and os.access(file.path, os.R_OK) and looks_like_audio(file.path)
+        (audio if file.extension in RANKS or sniffed else others).append(file)
+    return audio, others
+
+
+def skipped_message(folder: Path, others: Sequence[File]) -> str:
+    """Names one file of each extension, so that many transcripts cannot hide a recording."""
+    examples = {file.extension: "/".join((*file.folders, file.name)) for file in reversed(others)}
+    return (
+        f"{folder}: {len(others):,} file(s) are skipped as not audio, such as "
+        f"{a_few(sorted(examples.values()), shown=10)}."
+    )
+
+
 def named_audio(paths: Sequence[Path]) -> list[tuple[str, str]]:
     """Ids and paths. A folder's files go by their path in it, and a lone file by its stem.
 
@@ -85,10 +109,13 @@ def named_audio(paths: Sequence[Path]) -> list[tuple[str, str]]:
     for path in paths:
         if not path.is_dir():
             named.append((path.stem, str(path)))
-        elif found := [file for file in walk(path) if file.extension in RANKS]:
-            named += [("/".join((*file.folders, file.name)), file.path) for file in found]
-        else:
+            continue
+        found, others = audio_and_others(walk(path))
+        if not found:
             raise ScorenormError(f"{path} holds no audio files. Name another folder, or the files.")
+        if others:
+            warn(skipped_message(path, others))
+        named += [("/".join((*file.folders, file.name)), file.path) for file in found]
     counts = Counter(name for name, _ in dict.fromkeys(named))
     return [(name if counts[name] == 1 else path, path) for name, path in dict.fromkeys(named)]
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from scorenorm.corpora.files import RANKS, recordings, walk
+from scorenorm.corpora.files import RANKS, audio_and_others, recordings, skipped_message, walk
 from scorenorm.corpora.manifest import Manifest, Utterance
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, a_few
 from scorenorm.store.notes import Note
 
 # Taken for speakers, these would pool many people under one name.
@@ -12,8 +12,8 @@ NOT_SPEAKERS = {"wav", "wavs", "aac", "flac", "audio", "data", "train", "dev", "
 
 
 def read(path: Path) -> Manifest:
-    files = walk(path)
-    audio = recordings(files)
+    files, others = audio_and_others(walk(path))
+    audio = recordings(files) + [file for file in files if file.extension not in RANKS]
     manifest = Manifest([])
     for file in audio:
         if not file.folders:
@@ -26,7 +26,13 @@ def read(path: Path) -> Manifest:
                 f"`path` to the speakers' folder (perhaps {path / speaker}), or use `format: csv`."
             )
         manifest.utterances.append(Utterance("/".join(parts), speaker, session, file.path))
-    if twins := sum(file.extension in RANKS for file in files) - len(audio):
-        reason = f"{path}: {twins:,} files differ from another only in extension, and are skipped."
+    if twins := sorted({file.path for file in files} - {file.path for file in audio}):
+        reason = (
+            f"{path}: {len(twins):,} files differ from another only in extension, and are skipped: "
+            f"{a_few(twins)}."
+        )
         manifest.left_out.append(Note("warning", "", reason))
+    # A speaker list or a config often lies beside the speakers' folders.
+    if others := [file for file in others if file.folders]:
+        manifest.left_out.append(Note("warning", "", skipped_message(path, others)))
     return manifest

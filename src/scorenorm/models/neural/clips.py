@@ -9,7 +9,7 @@ import numpy as np
 import soxr
 
 from scorenorm.arrays import Vector
-from scorenorm.audio.decoding import Samples
+from scorenorm.audio.blocks import Samples
 from scorenorm.audio.recording import Recording, is_silent, read_together
 from scorenorm.corpora.manifest import grouped
 from scorenorm.corpora.recordings import recording_of
