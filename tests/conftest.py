@@ -12,7 +12,7 @@ settings.load_profile("quick")
 # The quick tests are what lies here and is not marked slow: the code closest to other libraries,
 # and one whole run through Snakemake.
 QUICK_FOLDERS = {"backends", "calibration", "corpora", "features", "formats", "metrics", "models"}
-QUICK_FOLDERS |= {"norms", "release", "store"}
+QUICK_FOLDERS |= {"audio", "norms", "release", "store"}
 
 
 @pytest.fixture(scope="session")

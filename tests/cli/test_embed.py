@@ -39,11 +39,12 @@ def embed(arguments):
 
 @pytest.mark.parametrize(("name", "load"), [("v.npz", np.load), ("v.ark", kaldiio.load_ark)])
 def test_files_go_by_their_relative_path_or_their_stem(name, load):
-    said = embed(f"calls file.wav -o {name}")
+    with pytest.warns(ScorenormWarning, match="notes.txt"):
+        said = embed(f"calls file.wav -o {name}")
     expected = {"anna/1.flac": [0.25, -0.125], "anna/1.wav": [0.5, -0.125], "file": [0.75, -0.125]}
     assert {key: list(vector) for key, vector in dict(load(name)).items()} == expected
     assert read_vectors(name).ids == list(expected)
-    assert "notes.txt" in said and "100%" in said and "waveform front end" in said
+    assert "100%" in said and "waveform front end" in said
 
 
 def test_no_file_is_lost_to_anothers_id():

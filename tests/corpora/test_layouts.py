@@ -27,7 +27,7 @@ def test_folders_have_voxceleb_ids_and_keep_relative_paths(tree, monkeypatch):
         ("a/v/1.wav", "a", "v", "./a/v/1.wav"),
         ("b/x.FLAC", "b", "x.FLAC", "./b/x.FLAC"),
     ]
-    assert [note.name for note in manifest.left_out] == ["./y.wav", ""]
+    assert [note.name for note in manifest.left_out] == ["./y.wav", "", ""]
 
 
 def test_links_are_followed_but_not_in_circles(tree):

@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 
 from scorenorm.audio import ffmpeg
-from scorenorm.audio.blocks import Block, require_length
+from scorenorm.audio.blocks import Block, Samples, require_length
 from scorenorm.audio.containers import Header, inspect_header, joined_parts
 from scorenorm.errors import ScorenormError
 
@@ -136,7 +136,7 @@ def _libsndfile_blocks(sound: soundfile.SoundFile) -> Iterator[Block]:
         )
     for first in range(0, sound.frames, BLOCK_FRAMES):
         count = min(BLOCK_FRAMES, sound.frames - first)
-        samples = sound.read(count, dtype="float32", always_2d=True)
+        samples: Samples = sound.read(count, dtype="float32", always_2d=True)
         if len(samples) < count:
             require_length(first + len(samples), sound.frames, rate)
         yield Block(samples, rate)
