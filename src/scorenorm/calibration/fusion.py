@@ -1,8 +1,8 @@
 """A weighted sum of named inputs that gives natural log-likelihood ratios."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,12 @@ from scorenorm.calibration.logistic import fit_llr
 from scorenorm.store.fitted import Fitted
 
 RIDGE = 1.0
+
+
+class Values(Protocol):
+    """Each input's value for one trial, or for many, by its name."""
+
+    def __getitem__(self, name: str, /) -> Vector | float: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +56,7 @@ class Fusion(Fitted):
         offset += float((scaled @ centre) * (scaling @ centre))
         return cls(np.array(inputs), weights, offset, scaled, scaling)
 
-    def apply(self, values: Mapping[str, Vector | float]) -> Vector:
-        """`values` holds each input's value for one trial, or for many."""
-
+    def apply(self, values: Values) -> Vector:
         def weighted(weights: Vector) -> Vector:
             terms = zip(self.inputs.tolist(), weights, strict=True)
             return sum((w * np.asarray(values[name]) for name, w in terms), np.array(0.0))

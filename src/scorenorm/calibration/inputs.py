@@ -10,7 +10,7 @@ from scorenorm.arrays import Vector
 # The built-in quality measures. Any other is a column of the speakers table or manifest.
 DURATION = "duration"  # see `log_duration`
 VECTOR_LENGTH = "vector_length"  # before the back end; a model's is the mean over its vectors
-COHORT_MEAN = "cohort_mean"  # see `quality.cohort_means`
+COHORT_MEAN = "cohort_mean"  # see `norms.evidence.cohort_means`
 
 
 class FusionInput(NamedTuple):

@@ -1,4 +1,4 @@
-"""Fit one row by logistic regression: in folds to judge it, and on all speakers to publish it."""
+"""Fit one row of a learnt method: in folds to judge it, and on all speakers to publish it."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,8 @@ from scorenorm.arrays import Indices, Vector
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.inputs import FusionInput
 from scorenorm.calibration.logistic import subsample
-from scorenorm.evaluation.fusion_inputs import InputSource
+from scorenorm.norms.evidence import Evidence
+from scorenorm.norms.families.learnt import Learnt
 from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.scores import NONTARGET, TARGET
 
@@ -19,9 +20,9 @@ class RowFitter:
     """`own` has the run's inputs, and `source` those of the run that fits learn from."""
 
     def __init__(
-        self, splits: SpeakerSplits, own: InputSource, source: InputSource, *, scaling: bool
+        self, method: Learnt, splits: SpeakerSplits, own: Evidence, source: Evidence
     ) -> None:
-        self._splits, self._own, self._source, self._scaling = splits, own, source, scaling
+        self._method, self._splits, self._own, self._source = method, splits, own, source
 
     def final(self, inputs: Sequence[FusionInput]) -> tuple[Fusion, Vector]:
         """The fit on all of the source's speakers, and its scores on their trials."""
@@ -35,7 +36,7 @@ class RowFitter:
         if self._splits.tuning:
             return _applied(final, self._own, inputs, trials)
         fusions = [self._fit(inputs, split.targets, split.nontargets) for split in self._splits]
-        scales, shifts = _alignment(fusions, self._own.values(inputs, subsample(trials)))
+        scales, shifts = _alignment(fusions, self._own.of(subsample(trials)))
         scores = np.empty(len(trials))
         for fit, fusion in enumerate(fusions):
             served = np.flatnonzero(self._splits.fit_of_trial == fit)
@@ -44,20 +45,18 @@ class RowFitter:
 
     def _fit(self, inputs: Sequence[FusionInput], *classes: Indices) -> Fusion:
         targets, nontargets = map(subsample, classes)
-        seen = self._source.values(inputs, np.concatenate([targets, nontargets]))
-        table, count = np.column_stack([*seen.values()]), len(targets)
-        scale = np.array([bool(each.measure) for each in inputs]) if self._scaling else None
-        return Fusion.fit(list(seen), table[:count], table[count:], scale)
+        trials = np.concatenate([targets, nontargets])
+        return self._method.fit(self._source.of(trials), inputs, np.arange(len(trials)) < len(targets))
 
 
 def _applied(
-    fusion: Fusion, source: InputSource, inputs: Sequence[FusionInput], trials: Indices
+    fusion: Fusion, source: Evidence, inputs: Sequence[FusionInput], trials: Indices
 ) -> Vector:
     parts = np.array_split(trials, 1 + len(trials) * len(inputs) // VALUES_AT_ONCE)
-    return np.concatenate([fusion.apply(source.values(inputs, part)) for part in parts])
+    return np.concatenate([fusion.apply(source.of(part)) for part in parts])
 
 
-def _alignment(fusions: list[Fusion], sample: dict[str, Vector]) -> tuple[Vector, Vector]:
+def _alignment(fusions: list[Fusion], sample: Evidence) -> tuple[Vector, Vector]:
     """Scales and shifts that give all fits the same mean and deviation, which takes no labels.
 
     A fit's own offset and scale err against the speakers that it left out, and those errors

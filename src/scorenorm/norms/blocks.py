@@ -7,6 +7,7 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Matrix
 from scorenorm.norms import ranking
+from scorenorm.norms.moments import moments_by
 from scorenorm.norms.ranking import KeptRanks, Ranker, member_type, spans
 from scorenorm.progress import progress
 
@@ -17,8 +18,8 @@ LEAST_HELD, MOST_HELD = 2**27, 2**29 + 2**27  # bytes of ranks that are held at 
 
 
 @dataclass(frozen=True)
-class Side:
-    """The models' or the tests' scores against the cohort."""
+class CohortRows:
+    """The rows of cohort scores that some decisions use: their models', or their tests'."""
 
     scores: Callable[[Indices], Matrix]  # rows -> (rows, members)
     members: int
@@ -26,7 +27,7 @@ class Side:
     at: Indices  # each decision's place in `rows`
 
     @classmethod
-    def of(cls, scores: Callable[[Indices], Matrix], members: int, rows: Indices) -> "Side":
+    def of(cls, scores: Callable[[Indices], Matrix], members: int, rows: Indices) -> "CohortRows":
         """`rows` holds each decision's row."""
         if len(rows) == 1:  # a service's call, which should not pay for the size of the watchlist
             return cls(scores, members, rows, np.zeros(1, np.intp))
@@ -84,10 +85,24 @@ def _held_spans(rows: int, members: int, size: int, decisions: int) -> list[slic
     return spans(rows, -(-rows // passes))
 
 
+def moments_by_size(scored: CohortRows, *, by: CohortRows, sizes: list[int]) -> Iterator[Matrix]:
+    """For each size in turn, every decision's moments of S[top(B)], as (2, decisions)."""
+    if len(scored.at) == len(sizes) == 1:  # a service's call needs no blocks
+        yield moments_by(scored.scores(scored.rows), by.scores(by.rows), sizes[0])
+        return
+    for span in batches(len(sizes), len(scored.at)):
+        result = np.empty((len(scored.at), len(sizes[span]), 2))
+        for decisions, moments in crossed_moments(scored, by=by, sizes=sizes[span]):
+            result[decisions] = moments.T
+        for column in range(result.shape[1]):
+            yield result[:, column].T.copy()
+        del result  # before the next batch is made
+
+
 def crossed_moments(
-    scored: Side,
+    scored: CohortRows,
     *,
-    by: Side,
+    by: CohortRows,
     sizes: Sequence[int],
     rank: Callable[[slice, Matrix], Indices] | None = None,
 ) -> Iterator[tuple[Indices, Matrix]]:
@@ -104,13 +119,13 @@ def crossed_moments(
     held_spans = _held_spans(len(by.rows), by.members, sum(kept.widths), len(by_at))
     ranks = [np.empty((held_spans[0].stop, n), member_type(by.members)) for n in kept.widths]
     for held in progress(held_spans, "cohorts"):
-        for place, block in Side.of(by.scores, by.members, by.rows[held]).blocks():
+        for place, block in CohortRows.of(by.scores, by.members, by.rows[held]).blocks():
             among_all = slice(held.start + place.start, held.start + place.stop)
             parts = kept.parts(rank(among_all, block) if rank else ranker.ranks(block))
             ranks[0][place], ranks[1][place] = parts
         decisions = np.flatnonzero((by_at >= held.start) & (by_at < held.stop))
         decisions = decisions[np.argsort(scored.at[decisions], kind="stable")]
-        met = Side.of(scored.scores, scored.members, scored.rows[scored.at[decisions]])
+        met = CohortRows.of(scored.scores, scored.members, scored.rows[scored.at[decisions]])
         for place, block in met.blocks():
             first, last = np.searchsorted(met.at, [place.start, place.stop])
             for span in spans(last - first, ranking.PIECE // len(sizes)):

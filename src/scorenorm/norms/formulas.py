@@ -4,16 +4,19 @@
 the cohort models' scores on its test. A single row stands for all trials. z(s; S) is
 (s - mean S) / std S, and top(S) the `size` members that score highest in S.
 
-Each call is its own fit: it floors deviations at a hundredth of the median over its rows.
+Each call fits the workflow's own method to the rows that it is given, and applies it.
 """
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorenorm.arrays import Mask, Matrix, Vector
-from scorenorm.errors import ScorenormError, warn
-from scorenorm.norms.moments import floor_of, moments_among, moments_of, standardise, top_members
-from scorenorm.norms.sizes import require_size
+from scorenorm.arrays import Matrix, Vector
+from scorenorm.errors import ScorenormError
+from scorenorm.norms.families import adaptive, plain, whole
+from scorenorm.norms.method import Normaliser
+from scorenorm.scores import Conditions, Decisions, Pairs, RawScores, StoredCohort
 
 
 def znorm(scores: ArrayLike, model_cohort: ArrayLike) -> Vector:
@@ -27,8 +30,7 @@ def znorm(scores: ArrayLike, model_cohort: ArrayLike) -> Vector:
     >>> znorm([4.0], [[0.0, 2.0]])
     array([3.])
     """
-    s, e = _checked(scores, model_cohort)
-    return _z(s, e)
+    return _run(whole.ZNorm(), _raw(scores, model_cohort))
 
 
 def tnorm(scores: ArrayLike, test_cohort: ArrayLike) -> Vector:
@@ -42,8 +44,7 @@ def tnorm(scores: ArrayLike, test_cohort: ArrayLike) -> Vector:
     >>> tnorm([4.0], [[1.0, 5.0]])
     array([0.5])
     """
-    s, x = _checked(scores, test_cohort)
-    return _z(s, x)
+    return _run(whole.TNorm(), _raw(scores, test_cohort))
 
 
 def snorm(scores: ArrayLike, model_cohort: ArrayLike, test_cohort: ArrayLike) -> Vector:
@@ -57,8 +58,7 @@ def snorm(scores: ArrayLike, model_cohort: ArrayLike, test_cohort: ArrayLike) ->
     >>> snorm([4.0], [[0.0, 2.0]], [[1.0, 5.0]])
     array([1.75])
     """
-    s, e, x = _checked(scores, model_cohort, test_cohort)
-    return (_z(s, e) + _z(s, x)) / 2
+    return _run(whole.SNorm(), _raw(scores, model_cohort, test_cohort))
 
 
 def ztnorm(
@@ -80,16 +80,7 @@ def ztnorm(
     >>> ztnorm([4.0], [[0, 1, 2]], [[0, 3, 3]], [[9, -1, 1], [-1, 9, 1], [-1, 1, 9]]).round(2)
     array([1.18])
     """
-    s, e, x = _checked(scores, model_cohort, test_cohort)
-    members, among = x.shape[1], np.asarray(cohort_cohort, dtype=np.float64)
-    labels = np.arange(members) if speakers is None else np.asarray(speakers)
-    if among.shape != (members, members) or labels.shape != (members,):
-        raise ScorenormError(
-            f"The cohort has {members} members, but `cohort_cohort` has the shape {among.shape} "
-            f"and `speakers` {labels.shape}."
-        )
-    require_other_speakers(labels)
-    return _z(_z(s, e), _standardised(x, moments_among(among, labels[:, None] != labels)))
+    return _run(whole.ZtNorm(), _raw(scores, model_cohort, test_cohort, among=cohort_cohort, speakers=speakers))
 
 
 def tznorm(
@@ -108,7 +99,7 @@ def tznorm(
     >>> tznorm([4.0], [[0, 3, 3]], [[0, 1, 2]], [[9, -1, -1], [-1, 9, 1], [1, 1, 9]]).round(2)
     array([1.18])
     """
-    return ztnorm(scores, test_cohort, model_cohort, np.transpose(cohort_cohort), speakers=speakers)
+    return _run(whole.TzNorm(), _raw(scores, model_cohort, test_cohort, among=cohort_cohort, speakers=speakers))
 
 
 def asnorm1(
@@ -124,8 +115,7 @@ def asnorm1(
     >>> asnorm1([4.0], [[0.0, 2.0, -7.0]], [[1.0, -3.0, 5.0]], size=2)
     array([1.75])
     """
-    s, e, x = _checked(scores, model_cohort, test_cohort)
-    return snorm(s, _top(e, by=e, size=size, least=2), _top(x, by=x, size=size, least=2))
+    return _run(adaptive.AsNorm1(), _raw(scores, model_cohort, test_cohort), size)
 
 
 def asnorm2(
@@ -141,8 +131,7 @@ def asnorm2(
     >>> asnorm2([4.0], [[0.0, 2.0, -8.0]], [[1.0, -3.0, 5.0]], size=2)
     array([2.25])
     """
-    s, e, x = _checked(scores, model_cohort, test_cohort)
-    return snorm(s, _top(e, by=x, size=size, least=2), _top(x, by=e, size=size, least=2))
+    return _run(adaptive.AsNorm2(), _raw(scores, model_cohort, test_cohort), size)
 
 
 def cn(scores: ArrayLike, model_cohort: ArrayLike, test_cohort: ArrayLike, *, size: int) -> Vector:
@@ -156,8 +145,7 @@ def cn(scores: ArrayLike, model_cohort: ArrayLike, test_cohort: ArrayLike, *, si
     >>> cn([4.0], [[0.0, 2.0, -7.0]], [[1.0, -3.0, 5.0]], size=2)
     array([5.])
     """
-    s, e, x = _checked(scores, model_cohort, test_cohort)
-    return s - _top(x, by=e, size=size).mean(axis=1)
+    return _run(adaptive.CohortNorm(), _raw(scores, model_cohort, test_cohort), size)
 
 
 def ucn(scores: ArrayLike, test_cohort: ArrayLike, *, size: int) -> Vector:
@@ -171,8 +159,7 @@ def ucn(scores: ArrayLike, test_cohort: ArrayLike, *, size: int) -> Vector:
     >>> ucn([4.0], [[1.0, -3.0, 5.0]], size=2)
     array([1.])
     """
-    s, x = _checked(scores, test_cohort)
-    return s - _top(x, by=x, size=size).mean(axis=1)
+    return _run(adaptive.UnconstrainedCohortNorm(), _raw(scores, test_cohort), size)
 
 
 def wmn(scores: ArrayLike, world: ArrayLike) -> Vector:
@@ -185,8 +172,8 @@ def wmn(scores: ArrayLike, world: ArrayLike) -> Vector:
     >>> wmn([-40.0], [-41.5])
     array([1.5])
     """
-    s, w = _checked(scores, np.reshape(world, (-1, 1)))
-    return s - w[:, 0]
+    raw = _raw(scores, np.reshape(world, (-1, 1)))
+    return _run(plain.WorldNorm(), replace(raw, world=np.ravel(world).astype(np.float64)))
 
 
 def hnorm(
@@ -206,58 +193,33 @@ def hnorm(
     >>> hnorm([4.0], [[0, 2, 9]], member_conditions=["tel", "tel", "mic"], test_conditions=["tel"])
     array([3.])
     """
-    s, e = _checked(scores, model_cohort)
+    raw = _raw(scores, model_cohort)
     members, tests = np.asarray(member_conditions), np.asarray(test_conditions)
-    if members.shape != e.shape[1:] or tests.shape != s.shape:
+    count, trials = np.shape(model_cohort)[-1], len(raw.decisions.score)
+    if members.shape != (count,) or tests.shape != (trials,):
         raise ScorenormError(
-            f"There are {e.shape[1]} members and {len(s)} trials, but {members.size} "
+            f"There are {count} members and {trials} trials, but {members.size} "
             f"`member_conditions` and {tests.size} `test_conditions`."
         )
-    require_size(e.shape[1], least=2, available=e.shape[1])
-    alike = tests[:, None] == members
-    alike[without_peers(alike.sum(axis=1))] = True
-    return _standardised(s, moments_among(e, alike))
+    names, labels = np.unique(np.concatenate([members, tests]), return_inverse=True)
+    conditions = Conditions(names.tolist(), labels[:count], labels[count:])
+    decisions = replace(raw.decisions, test=np.arange(trials))
+    return _run(whole.HNorm(), replace(raw, decisions=decisions, conditions=conditions))
 
 
-def without_peers(peers: ArrayLike) -> Mask:
-    """The trials for which `hnorm` has too few members, given each trial's count of those."""
-    alone = np.less(peers, 2)
-    if alone.any():
-        warn(
-            f"`hnorm` used the whole cohort, as `znorm` does, for {alone.sum():,} of "
-            f"{alone.size:,} scores: fewer than two cohort members share their test's condition. "
-            "Give the cohort's corpus the tests' conditions, by labels or by `degrade`."
-        )
-    return alone
+def _run(method: Normaliser, raw: RawScores, size: int | None = None) -> Vector:
+    return method.fit(raw, size).apply(raw) if len(raw.decisions.score) else np.empty(0)
 
 
-def require_other_speakers(speakers: ArrayLike) -> None:
-    _, counts = np.unique(speakers, return_counts=True)
-    if (others := counts.sum() - counts.max()) < 2:
-        raise ScorenormError(
-            "ZT- and TZ-norm standardise each cohort member on at least 2 members of other "
-            f"speakers, but one has only {others}. Use a cohort of 3 or more speakers."
-        )
-
-
-def _z(scores: Vector, cohort: Matrix) -> Vector:
-    require_size(cohort.shape[1], least=2, available=cohort.shape[1])
-    return _standardised(scores, moments_of(cohort))
-
-
-def _standardised(scores: Matrix, moments: Matrix) -> Matrix:
-    return standardise(scores, moments, floor_of(moments[1]))
-
-
-def _top(cohort: Matrix, *, by: Matrix, size: int, least: int = 1) -> Matrix:
-    require_size(size, least=least, available=cohort.shape[1])
-    return np.take_along_axis(cohort, top_members(by, size), axis=1)
-
-
-def _checked(scores: ArrayLike, *cohorts: ArrayLike) -> list[Matrix]:
-    """The scores, then each matrix with one row per trial."""
+def _raw(
+    scores: ArrayLike,
+    *cohorts: ArrayLike,
+    among: ArrayLike | None = None,
+    speakers: ArrayLike | None = None,
+) -> RawScores:
+    """Each trial gets a model and a test of its own. A single matrix serves as both E and X."""
     s = np.atleast_1d(np.asarray(scores, dtype=np.float64))
-    sides = [np.atleast_2d(np.asarray(cohort, dtype=np.float64)) for cohort in cohorts]
+    sides: list[Matrix] = [np.atleast_2d(np.asarray(side, dtype=np.float64)) for side in cohorts]
     members = sides[0].shape[-1]
     if s.ndim != 1 or any(side.shape not in ((len(s), members), (1, members)) for side in sides):
         raise ScorenormError(
@@ -267,4 +229,13 @@ def _checked(scores: ArrayLike, *cohorts: ArrayLike) -> list[Matrix]:
         )
     if not all(np.isfinite(values).all() for values in (s, *sides)):
         raise ScorenormError("Some scores are NaN or infinite. Remove those trials or members.")
-    return [s, *(np.broadcast_to(side, (len(s), members)) for side in sides)]
+    mutual = None if among is None else np.asarray(among, dtype=np.float64)
+    labels = np.arange(members) if speakers is None else np.asarray(speakers)
+    if mutual is not None and (mutual.shape != (members, members) or labels.shape != (members,)):
+        raise ScorenormError(
+            f"The cohort has {members} members, but `cohort_cohort` has the shape {mutual.shape} "
+            f"and `speakers` {labels.shape}."
+        )
+    e, x = sides[0], sides[-1]
+    pairs = Pairs(np.arange(len(s)) % len(e), np.arange(len(s)) % len(x))
+    return RawScores(Decisions.of_pairs(pairs, s), cohort=StoredCohort(e, x, mutual, labels))

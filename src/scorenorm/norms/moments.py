@@ -45,7 +45,7 @@ def moments_of_products(
     )
 
     def standardised(part: slice) -> Matrix:
-        """A last feature of 1 meets the shift."""
+        """Appends minus the shift, which the constant 1 of a row's features then adds."""
         return np.column_stack([members[part], -shifts[part]]) / deviations[part, None]
 
     origin = standardised(slice(1))  # as in `leading_moments`

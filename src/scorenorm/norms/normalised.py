@@ -18,20 +18,15 @@ def save_normalised(
     out: ArtifactWriter, method: str, by_size: Iterable[tuple[int | None, Vector]]
 ) -> None:
     """The size is None for a method that has none. Only one vector is held at a time."""
-    _save(out, {method: ""}, ((method, size, scores) for size, scores in by_size))
+    save_together(out, [method], ((method, size, scores) for size, scores in by_size))
 
 
 def save_together(
     out: ArtifactWriter, methods: Sequence[str], rows: Iterable[tuple[str, int | None, Vector]]
 ) -> None:
-    """Several methods' scores in one artifact, each in a folder of its name."""
-    _save(out, {method: f"{method}/" for method in methods}, rows)
-
-
-def _save(
-    out: ArtifactWriter, folders: dict[str, str], rows: Iterable[tuple[str, int | None, Vector]]
-) -> None:
-    sizes: dict[str, list[int | None]] = {method: [] for method in folders}
+    """Where there are several methods, each gets a folder of its name."""
+    folders = {method: f"{method}/" * (len(methods) > 1) for method in methods}
+    sizes: dict[str, list[int | None]] = {method: [] for method in methods}
     for method, size, scores in rows:
         require_finite(scores, method)
         out.array(f"{folders[method]}scores/{size}", np.asarray(scores, dtype=np.float64))
@@ -39,6 +34,14 @@ def _save(
     for method, folder in folders.items():
         out.json(f"{folder}method", method)
         out.json(f"{folder}sizes", sizes[method])
+
+
+def require_a_reachable_size(methods: Iterable[tuple[str, Artifact]]) -> None:
+    """Fail if runs had to skip cohort sizes, and no method of any of them has a size left."""
+    methods = list(methods)
+    reasons = [each.json("unreachable") for _, each in methods if "unreachable" in each]
+    if reasons and not any(any(Normalised(each, name).sizes) for name, each in methods):
+        raise ScorenormError(reasons[0])
 
 
 class Normalised:

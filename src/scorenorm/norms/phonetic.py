@@ -12,22 +12,10 @@ import numpy as np
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.corpora.lexicon import STATES_PER_PHONE
 from scorenorm.errors import ScorenormError
-from scorenorm.scores import Decisions, StateScores, trials_by_test
+from scorenorm.scores import RawScores, StateScores, trials_by_test
 from scorenorm.store.artifact import Artifact
 
 Level = Literal["all_frames", "utterance", "phone", "state"]
-
-_PLAIN: dict[str, Level] = {
-    "none_all_frames": "all_frames",
-    "none": "utterance",
-    "none_phone": "phone",
-    "none_state": "state",
-}
-_NORMALISED: dict[str, Level] = {
-    "tnorm": "utterance",
-    "tnorm_phone": "phone",
-    "tnorm_state": "state",
-}
 
 FLOOR = 0.1  # of the median deviation over the utterance's units
 ROUNDING = 1e-4  # a smaller spread of log-likelihoods is float32's, not the cohort's
@@ -75,36 +63,28 @@ def tnorm_scores(
     return scale @ (weights * (claimed - cohort[0])).T - (scale * mean) @ weights.T
 
 
-def phonetic_scores(
-    raw: Artifact, method: str, sizes: Sequence[int]
-) -> Iterator[tuple[int | None, Vector]]:
-    """One method's scores over the decisions, for each cohort size or for the size None."""
-    members, tests = raw.json("cohort_size"), Decisions.load(raw).test
-    plain = method in _PLAIN
-    if not plain and (wrong := [size for size in sizes if not 2 <= size <= members]):
-        raise ScorenormError(
-            f"`{method}` was asked for a cohort of {wrong[0]}, but it needs at least 2 and there "
-            f"are {members} cohort models. Change `cohort_sizes` or `cohort_speakers`."
-        )
-    labels: Sequence[int | None] = [None] if plain else sizes
-    scores = np.empty((len(labels), len(tests)))
-    for test, trials in trials_by_test(tests):
-        states = StateScores.load(raw, test)
+def phonetic_scores(raw: RawScores, level: Level, sizes: Sequence[int]) -> Matrix:
+    """T-normalised scores as (sizes, decisions); without sizes, one row of plain ones."""
+    assert raw.states is not None
+    members, scores = raw.states.members, np.empty((len(sizes) or 1, len(raw.decisions.test)))
+    for test, trials in trials_by_test(raw.decisions.test):
+        states = raw.states.of_test(test)
         scores[:, trials] = (
-            plain_scores(states, _PLAIN[method])[members:]
-            if plain
-            else tnorm_scores(states, _NORMALISED[method], members=members, sizes=sizes)
+            tnorm_scores(states, level, members=members, sizes=sizes)
+            if sizes
+            else plain_scores(states, level)[members:]
         )
-    return zip(labels, scores, strict=True)
+    return scores
 
 
-def phone_profile(raw: Artifact, trial: int) -> PhoneProfile:
+def phone_profile(artifact: Artifact, trial: int) -> PhoneProfile:
     """The per-phone scores of one decision, beside the cohort's on the same utterance."""
-    members, tests = raw.json("cohort_size"), Decisions.load(raw).test
-    test = int(tests[trial])
-    scores, _ = unit_scores(StateScores.load(raw, test), "phone")
-    row = members + np.count_nonzero(tests[:trial] == test)
-    return PhoneProfile(raw.json("phones")[test].split(), scores[row], scores[:members])
+    raw = RawScores.load(artifact)
+    assert raw.states is not None
+    members, test = raw.states.members, int(raw.decisions.test[trial])
+    scores, _ = unit_scores(raw.states.of_test(test), "phone")
+    row = members + np.count_nonzero(raw.decisions.test[:trial] == test)
+    return PhoneProfile(raw.states.phones[test].split(), scores[row], scores[:members])
 
 
 def _pooled(values: Matrix, level: Level) -> Matrix:

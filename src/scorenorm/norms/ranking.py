@@ -28,7 +28,7 @@ class Ranker:
         return (CompiledRanker if work >= WORTH_COMPILING else Ranker)(sizes)
 
     def ranks(self, block: Matrix) -> Indices:
-        """Each row's members, of which the first K are its K highest. The earlier wins a tie."""
+        """Member indices per row, ordered so that the first K are the top K. Earlier wins ties."""
         pieces = spans(len(block), PIECE // block.shape[1])
         return np.concatenate([top_members(block[piece], self.sizes[-1]) for piece in pieces])
 

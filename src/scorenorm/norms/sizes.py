@@ -3,9 +3,15 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
+import numpy as np
+
+from scorenorm.arrays import Indices
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.norms.blocks import recomputed_scores
-from scorenorm.norms.catalogue import Method
+from scorenorm.norms.method import Method, Normaliser
+from scorenorm.scores import RawScores
+
+Sizes = Sequence[int] | str  # a list, "log" or "all"
 
 LOG_STEPS = (1, 1.5, 2, 3, 5, 7)  # in each decade
 FEW_MEMBERS = 5
@@ -17,14 +23,8 @@ LOG_LOOKUPS = 10_000_000_000
 LOG_RECOMPUTED = 30_000_000_000
 
 
-def require_size(size: int, *, least: int, available: int) -> None:
-    if size > available:
-        raise ScorenormError(
-            f"A cohort size of {size:,} was asked for, but the cohort has {available:,} members. "
-            "Lower the size, or use a larger cohort."
-        )
-    if size < least:
-        raise ScorenormError(f"This method needs a cohort size of at least {least}, not {size}.")
+class UnreachableSizeError(ScorenormError):
+    """A method has too few members for every size that was asked for."""
 
 
 def warn_if_few(members: int) -> None:
@@ -35,7 +35,14 @@ def warn_if_few(members: int) -> None:
         )
 
 
-def require_pairable(members: int) -> None:
+def require_pairable(speakers: Indices) -> None:
+    """`speakers` labels the members of a cohort that is to be scored against itself."""
+    members = len(speakers)
+    if (others := members - np.unique(speakers, return_counts=True)[1].max()) < 2:
+        raise ScorenormError(
+            "ZT- and TZ-norm standardise each cohort member on at least 2 members of other "
+            f"speakers, but one has only {others}. Use a cohort of 3 or more speakers."
+        )
     if members**2 > MAX_LOOKUPS:
         raise ScorenormError(
             f"`ztnorm` and `tznorm` score the cohort against itself, and {members:,} members "
@@ -44,8 +51,14 @@ def require_pairable(members: int) -> None:
         )
 
 
+def sizes_for(raw: RawScores, method: Normaliser, wanted: Sizes) -> list[int]:
+    available, decisions = method.available(raw), len(raw.decisions.score)
+    rows = 1 + int(max(raw.decisions.model.max(), raw.decisions.test.max()))
+    return resolve_sizes(method, wanted, available=available, decisions=decisions, rows=rows)
+
+
 def resolve_sizes(
-    method: Method, wanted: Sequence[int] | str, *, available: int, decisions: int, rows: int = 1
+    method: Method, wanted: Sizes, *, available: int, decisions: int, rows: int = 1
 ) -> list[int]:
     """The rising sizes that a list, "log" or "all" stands for, among `available` members.
 
@@ -53,7 +66,7 @@ def resolve_sizes(
     """
     pool = "other enrolled models" if method.pool == "watchlist" else "cohort members"
     if available < method.min_size:
-        raise ScorenormError(
+        raise UnreachableSizeError(
             f"`{method.name}` needs at least {method.min_size} {pool}, but has {available}."
         )
     if wanted == "all":
@@ -62,11 +75,14 @@ def resolve_sizes(
         sizes = _affordable(method, _log_grid(available, method), decisions, rows)
     else:
         sizes = _usable(method, sorted(set(map(int, wanted))))
-    if sizes[-1] > available:
-        raise ScorenormError(
-            f"`{method.name}` was asked for a cohort size of {sizes[-1]:,}, but there are only "
-            f"{available:,} {pool}. Lower the size to {available:,} or less."
+    if beyond := [f"{size:,}" for size in sizes if size > available]:
+        problem = (
+            f"`{method.name}` was asked for a cohort size of {', '.join(beyond)}, but there are "
+            f"only {available:,} {pool}"
         )
+        if not (sizes := sizes[: -len(beyond)]):
+            raise UnreachableSizeError(f"{problem}. Lower the size to {available:,} or less.")
+        warn(f"{problem}, so it skips {'that size' if len(beyond) == 1 else 'those sizes'}.")
     if len(sizes) > MAX_SIZES or len(sizes) * decisions > MAX_SCORES:
         raise ScorenormError(
             f"`{method.name}` at {len(sizes):,} cohort sizes of {decisions:,} scores each would "

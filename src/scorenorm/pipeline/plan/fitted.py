@@ -1,10 +1,10 @@
-"""The jobs of fitted rows: `qmf`, `fused`, and every row of a fusion of systems."""
+"""The jobs of learnt methods, and of every row of a fusion of systems."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from scorenorm.norms.catalogue import FITTED, FUSED, QMF
+from scorenorm.norms.catalogue import LEARNT, find_learnt, without_labels
 from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.plan.run import Run
 from scorenorm.store.jobs import Job, Plan
@@ -24,7 +24,7 @@ class FittedPlanner:
             methods = ["none", *methods]
         jobs = {
             method: self._fit(method, run, tuning)
-            if run.members or method in FITTED
+            if run.members or method in LEARNT
             else run.normalised[method]
             for method in methods
         }
@@ -43,11 +43,9 @@ class FittedPlanner:
         )
 
     def _inputs(self, method: str, run: Run) -> Mapping[str, Any]:
-        names = ["asnorm1" if method == QMF else method]
-        if method == FUSED:
-            names = [name for name in self.settings.methods if name not in FITTED]
-            names += ["asnorm1"] * (QMF in self.settings.methods)
-        measured = method == QMF or (method == FUSED and (run.members or self.settings.quality))
+        learnt = find_learnt(method)
+        names = without_labels(self.settings.methods if learnt.combines else [method])
+        measured = learnt.measures_quality(asked=bool(run.members or self.settings.quality))
         return {
             system: {
                 "protocol": each.protocol,
@@ -69,7 +67,7 @@ class FittedPlanner:
             inputs={
                 "protocol": run.protocol,
                 "raw": run.raw,
-                "asnorm1": run.normalised.get("asnorm1"),
+                "bases": {name: run.normalised[name] for name in without_labels(LEARNT) if name in run.normalised},
             },
             params={"columns": self.settings.quality},
         )

@@ -1,14 +1,14 @@
-"""The scores and weights of one fitted method on one run."""
+"""The scores and weights of one learnt method on one run."""
 
 from collections.abc import Iterator
 
 from scorenorm.arrays import Vector
 from scorenorm.errors import warn
 from scorenorm.evaluation.fusion import RowFitter
-from scorenorm.evaluation.fusion_inputs import InputSource, inputs_by_size
+from scorenorm.evaluation.fusion_inputs import stored_evidence
 from scorenorm.evaluation.scored_run import RunArtifacts, ScoredRun, fusion_name
 from scorenorm.evaluation.splits import SpeakerSplits
-from scorenorm.norms.catalogue import FUSED
+from scorenorm.norms.catalogue import find_learnt
 from scorenorm.norms.normalised import save_normalised
 from scorenorm.store.artifact import ArtifactWriter
 
@@ -29,11 +29,11 @@ def fuse(
     out.notes = [note for run in ours.values() for note in run.notes]  # not the tuning runs'
     first = next(iter(ours))
     splits = SpeakerSplits(ours[first], theirs.get(first), folds=folds, seed=seed)
-    own = InputSource(ours)
-    source = InputSource(theirs) if theirs else own
-    shared = set(source.offered())
-    by_size = inputs_by_size(method, [each for each in own.offered() if each in shared], len(ours))
-    fitter = RowFitter(splits, own, source, scaling=method == FUSED and bool(ours[first].quality))
+    own, offered = stored_evidence(ours)
+    source, taught = stored_evidence(theirs) if theirs else (own, offered)
+    learnt, shared = find_learnt(method), set(taught)
+    by_size = learnt.rows([each for each in offered if each in shared], len(ours))
+    fitter = RowFitter(learnt, splits, own, source)
 
     def rows() -> Iterator[tuple[int | None, Vector]]:
         for size, inputs in by_size.items():
@@ -44,8 +44,8 @@ def fuse(
 
     obstacle = splits.obstacle
     if not obstacle and not by_size:
-        others = "experiment named by `tune_on` has" if tuning else "systems that it combines share"
-        obstacle = f"The {others} none of the cohort sizes."
+        others = "here and in `tune_on`'s experiment" if tuning else "in every system that it weighs"
+        obstacle = f"None of the cohort sizes has scores {others}."
     if obstacle:
         warn(f"`{method}` has no scores. {obstacle}")
         out.json("unfitted", obstacle)

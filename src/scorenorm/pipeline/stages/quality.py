@@ -5,7 +5,7 @@ import numpy as np
 from scorenorm.arrays import Vector
 from scorenorm.backends.embedded import load_raw
 from scorenorm.calibration.inputs import COHORT_MEAN, DURATION, VECTOR_LENGTH, log_duration
-from scorenorm.calibration.quality import cohort_means
+from scorenorm.norms.evidence import cohort_means
 from scorenorm.evaluation.columns import is_duration, quality_column
 from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.trials import Trials
@@ -19,10 +19,13 @@ def measure_quality(
     *,
     protocol: Artifact,
     raw: Artifact,
-    asnorm1: Artifact | None,
+    bases: dict[str, Artifact],
     columns: list[str],
 ) -> None:
-    """Stores `measures`, a list of (measure, size, sides), and each one's `models` and `tests`."""
+    """Stores `measures`, a list of (measure, size, sides), and each one's `models` and `tests`.
+
+    Cohort means are taken at the sizes of `bases`, the methods that learnt ones build on.
+    """
     trials = Trials.load(protocol)
     found: dict[tuple[str, int | None], list[Vector]] = {}
     if min(trials.tests.seconds) > 0:
@@ -32,7 +35,7 @@ def measure_quality(
         found[DURATION if is_duration(name) else name, None] = [*quality_column(trials, name)]
     if "embedded/test_lengths" in raw:
         found[VECTOR_LENGTH, None] = [raw.array(f"embedded/{s}_lengths") for s in ("model", "test")]
-    if asnorm1 and (sizes := [size for size in Normalised(asnorm1, "asnorm1").sizes if size]):
+    if sizes := sorted({k for name in bases for k in Normalised(bases[name], name).sizes if k}):
         for size, *sides in zip(sizes, *cohort_means(load_raw(raw), sizes), strict=True):
             found[COHORT_MEAN, size] = sides
     measures: list[list[object]] = []

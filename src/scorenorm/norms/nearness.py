@@ -4,12 +4,16 @@ With p a model's scores and q a member's, the nearest members have the highest p
 Vectors' scores are their features times the members', C, so CᵀC stands in for all of them.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.backends.embedded import VectorCohort
 from scorenorm.norms.ranking import spans
-from scorenorm.scores import Cohort
+from scorenorm.norms.blocks import CohortRows
+from scorenorm.norms.sides import cohort_of
+from scorenorm.scores import Cohort, RawScores
 
 ROWS_AT_ONCE = 2048
 
@@ -33,10 +37,11 @@ def fit_nearness(cohort: Cohort) -> tuple[Vector, Matrix]:
     return centre, weights
 
 
-def profiles_of_models(cohort: Cohort, rows: Indices) -> Matrix:
-    if isinstance(cohort, VectorCohort):
-        return cohort.model_features(rows)
-    return cohort.of_models(rows)
+def near_models(raw: RawScores, nearness: Callable[[Matrix], Matrix]) -> CohortRows:
+    """How near each member is to each decision's model."""
+    cohort = cohort_of(raw)
+    profiles = cohort.model_features if isinstance(cohort, VectorCohort) else cohort.of_models
+    return CohortRows.of(lambda rows: nearness(profiles(rows)), cohort.size, raw.decisions.model)
 
 
 def nearness(profiles: Matrix, centre: Vector, weights: Matrix) -> Matrix:

@@ -4,36 +4,31 @@ After Cumani and Sarni (2023), "From Adaptive Score Normalization to Adaptive Da
 for Speaker Verification Systems", Interspeech.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.backends.embedded import VectorCohort, pair_scores
-from scorenorm.norms.blocks import Side, room
+from scorenorm.norms.blocks import CohortRows, room
 from scorenorm.norms.ranking import Ranker, spans
 from scorenorm.scores import RawScores
-
-if TYPE_CHECKING:
-    from scorenorm.norms.normaliser import Normaliser
 
 SPARE = 1.5  # times the room for ranks, since no moments are held beside the moved vectors
 
 
-def adnorm(raw: RawScores, fits: Sequence[Normaliser]) -> Iterator[Vector]:
+def recentred_scores(raw: RawScores, nearness: Callable[[Matrix], Matrix], sizes: list[int]) -> Iterator[Vector]:
     cohort = raw.cohort
     assert isinstance(cohort, VectorCohort), "the config check refuses other systems"
     backend, (vectors, rows) = cohort.backend, _vectors(raw, cohort)
-    near = Side.of(
-        lambda rows: fits[0].nearness(backend.model_features(vectors[rows])), cohort.size, rows
+    near = CohortRows.of(
+        lambda rows: nearness(backend.model_features(vectors[rows])), cohort.size, rows
     )
     models, tests = np.split(near.at, 2)
     spare = int(SPARE * room(members=cohort.size, decisions=len(models)))
-    for span in spans(len(fits), spare // (len(near.rows) * vectors[0].nbytes)):
-        moved = _moved(cohort, vectors, near, [fit.size or 0 for fit in fits[span]])
+    for span in spans(len(sizes), spare // (len(near.rows) * vectors[0].nbytes)):
+        moved = _moved(cohort, vectors, near, sizes[span])
         while moved:  # each is freed before the next batch is made
             yield pair_scores(backend, moved.pop(0), models, tests)
 
@@ -49,7 +44,7 @@ def _vectors(raw: RawScores, cohort: VectorCohort) -> tuple[Matrix, Indices]:
     return vectors, np.concatenate([model_at, len(models) + test_at])
 
 
-def _moved(cohort: VectorCohort, vectors: Matrix, near: Side, sizes: list[int]) -> list[Matrix]:
+def _moved(cohort: VectorCohort, vectors: Matrix, near: CohortRows, sizes: list[int]) -> list[Matrix]:
     """The rows of `near` at each size, minus their members' mean and at unit length again."""
     backend, directions = cohort.backend, cohort.backend.directions(cohort.members)
     moved = [np.empty((len(near.rows), vectors.shape[1]), vectors.dtype) for _ in sizes]
