@@ -106,7 +106,7 @@ def normalise(method, sizes):
         "out.npz",
         raw,
         task="verification",
-        method=method,
+        methods=[method],
         sizes=sizes,
     )
 

@@ -43,7 +43,7 @@ def sweep(folder):
     for method in ("none", "wmn", "cn", "ucn", "tnorm"):
         with write_artifact(folder / f"{method}.npz") as out:
             raw = Artifact(folder / "raw.npz")
-            normalise(out, raw=raw, task="open_set", method=method, sizes="all")
+            normalise(out, raw=raw, task="open_set", methods=[method], sizes="all")
 
 
 with tempfile.TemporaryDirectory() as name:

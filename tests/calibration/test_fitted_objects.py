@@ -9,8 +9,8 @@ from scored_runs import stored
 from scorenorm.calibration.calibrator import RIDGE, Calibrator
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.logistic import fit_llr
-from scorenorm.calibration.quality import cohort_means
 from scorenorm.calibration.threshold import Threshold
+from scorenorm.norms.evidence import cohort_means
 from scorenorm.scores import Decisions, RawScores, StoredCohort
 
 RNG = np.random.default_rng(0)

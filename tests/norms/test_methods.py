@@ -16,7 +16,7 @@ from scorenorm.backends.embedded import Embedded, VectorCohort
 from scorenorm.backends.plda import Plda
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.norms import blocks, formulas, ranking
-from scorenorm.norms.apply import apply_method, apply_together
+from scorenorm.norms.apply import apply_method, fit_method, sweep
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.moments import top_members, top_moments
 from scorenorm.scores import Conditions, Decisions, RawScores, StoredCohort
@@ -148,7 +148,8 @@ def test_scores_computed_on_demand_match_brute_force(name, memory):
 def test_methods_that_share_a_pass_match_brute_force(count, dtype, memory):
     raw = made_up(dtype=dtype)
     for names in combinations(["asnorm1", "asnorm2", "cn", "ucn"], count):
-        rows = list(apply_together(raw, "verification", names, "log"))
+        methods = [METHODS["verification"][name] for name in names]
+        rows = list(sweep(raw, [fit for each in methods for fit in fit_method(raw, each, "log")]))
         assert {(name, size) for name, size, _ in rows} == {
             (name, size) for name in names for size in swept(raw, name, "log")
         }

@@ -9,8 +9,7 @@ from scorenorm.backends.cosine import Cosine
 from scorenorm.backends.embedded import Embedded
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.apply import apply_method
-from scorenorm.norms.catalogue import METHODS
-from scorenorm.norms.normaliser import Normaliser
+from scorenorm.norms.catalogue import METHODS, load_normaliser
 from scorenorm.scores import Conditions, Decisions, RawScores, StoredCohort
 from scorenorm.store.artifact import Artifact, write_artifact
 
@@ -24,7 +23,8 @@ def raw_scores(open_set):
     members[:, 0] = 1
     vectors[[0, MODELS]] = np.eye(6)[0]
     embedded = Embedded(Cosine(), vectors, np.arange(MODELS), MODELS + np.arange(TESTS), members)
-    watchlist, closeness = embedded.watchlist_and_closeness()
+    models, tests = np.split(vectors, [MODELS])
+    watchlist, closeness = tests @ models.T, models @ models.T
     test = np.arange(TESTS)
     model = watchlist.argmax(axis=1) if open_set else test % MODELS
     return RawScores(
@@ -47,13 +47,13 @@ def test_one_call_a_batch_a_sweep_and_a_saved_copy_agree(task, tmp_path):
     for name in METHODS[task]:
         for size, swept in apply_method(raw, task, name, [2, 3, 7]):
             with write_artifact(tmp_path / "fitted.npz") as out:
-                Normaliser.fit(raw, task, name, size).save(out, "normaliser")
-            normaliser = Normaliser.load(Artifact(tmp_path / "fitted.npz"), "normaliser")
+                METHODS[task][name].fit(raw, size).save(out, "normaliser")
+            normaliser = load_normaliser(Artifact(tmp_path / "fitted.npz"), "normaliser", task)
             assert normaliser.apply(raw) == pytest.approx(swept), name
             for row in range(TESTS):
                 call = only(raw, [row])
                 assert normaliser.apply(call) == pytest.approx(swept[[row]]), name
-                refitted = Normaliser.fit(call, task, name, size)  # as `scorenorm norm` does
+                refitted = METHODS[task][name].fit(call, size)  # as `scorenorm norm` does
                 assert refitted.apply(call) == pytest.approx(swept[[row]]), name
 
 
@@ -63,7 +63,7 @@ def test_the_floor_is_a_hundredth_of_the_members_median_deviation_on_other_speak
     flat = np.full((1, 3), 0.25)
     decisions = Decisions(*np.zeros((3, 1), int), np.array([1.25]))
     raw = RawScores(decisions, cohort=StoredCohort(flat, flat, among, np.arange(3)))
-    scores = Normaliser.fit(raw, "verification", "znorm").apply(raw)
+    scores = METHODS["verification"]["znorm"].fit(raw).apply(raw)
     assert scores == pytest.approx([1 / (0.03 * np.sqrt(2 / 3))])
 
 
@@ -71,7 +71,7 @@ def test_without_member_scores_the_floor_comes_from_the_stored_rows():
     e = np.array([[0.1, 0.1], [-1, 1], [-2, 2], [-9, 9]])
     decisions = Decisions(*np.zeros((3, 1), int), np.array([1.1]))
     raw = RawScores(decisions, cohort=StoredCohort(e, np.empty((1, 0)), None, np.arange(2)))
-    assert Normaliser.fit(raw, "verification", "znorm").apply(raw) == pytest.approx([50])
+    assert METHODS["verification"]["znorm"].fit(raw).apply(raw) == pytest.approx([50])
 
 
 @pytest.mark.parametrize("name", ["asnorm1", "asnorm2", "atnorm"])
@@ -83,16 +83,16 @@ def test_the_order_of_the_cohort_changes_no_score(name):
     def scores(cohort):
         embedded = Embedded(Cosine(), vectors, np.arange(400), np.arange(400)[::-1], cohort)
         raw = RawScores(decisions, cohort=embedded.cohort)
-        return Normaliser.fit(raw, "verification", name, 2).apply(raw)
+        return METHODS["verification"][name].fit(raw, 2).apply(raw)
 
     assert scores(rng.permutation(members)) == pytest.approx(scores(members), rel=1e-4)
 
 
 def test_a_size_or_cohort_that_does_not_fit_is_refused():
     raw = raw_scores(open_set=False)
-    for name, size, message in ("ucn", 12, "has 10 members"), ("snorm", 3, "cannot be fitted"):
+    for name, size, message in ("ucn", 12, "has 10 members"), ("snorm", 3, "takes no cohort size"):
         with pytest.raises(ScorenormError, match=message):
-            Normaliser.fit(raw, "verification", name, size)
+            METHODS["verification"][name].fit(raw, size)
     fewer = StoredCohort(np.ones((MODELS, 3)), np.ones((TESTS, 3)), None, np.arange(3))
     with pytest.raises(ScorenormError, match="another cohort"):
-        Normaliser.fit(raw, "verification", "znorm").apply(replace(raw, cohort=fewer))
+        METHODS["verification"]["znorm"].fit(raw).apply(replace(raw, cohort=fewer))

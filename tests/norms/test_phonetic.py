@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scorenorm.errors import ScorenormError
-from scorenorm.norms.phonetic import phone_profile, phonetic_scores, plain_scores, tnorm_scores
-from scorenorm.scores import Decisions, StateScores
+from scorenorm.norms.apply import apply_method
+from scorenorm.norms.phonetic import phone_profile, plain_scores, tnorm_scores
+from scorenorm.scores import Decisions, RawScores, StateScores
 from scorenorm.store.artifact import Artifact, write_artifact
 
 # Two phones and silence, under the speaker-independent model and one speaker's.
@@ -80,9 +81,17 @@ def test_stored_scores_come_back_in_the_trials_order(tmp_path):
         out.json("phones", ["EY", "OW"])
         out.json("cohort_size", 2)
     raw = Artifact(tmp_path / "raw.npz")
-    assert dict(phonetic_scores(raw, "none", [2]))[None].tolist() == [6, 5, 8]
-    assert dict(phonetic_scores(raw, "tnorm_phone", [2]))[2].tolist() == [2, 4, 3]
+    assert dict(apply_method(RawScores.load(raw), "prompted", "none", [2]))[None].tolist() == [
+        6,
+        5,
+        8,
+    ]
+    assert dict(apply_method(RawScores.load(raw), "prompted", "tnorm_phone", [2]))[2].tolist() == [
+        2,
+        4,
+        3,
+    ]
     phones, claimed, cohort = phone_profile(raw, 2)
     assert (phones, claimed.tolist(), cohort.tolist()) == (["OW"], [8], [[0], [4]])
-    with pytest.raises(ScorenormError, match=r"cohort of 3.* 2 cohort models"):
-        phonetic_scores(raw, "tnorm", [3])
+    with pytest.raises(ScorenormError, match=r"size of 3.* only 2 cohort members"):
+        apply_method(RawScores.load(raw), "prompted", "tnorm", [3])

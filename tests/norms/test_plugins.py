@@ -11,8 +11,8 @@ from scipy.stats import median_abs_deviation
 from vectors import cosine, example, write, write_embeddings
 
 from scorenorm.errors import ScorenormError
+from scorenorm.norms.families.plugin import Plugin
 from scorenorm.norms.normalised import Normalised
-from scorenorm.norms.plugin import check_plugin
 from scorenorm.store.code import PACKAGE
 from scorenorm.store.user_code import plugin_files
 
@@ -142,7 +142,7 @@ def test_cohort_sizes_do_not_rerun_a_method_without_them():
 def test_a_plugin_that_cannot_run_is_refused_by_the_check(name, code, message):
     put("mine.py", code)
     with pytest.raises(ScorenormError, match=message):
-        check_plugin(name)
+        Plugin.named(name)
 
 
 @pytest.mark.parametrize(

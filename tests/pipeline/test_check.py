@@ -70,7 +70,7 @@ def test_other_spellings_mean_the_same(checked, old, new):
         ("synthetic", "libri_speech", "Did you mean `librispeech`"),
         ("tnorm", "wmn", "`wmn` needs a world model's scores, which system `gmm` lacks"),
         ("tnorm", "tnorm_state", "`tnorm_state` is not a method of the open_set task"),
-        ("[1, 3]", "[1, 4]", ":11: experiments.one.cohort_sizes: size 4 is above the 3 models"),
+        ("[1, 3]", "[4, 5]", ":11: experiments.one.cohort_sizes: size 4 is above the 3 models"),
         ("[1, 3]", "[0.5]", "is not a list of sizes"),
         ("    methods", "    task: prompted\n    methods", "one.task is already set on line 5"),
         ("    task", "\ttask", "my.yaml:5: not valid YAML"),

@@ -17,9 +17,10 @@ def test_the_prompted_task_resolves_sizes_on_its_own_cohort(tmp_path, method, si
     with write_artifact(tmp_path / "raw.npz") as out:
         Decisions(*np.zeros((4, 1), int)).save(out)
         StateScores(sums, np.ones_like(sums)).save(out, 0)
+        out.json("phones", ["EY"])
         out.json("cohort_size", 3)
     with write_artifact(tmp_path / "out.npz") as out:
         raw = Artifact(tmp_path / "raw.npz")
-        normalise(out, raw=raw, task="prompted", method=method, sizes=sizes)
+        normalise(out, raw=raw, task="prompted", methods=[method], sizes=sizes)
     result = Normalised(Artifact(tmp_path / "out.npz"))
     assert {size: result.scores(size).item() for size in result.sizes} == pytest.approx(expected)

@@ -298,7 +298,9 @@ def test_other_files_and_newer_formats_are_named(finished, tmp_path):
 
 def test_scores_that_the_code_no_longer_gives_are_not_bundled(finished, tmp_path, monkeypatch):
     results = shutil.copytree(finished[0] / "results", tmp_path / "results")
-    monkeypatch.setattr("scorenorm.norms.sweeps.znorm", lambda raw, fit: raw.decisions.score)
+    monkeypatch.setattr(
+        "scorenorm.norms.families.whole.ZNorm.standardised", lambda _, raw, e: raw.decisions.score
+    )
     with pytest.raises(ScorenormError, match="does not reproduce the stored scores"):
         build_bundle(results, "watch", method="znorm")
 

@@ -7,11 +7,12 @@ import soundfile
 
 from scorenorm.errors import ScorenormError
 from scorenorm.metrics.detection import eer
-from scorenorm.norms.phonetic import phone_profile, phonetic_scores
+from scorenorm.norms.apply import apply_method
+from scorenorm.norms.phonetic import phone_profile
 from scorenorm.pipeline.config.check import check_config
 from scorenorm.pipeline.plan.workflow import plan_workflow
 from scorenorm.protocols.segments import load_segments
-from scorenorm.scores import Decisions
+from scorenorm.scores import Decisions, RawScores
 
 from builders import csv_corpus, synthetic_corpus
 from running import read_rows, run_config
@@ -57,8 +58,15 @@ def test_every_adaptation_tells_synthetic_voices_apart(folder, adaptation):
     target = decisions.label == 1
     assert (target.sum(), (~target).sum()) == (16, 12)
     assert eer(decisions.score[target], decisions.score[~target]) < 0.3
-    assert dict(phonetic_scores(raw, "none", []))[None] == pytest.approx(decisions.score)
-    assert np.isfinite([scores for _, scores in phonetic_scores(raw, "tnorm_state", [2, 4])]).all()
+    assert dict(apply_method(RawScores.load(raw), "prompted", "none", []))[None] == pytest.approx(
+        decisions.score
+    )
+    assert np.isfinite(
+        [
+            scores
+            for _, scores in apply_method(RawScores.load(raw), "prompted", "tnorm_state", [2, 4])
+        ]
+    ).all()
     phones, claimed, cohort = phone_profile(raw, 5)
     assert cohort.shape == (4, len(phones)) == (4, len(claimed))
 
@@ -74,7 +82,9 @@ def test_digital_silence_gives_finite_scores_and_is_named(folder, tmp_path, adap
     settings["corpora"]["yoho"]["path"] = str(tmp_path / "yoho")
     (raw,) = run_config(settings, until="gather")
     for method in ("none", "tnorm_state"):
-        assert np.isfinite(dict(phonetic_scores(raw, method, [2])).popitem()[1]).all()
+        assert np.isfinite(
+            dict(apply_method(RawScores.load(raw), "prompted", method, [2])).popitem()[1]
+        ).all()
     named = " ".join(note.reason for note in raw.notes if "digital silence" in note.reason)
     assert f"'enroll/{files[0].parts[-3]}/" in named and f"'verify/{files[0].parts[-3]}/" in named
 

@@ -13,7 +13,9 @@ from typer import Option
 from scorenorm.cli.options import ExactNames, file_option, require_trials_or_gallery
 from scorenorm.cli.output import opened_output
 from scorenorm.errors import ScorenormError, likely_meant, warn
-from scorenorm.norms.catalogue import METHODS, Method
+from scorenorm.norms.catalogue import METHODS, find_method
+from scorenorm.norms.families.plugin import is_plugin
+from scorenorm.norms.method import Normaliser
 from scorenorm.norms.needs import Need
 from scorenorm.progress import show_progress
 from scorenorm.store.user_code import plugin_files
@@ -134,8 +136,7 @@ def normalise(
     from scorenorm.formats.vector_files import vector_files
     from scorenorm.norms.apply import apply_method
     from scorenorm.norms.normalised import require_finite
-    from scorenorm.norms.normaliser import available_members
-    from scorenorm.norms.plugin_input import PluginInput
+    from scorenorm.norms.plugin_input import described
     from scorenorm.protocols.gallery import open_set_of
     from scorenorm.protocols.listed import enrolment_of
     from scorenorm.systems.embeddings.direct import trials_of
@@ -149,8 +150,7 @@ def normalise(
         raise ScorenormError("--enrolment and --columns describe --trials. Leave them out.")
     task = "open_set" if open_set else "verification"
     chosen = _method(method, task)
-    uses_cohort = chosen.pool == "cohort" or chosen.uses_cohort
-    if cohort is None and (uses_cohort or cohort_speakers or cohort_ids):
+    if cohort is None and (chosen.pool == "cohort" or cohort_speakers or cohort_ids):
         raise ScorenormError("This needs other speakers' vectors. Give them as --cohort.")
     if cohort and Need.WATCHLIST in chosen.needs:
         warn(f"In an open set `{chosen.name}` uses the enrolled models, so --cohort is not used.")
@@ -177,24 +177,24 @@ def normalise(
 
     show_progress()
     with opened_output(output, inputs=read) as file:
-        described = speakers if ":" in method else None  # only a plug-in reads more than overlap
+        table = speakers if is_plugin(method) else None  # only a plug-in reads more than overlap
         if gallery and probes:
-            protocol = open_set_of(gallery, probes, described, exact_names=exact_names)
+            protocol = open_set_of(gallery, probes, table, exact_names=exact_names)
             labelled = True
         else:
             listed = read_trials(
                 str(trials), columns=columns, need_labels=False, option="--columns"
             )
             enrolled = enrolment_of(listed, enrolment, exact_names=exact_names)
-            protocol = trials_of(listed, enrolled, described, name=str(trials), open_set=open_set)
+            protocol = trials_of(listed, enrolled, table, name=str(trials), open_set=open_set)
             labelled = listed.target is not None
         trained = make_backend(training)  # first, so that its vectors are freed by now
         members = CohortSettings(cohort, cohort_ids, cohort_speakers, None, allow_overlap, speakers)
         raw, embedded = score_vectors(
             VectorSet.read(vectors, vector_ids), protocol, trained=trained, settings=members
         )
-        size = cohort_size or min(DEFAULT_SIZE, available_members(raw, chosen))
-        given = PluginInput(**vars(raw), sides=(protocol.models, protocol.tests), embedded=embedded)
+        size = cohort_size or min(DEFAULT_SIZE, chosen.available(raw))
+        given = described(raw, protocol.models, protocol.tests, embedded)
         with redirect_stdout(sys.stderr):  # a plug-in may print
             [(_, scores)] = apply_method(given, task, chosen.name, [size])
         require_finite(scores, chosen.name)
@@ -231,12 +231,10 @@ def _backend(mean: str | None, **options: object) -> "tuple[BackendSettings, lis
     return BackendSettings(**keys.backend_settings()), keys.backend_files()
 
 
-def _method(name: str, task: str) -> Method:
-    if ":" in name:
-        from scorenorm.norms.plugin import check_plugin
-
+def _method(name: str, task: str) -> Normaliser:
+    if is_plugin(name):
         with redirect_stdout(sys.stderr):
-            return check_plugin(name)
+            return find_method(task, name)
     bare = re.sub(r"[-_ ]", "", name.lower())
     if bare in _OFFERED:
         return METHODS[task][bare]

@@ -11,7 +11,7 @@ from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError
 from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.metrics.summary import FEWEST_FALSE_ALARMS, too_few_for_rate
-from scorenorm.norms.catalogue import FUSED
+from scorenorm.norms.catalogue import LEARNT
 from scorenorm.scores import NONTARGET, TARGET
 
 
@@ -36,8 +36,8 @@ def fit_row(
             f"the experiment named by `tune_on` has no {row} to set a threshold on. "
             "Give both experiments the same `cohort_sizes`."
         )
-    if method == FUSED and run.fusion(row) is None:
-        raise ScorenormError(f"these results hold no weights of `{FUSED}`. Run the config again.")
+    if method in LEARNT and run.fusion(row) is None:
+        raise ScorenormError(f"these results hold no weights of `{method}`. Run the config again.")
     scores, labels = run.training_scores(row, source), source.decisions.label
     targets, nontargets = scores[labels == TARGET], scores[labels == NONTARGET]
     if not len(targets):

@@ -8,9 +8,9 @@ from scorenorm.arrays import Indices, Vector
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.inputs import FusionInput
 from scorenorm.calibration.logistic import subsample
+from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.norms.evidence import Evidence
 from scorenorm.norms.families.learnt import Learnt
-from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.scores import NONTARGET, TARGET
 
 VALUES_AT_ONCE = 20_000_000
@@ -46,7 +46,9 @@ class RowFitter:
     def _fit(self, inputs: Sequence[FusionInput], *classes: Indices) -> Fusion:
         targets, nontargets = map(subsample, classes)
         trials = np.concatenate([targets, nontargets])
-        return self._method.fit(self._source.of(trials), inputs, np.arange(len(trials)) < len(targets))
+        return self._method.fit(
+            self._source.of(trials), inputs, np.arange(len(trials)) < len(targets)
+        )
 
 
 def _applied(

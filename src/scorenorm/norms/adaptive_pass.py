@@ -24,7 +24,9 @@ def adaptive_scores(raw: RawScores, fits: Sequence[Adaptive]) -> Iterator[Vector
     if len(scores) == len(fits) == 1 and (fit := fits[0]).crossed:
         # A service's call, for which the blockwise pass would compute both rows twice.
         pair = cohort.of_models(raw.decisions.model), cohort.of_tests(raw.decisions.test)
-        moments = {side: moments_by(pair[side], pair[1 - side], fit.size or 0) for side in fit.sides}
+        moments = {
+            side: moments_by(pair[side], pair[1 - side], fit.size or 0) for side in fit.sides
+        }
         yield _mean_term(fit, scores, moments)
         return
     table, rows = joined(raw)

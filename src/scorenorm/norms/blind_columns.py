@@ -39,7 +39,9 @@ def blind_columns(models: Side, tests: Side) -> tuple[Columns, list[str]]:
         or _tells_enrolment(cells[len(models) :], known)
     ]
     blank: Columns = {heading: [""] * count for heading in ("speaker", *fixed)}
-    return blank | {name: cells for name, cells in columns.items() if name not in withheld}, withheld
+    return blank | {
+        name: cells for name, cells in columns.items() if name not in withheld
+    }, withheld
 
 
 def _tells_speakers(rows: Sequence[tuple[Any, str]]) -> bool:

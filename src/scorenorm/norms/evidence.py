@@ -33,7 +33,7 @@ class Evidence:
         cls,
         raws: Mapping[str, RawScores],
         normalisers: Mapping[str, Sequence[Normaliser]],
-        measured: Measured,
+        measured: Mapping[FusionInput, Sequence[Vector]],
     ) -> Self:
         """From each system's scores of the same decisions."""
         scores = {

@@ -80,7 +80,10 @@ def ztnorm(
     >>> ztnorm([4.0], [[0, 1, 2]], [[0, 3, 3]], [[9, -1, 1], [-1, 9, 1], [-1, 1, 9]]).round(2)
     array([1.18])
     """
-    return _run(whole.ZtNorm(), _raw(scores, model_cohort, test_cohort, among=cohort_cohort, speakers=speakers))
+    return _run(
+        whole.ZtNorm(),
+        _raw(scores, model_cohort, test_cohort, among=cohort_cohort, speakers=speakers),
+    )
 
 
 def tznorm(
@@ -99,7 +102,10 @@ def tznorm(
     >>> tznorm([4.0], [[0, 3, 3]], [[0, 1, 2]], [[9, -1, -1], [-1, 9, 1], [1, 1, 9]]).round(2)
     array([1.18])
     """
-    return _run(whole.TzNorm(), _raw(scores, model_cohort, test_cohort, among=cohort_cohort, speakers=speakers))
+    return _run(
+        whole.TzNorm(),
+        _raw(scores, model_cohort, test_cohort, among=cohort_cohort, speakers=speakers),
+    )
 
 
 def asnorm1(

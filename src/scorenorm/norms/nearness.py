@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.arrays import Matrix, Vector
 from scorenorm.backends.embedded import VectorCohort
-from scorenorm.norms.ranking import spans
 from scorenorm.norms.blocks import CohortRows
+from scorenorm.norms.ranking import spans
 from scorenorm.norms.sides import cohort_of
 from scorenorm.scores import Cohort, RawScores
 

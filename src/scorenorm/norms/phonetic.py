@@ -4,14 +4,13 @@ Equations are those of Toledano et al., "Phoneme and Sub-Phoneme T-Normalization
 Text-Dependent Speaker Recognition".
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.corpora.lexicon import STATES_PER_PHONE
-from scorenorm.errors import ScorenormError
 from scorenorm.scores import RawScores, StateScores, trials_by_test
 from scorenorm.store.artifact import Artifact
 

@@ -5,7 +5,6 @@ for Speaker Verification Systems", Interspeech.
 """
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,7 +17,9 @@ from scorenorm.scores import RawScores
 SPARE = 1.5  # times the room for ranks, since no moments are held beside the moved vectors
 
 
-def recentred_scores(raw: RawScores, nearness: Callable[[Matrix], Matrix], sizes: list[int]) -> Iterator[Vector]:
+def recentred_scores(
+    raw: RawScores, nearness: Callable[[Matrix], Matrix], sizes: list[int]
+) -> Iterator[Vector]:
     cohort = raw.cohort
     assert isinstance(cohort, VectorCohort), "the config check refuses other systems"
     backend, (vectors, rows) = cohort.backend, _vectors(raw, cohort)
@@ -44,7 +45,9 @@ def _vectors(raw: RawScores, cohort: VectorCohort) -> tuple[Matrix, Indices]:
     return vectors, np.concatenate([model_at, len(models) + test_at])
 
 
-def _moved(cohort: VectorCohort, vectors: Matrix, near: CohortRows, sizes: list[int]) -> list[Matrix]:
+def _moved(
+    cohort: VectorCohort, vectors: Matrix, near: CohortRows, sizes: list[int]
+) -> list[Matrix]:
     """The rows of `near` at each size, minus their members' mean and at unit length again."""
     backend, directions = cohort.backend, cohort.backend.directions(cohort.members)
     moved = [np.empty((len(near.rows), vectors.shape[1]), vectors.dtype) for _ in sizes]

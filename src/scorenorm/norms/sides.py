@@ -7,7 +7,13 @@ import numpy as np
 from scorenorm.arrays import Indices, Matrix
 from scorenorm.backends.embedded import VectorCohort
 from scorenorm.norms.blocks import CohortRows
-from scorenorm.norms.moments import floor_of, floored, moments_among, moments_of, moments_of_products
+from scorenorm.norms.moments import (
+    floor_of,
+    floored,
+    moments_among,
+    moments_of,
+    moments_of_products,
+)
 from scorenorm.norms.sizes import require_pairable
 from scorenorm.scores import Cohort, RawScores
 

@@ -18,8 +18,8 @@ from scorenorm.evaluation.final_fit import fit_row
 from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.evaluation.stored_results import StoredRun, find_run, finished_receipt
 from scorenorm.metrics.summary import too_few_for_rate
-from scorenorm.norms.normaliser import Normaliser
-from scorenorm.norms.plugin import is_plugin
+from scorenorm.norms.catalogue import METHODS
+from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.protocols.trials import Trials
 from scorenorm.recogniser.bundle import Bundle, Test
 from scorenorm.recogniser.measures import Measures
@@ -135,7 +135,7 @@ def _system(stored: StoredRun, rows: list[FusionInput], task: str, tests: Indice
     except ScorenormError as error:  # a plain run restores only what the tables need
         raise ScorenormError(f"{error} For that, add `--forcerun scores gather`.") from None
     raw = load_raw(parts["raw"])
-    normalisers = [Normaliser.fit(raw, task, each.method, each.size) for each in rows]
+    normalisers = [METHODS[task][each.method].fit(raw, each.size) for each in rows]
     settings = _settings(stored) | {"seed": entry["provenance"]["seed"]}
     scorer = kind.of_run(parts, settings, needs_of(normalisers), tests)
     source = "audio" if kind.hears_audio else digest_of(settings["vectors"])

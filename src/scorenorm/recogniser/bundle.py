@@ -11,12 +11,10 @@ import numpy as np
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.fusion import Fusion
-from scorenorm.calibration.inputs import COHORT_MEAN, FusionInput
-from scorenorm.calibration.quality import cohort_means
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.formats.names import canonical
-from scorenorm.norms.catalogue import METHODS
+from scorenorm.norms.evidence import Evidence
 from scorenorm.norms.needs import Need
 from scorenorm.norms.ranking import spans
 from scorenorm.recogniser.measures import Measures
@@ -178,28 +176,10 @@ class Bundle:
         """`raws` holds each system's scores of the same decisions."""
         if self.fusion is None:
             return self.systems[""].normalisers[0].apply(raws[""])
-        values = {
-            FusionInput(each.method, each.size, name).name: each.apply(raws[name])
-            for name, system in self.systems.items()
-            for each in system.normalisers
-        }
-        decisions = next(iter(raws.values())).decisions
-        sides = dict(
-            zip(
-                self.measures.inputs,
-                zip(self.measures.of_models.T, of_tests.T, strict=True),
-                strict=True,
-            )
-        )
-        for each in map(FusionInput.named, self.fusion.inputs.tolist()):
-            if each.measure:
-                key = each._replace(side="")
-                if key not in sides and each.measure == COHORT_MEAN and each.size:
-                    [models], [tests] = cohort_means(raws[each.system], [each.size])
-                    sides[key] = models, tests
-                models, tests = sides[key]
-                values[each.name] = each.of_sides(models[decisions.model], tests[decisions.test])
-        return self.fusion.apply(values)
+        normalisers = {name: system.normalisers for name, system in self.systems.items()}
+        sides = zip(self.measures.of_models.T, of_tests.T, strict=True)
+        measured = dict(zip(self.measures.inputs, sides, strict=True))
+        return self.fusion.apply(Evidence.of_call(raws, normalisers, measured))
 
     def refitted(self, *, first_new: int) -> Self:
         """With the threshold and the calibration of its present watchlist.
@@ -229,7 +209,7 @@ class Bundle:
             each.size or 2  # of two scores, T-norm makes the higher 1 whatever they are
             for system in self.systems.values()
             for each in system.normalisers
-            if Need.WATCHLIST in METHODS[self.task][each.method].needs
+            if Need.WATCHLIST in each.needs
         ]
         return max(rivals, default=0) + 1 if TASKS[self.task].has_watchlist else 0
 

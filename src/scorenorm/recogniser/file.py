@@ -13,7 +13,7 @@ from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, warn
-from scorenorm.norms.normaliser import Normaliser
+from scorenorm.norms.catalogue import load_normaliser
 from scorenorm.recogniser.bundle import Bundle
 from scorenorm.recogniser.measures import Measures
 from scorenorm.recogniser.sample import SampleLabels
@@ -86,7 +86,10 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
     systems = {}
     for place, (name, kind, source, count, *spread) in enumerate(described["systems"]):
         own = NestedArtifact(stored, f"systems/{place}")
-        normalisers = [Normaliser.load(own, f"normalisers/{number}") for number in range(count)]
+        normalisers = [
+            load_normaliser(own, f"normalisers/{number}", described["task"])
+            for number in range(count)
+        ]
         scorer = resolve_name(SCORERS[kind]).load(own, needs_of(normalisers))
         systems[name] = BundledSystem(kind, source, scorer, normalisers, *spread)
     described["speakers"] = tuple(described["speakers"])

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from scorenorm.errors import ScorenormError, likely_meant
-from scorenorm.norms.catalogue import METHODS
+from scorenorm.norms.method import Normaliser
 from scorenorm.norms.needs import Need
-from scorenorm.norms.normaliser import Normaliser
 from scorenorm.systems.scorer import Call, Sample, Scorer
 
 # Where the members of a fusion take different vectors, a call has a sample for each, by its name.
@@ -22,7 +21,7 @@ class BundledSystem(NamedTuple):
 
 
 def needs_of(normalisers: Sequence[Normaliser]) -> frozenset[Need]:
-    return frozenset().union(*(METHODS[each.task][each.method].needs for each in normalisers))
+    return frozenset().union(*(each.needs for each in normalisers))
 
 
 def read_by_each(systems: Mapping[str, BundledSystem], sample: Samples) -> dict[str, Call]:

@@ -1,9 +1,12 @@
-"""The base class of objects that are fitted once and applied later."""
+"""The base class of objects that are fitted once and applied later. The planner reads this."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from scorenorm.store.artifact import Artifact, ArtifactWriter
+if TYPE_CHECKING:
+    from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 
 @dataclass(frozen=True, eq=False)

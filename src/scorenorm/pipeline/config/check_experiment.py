@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from math import inf
 from pkgutil import resolve_name
 from typing import Any
 
 from scorenorm.errors import a_few, likely_meant
-from scorenorm.norms.catalogue import FITTED, FUSED, METHODS, QMF, Method
+from scorenorm.norms.catalogue import COMBINING, LEARNT, METHODS, find_method, without_labels
+from scorenorm.norms.families.plugin import is_plugin
+from scorenorm.norms.method import Method
 from scorenorm.norms.needs import Need
 from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.config.problems import ConfigError, Keys, under, validated
@@ -66,13 +69,13 @@ def check_experiment(
             system.check(context)
     with under(*keys, "methods"):
         methods = _methods(settings, in_context)
-    if settings.quality and not set(FITTED) & set(methods):
-        unused = f"only `qmf` and `fused` use {a_few(settings.quality)}."
+    weighing = [name for name, method in LEARNT.items() if method.weighs_quality]
+    if settings.quality and not set(weighing) & set(methods):
+        unused = f"only `{'` and `'.join(weighing)}` use {a_few(settings.quality)}."
         raise ConfigError((*keys, "quality"), f"{unused} Add one to `methods`, or remove the key.")
-    drawn_cohort = any(hasattr(system, "features") for _, system, _ in in_context)
+    drawn_cohort = all(hasattr(each, "features") or each.members for _, each, _ in in_context)
     with under(*keys, "cohort_sizes"):
-        for protocol in protocols.values():
-            _check_sizes(settings, methods, protocol, drawn_cohort=drawn_cohort)
+        _check_sizes(settings, methods, protocols.values(), drawn_cohort=drawn_cohort)
     return CheckedExperiment(settings.model_copy(update={"methods": methods}), protocols, systems)
 
 
@@ -174,7 +177,7 @@ def _context(settings: Experiment, protocol: AnyProtocol) -> Context:
 
 
 def _methods(settings: Experiment, in_context: list[tuple[str, System, Context]]) -> list[str]:
-    """The methods in the catalogue's order, then plug-ins, then the fitted ones."""
+    """The methods in the catalogue's order, then plug-ins, then the learnt ones."""
 
     def why_not(method: Method) -> str | None:
         for name, system, context in in_context:
@@ -188,13 +191,12 @@ def _methods(settings: Experiment, in_context: list[tuple[str, System, Context]]
         # `hnorm` needs condition labels, and the config does not show whether there are any.
         usual = [method for method in catalogue.values() if Need.CONDITIONS not in method.needs]
         return [method.name for method in usual if why_not(method) is None]
-    plugins = sorted({name for name in settings.methods if ":" in name})
+    plugins = sorted(set(filter(is_plugin, settings.methods)))
     for plugin in plugins:
-        from scorenorm.norms.plugin import check_plugin
-
-        check_plugin(plugin)
-    fitted = FITTED if "asnorm1" in catalogue else [FUSED]
-    spellings = {_without_punctuation(name): name for name in [*catalogue, *fitted]}
+        find_method(settings.task, plugin)
+    learnt = {name: each for name, each in LEARNT.items() if set(each.bases) <= catalogue.keys()}
+    known: dict[str, Method] = {**catalogue, **learnt}
+    spellings = {_without_punctuation(name): name for name in known}
     asked = set()
     for word in sorted(set(settings.methods) - set(plugins)):
         if _without_punctuation(word) not in spellings:
@@ -203,17 +205,16 @@ def _methods(settings: Experiment, in_context: list[tuple[str, System, Context]]
                 hint = "Write `asnorm1` for that of WeSpeaker and SpeechBrain, or `asnorm2`."
             raise ValueError(f"`{word}` is not a method of the {settings.task} task. {hint}")
         asked.add(spellings[_without_punctuation(word)])
-    methods = [name for name in catalogue if name in asked]
-    for name in methods:
-        if problem := why_not(catalogue[name]):
-            raise ValueError(problem)
-    if QMF in asked and (problem := why_not(replace(catalogue["asnorm1"], name=QMF))):
-        raise ValueError(problem)
     others = len(asked) - 1 + len(plugins)
     enriched = settings.quality or any(system.members for _, system, _ in in_context)
-    if FUSED in asked and others < (1 if enriched else 2):
-        raise ValueError("`fused` combines the experiment's other methods. List at least two.")
-    return methods + plugins + [name for name in FITTED if name in asked]
+    for name in filter(asked.__contains__, known):
+        if problem := why_not(known[name]):
+            raise ValueError(problem)
+        if name in COMBINING and others < (1 if enriched else 2):
+            raise ValueError(
+                f"`{name}` combines the experiment's other methods. List at least two."
+            )
+    return [name for name in (*catalogue, *plugins, *learnt) if name in asked or name in plugins]
 
 
 def _without_punctuation(method: str) -> str:
@@ -222,22 +223,26 @@ def _without_punctuation(method: str) -> str:
 
 
 def _check_sizes(
-    settings: Experiment, methods: list[str], protocol: AnyProtocol, *, drawn_cohort: bool
+    settings: Experiment,
+    methods: list[str],
+    protocols: Collection[AnyProtocol],
+    *,
+    drawn_cohort: bool,
 ) -> None:
-    """Refuse a K above the cohort or watchlist size, if the config gives it. Jobs check others."""
-    if isinstance(settings.cohort_sizes, str):
-        return
-    enrolled = getattr(protocol, "enrolled", None)
-    pools = {
-        "watchlist": enrolled - 1 if enrolled else None,
-        "cohort": getattr(protocol, "cohort_size", protocol.cohort_speakers)
-        if drawn_cohort
-        else None,
-    }
-    for method in map(METHODS[settings.task].get, methods):
-        pool = pools.get(method.pool or "") if method and method.sized else None
-        if method and pool is not None and max(settings.cohort_sizes) > pool:
+    """Refuse sizes that no method reaches in any variant, where the config already shows it."""
+    reaches = []
+    for method in (find_method(settings.task, name) for name in without_labels(methods)):
+        for protocol in protocols if method.sized else ():
+            if method.pool == "watchlist":
+                pool = (getattr(protocol, "enrolled", None) or inf) - 1
+            else:
+                cohort = getattr(protocol, "cohort_size", protocol.cohort_speakers)
+                pool = cohort if drawn_cohort and cohort is not None else inf
+            reaches.append((pool, method.name))
+    if reaches and not isinstance(settings.cohort_sizes, str):
+        (pool, name), size = max(reaches), min(settings.cohort_sizes)
+        if size > pool:
             raise ValueError(
-                f"size {max(settings.cohort_sizes)} is above the {pool} models that "
-                f"`{method.name}` can draw on. Lower it, or write `all`."
+                f"size {size} is above the {pool} models that `{name}` can draw on. Lower it, or "
+                "write `all`."
             )

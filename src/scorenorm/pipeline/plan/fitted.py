@@ -67,7 +67,11 @@ class FittedPlanner:
             inputs={
                 "protocol": run.protocol,
                 "raw": run.raw,
-                "bases": {name: run.normalised[name] for name in without_labels(LEARNT) if name in run.normalised},
+                "bases": {
+                    name: run.normalised[name]
+                    for name in without_labels(LEARNT)
+                    if name in run.normalised
+                },
             },
             params={"columns": self.settings.quality},
         )

@@ -33,7 +33,11 @@ def plan_normalise(
                 "views": {"library": run.plan.code.digest("scorenorm.__init__")},
                 "files": plugin_files(name),
             }
-        params = {"task": run.task, "methods": names, "sizes": wanted if found[name].sized else None}
+        params = {
+            "task": run.task,
+            "methods": names,
+            "sizes": wanted if found[name].sized else None,
+        }
         return run.plan.add("normalise", STAGE, label=run.label, params=params, **options)
 
     return {name: job(name) for name in methods}

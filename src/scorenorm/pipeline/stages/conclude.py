@@ -7,6 +7,7 @@ from scorenorm.evaluation.objective import Objective
 from scorenorm.evaluation.panel import EvaluatedRun, RunDescription
 from scorenorm.evaluation.placed_warnings import placed_warnings
 from scorenorm.evaluation.scored_run import RunArtifacts
+from scorenorm.norms.normalised import require_a_reachable_size
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 
@@ -20,6 +21,7 @@ def conclude(
     objective: dict[str, Any],
     experiment: dict[str, Any],
 ) -> None:
+    require_a_reachable_size(each for run in scored for each in run["methods"].items())
     evaluated = list(map(EvaluatedRun, runs, evaluations, scored, tunings))
     conclusion = conclusion_of(evaluated, Objective(**objective), experiment)
     for table, records in conclusion.items():

@@ -44,7 +44,9 @@ def fuse(
 
     obstacle = splits.obstacle
     if not obstacle and not by_size:
-        others = "here and in `tune_on`'s experiment" if tuning else "in every system that it weighs"
+        others = (
+            "here and in `tune_on`'s experiment" if tuning else "in every system that it weighs"
+        )
         obstacle = f"None of the cohort sizes has scores {others}."
     if obstacle:
         warn(f"`{method}` has no scores. {obstacle}")

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from scorenorm.backends.embedded import Embedded
-from scorenorm.norms.needs import Need
 from scorenorm.errors import warn
 from scorenorm.norms.apply import fit_method, sweep
 from scorenorm.norms.catalogue import find_method
+from scorenorm.norms.needs import Need
 from scorenorm.norms.normalised import save_together
 from scorenorm.norms.plugin_input import described
 from scorenorm.norms.sizes import Sizes, UnreachableSizeError

@@ -5,8 +5,8 @@ import numpy as np
 from scorenorm.arrays import Vector
 from scorenorm.backends.embedded import load_raw
 from scorenorm.calibration.inputs import COHORT_MEAN, DURATION, VECTOR_LENGTH, log_duration
-from scorenorm.norms.evidence import cohort_means
 from scorenorm.evaluation.columns import is_duration, quality_column
+from scorenorm.norms.evidence import cohort_means
 from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.trials import Trials
 from scorenorm.store.artifact import Artifact, ArtifactWriter

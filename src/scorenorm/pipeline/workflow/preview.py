@@ -8,9 +8,8 @@ from scorenorm.corpora.manifest import ROLES
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.evaluation.columns import group_columns, quality_column
 from scorenorm.evaluation.tuning import refuse_overlap
-from scorenorm.norms.apply import sizes_of
-from scorenorm.norms.catalogue import METHODS, Method
-from scorenorm.norms.sizes import resolve_sizes
+from scorenorm.norms.catalogue import find_method
+from scorenorm.norms.sizes import UnreachableSizeError, resolve_sizes, sizes_for
 from scorenorm.pipeline.config.check import Config
 from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.plan.corpus import PlannedCorpus
@@ -20,6 +19,7 @@ from scorenorm.pipeline.workflow.runner import run_with_inputs
 from scorenorm.protocols.segments import load_segments, load_utterances
 from scorenorm.protocols.trials import Trials
 from scorenorm.report.causes import causes
+from scorenorm.scores import RawScores
 from scorenorm.store.artifact import Artifact
 from scorenorm.store.jobs import Job
 from scorenorm.store.notes import Note
@@ -112,32 +112,36 @@ class Preview:
         yield from _left_out([note for artifact in artifacts for note in artifact.notes])
 
     def _join_scores(self, experiment: str) -> Iterator[str]:
+        skipped: list[str | None] = []
         for run in self._workflow.scores:
-            job = self._plan.jobs[run["raw"]]
             if (run["experiment"], run["repeat"]) != (experiment, 0):
                 continue
-            if self._is_cheap(protocol := self._plan.jobs[run["protocol"]]):
-                self._check_watchlist(run_with_inputs(self._plan, protocol), run["methods"])
+            job, raw = self._plan.jobs[run["raw"]], None
             if job.files and self._is_cheap(job):
-                self._check_sizes(run_with_inputs(self._plan, job), run["methods"])
+                raw = load_raw(run_with_inputs(self._plan, job))
                 yield f"system {run['system']} {run['variant']}".strip() + " scores every trial"
+            skipped += self._skipped(run["methods"], self._plan.jobs[run["protocol"]], raw)
+        if skipped and all(skipped):
+            raise ScorenormError(skipped[0])
+        yield from (f"warning: no scores. {each}" for each in dict.fromkeys(skipped) if each)
 
-    def _check_watchlist(self, protocol: Artifact, outputs: Mapping[str, str]) -> None:
-        others = len(protocol.json("models")["ids"]) - 1
-        for method, sizes in self._sized(outputs):
-            if method.pool == "watchlist":
-                resolve_sizes(method, sizes, available=others, decisions=1)
-
-    def _check_sizes(self, raw: Artifact, outputs: Mapping[str, str]) -> None:
-        scores = load_raw(raw)
-        for method, sizes in self._sized(outputs):
-            sizes_of(scores, method, sizes)
-
-    def _sized(self, outputs: Mapping[str, str]) -> Iterator[tuple[Method, list[int] | str]]:
+    def _skipped(
+        self, outputs: Mapping[str, str], protocol: Job, raw: RawScores | None
+    ) -> Iterator[str | None]:
+        """For each method with a cohort size, why it reaches none, if that is known by now."""
         for name, output in outputs.items():
-            params = self._plan.jobs[output].params
-            if params.get("sizes") and (method := METHODS[params["task"]].get(name)):
-                yield method, params["sizes"]
+            if not (params := self._plan.jobs[output].params).get("sizes"):
+                continue
+            method = find_method(params["task"], name)
+            try:
+                if raw:
+                    sizes_for(raw, method, params["sizes"])
+                elif method.pool == "watchlist" and self._is_cheap(protocol):
+                    others = len(run_with_inputs(self._plan, protocol).json("models")["ids"]) - 1
+                    resolve_sizes(method, params["sizes"], available=others, decisions=1)
+                yield None
+            except UnreachableSizeError as error:
+                yield str(error)
 
     def _check_tuning(self, experiment: str, tuning: str) -> Iterator[str]:
         jobs = [self._workflow.draws[name][0].protocol for name in (experiment, tuning)]

@@ -1,0 +1,1 @@
+from scorenorm.norms.families.plugin import is_plugin as is_plugin
