@@ -5,11 +5,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from scorenorm import ScorenormWarning
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.systems.id_prefixes import prefix_leak
 
-pytestmark = pytest.mark.filterwarnings("error::scorenorm.ScorenormWarning")
 EVALUATED, OTHERS = range(10, 22), range(30, 40)
 
 
@@ -54,7 +52,7 @@ def leak(make_trials, evaluated, outside, speakers):
     return prefix_leak("A cohort", ids(outside, speakers, range(3, 5)), ours, make_trials(ours))
 
 
-SHOWN_WITHOUT_LABELS = [
+LAYOUTS = [
     ("id{s}/{t}/1.wav", "id{s}/{t}/1.wav", "id20"),
     ("test/wav/id{s}/{t}.wav", "/dev/id{s}/{t}.wav", "id20"),
     ("id{s}/{t}/1.wav", "id{s}", "id20"),
@@ -62,24 +60,16 @@ SHOWN_WITHOUT_LABELS = [
     ("spk_{s}_{t}", "spk_{s}", "spk_20"),
     ("{two}/{s}/{t}.wav", "{two}/{s}/{t}.wav", "en/20"),
     ("/data/en/{s}/{t}.wav", "/data/{two}/{s}/{t}.wav", "en/20"),
-]
-SHOWN_BY_LABELS = [
     ("{s}-{t}-0001", "{s}-{t}-0001", "20"),
     ("vox-id{s}-{t}", "vox-id{s}-{t}", "vox-id20"),
-    ("{six}/{s}_{t}.wav", "{six}/{s}_{t}.wav", "c/20"),
 ]
 
 
-@pytest.mark.parametrize(
-    ("trials", "evaluated", "outside", "speaker"),
-    [
-        *((unlabelled, *case) for case in SHOWN_WITHOUT_LABELS),
-        *((t, *c) for t in (pairs_of, open_set_of) for c in SHOWN_WITHOUT_LABELS + SHOWN_BY_LABELS),
-    ],
-)
+@pytest.mark.parametrize("trials", [pairs_of, open_set_of, unlabelled])
+@pytest.mark.parametrize(("evaluated", "outside", "speaker"), LAYOUTS)
 def test_one_shared_speaker_is_named(trials, evaluated, outside, speaker):
     assert leak(trials, evaluated, outside, OTHERS) is None
-    assert leak(trials, evaluated, outside, [20, *OTHERS]).endswith(f": {speaker!r}.")
+    assert f": {speaker!r}." in leak(trials, evaluated, outside, [20, *OTHERS])
 
 
 @pytest.mark.parametrize("trials", [pairs_of, open_set_of, unlabelled])
@@ -101,6 +91,7 @@ def test_a_corpus_or_a_language_is_no_speaker(trials, evaluated, outside):
 @pytest.mark.parametrize("layout", ["{six}/{s}x{t}.wav", "cen{six}-{s}x{t}-b"])
 def test_labels_show_that_many_languages_or_prompts_are_no_speakers(trials, layout):
     assert leak(trials, layout, layout, OTHERS) is None
+    assert ": 'c/20'." in leak(trials, *["{six}/{s}_{t}.wav"] * 2, [20, *OTHERS])
 
 
 def test_numbering_that_restarts_in_each_corpus_is_no_overlap():
@@ -112,6 +103,19 @@ def test_a_prefix_of_several_strangers_is_no_speaker():
     assert prefix_leak("A cohort", ["imp-30x0"], evaluated, open_set_of(evaluated)) is None
 
 
-def test_without_labels_first_words_may_be_prompts():
-    with pytest.warns(ScorenormWarning, match="share the prefixes '20'. Label the trials"):
-        assert leak(unlabelled, "{s}-{t}-1", "{s}-{t}-1", [20, *OTHERS]) is None
+def test_without_labels_a_speakers_file_shows_that_prefixes_are_prompts():
+    def with_speakers(evaluated):
+        trials = unlabelled(evaluated)
+        trials.tests.speakers.extend(f"person {s}" for s in evaluated.values())
+        return trials
+
+    layout = "cen{six}-{s}x{t}-b"
+    assert "a speakers file will show it" in leak(unlabelled, layout, layout, OTHERS)
+    assert leak(with_speakers, layout, layout, OTHERS) is None
+
+
+@pytest.mark.parametrize("trials", [pairs_of, open_set_of, unlabelled])
+def test_a_running_number_is_no_speaker(trials):
+    ours = {f"test/{number}_x.wav": 10 + number // 3 for number in range(36)}
+    theirs = [f"cohort/{number}_x.wav" for number in range(50)]
+    assert prefix_leak("A cohort", theirs, ours, trials(ours)) is None

@@ -26,7 +26,7 @@ class Measures(Fitted):
     of_sample: Matrix
     typical: Matrix  # the benchmark's medians, for models and then for tests
     # The benchmark's lowest and highest values, as (models or tests, measures, 2).
-    ranges: NDArray[np.float64] | None = None
+    ranges: NDArray[np.floating] | None = None
 
     @classmethod
     def fit(

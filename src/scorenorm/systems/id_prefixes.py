@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorenorm.arrays import Indices
-from scorenorm.errors import a_few, warn
+from scorenorm.errors import a_few
 from scorenorm.protocols.trials import Side, Trials
 
 MOST_WORDS = 4  # in a prefix, as in `corpus/language/speaker_17`
@@ -23,16 +23,18 @@ class _Prefixes(NamedTuple):
     start: str
     words: int
 
-    def pattern(self, end: str = "[-_/]") -> str:
+    @property
+    def pattern(self) -> re.Pattern[str]:
         word = r"[^-_/\n]*"
-        return rf"^{re.escape(self.start)}((?:{word}[-_/]){{{self.words - 1}}}{word}){end}"
+        words = rf"(?:{word}[-_/]){{{self.words - 1}}}{word}"
+        return re.compile(rf"^{re.escape(self.start)}({words})[-_/]", re.MULTILINE)
 
-    def among(self, lines: str, end: str = "[-_/]") -> set[str]:
-        return set(re.findall(self.pattern(end), lines, re.MULTILINE)) - {""}
+    def among(self, lines: str) -> set[str]:
+        return set(self.pattern.findall(lines)) - {""}
 
     def of_side(self, side: Side) -> list[str]:
         """Of each id, or of its first utterance. A name without such a prefix is its own."""
-        match = re.compile(self.pattern()).match
+        match = self.pattern.match
         names = (side.utterances.get(name, [name])[0] for name in side.ids)
         return [found[1] if (found := match(name)) else name for name in names]
 
@@ -47,32 +49,30 @@ def prefix_leak(
     """
     lines = "\n".join(outside), "\n".join(evaluated)
     own = _leading_folders(outside), _leading_folders(evaluated)
-    common, doubtful = _leading_folders(own) if all(own) else "", set[str]()
+    common = _leading_folders(own) if all(own) else ""
+    labelled = trials.target.any() and (trials.open_set or not trials.target.all())
     for starts in dict.fromkeys([own, (common, common)]):
         for words in range(1, MOST_WORDS + 1):
             of_theirs, of_ours = (_Prefixes(start, words) for start in starts)
             theirs, ours = of_theirs.among(lines[0]), of_ours.among(lines[1])
-            shared = theirs & ours
-            named = theirs.intersection(evaluated) | ours.intersection(outside)
-            if not (shared or named):
+            found = theirs.intersection(evaluated) | ours.intersection(outside)
+            if not found and theirs.isdisjoint(ours):
                 break  # so no longer prefix is shared either
-            pure, mixed = _sorted_by_labels(of_ours, trials)
-            found = named if len(ours) > 1 else named - ours
-            if pure or mixed:
-                found |= shared if len(pure) >= PURE_SHARE * len(pure | mixed) else set()
-            elif len(ours) >= FEWEST_SPEAKERS:
-                found |= of_theirs.among(lines[0], "/") & of_ours.among(lines[1], "/")
-                doubtful |= shared
-            if speakers := found - mixed:
+            found -= ours if len(ours) == 1 else set()
+            of_models, of_tests = of_ours.of_side(trials.models), of_ours.of_side(trials.tests)
+            mixed, doubt = _of_several_speakers(of_tests, trials), ""
+            if labelled and not ours.isdisjoint(of_models):
+                of_targets, of_nontargets = _on_both_sides(of_models, of_tests, trials)
+                mixed |= of_nontargets
+                are_speakers = len(of_targets - mixed) > PURE_SHARE * len(of_targets | mixed)
+            else:
+                are_speakers = not mixed and FEWEST_SPEAKERS <= len(ours) <= len(evaluated) / 2
+                doubt = "" if found else "If they are no speakers, a speakers file will show it. "
+            if speakers := (found | (theirs & ours if are_speakers else set())) - mixed:
                 return (
                     f"{role} must hold other speakers, but its ids and the trials' share "
-                    f"{len(speakers):,} speakers' prefixes: {a_few(sorted(speakers))}."
-                )
-    if doubtful:
-        warn(
-            f"{role} must hold other speakers, and its ids and the trials' share the prefixes "
-            f"{a_few(sorted(doubtful))}. Label the trials, to show whether those are speakers."
-        )
+                    f"{len(speakers):,} speakers' prefixes: {a_few(sorted(speakers))}. {doubt}"
+                ).rstrip()
     return None
 
 
@@ -82,11 +82,18 @@ def _leading_folders(names: Iterable[str]) -> str:
     return common[: common.rfind("/") + 1]
 
 
-def _sorted_by_labels(prefixes: _Prefixes, trials: Trials) -> tuple[set[str], set[str]]:
-    """The prefixes that only target trials have on both sides, and those of several speakers."""
-    if not trials.target.any() or (trials.target.all() and not trials.open_set):
-        return set(), set()
-    of_models, of_tests = prefixes.of_side(trials.models), prefixes.of_side(trials.tests)
+def _of_several_speakers(of_tests: list[str], trials: Trials) -> set[str]:
+    """The tests' prefixes that a table gives to more than one speaker."""
+    ids = {*trials.models.ids, *trials.tests.ids}  # without a table, speakers are called after ids
+    named = set(zip(of_tests, trials.tests.speakers, strict=False))
+    counts = Counter(prefix for prefix, speaker in named if speaker not in ids)
+    return {prefix for prefix, count in counts.items() if count > 1}
+
+
+def _on_both_sides(
+    of_models: list[str], of_tests: list[str], trials: Trials
+) -> tuple[set[str], set[str]]:
+    """The prefixes that a target trial's model and test share, and the same for non-targets."""
     names, codes = np.unique(of_models + of_tests, return_inverse=True)
     models, tests = np.split(codes, [len(of_models)])
     alike = models[trials.model] == tests[trials.test]
@@ -95,13 +102,6 @@ def _sorted_by_labels(prefixes: _Prefixes, trials: Trials) -> tuple[set[str], se
         return np.bincount(of, minlength=len(names))
 
     targets = counts(models[trials.model[alike & trials.target]])
-    pairs = (
-        counts(models) * counts(tests) if trials.open_set else counts(models[trials.model[alike]])
-    )
-    mixed = set(names[pairs > targets].tolist())
-    if trials.open_set:  # no model has a stranger's prefix, but the probes may name their speakers
-        ids = set(trials.tests.ids)  # a speaker whom no table names is called after an id
-        named = set(zip(of_tests, trials.tests.speakers, strict=False))
-        people = Counter(prefix for prefix, speaker in named if speaker not in ids)
-        mixed |= {prefix for prefix, count in people.items() if count > 1}
-    return set(names[targets > 0].tolist()) - mixed, mixed
+    listed = counts(models[trials.model[alike]])
+    pairs = counts(models) * counts(tests) if trials.open_set else listed
+    return set(names[targets > 0].tolist()), set(names[pairs > targets].tolist())
