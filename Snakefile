@@ -11,11 +11,16 @@ session = Session(config, workflow.configfiles, main=workflow.is_main_process)
 
 
 include: "rules/common.smk"
-include: "rules/jobs.smk"
-include: "rules/publish.smk"
+include: "rules/corpus.smk"
+include: "rules/features.smk"
+include: "rules/models.smk"
+include: "rules/scores.smk"
+include: "rules/normalise.smk"
+include: "rules/report.smk"
 
 
 rule all:
+    """The tables, the report and each experiment's listings."""
     default_target: True
     input:
         session.targets(),
@@ -24,7 +29,6 @@ rule all:
 
 onstart:
     session.start()
-    disable_backups()
 
 
 onsuccess:

@@ -1,64 +1,66 @@
-# How every rule finds its inputs and its command in the plan.
+# A job is named by its `key`, a hash of all that decides its output. These functions look up its
+# inputs and its label in the plan.
 
 import shlex
 import sys
 
-from scorenorm.pipeline.workflow.bundled import PACKAGE
+from scorenorm.pipeline.workflow.bundled import PACKAGE, ROOT
 from scorenorm.pipeline.workflow.captions import caption_files
-from scorenorm.pipeline.workflow.session import MAIN_FILES
-
-
-wildcard_constraints:
-    key="[0-9a-f]+",
 
 
 def in_results(pattern):
-    return f"{session.results}/{pattern}"
+    return str(session.results / pattern)
 
 
-def planned_inputs(stage):
-    """A key already covers its inputs, so their times must not count."""
-    forced = workflow.dag_settings and (
-        workflow.dag_settings.forceall or stage in workflow.dag_settings.forcerun
-    )
-    return ancient(
-        lambda wildcards: session.inputs(f"{stage}/{wildcards.key}.npz", forced=forced)
-    )
+def outputs_of(producer):
+    """What a job reads from that rule. Its key covers these files, so their times do not count."""
+    return ancient(lambda wildcards: planned_inputs(wildcards).get(producer, []))
 
 
-def planned_label(stage):
-    return lambda wildcards: session.jobs[f"{stage}/{wildcards.key}.npz"].label
+def outputs_of_other_rules():
+    """What a job reads from rules that its own does not name, as a new system's job may."""
+
+    def paths(wildcards):
+        named = getattr(rules, session.jobs[wildcards.key].rule).input.keys()
+        planned = planned_inputs(wildcards)
+        return [path for rule in planned if rule not in named for path in planned[rule]]
+
+    return ancient(paths)
 
 
-def planned_command(stage):
-    return lambda wildcards: f"{adapter('run_job.py')} {stage}/{wildcards.key}.npz"
+def planned_inputs(wildcards):
+    job, asked = session.jobs[wildcards.key], workflow.dag_settings
+    return session.inputs(job, forced=asked.forceall or job.rule in asked.forcerun)
 
 
-def adapter(script):
-    """The start of a job's command. `script:` would fail on a Python whose path holds a space."""
-    methods = {method.name for method in workflow.deployment_settings.deployment_method}
-    python = "python" if "CONDA" in methods else sys.executable
-    path = f"{workflow.basedir}/workflow_scripts/{script}"
-    return shlex.join([python, path, str(PACKAGE.parent), str(session.results)])
+def job_label(wildcards):
+    return session.jobs[wildcards.key].label
 
 
-def growing(first):
+def command_of(script):
+    """`script:` is slower to start, and fails on a Python whose path holds a space."""
+
+    def command(wildcards):
+        methods = {each.name for each in workflow.deployment_settings.deployment_method}
+        python = "python" if "CONDA" in methods else sys.executable
+        path = ROOT / "workflow_scripts" / script
+        return shlex.join([python, str(path), str(PACKAGE.parent)])
+
+    return command
+
+
+def doubling(first):
     """A resource that doubles with each retry."""
     return lambda wildcards, attempt: first * 2 ** (attempt - 1)
+
+
+def gpus_needed(wildcards):
+    providers = session.jobs[wildcards.key].params["providers"]
+    on_gpu = ("cuda", "tensorrt", "nvtensorrt", "rocm", "migraphx")
+    return int(any(name.lower().startswith(on_gpu) for name in providers))
 
 
 def reported_files():
     """What `snakemake --report` shows: the published files, once they are up to date."""
     files = caption_files(session.results, session.current)
     return [report(path, caption=text, category=group) for path, text, group in files]
-
-
-def disable_backups():
-    """`update` stops Snakemake from deleting the published files before their job, or if it fails.
-
-    It would also copy them aside and back. Publishing needs no such copy, a full disk would cut
-    it short, and for `results: ../../x` it would land among the user's files.
-    """
-    persistence = workflow.persistence
-    persistence.backup_output = persistence.cleanup_backup = lambda path: None
-    persistence.restore_output = lambda path: path.exists()

@@ -1,6 +1,6 @@
 import sys
 
-library, results, output, log = sys.argv[1:]
+library, output, log = sys.argv[1:]
 sys.path.append(library)  # a conda environment holds only the dependencies
 
 from scorenorm.process import tune_process  # noqa: E402
@@ -9,4 +9,4 @@ tune_process()
 
 from scorenorm.pipeline.workflow.runner import run_planned_job  # noqa: E402
 
-run_planned_job(results, output, log)
+run_planned_job(output, log)

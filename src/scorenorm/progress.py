@@ -1,17 +1,14 @@
 """Progress of long loops, as log lines: parallel jobs share one terminal."""
 
-import json
 import logging
 import os
-import sys
 import time
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from typing import TypeVar
 
 SECONDS_BETWEEN_LINES = 10
-# Under `scorenorm run` this variable is set, and our lines are marked for cli/terminal.py.
-SENDS_EVENTS, EVENT = "SCORENORM_EVENTS", "\x1e"
+# This variable is set while a progress bar has the terminal. Jobs then write only to their logs.
+UNDER_BAR = "SCORENORM_PROGRESS_BAR"
 
 Item = TypeVar("Item")
 log = logging.getLogger("scorenorm")
@@ -29,20 +26,10 @@ def progress(items: Collection[Item], label: str) -> Iterator[Item]:
         yield item
 
 
-def send_event(kind: str, text: str) -> None:
-    sys.stderr.write(f"{EVENT}{json.dumps([kind, text])}\n")
-    sys.stderr.flush()
-
-
-class _EventHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        with suppress(OSError):  # the job has outlived a killed run
-            send_event(record.levelname.lower(), self.format(record))
-
-
 def show_progress() -> None:
-    """Send progress and warnings to standard error."""
-    terminal = _EventHandler() if SENDS_EVENTS in os.environ else logging.StreamHandler()
-    terminal.setLevel(logging.INFO)
-    log.handlers, log.propagate = [terminal], False
+    """Send progress and warnings to standard error, unless a progress bar has the terminal."""
     log.setLevel(logging.DEBUG)
+    log.propagate = False
+    if UNDER_BAR not in os.environ:
+        log.handlers = [logging.StreamHandler()]
+        log.handlers[0].setLevel(logging.INFO)

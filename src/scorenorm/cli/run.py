@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import sys
+import threading
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -11,7 +12,7 @@ import typer
 
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.text import is_pipe, saved_if_piped
-from scorenorm.pipeline.workflow.bundled import ROOT
+from scorenorm.pipeline.workflow.bundled import ROOT, SNAKEFILE
 
 LOCAL_CONFIG = Path("config.yaml")
 PIPED_CONFIGS = Path(".snakemake", "piped")
@@ -66,11 +67,11 @@ def run_config(config: dict[str, Any], name: str, *, cores: str, verbose: bool) 
     """
     import yaml
 
-    from scorenorm.pipeline.workflow.lock import handing_over, run_lock
+    from scorenorm.pipeline.workflow.lock import run_lock
     from scorenorm.store.atomic import atomic
 
     results = Path(config["results"]).expanduser()
-    with run_lock(results) as lock, handing_over(lock):
+    with run_lock(results):
         with atomic(results / "store" / name) as temporary:
             temporary.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
         _launch([f"--configfile={results / 'store' / name}", "--cores", cores], verbose=verbose)
@@ -81,7 +82,7 @@ def snakemake_arguments(arguments: list[str]) -> list[str]:
     defaults = ["--configfile", str(LOCAL_CONFIG)] if LOCAL_CONFIG.is_file() else []
     if _parsed(arguments).sets_cores is None and not os.environ.get("SNAKEMAKE_PROFILE"):
         defaults += ["--cores", "all"]
-    defaults += ["--snakefile", str(ROOT / "Snakefile")]
+    defaults += ["--snakefile", str(SNAKEFILE)]
     defaults += ["--workflow-profile", str(ROOT / "profiles" / "default")]
     bundled = {} if os.path.exists(SLURM_PROFILE) else {SLURM_PROFILE: str(ROOT / SLURM_PROFILE)}
     for argument in arguments:
@@ -103,8 +104,17 @@ def _parsed(arguments: list[str]) -> argparse.Namespace:
 
 
 def _launch(arguments: list[str], *, verbose: bool) -> NoReturn:
-    """Become Snakemake."""
-    program = ["-m", "snakemake"] if verbose else [str(ROOT / "workflow_scripts" / "launch.py")]
-    sys.stdout.flush()
-    # -P keeps a user's files from hiding modules of the same name.
-    os.execv(sys.executable, [sys.executable, "-P", *program, *snakemake_arguments(arguments)])
+    """Run Snakemake in this process, so that signals and the exit status are its own."""
+    # Under `python -m`, a user's files would hide Snakemake's modules of the same name.
+    sys.path = [folder for folder in sys.path if folder != os.getcwd()]
+    from snakemake.cli import main
+
+    from scorenorm.cli.terminal import use_progress_bar
+
+    logger = [] if verbose else ["--logger", use_progress_bar()]
+    try:
+        sys.exit(main([*logger, *snakemake_arguments(arguments)]))
+    finally:
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()  # Snakemake's rate limiter would delay the exit by a second

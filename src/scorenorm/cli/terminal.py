@@ -1,15 +1,19 @@
-"""One progress bar in place of Snakemake's output, which goes to a log."""
+"""A logger plug-in for Snakemake: one progress bar in place of its output, which goes to a log."""
 
-import json
+import logging
 import os
-import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from threading import Thread
-from typing import TYPE_CHECKING, TextIO
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
 
-from scorenorm.progress import EVENT, SENDS_EVENTS, send_event
+from snakemake_interface_logger_plugins.base import LogHandlerBase
+from snakemake_interface_logger_plugins.common import LogEvent
+from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
+
+from scorenorm.pipeline.workflow.job_log import logged_messages
+from scorenorm.pipeline.workflow.outcome import Outcome
+from scorenorm.progress import UNDER_BAR, log
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -18,126 +22,138 @@ SHOWN_WARNINGS = 8
 SHOWN_LOG_LINES = 25
 
 
-class Display:
-    """Follows the standard error of Snakemake and its jobs, in which our own lines are events."""
+def use_progress_bar() -> str:
+    """Register this module as a plug-in, and return its name for `--logger`."""
+    registry = LoggerPluginRegistry()
+    registry.register_plugin(f"{registry.module_prefix}scorenorm", sys.modules[__name__])
+    return "scorenorm"
 
-    def __init__(self, terminal: TextIO) -> None:
-        self._terminal = terminal
-        self._bar: Progress | None = None
-        self._lines: list[str] = []
-        self._log: TextIO | None = None
-        self._log_path = ""
-        self._warnings: dict[str, str] = {}  # by message, since a job's are also in the results
-        self._texts: dict[str, str] = {}  # the last of each kind of event
+
+class LogHandler(LogHandlerBase):
+    """Gets Snakemake's records, and those of this process's `scorenorm` logger."""
+
+    writes_to_stream = has_filter = True
+    writes_to_file = has_formatter = needs_rulegraph = False
+
+    def __post_init__(self) -> None:
+        os.environ[UNDER_BAR] = "1"
+        log.handlers = [self]
+        self._records: list[logging.LogRecord] = []
+        self._warnings: list[str] = []
+        self._running: dict[int, Any] = {}  # each job's JOB_INFO record
         self._total: int | None = None
+        self._bar: Progress | None = None
+        self._log: TextIO | None = None
+        self._outcome: Outcome | None = None
 
-    def follow(self, pipe: TextIO) -> None:
-        for line in pipe:
-            plain, _, event = line.partition(EVENT)
-            try:
-                kind, text = json.loads(event)
-            except (ValueError, TypeError):
-                kind, text, plain = "", "", line
-            if kind == "end":
-                return
-            with suppress(Exception):  # as on a full disk; an unread pipe would hang the run
-                if kind:
-                    self._on_event(kind, text)
-                if plain:
-                    self._on_line(plain)
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):  # a full disk must not end the run before a job can report it
+            if record.name == log.name:
+                self._on_own(record)
+            else:
+                self._on_snakemake(record)
 
-    def _on_event(self, kind: str, text: str) -> None:
-        self._texts[kind] = text
-        if kind in ("info", "warning", "error"):
-            self._record(f"{text}\n")
-        if kind == "info":
-            self._show(description=text)
-        elif kind in ("warning", "noted"):
-            self._warnings.setdefault(text.partition("warning: ")[2] or text, text)
-        elif kind == "planned":  # a dry run prints next
-            self._stop_bar(keep=False)
-        elif kind == "started":
-            self._texts.pop("summary", None)
-            self._show(total=self._total)
-            os.makedirs(os.path.dirname(text), exist_ok=True)
-            # Appended to, since a user of Snakemake may well have a log of this name.
-            self._log, self._log_path = open(text, "a", 1, "utf-8"), text  # noqa: SIM115
-            self._log.writelines(self._lines)
+    def _on_own(self, record: Any) -> None:
+        if hasattr(record, "log_file"):
+            self._outcome, self._bar = None, _new_bar(self, self._total)
+            self._open_log(record.log_file)
+        elif hasattr(record, "outcome"):
+            self._outcome = record.outcome
+        elif record.levelno >= logging.WARNING:
+            self._warnings.append(record.getMessage())
+        elif record.levelno == logging.INFO:  # planning a large corpus takes a while
+            print(record.getMessage(), file=sys.stderr)
 
-    def _on_line(self, line: str) -> None:
-        if total := re.match(r"total +(\d+)", line):
-            self._total = int(total[1])
-        elif steps := re.match(r"(\d+) of (\d+) steps", line):
-            self._show(completed=int(steps[1]), total=int(steps[2]))
-        elif job := re.match(r"Job \d+: (.*)", line):
-            self._show(description=job[1])
-        self._record(line)
+    def _open_log(self, path: Path) -> None:
+        path.parent.mkdir(exist_ok=True)
+        # Appended to, since a user of Snakemake may well have a log of this name.
+        self._log = path.open("a", 1, "utf-8", "backslashreplace")
+        self._log.write(self._text(self._records))
 
-    def _record(self, line: str) -> None:
-        self._lines.append(line)
-        if self._log:
-            self._log.write(line)
-
-    def _show(
-        self,
-        *,
-        description: str | None = None,
-        completed: int | None = None,
-        total: int | None = None,
-    ) -> None:
-        if self._bar is None:
-            self._bar = _new_bar(self._terminal)
-        if description is not None:
-            description = "".join(filter(str.isprintable, description))
-        task = self._bar.task_ids[0]
-        self._bar.update(task, description=description, completed=completed, total=total)
-
-    def _stop_bar(self, *, keep: bool) -> None:
+    def _on_snakemake(self, record: Any) -> None:
+        event, done = getattr(record, "event", None), None
+        if event == LogEvent.RUN_INFO:
+            self._total = getattr(record, "stats", {}).get("total", self._total)
+        elif event == LogEvent.PROGRESS:
+            self._total, done = record.total, record.done
+        elif event == LogEvent.JOB_INFO:
+            self._running[record.jobid] = record
+        elif event == LogEvent.JOB_FINISHED:
+            self._running.pop(record.job_id, None)
         if self._bar:
-            self._show(description="")
-            self._bar.live.transient = not keep
-            self._bar.live.stop()
-            if keep and not self._bar.console.is_terminal:
-                self._terminal.write("\n")
-            self._bar = None
-
-    def finish(self, status: object) -> None:
-        """`status` is Snakemake's exit status, or a message that Python is about to print."""
-        started = "started" in self._texts
-        self._stop_bar(keep=started)
+            self._bar.update(self._bar.task_ids[0], total=self._total, completed=done)
+        self._records.append(record)
         if self._log:
+            self._log.write(self._text([record]))
+
+    def _text(self, records: list[logging.LogRecord]) -> str:
+        asked = self.common_settings.printshellcmds
+        shown = (r for r in records if asked or getattr(r, "event", None) != LogEvent.SHELLCMD)
+        return "".join(f"{self.format(record)}\n" for record in shown)
+
+    @property
+    def status(self) -> str:
+        """The oldest running job, and how far its log says that it is."""
+        for job in list(self._running.values())[:1]:
+            lines = [line for path in job.log for line in logged_messages(path, "INFO")]
+            text = lines[-1] if lines else job.rule_msg or job.rule_name
+            return "".join(filter(str.isprintable, text))
+        return ""
+
+    def close(self) -> None:
+        """Snakemake calls this at its end, and `logging` again at exit."""
+        if self in log.handlers:
+            log.removeHandler(self)
+            self._running.clear()
+            if self._bar:
+                self._bar.stop()
             with suppress(OSError):
-                self._log.close()
-        if isinstance(status, str):
-            return
-        idle = not status and any(line.startswith("Nothing to be done") for line in self._lines)
-        if not started and not idle:  # Snakemake was asked something, or has refused to start
-            self._terminal.writelines(self._lines)
-            return
-        warnings = list(self._warnings.values())
-        said = warnings[:SHOWN_WARNINGS]
-        if len(warnings) > SHOWN_WARNINGS:
-            place = "jobs' logs" if status else "report"
-            said.append(f"{len(warnings) - SHOWN_WARNINGS:,} more warnings are in the {place}.")
-        if idle:
-            said.insert(0, "Nothing to be done.")
-        if status:
-            said += [self._cause(), f"Snakemake's output: {self._log_path or 'no log was written'}"]
-        print(*said, sep="\n", end="\n" if said else "", file=self._terminal, flush=True)
-        if summary := self._texts.get("summary"):
-            print(summary, file=self._terminal if status else sys.stdout, flush=True)
+                if self._log:
+                    self._log.close()
+            self._conclude()
+        super().close()
 
-    def _cause(self) -> str:
-        if any(line.startswith("Terminating processes on user request") for line in self._lines):
+    def _conclude(self) -> None:
+        events = {getattr(record, "event", None) for record in self._records}
+        if self.common_settings.dryrun or LogEvent.WORKFLOW_STARTED not in events:
+            if not isinstance(sys.exception(), SystemExit):  # which has a message of its own
+                stream = sys.stdout if self.common_settings.stdout else sys.stderr
+                stream.write(self._text(self._records))
+            return
+        outcome = self._outcome or Outcome(self._bar is not None, [], [], "")
+        errors = self._text([each for each in self._records if each.levelno >= logging.ERROR])
+        if self._bar is None and (errors or LogEvent.RUN_INFO in events):  # it refused to start
+            sys.stderr.write(errors)
+            return
+        lines = [] if self._bar else ["Nothing to be done."]
+        lines += _a_few_warnings(self._warnings + outcome.warnings, failed=outcome.failed)
+        if outcome.failed:
+            place = self._log.name if self._log else "no log was written"
+            lines += [self._cause(outcome, errors), f"Snakemake's output: {place}"]
+        sys.stderr.writelines(f"{line}\n" for line in lines)
+        if outcome.summary:
+            print(outcome.summary, file=sys.stderr if outcome.failed else sys.stdout, flush=True)
+
+    def _cause(self, outcome: Outcome, errors: str) -> str:
+        if any("on user request" in str(record.msg) for record in self._records):
             return "Interrupted. Run the same command again to resume."
-        if failures := self._texts.get("failures"):
-            return failures
-        # No job could say why, as when the system killed it.
-        errors = (row for row, line in enumerate(self._lines) if re.search("Error|Exception", line))
-        return "".join(self._lines[next(errors, -SHOWN_LOG_LINES) :][:SHOWN_LOG_LINES])
+        # Snakemake's errors serve where no job could say why, as when the system killed it.
+        causes = outcome.errors or ["\n".join(errors.splitlines()[:SHOWN_LOG_LINES])]
+        return "".join(f"\n{cause}\n" for cause in causes)
 
 
-def _new_bar(terminal: TextIO) -> "Progress":
+def _a_few_warnings(warnings: list[str], *, failed: bool) -> list[str]:
+    by_message: dict[str, str] = {}  # a job's warning is also in the results, under another label
+    for text in warnings:
+        by_message.setdefault(text.partition("warning: ")[2] or text, text)
+    lines = list(by_message.values())[:SHOWN_WARNINGS]
+    if hidden := len(by_message) - len(lines):
+        place = "jobs' logs" if failed else "report"
+        lines.append(f"{hidden:,} more warnings are in the {place}.")
+    return lines
+
+
+def _new_bar(handler: LogHandler, total: int | None) -> "Progress":
     from rich import progress
     from rich.console import Console
     from rich.table import Column
@@ -147,40 +163,14 @@ def _new_bar(terminal: TextIO) -> "Progress":
         progress.BarColumn(24),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
-        progress.TextColumn("{task.description}", markup=False, table_column=status),
-        console=Console(file=terminal),
-        expand=terminal.isatty(),
+        progress.TextColumn("{task.fields[handler].status}", markup=False, table_column=status),
+        console=Console(stderr=True),
+        expand=sys.stderr.isatty(),
         refresh_per_second=4,
         redirect_stdout=False,
         redirect_stderr=False,
     )
-    bar.add_task("", total=None)
+    bar.add_task("", total=total, handler=handler)
     bar.start()
     bar.console.show_cursor()  # or a killed run would leave it hidden
     return bar
-
-
-@contextmanager
-def condensed_output() -> Iterator[None]:
-    """Snakemake runs in this process meanwhile, so signals and the exit status stay its own."""
-    os.environ[SENDS_EVENTS] = "1"
-    read_end, write_end = os.pipe()
-    encoding = sys.stderr.encoding
-    with (
-        open(os.dup(2), "w", encoding=encoding, errors="backslashreplace") as terminal,
-        open(read_end, encoding=encoding, errors="replace") as pipe,
-    ):
-        display, status = Display(terminal), None
-        reader = Thread(target=display.follow, args=[pipe], daemon=True)
-        reader.start()
-        os.dup2(write_end, 2)
-        try:
-            yield
-        except BaseException as error:
-            status = error.code if isinstance(error, SystemExit) else 1
-            raise
-        finally:
-            send_event("end", "")  # the pipe stays open for as long as any job lives
-            os.dup2(terminal.fileno(), 2)
-            reader.join()
-            display.finish(status)

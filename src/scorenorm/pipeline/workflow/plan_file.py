@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +21,21 @@ def read_jobs(results: Path) -> dict[str, Job]:
         return {name: Job(**entry) for name, entry in map(json.loads, file) if "rule" in entry}
 
 
+def read_job(results: Path, output: str) -> Job:
+    return Job(**read_entry(results, output))
+
+
 def read_entry(results: Path, name: str) -> dict[str, Any]:
+    """`name` is a job's output, or a publication's key."""
     start = f"[{json.dumps(name)},"
-    with _path(results).open() as file:
+    with suppress(FileNotFoundError), _path(results).open() as file:
         for line in file:
             if line.startswith(start):
                 return json.loads(line)[1]
-    raise ScorenormError(f"{name} belongs to an earlier run: the current plan does not have it.")
+    raise ScorenormError(
+        f"{name} is not in {_path(results)}. Either it belongs to an earlier run, or your own "
+        "Snakefile has replaced scorenorm's `onstart`: call `session.start()` in yours."
+    )
 
 
 def _path(results: Path) -> Path:

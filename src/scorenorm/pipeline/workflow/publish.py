@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,13 +18,13 @@ from scorenorm.store.digests import DIGEST_CHARACTERS, digest_of
 from scorenorm.store.published import RESULTS, Receipt, read_receipts, receipt_path, write_receipt
 
 PREFIX = "files/"
+KEYS = "publications"  # the entry of the plan that holds the key of each
 
 
 class Publication(NamedTuple):
     name: str  # its main file, under the results folder
     sources: list[str]  # artifacts, whose members under PREFIX are the files
     scores: list[dict[str, Any]]
-    planned: list[str] | None  # if given, publications with other names are withdrawn
 
     @property
     def key(self) -> str:
@@ -36,14 +37,18 @@ class Publication(NamedTuple):
         return list(dict.fromkeys(self.sources + [path for run in paths for path in run]))
 
 
-def publish(publication: Publication, results: Path) -> None:
-    """Write every file before renaming any, so that a full disk leaves no mix of old and new."""
+def publish(
+    publication: Publication, results: Path, planned: Mapping[str, str] | None = None
+) -> None:
+    """Write every file before renaming any, so that a full disk leaves no mix of old and new.
+
+    `planned` holds the key of each publication. If it is given, all that differ are withdrawn.
+    """
     from scorenorm.store.artifact import Artifact  # planning must not import numpy
 
     with publishing_lock(results):
         receipts = read_receipts(results)
-        planned = receipts.keys() if publication.planned is None else publication.planned
-        withdrawn = receipts.keys() - {publication.name, *planned}
+        withdrawn = outdated(receipts, planned) - {publication.name} if planned else set()
         before = {
             path: digest
             for name in receipts.keys() & {publication.name, *withdrawn}
@@ -76,18 +81,23 @@ def publish(publication: Publication, results: Path) -> None:
         write_receipt(results, receipt)
 
 
-def publish_planned(results: str, name: str, log_file: str) -> None:
+def outdated(receipts: Mapping[str, Receipt], planned: Mapping[str, str]) -> set[str]:
+    """The names of the publications that are from another config or other data."""
+    return {name for name, receipt in receipts.items() if receipt.key != planned.get(name)}
+
+
+def publish_planned(results: str, name: str, key: str, log_file: str) -> None:
     """The entry point of the publishing rules."""
     from scorenorm.pipeline.workflow.runner import repairing
 
     folder, store = Path(results), Path(results, "store")
     with logged(f"publishing {name}", log_file):
-        publication, jobs = Publication(**read_entry(folder, name)), read_jobs(folder)
+        publication, jobs = Publication(**read_entry(folder, key)), read_jobs(folder)
+        planned = read_entry(folder, KEYS) if name == RESULTS else None
         if name == RESULTS:
             require_unchanged_inputs(jobs.values(), store)
-        repairing(
-            lambda: publish(publication, folder), publication.sources, store, jobs.__getitem__
-        )
+        action = partial(publish, publication, folder, planned)
+        repairing(action, publication.sources, store, jobs.__getitem__)
 
 
 def _remove(results: Path, paths: Iterable[str]) -> None:

@@ -2,15 +2,16 @@
 
 import resource
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.pipeline.workflow.changed_inputs import changed_files
-from scorenorm.pipeline.workflow.job_log import logged
-from scorenorm.pipeline.workflow.plan_file import read_entry
+from scorenorm.pipeline.workflow.job_log import exit_on_error, logged
+from scorenorm.pipeline.workflow.plan_file import read_job
 from scorenorm.progress import log
 from scorenorm.store.artifact import Artifact, DamagedArtifactError, is_intact, write_artifact
 from scorenorm.store.jobs import Job, Plan, map_inputs
@@ -47,47 +48,43 @@ def _require_as_planned(job: Job, store: Path) -> None:
 
 
 def repairing(
-    action: Callable[[], None], inputs: Iterable[str], store: Path, job_of: Callable[[str], Job]
+    action: Callable[[], None], inputs: list[str], store: Path, job_of: Callable[[str], Job]
 ) -> None:
-    """Run `action`. If it fails on damaged `inputs`, make those again and run it once more."""
+    """Run `action`. If it fails on damaged or missing `inputs`, make those and run it again."""
     try:
         return action()
     except Exception as error:  # a stage may have wrapped the error in its own
         damaged = [path for path in dict.fromkeys(inputs) if not is_intact(store / path)]
         if not damaged and not isinstance(error, DamagedArtifactError):  # else just repaired
             raise
-    for path in damaged:
-        log.warning("warning: %s was damaged or missing, and is made again.", store / path)
-        _run_repairing(job_of(path), store, job_of)
+    for job in map(job_of, damaged):
+        log.warning("warning: %s was damaged or missing, and is made again.", store / job.output)
+        repairing(partial(run_job, job, store), job.input_paths(), store, job_of)
     return action()
-
-
-def _run_repairing(job: Job, store: Path, job_of: Callable[[str], Job]) -> None:
-    repairing(lambda: run_job(job, store), job.input_paths(), store, job_of)
 
 
 def run_with_inputs(plan: Plan, job: Job) -> Artifact:
     """Without Snakemake: run what is missing of `job` and of the jobs that it reads."""
-    if not (plan.store / job.output).exists():
-        for path in job.input_paths():
+    store, inputs = plan.store, job.input_paths()
+    if not (store / job.output).exists():
+        for path in inputs:
             run_with_inputs(plan, plan.jobs[path])
         try:
-            _run_repairing(job, plan.store, plan.jobs.__getitem__)
+            repairing(partial(run_job, job, store), inputs, store, plan.jobs.__getitem__)
         except ScorenormError as error:
             raise ScorenormError(f"{job.label}: {error}") from error
-    return Artifact(plan.store / job.output)
+    return Artifact(store / job.output)
 
 
-def run_planned_job(results: str, output: str, log_file: str) -> None:
-    """The entry point of every rule. `output` is a path under the store."""
-
-    def job_of(path: str) -> Job:
-        return Job(**read_entry(Path(results), path))
-
-    job = job_of(output)
+def run_planned_job(output: str, log_file: str) -> None:
+    """The entry point of every rule. `output` is RESULTS/store/RULE/KEY.npz."""
+    store = Path(output).parents[1]
+    job_of = partial(read_job, store.parent)
+    with exit_on_error():
+        job = job_of(Path(output).relative_to(store).as_posix())
     with suppress(ValueError):  # a large sweep has more inputs than the usual 1,024 open files
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     with logged(job.label, log_file):
         log.debug("%s: %s %s", job.label, job.function, job.params)
-        _run_repairing(job, Path(results) / "store", job_of)
+        repairing(partial(run_job, job, store), job.input_paths(), store, job_of)

@@ -1,76 +1,97 @@
 """The plan as the rules see it."""
 
-import csv
 import os
+import re
 import sys
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from scorenorm.errors import ScorenormError, in_words
+from scorenorm.errors import ScorenormError
+from scorenorm.pipeline.plan.score_files import plan_score_file
+from scorenorm.pipeline.workflow.job_log import exit_on_error
 from scorenorm.pipeline.workflow.lock import run_lock
+from scorenorm.pipeline.workflow.outcome import outcome_of
 from scorenorm.pipeline.workflow.ownership import foreign_files_error
 from scorenorm.pipeline.workflow.plan_file import read_jobs, write_plan
-from scorenorm.pipeline.workflow.publish import Publication
-from scorenorm.progress import SENDS_EVENTS, send_event, show_progress
-from scorenorm.store.digests import FileDigests, digest_of
+from scorenorm.pipeline.workflow.publish import KEYS, Publication, outdated
+from scorenorm.progress import UNDER_BAR, log, show_progress
+from scorenorm.store.digests import digest_of
 from scorenorm.store.jobs import Job
+from scorenorm.store.names import file_name
 from scorenorm.store.published import RESULTS, Receipt, read_receipts
 
+if TYPE_CHECKING:
+    from scorenorm.pipeline.plan.workflow import Workflow
+
 MAIN_FILES = (RESULTS, "comparisons.csv", "claims.csv", "report.html")
+
+
+def publications_of(workflow: "Workflow") -> dict[str, Publication]:
+    """What every run publishes, by name: the listings, then the tables, page and plots."""
+    planned = [Publication(name, [job.output], []) for name, job in workflow.listings.items()]
+    planned.append(Publication(RESULTS, [job.output for job in workflow.results], workflow.scores))
+    return {each.name: each for each in planned}
 
 
 class Session:
     """One start of Snakemake. Only the main process plans; a cluster job reads its plan."""
 
     def __init__(self, given: Mapping[str, Any], files: Sequence[Any], *, main: bool) -> None:
-        self.jobs: dict[str, Job] = {}
-        self.publications: dict[str, Publication] = {}
         self.current: dict[str, Receipt] = {}  # the publications that are up to date
-        with _exit_on_error():
+        self._publications: dict[str, Publication] = {}
+        self._listings: list[str] = []
+        self._experiments: list[str] = []
+        self._started: float | None = None
+        with exit_on_error():
             if main:
                 self._plan(given, [Path(os.path.relpath(file)) for file in files])
             else:
                 self.results = Path(os.path.expanduser(str(given.get("results") or "results")))
-                self.jobs = read_jobs(self.results)
+                self.jobs = {job.key: job for job in read_jobs(self.results).values()}
 
     def _plan(self, given: Mapping[str, Any], files: list[Path]) -> None:
         from scorenorm.pipeline.workflow.loading import load
 
         show_progress()
         config, workflow = load(given, files)
-        self.results, self.jobs = config.results, workflow.plan.jobs
-        for name, job in workflow.listings.items():
-            self.publications[name] = Publication(name, [job.output], [], None)
-        sources = [job.output for job in workflow.results]
-        planned = [*self.publications, RESULTS]
-        self.publications[RESULTS] = Publication(RESULTS, sources, workflow.scores, planned)
+        self.results, self._workflow = config.results, workflow
+        self.jobs = {job.key: job for job in workflow.plan.jobs.values()}
+        self._listings, self._experiments = list(workflow.listings), list(config.experiments)
+        self._publications = publications_of(workflow)
         self._refuse_foreign_files()
         receipts = self._receipts = read_receipts(self.results)
-        for name, receipt in receipts.items():
-            if self._is_current(receipt, workflow.plan.files):
-                self.current[name] = receipt
-        if receipts.keys() - self.publications.keys():  # publishing withdraws another config's
+        for name in receipts.keys() - self._publications.keys():
+            with suppress(ScorenormError):  # it is another config's
+                self._add_score_file(name)
+        stale = outdated(receipts, self._keys())
+        self.current = {
+            name: receipt
+            for name, receipt in receipts.items()
+            if name not in stale and self._is_whole(receipt)
+        }
+        if stale:  # publishing the tables withdraws these
             self.current.pop(RESULTS, None)
         workflow.plan.save_caches()
-        if SENDS_EVENTS in os.environ:
-            send_event("planned", "")
-            if RESULTS in self.current:  # Snakemake calls no hook when it has nothing to do
-                self.finish(failed=False)
+        if UNDER_BAR in os.environ and RESULTS in self.current:
+            self.finish(failed=False)  # Snakemake calls no hook when it has nothing to do
 
-    def _is_current(self, receipt: Receipt, digests: FileDigests) -> bool:
-        publication = self.publications.get(receipt.name)
-        return (
-            publication is not None
-            and receipt.key == publication.key
-            and all(os.path.exists(self.stored(path)) for path in publication.inputs)
-            and all(
-                (self.results / path).is_file() and digests.digest(self.results / path) == digest
-                for path, digest in receipt.files.items()
-            )
+    def _keys(self) -> dict[str, str]:
+        return {name: each.key for name, each in self._publications.items()}
+
+    def _add_score_file(self, name: str) -> None:
+        job = plan_score_file(self._workflow.plan, self._workflow.scores, name)
+        self.jobs[job.key], self._publications[name] = job, Publication(name, [job.output], [])
+
+    def _is_whole(self, receipt: Receipt) -> bool:
+        inputs, digest = self._publications[receipt.name].inputs, self._workflow.plan.files.digest
+        return all(os.path.exists(self._stored(path)) for path in inputs) and all(
+            (self.results / path).is_file() and digest(self.results / path) == published
+            for path, published in receipt.files.items()
         )
 
     def _refuse_foreign_files(self) -> None:
@@ -80,113 +101,89 @@ class Session:
         if foreign := list(filter(os.path.exists, self.targets())):
             raise foreign_files_error(foreign)
 
-    def stored(self, output: str) -> str:
-        return f"{self.results}/store/{output}"
+    def _stored(self, output: str) -> str:
+        return str(self.results / "store" / output)
 
     def targets(self) -> list[str]:
-        listings = [name for name in self.publications if name != RESULTS]
-        return [f"{self.results}/{name}" for name in (*MAIN_FILES, *listings)]
+        return [str(self.results / name) for name in (*MAIN_FILES, *self._listings)]
 
-    def inputs(self, output: str, *, forced: bool) -> list[str]:
-        """A finished job lists no missing input, or Snakemake would remake it and rerun the job."""
-        paths = [self.stored(path) for path in dict.fromkeys(self.jobs[output].input_paths())]
-        if not forced and os.path.exists(self.stored(output)):
-            return [path for path in paths if os.path.exists(path)]
+    def listing_pattern(self) -> str:
+        """A regular expression for the files that are published one by one."""
+        experiments = "|".join(re.escape(file_name(name)) for name in self._experiments)
+        return "|".join([*map(re.escape, self._listings), rf"(?:{experiments})/scores/.+\.txt"])
+
+    def inputs(self, job: Job, *, forced: bool) -> dict[str, list[str]]:
+        """The paths that a job reads, by the rule that makes them.
+
+        A finished job lists no missing input, or Snakemake would remake it and rerun the job.
+        """
+        finished = not forced and os.path.exists(self._stored(job.output))
+        store, paths = self._stored(""), defaultdict(list)
+        for output in dict.fromkeys(job.input_paths()):
+            if not finished or os.path.exists(f"{store}/{output}"):
+                paths[output.partition("/")[0]].append(f"{store}/{output}")
         return paths
 
+    def publication(self, name: str) -> Publication:
+        if name not in self._publications:
+            with exit_on_error():
+                self._add_score_file(name)
+                self._workflow.plan.save_caches()
+                if self._started:  # a user's checkpoint has extended the DAG
+                    self._write_plan()
+        return self._publications[name]
+
     def published_from(self, name: str) -> list[str]:
-        if name not in self.publications:
-            listed = ", ".join(self.targets())
-            sys.exit(f"error: this config has no {self.results}/{name}. It makes: {listed}.")
-        return [self.stored(path) for path in self.publications[name].inputs]
+        return [self._stored(path) for path in self.publication(name).inputs]
 
     def republishing_trigger(self, name: str) -> list[str]:
         """A file newer than the published ones, if those are out of date.
 
         Snakemake compares only times, and the planned sources may be older than stale results.
         """
-        published = self.results / name
-        if name in self.current or not published.exists():
+        names = [*(MAIN_FILES if name == RESULTS else [name]), f"store/published/{name}.done"]
+        times = [path.stat().st_mtime for each in names if (path := self.results / each).exists()]
+        if name in self.current or not times:
             return []
-        trigger = Path(self.stored(f"cache/republish-{digest_of(name)}"))
-        with _exit_on_error():
+        trigger = Path(self._stored(f"cache/republish-{digest_of(name)}"))
+        with exit_on_error():
             trigger.parent.mkdir(parents=True, exist_ok=True)
             trigger.write_text(uuid.uuid4().hex)  # or Snakemake would know its checksum
-            others = [self.results / other for other in MAIN_FILES if name == RESULTS]
-            newest = max(path.stat().st_mtime for path in (published, *others) if path.exists())
-            if trigger.stat().st_mtime <= newest:  # coarse or skewed file times
+            if trigger.stat().st_mtime <= (newest := max(times)):  # coarse or skewed file times
                 os.utime(trigger, (newest + 1, newest + 1))
                 time.sleep(1)  # Snakemake refuses an output older than its input
         return [str(trigger)]
 
     def start(self) -> None:
-        entries = {name: vars(job) for name, job in self.jobs.items()}
-        entries |= {name: each._asdict() for name, each in self.publications.items()}
-        with _exit_on_error():
+        with exit_on_error():
             self._lock = run_lock(self.results)
             if read_receipts(self.results) != self._receipts:
                 raise ScorenormError(
                     f"{self.results}: another run published here while this one was being "
                     "planned. Run again, or set `results` to another folder."
                 )
-            write_plan(self.results, entries)
-        self._started = os.path.getmtime(self.stored("plan.jsonl"))
-        if SENDS_EVENTS in os.environ:
-            send_event("started", str(self.results / "logs" / "snakemake.log"))
+            self._write_plan()
+        self._started = os.path.getmtime(self._stored("plan.jsonl"))
+        log.debug("started", extra={"log_file": self.results / "logs" / "snakemake.log"})
+
+    def _write_plan(self) -> None:
+        entries = {job.output: vars(job) for job in self._workflow.plan.jobs.values()}
+        entries |= {each.key: each._asdict() for each in self._publications.values()}
+        write_plan(self.results, entries | {KEYS: self._keys()})
 
     def finish(self, *, failed: bool) -> None:
-        with _exit_on_error():
-            summary = self._summary(failed=failed)
-            if SENDS_EVENTS in os.environ:
-                for warning in self._warnings() if self._is_published() else ():
-                    send_event("noted", warning)
-                send_event("failures", self._failures() if failed else "")
-                send_event("summary", summary)
-            elif failed:
-                print(self._failures(), summary, sep="\n", file=sys.stderr)
+        with exit_on_error():
+            key = self._publications[RESULTS].key
+            outcome = outcome_of(self.results, key, self._fresh_logs(), failed=failed)
+            if UNDER_BAR in os.environ:
+                log.debug("finished", extra={"outcome": outcome})
             else:
-                print(summary)
+                output = sys.stderr if failed else sys.stdout
+                print("", *outcome.errors, outcome.summary, sep="\n", file=output)
 
-    def _is_published(self) -> bool:
-        receipt = read_receipts(self.results).get(RESULTS)
-        return receipt is not None and receipt.key == self.publications[RESULTS].key
-
-    def _warnings(self) -> list[str]:
-        """All that the results carry, also from jobs that an earlier run has done."""
-        with suppress(OSError, ValueError, KeyError, csv.Error):  # the user may have changed it
-            text = (self.results / "left_out.csv").read_text("utf-8")
-            rows = [row for row in csv.DictReader(text.splitlines()) if row["kind"] == "warning"]
-            return [f"{row['experiment']}: warning: {row['reason']}" for row in rows]
-        return []
-
-    def _failures(self) -> str:
-        """The failed jobs' messages again, since Snakemake's own output buries them."""
+    def _fresh_logs(self) -> list[Path]:
+        if self._started is None:
+            return []
         logs = [self.results / "logs" / job.rule / f"{job.key}.log" for job in self.jobs.values()]
-        messages = {
-            path.read_text("utf-8").partition("\nerror: ")[2].strip()
-            for path in (*logs, *self.results.glob("logs/publish/*"))
-            if path.exists() and path.stat().st_mtime >= self._started
-        }
-        return "".join(f"\nerror: {message}\n" for message in sorted(messages) if message)
-
-    def _summary(self, *, failed: bool) -> str:
-        receipt = read_receipts(self.results).get(RESULTS)
-        if receipt is None or not (self.results / RESULTS).exists():
-            return ""
-        if receipt.key != self.publications[RESULTS].key:
-            return f"The tables and report in {self.results} are from an earlier config or data."
-        if failed:
-            return ""
-        return (
-            f"\n{receipt.summary.rstrip()}\n\n"
-            f"Report: {self.results / 'report.html'}\nTable:  {self.results / RESULTS}\n"
-        )
-
-
-@contextmanager
-def _exit_on_error() -> Iterator[None]:
-    """Snakemake would print a traceback around any exception but SystemExit."""
-    try:
-        yield
-    except (ScorenormError, OSError) as error:
-        sys.exit(f"error: {in_words(error)}")
+        logs += self.results.glob("logs/publish/**/*.log")
+        return [path for path in logs if path.exists() and path.stat().st_mtime >= self._started]
