@@ -6,8 +6,9 @@ from contextlib import nullcontext
 from scorenorm.norms.normalised import Normalised
 from scorenorm.pipeline.config.check import check_config
 from scorenorm.pipeline.plan.workflow import plan_workflow
-from scorenorm.pipeline.workflow.publish import Publication, publish
+from scorenorm.pipeline.workflow.publish import publish
 from scorenorm.pipeline.workflow.runner import run_with_inputs
+from scorenorm.pipeline.workflow.session import publications_of
 from scorenorm.store.published import RESULTS
 
 from no_plots import without_plots
@@ -28,13 +29,10 @@ def run_config(config, until=None, *, plots=True):
         return [run_with_inputs(plan, job) for job in jobs]
     for job in plan.jobs.values():
         run_with_inputs(plan, job)
-    for name, job in workflow.listings.items():
-        publish(Publication(name, [job.output], [], None), checked.results)
-    sources = [job.output for job in workflow.results]
-    publish(
-        Publication(RESULTS, sources, workflow.scores, [*workflow.listings, RESULTS]),
-        checked.results,
-    )
+    publications = publications_of(workflow)
+    keys = {name: each.key for name, each in publications.items()}
+    for name, publication in publications.items():
+        publish(publication, checked.results, keys if name == RESULTS else None)
     return checked.results
 
 

@@ -205,7 +205,7 @@ def test_compare_keeps_merged_and_piped_inputs_for_its_jobs(piped, monkeypatch):
     save("a.ark", dict(list(vectors.items())[:9]))
     save("b.ark", dict(list(vectors.items())[9:]))
     np.save("cohort.npy", list(cohort.values()))
-    monkeypatch.setattr(os, "execv", lambda *_: None)
+    monkeypatch.setattr("scorenorm.cli.run._launch", lambda *_, **__: None)
     command(
         f"compare --vectors a.ark --vectors ark:b.ark --cohort cohort.npy --methods none "
         f"--methods snorm --trials {piped('trials.txt')}"
@@ -224,7 +224,7 @@ def test_a_config_may_be_a_pipe_and_run_keeps_every_config(piped, monkeypatch):
     )
     assert "3 target and 3 non-target" in command(f"check {piped('c.yaml')}")
     started = []
-    monkeypatch.setattr(os, "execv", lambda _, arguments: started.extend(arguments))
+    monkeypatch.setattr("scorenorm.cli.run._launch", lambda given, **_: started.extend(given))
     command(f"run {piped('c.yaml')} --configfile c.yaml -n")
     option, copy, second = started[-3:]
     assert (option, Path(copy).read_text(), second) == (

@@ -153,7 +153,7 @@ def test_no_upgrade_and_no_mirror_changes_a_downloads_key(tmp_path, monkeypatch)
     assert len(before) == 3
 
 
-def test_what_the_release_fetched_is_used_and_survives_cleaning(tmp_path):
+def test_an_old_folder_gets_its_key_and_survives_cleaning(tmp_path):
     downloads = tmp_path / "store" / "download"
     fetched = {
         "a" * 24: "LibriSpeech/train-clean-5",
@@ -165,16 +165,20 @@ def test_what_the_release_fetched_is_used_and_survives_cleaning(tmp_path):
         with write_artifact(downloads / f"{key}.npz"):
             pass
     jobs = planned_downloads(tmp_path)
-    assert (jobs["dev-clean"].key, jobs["an4"].key) == ("b" * 24, "c" * 24)
-    assert jobs["test-clean"].key not in fetched
+    for name, old in ("dev-clean", "b" * 24), ("an4", "c" * 24):
+        assert (downloads / jobs[name].key / fetched[old]).is_dir()
+        assert (downloads / f"{jobs[name].key}.npz").exists()
+        assert not list(downloads.glob(f"{old}*"))
+    assert not list(downloads.glob(f"{jobs['test-clean'].key}*"))
     for key in (jobs["test-clean"].key, "d" * 24):
         (downloads / f"{key}.part").touch()
     names = {path.name for path in unneeded(tmp_path, jobs.values())}
     assert names == {"a" * 24, "a" * 24 + ".npz", "d" * 24 + ".part"}
 
-    with write_artifact(downloads / f"{'b' * 24}.npz") as out:
+    (downloads / ("e" * 24) / "LibriSpeech" / "test-clean").mkdir(parents=True)
+    with write_artifact(downloads / f"{'e' * 24}.npz") as out:
         out.file("checksum", b"md5:of another edition")
-    assert planned_downloads(tmp_path)["dev-clean"].key not in fetched
+    assert not (downloads / planned_downloads(tmp_path)["test-clean"].key).exists()
 
 
 def test_an4_is_verified_by_its_speech(publish, tmp_path):

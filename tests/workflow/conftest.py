@@ -8,6 +8,7 @@ from launching import Project, tables
 from running import run_config
 
 CONFIG = {
+    "shards": 2,
     "corpora": {
         "calls": {"format": "csv", "path": "calls/corpus.csv"},
         "others": {"format": "csv", "path": "others/corpus.csv"},

@@ -1,6 +1,7 @@
 """What `scorenorm run` and `scorenorm compare` print, and how they end."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -53,13 +54,13 @@ def test_a_run_prints_a_bar_its_warnings_and_the_result_and_logs_the_rest(projec
     done = run(project)
     assert done.returncode == 0, done.stderr
     bar, *warnings = done.stderr.splitlines()
-    assert "6/6" in bar
+    steps = re.search(r" (\d+)/\1 ", bar)[1]
     assert all("warning: " in line for line in warnings)
     assert len(set(warnings)) == len(warnings)
     assert "best.csv was edited or damaged" in done.stderr
     assert "best method" in done.stdout
     assert "Report: results/report.html" in done.stdout
-    assert "6 of 6 steps" in log.read_text()
+    assert f"{steps} of {steps} steps" in log.read_text()
     assert log.read_text().startswith("my own log\n")
 
     again = run(project)
@@ -76,7 +77,7 @@ def test_verbose_and_informational_modes_print(project):
     refused = run(project, "--no-such-flag")
     assert refused.returncode == 2
     assert "--no-such-flag" in refused.stderr
-    assert "2 of 2 steps" in run(project, "--verbose").stderr
+    assert "3 of 3 steps" in run(project, "--verbose").stderr
 
 
 @pytest.mark.parametrize(

@@ -32,21 +32,8 @@ def export(
     \b
       scorenorm export results broadcast gmm ucn 5 > scores.txt
     """
-    from scorenorm.evaluation.scored_run import Candidate
+    from scorenorm.evaluation.score_lines import score_lines
     from scorenorm.evaluation.stored_results import find_run
-    from scorenorm.scores import LABEL_NAMES
 
     run = find_run(results, experiment, system, variant, repeat)
-    normalised, cohort_size = run.row(method, cohort_size)
-    trials, decisions = run.trials(), run.decisions()
-    models, tests = trials.models.ids, trials.tests.ids
-    gap = "\t" if any(" " in name for name in models + tests) else " "
-    scores = normalised.scores(cohort_size)
-    if refitted and not run.entry.get("tuning"):  # with `tune_on` there is only the one fit
-        scored = run.scored()
-        scores = scored.training_scores(Candidate(method, cohort_size), scored)
-    columns = decisions.model, decisions.test, scores, decisions.label
-    sys.stdout.writelines(
-        f"{models[model]}{gap}{tests[test]}{gap}{score!r}{gap}{LABEL_NAMES[label]}\n"
-        for model, test, score, label in zip(*(column.data for column in columns), strict=True)
-    )
+    sys.stdout.writelines(score_lines(run, method, cohort_size, refitted=refitted))

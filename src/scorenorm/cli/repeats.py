@@ -1,7 +1,6 @@
 """What every command does with an option that is given twice."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 from typer.core import TyperGroup
@@ -23,33 +22,25 @@ class Commands(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[Any, Any, list[str]]:
         name, command, arguments = super().resolve_command(ctx, args)
-        return name, command, _merged(arguments, command.params if command else [])
+        return name, command, _merged(command, arguments) if command else arguments
 
 
-def _merged(arguments: list[str], parameters: Sequence[Any]) -> list[str]:
-    long_names = {
-        spelling: max(parameter.opts, key=lambda name: name.startswith("--"))
-        for parameter in parameters
-        if parameter.param_type_name == "option" and not (parameter.is_flag or parameter.multiple)
-        for spelling in parameter.opts
-    }
-    given: dict[str, dict[str, None]] = defaultdict(dict)
-    position = 0
-    while position < len(arguments) and (word := arguments[position]) != "--":
-        position += 1
-        name, _, value = word.partition("=") if word[:2] == "--" else (word[:2], "", word[2:])
-        if word in long_names and position < len(arguments):
-            value = arguments[position]
-            position += 1
-        if name in long_names:
-            given[long_names[name]][value] = None
-    merged = []
-    for name, values in given.items():
+def _merged(command: Any, arguments: list[str]) -> list[str]:
+    """The arguments, with each merged option once more at their end."""
+    trial = copy(command)
+    trial.params = [copy(each) for each in command.params]
+    options = [each for each in trial.params if each.param_type_name == "option"]
+    options = [each for each in options if not (each.is_flag or each.multiple)]
+    for option in options:
+        option.multiple = True
+    context = trial.context_class(trial, resilient_parsing=True)
+    given, merged = trial.make_parser(context).parse_args(list(arguments))[0], []
+    for option in options:
+        name, values = max(option.opts, key=len), list(dict.fromkeys(given.get(option.name, [])))
         if len(values) > 1 and name not in _JOINERS:
-            first, second, *_ = values
             raise ScorenormError(
-                f"{name} is given more than once, as {first!r} and {second!r}. Give it once."
+                f"{name} is given more than once, as {values[0]!r} and {values[1]!r}. Give it once."
             )
-        if len(values) > 1:
-            merged += [name, _JOINERS[name].join(values)]
-    return [*arguments[:position], *merged, *arguments[position:]]
+        merged += [name, _JOINERS[name].join(values)] if len(values) > 1 else []
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return [*arguments[:end], *merged, *arguments[end:]]

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import threading
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -109,11 +110,11 @@ def _launch(arguments: list[str], *, verbose: bool) -> NoReturn:
     sys.path = [folder for folder in sys.path if folder != os.getcwd()]
     from snakemake.cli import main
 
-    from scorenorm.cli.terminal import use_progress_bar
+    from scorenorm.cli.terminal import progress_bar
 
-    logger = [] if verbose else ["--logger", use_progress_bar()]
     try:
-        sys.exit(main([*logger, *snakemake_arguments(arguments)]))
+        with nullcontext([]) if verbose else progress_bar() as logger:
+            sys.exit(main([*logger, *snakemake_arguments(arguments)]))
     finally:
         for thread in threading.enumerate():
             if isinstance(thread, threading.Timer):

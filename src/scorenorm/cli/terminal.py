@@ -1,9 +1,11 @@
 """A logger plug-in for Snakemake: one progress bar in place of its output, which goes to a log."""
 
+import io
 import logging
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -22,11 +24,19 @@ SHOWN_WARNINGS = 8
 SHOWN_LOG_LINES = 25
 
 
-def use_progress_bar() -> str:
-    """Register this module as a plug-in, and return its name for `--logger`."""
+@contextmanager
+def progress_bar() -> Iterator[list[str]]:
+    """Register this module as a plug-in, and yield the arguments that make Snakemake use it."""
     registry = LoggerPluginRegistry()
     registry.register_plugin(f"{registry.module_prefix}scorenorm", sys.modules[__name__])
-    return "scorenorm"
+    # Before it has a logger, Snakemake prints its profiles' paths, or why it refuses an argument.
+    sys.stderr = early = io.StringIO()
+    try:
+        yield ["--logger", "scorenorm"]
+    finally:
+        if sys.stderr is early:
+            sys.stderr = sys.__stderr__
+            print(early.getvalue(), end="", file=sys.stderr)
 
 
 class LogHandler(LogHandlerBase):
@@ -36,7 +46,7 @@ class LogHandler(LogHandlerBase):
     writes_to_file = has_formatter = needs_rulegraph = False
 
     def __post_init__(self) -> None:
-        os.environ[UNDER_BAR] = "1"
+        os.environ[UNDER_BAR], sys.stderr = "1", sys.__stderr__
         log.handlers = [self]
         self._records: list[logging.LogRecord] = []
         self._warnings: list[str] = []
@@ -110,15 +120,15 @@ class LogHandler(LogHandlerBase):
             with suppress(OSError):
                 if self._log:
                     self._log.close()
-            self._conclude()
+            if not isinstance(sys.exception(), SystemExit | KeyboardInterrupt):
+                self._conclude()
         super().close()
 
     def _conclude(self) -> None:
         events = {getattr(record, "event", None) for record in self._records}
         if self.common_settings.dryrun or LogEvent.WORKFLOW_STARTED not in events:
-            if not isinstance(sys.exception(), SystemExit):  # which has a message of its own
-                stream = sys.stdout if self.common_settings.stdout else sys.stderr
-                stream.write(self._text(self._records))
+            stream = sys.stdout if self.common_settings.stdout else sys.stderr
+            stream.write(self._text(self._records))
             return
         outcome = self._outcome or Outcome(self._bar is not None, [], [], "")
         errors = self._text([each for each in self._records if each.levelno >= logging.ERROR])

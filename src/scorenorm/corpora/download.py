@@ -80,20 +80,24 @@ def archives(format: str, subsets: Sequence[str], mirror: str | None) -> list[Ar
     return found
 
 
-def download_key(archive: Archive, downloads: Path) -> str:
-    """The name of its folder under `downloads`. No upgrade and no other mirror changes it.
+def download_key(archive: Archive) -> str:
+    """The name of its folder in the store. No upgrade and no other mirror changes it."""
+    return digest_of(archive.checksum)
 
-    Release 0.1.0 hashed its code into the name, and recorded no checksum. Its folders appeared
-    only once verified, so one that holds this archive is used where it lies.
+
+def adopt_old_folder(archive: Archive, downloads: Path) -> None:
+    """Give the archive's folder its key, if an early version named it otherwise.
+
+    Such a folder appeared only once verified, and its marker records no checksum.
     """
-    key, checksum = digest_of(archive.checksum), archive.checksum.encode()
+    marker = downloads / f"{download_key(archive)}.npz"
     content = Path(archive.folder, archive.name if archive.name in LIBRISPEECH else "")
-    for marker in [] if (downloads / f"{key}.npz").exists() else sorted(downloads.glob("*.npz")):
-        with suppress(zipfile.BadZipFile), zipfile.ZipFile(marker) as stored:
-            fits = "checksum" not in stored.namelist() or stored.read("checksum") == checksum
-            if fits and (downloads / marker.stem / content).is_dir():
-                return marker.stem
-    return key
+    for old in downloads.glob("*.npz"):
+        if not marker.exists() and (downloads / old.stem / content).is_dir():
+            with suppress(zipfile.BadZipFile), zipfile.ZipFile(old) as stored:
+                if "checksum" not in stored.namelist():
+                    old.with_suffix("").rename(marker.with_suffix(""))
+                    old.rename(marker)
 
 
 def fetch(archive: Archive, folder: Path) -> Path:

@@ -1,7 +1,6 @@
 """An artifact, a job's output: one uncompressed zip of `.npy` arrays, JSON and other files.
 
-`numpy.load` opens it. Nothing in it is pickled. The zip's checksums catch damage to a member, and
-its comment, a checksum of the members' names, catches a member that has been lost or renamed.
+`numpy.load` opens it. Nothing in it is pickled. The zip's checksums catch damage to a member.
 """
 
 import errno
@@ -10,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +55,6 @@ def write_artifact(path: Path) -> Iterator[ArtifactWriter]:
         writer.json("format_version", FORMAT_VERSION)
         yield writer
         writer.json("notes", list(dict.fromkeys(writer.notes)))
-        archive.comment = _names_checksum(archive)
 
 
 class Artifact:
@@ -65,13 +64,22 @@ class Artifact:
         self.path = path
         with self._naming_damage():
             self._archive = zipfile.ZipFile(path)
-            if self._archive.comment not in (b"", _names_checksum(self._archive)):  # 0.1.0: empty
-                raise zipfile.BadZipFile("its list of members has changed")
         self.members = dict.fromkeys(self._archive.namelist()).keys()
         require_known_format(self.json("format_version"), path)
 
     def __contains__(self, name: str) -> bool:
-        return any(name + suffix in self.members for suffix in (".npy", ".json", ""))
+        found = any(name + suffix in self.members for suffix in (".npy", ".json", ""))
+        return found or not self._lists_every_member
+
+    @cached_property
+    def _lists_every_member(self) -> bool:
+        """True, or an error: a member that damage has renamed must not pass for an absent one."""
+        with self._naming_damage():
+            for member in self._archive.infolist():
+                self._archive.open(member).close()  # compares the name with the member's own copy
+            if "notes.json" not in self.members:  # it is written last
+                raise zipfile.BadZipFile("its list of members is cut short")
+        return True
 
     def array(self, name: str) -> NDArray[Any]:
         with self._naming_damage(), self._archive.open(f"{name}.npy") as member:
@@ -94,13 +102,16 @@ class Artifact:
 
     def verify(self) -> None:
         with self._naming_damage():
-            if name := self._archive.testzip():
+            if self._lists_every_member and (name := self._archive.testzip()):
                 raise zipfile.BadZipFile(f"{name} fails its checksum")
 
     @contextmanager
     def _naming_damage(self) -> Iterator[None]:
         try:
             yield
+        except KeyError:
+            self.verify()  # either damage has renamed the member, or the caller is at fault
+            raise
         except _DAMAGE as error:
             if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
                 raise  # the machine's fault, whereas a damaged offset gives EINVAL
@@ -116,7 +127,3 @@ def is_intact(path: Path) -> bool:
     except (DamagedArtifactError, FileNotFoundError):
         return False
     return True
-
-
-def _names_checksum(archive: zipfile.ZipFile) -> bytes:
-    return b"%08x" % zlib.crc32("\n".join(archive.namelist()).encode())

@@ -74,7 +74,8 @@ class CodeDigests(FileCache):
             return None
         stem = os.path.join(PACKAGE, *module.split(".")[1:])
         if os.path.isfile(f"{stem}.py"):
-            tree, source, imports = self.value(f"{stem}.py", _parse)
+            path = f"{stem}.pyi" if os.path.isfile(f"{stem}.pyi") else f"{stem}.py"
+            tree, source, imports = self.value(path, _parse)
             folder, name = os.path.split(stem)
             companions = [
                 file_digest(os.path.join(folder, other))
@@ -94,7 +95,9 @@ def _parse(path: Path) -> _Module:
         if isinstance(node, ast.Import):
             imports |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and node.module:
-            imports |= {node.module} | {f"{node.module}.{alias.name}" for alias in node.names}
+            # Only the stub of the public names has relative imports.
+            parent = f"{PACKAGE.name}.{node.module}" if node.level else node.module
+            imports |= {parent} | {f"{parent}.{alias.name}" for alias in node.names}
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = node.body[1:] if ast.get_docstring(node) else node.body
     own = {name for name in imports if name.startswith(f"{PACKAGE.name}.")}

@@ -133,16 +133,17 @@ def plan_features(
 
 
 def _downloads(plan: Plan, corpus: DownloadedCorpus, label: str) -> tuple[list[Job], list[str]]:
-    from scorenorm.corpora.download import archives, download_key
+    from scorenorm.corpora.download import adopt_old_folder, archives, download_key
 
     jobs, folders = [], []
     for archive in archives(corpus.format, sorted(corpus.subsets), corpus.mirror):
+        adopt_old_folder(archive, plan.store / "download")
         job = plan.add(
             "download",
             "pipeline.stages.download:download",
             label=label,
             params=archive._asdict(),
-            key=download_key(archive, plan.store / "download"),
+            key=download_key(archive),
         )
         jobs.append(job)
         folders.append(str(plan.folder_of(job) / archive.folder))

@@ -48,7 +48,9 @@ def logged_messages(log_file: str | Path, level: str) -> list[str]:
     """A job's messages of one level, such as "WARNING", so far."""
     with suppress(OSError):  # the job has not begun
         _, *parts = _LEVEL.split(Path(log_file).read_text("utf-8", "replace"))
-        return [text.strip() for of, text in zip(parts[::2], parts[1::2], strict=True) if of == level]
+        return [
+            text.strip() for of, text in zip(parts[::2], parts[1::2], strict=True) if of == level
+        ]
     return []
 
 
