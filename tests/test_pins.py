@@ -23,7 +23,8 @@ def test_the_conda_environment_has_all_that_jobs_import(tmp_path):
     modules = [
         ".".join(path.relative_to(source).with_suffix("").parts) for path in source.rglob("*.py")
     ]
-    imported = set().union(*(code.libraries(name) for name in modules if ".cli." not in name))
+    modules = [name for name in modules if name.split(".")[1] not in ("cli", "__main__")]
+    imported = set().union(*map(code.libraries, modules))
     distributions = packages_distributions()
     needed = {distributions[name][0] for name in imported - LAUNCHER_ONLY if name in distributions}
     assert {name.lower().replace("_", "-") for name in needed} <= PINNED

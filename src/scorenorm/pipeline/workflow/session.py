@@ -145,13 +145,12 @@ class Session:
             return []
         names = [*(MAIN_FILES if name == RESULTS else [name]), f"store/published/{name}.done"]
         times = [path.stat().st_mtime for each in names if (path := self.results / each).exists()]
+        newest = max(times, default=0)
         trigger = Path(self._stored(f"cache/republish-{digest_of(name)}"))
         with exit_on_error():
             trigger.parent.mkdir(parents=True, exist_ok=True)
             trigger.write_text(uuid.uuid4().hex)  # or Snakemake would know its checksum
-            if trigger.stat().st_mtime <= (
-                newest := max(times, default=0)
-            ):  # coarse or skewed file times
+            if trigger.stat().st_mtime <= newest:  # coarse or skewed file times
                 os.utime(trigger, (newest + 1, newest + 1))
                 time.sleep(1)  # Snakemake refuses an output older than its input
         return [str(trigger)]
