@@ -54,6 +54,10 @@ def doubling(first):
     return lambda wildcards, attempt: first * 2 ** (attempt - 1)
 
 
+def planned_threads(wildcards):
+    return session.jobs[wildcards.key].params.get("threads", 1)
+
+
 def gpus_needed(wildcards):
     providers = session.jobs[wildcards.key].params["providers"]
     on_gpu = ("cuda", "tensorrt", "nvtensorrt", "rocm", "migraphx")

@@ -15,6 +15,7 @@ rule world:
     priority: 1
     conda:
         "../envs/scorenorm.yaml"
+    threads: planned_threads
     resources:
         mem_mb=doubling(1500),
         runtime=doubling(60),

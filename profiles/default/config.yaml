@@ -4,7 +4,7 @@ rerun-triggers: [mtime]
 ignore-incomplete: true
 # The workflow's own lock, unlike Snakemake's, does not outlive a killed run.
 nolock: true
-# Every job takes one thread, which leaves the default solver nothing to optimise.
+# Nearly every job takes one thread, which leaves the default solver little to optimise.
 scheduler: greedy
 # Its reasons are lists of keys, which tell a reader nothing.
 quiet: [reason]
