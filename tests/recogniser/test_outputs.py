@@ -129,3 +129,12 @@ def test_a_new_bundle_is_readable_by_its_owner_alone():
     run("bundle results watch --system cosine --method tnorm -o new.npz")
     Recogniser.load("cosine.npz").save("copy.npz")
     assert {os.stat(name).st_mode & 0o777 for name in ("new.npz", "copy.npz")} == {0o600}
+
+
+def test_a_run_does_not_publish_over_its_own_trial_list():
+    np.savez("eval.npz", **draw_vectors("s", 24, 4, seed=11))
+    trials = Path("results/pairs/trials.csv")
+    before, files = trials.read_bytes(), ["--vectors", "eval.npz", "--cohort", "a.ark"]
+    done = scorenorm("compare", *files, "--trials", trials, "--methods", "none")
+    assert f"{trials} is an input" in done.stderr
+    assert trials.read_bytes() == before

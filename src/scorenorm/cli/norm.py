@@ -173,7 +173,7 @@ def normalise(
         kaldi_backend=kaldi_backend,
     )
     with redirect_stdout(sys.stderr):  # a plug-in may print as it is imported
-        read += files + (plugin_files(method) if ":" in method else [])
+        read += [*files, *(plugin_files(method) if ":" in method else [])]
 
     show_progress()
     with opened_output(output, inputs=read) as file:
