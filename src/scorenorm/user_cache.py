@@ -1,6 +1,10 @@
-"""A folder for other libraries' caches where the user's own is read-only, as on many clusters."""
+"""The user's cache folder, or a stand-in where that is read-only, as on many clusters."""
 
 import os
+
+
+def cache_folder() -> str:
+    return os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
 
 
 def ensure_writable_cache() -> None:
@@ -8,8 +12,7 @@ def ensure_writable_cache() -> None:
 
     Both follow XDG_CACHE_HOME, which is changed only if it is of no use as it is.
     """
-    chosen = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    prefix = "scorenorm-cache-"
+    chosen, prefix = cache_folder(), "scorenorm-cache-"
     # A cluster job inherits the variable, and must check the folder on its own node.
     if not os.path.basename(chosen).startswith(prefix):
         while not os.path.lexists(chosen):

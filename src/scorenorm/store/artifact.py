@@ -11,15 +11,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import TYPE_CHECKING, Any
 
 from scorenorm.errors import ScorenormError
 from scorenorm.store.atomic import atomic
 from scorenorm.store.notes import Note
 from scorenorm.store.version import FORMAT_VERSION, require_known_format
+
+if TYPE_CHECKING:  # importing numpy would double the time that publishing takes
+    from numpy.typing import ArrayLike, NDArray
 
 # What zipfile raises when a flipped byte changes a size, an offset, a flag or the compression.
 _DAMAGE = (zipfile.BadZipFile, EOFError, OSError, RuntimeError, UnicodeError, zlib.error)
@@ -37,7 +37,9 @@ class ArtifactWriter:
         self.path = path
         self.notes: list[Note] = []
 
-    def array(self, name: str, values: ArrayLike) -> None:
+    def array(self, name: str, values: "ArrayLike") -> None:
+        import numpy as np
+
         with self._archive.open(f"{name}.npy", "w", force_zip64=True) as member:
             np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
 
@@ -81,7 +83,9 @@ class Artifact:
                 raise zipfile.BadZipFile("its list of members is cut short")
         return True
 
-    def array(self, name: str) -> NDArray[Any]:
+    def array(self, name: str) -> "NDArray[Any]":
+        import numpy as np
+
         with self._naming_damage(), self._archive.open(f"{name}.npy") as member:
             try:
                 return np.lib.format.read_array(member, allow_pickle=False)

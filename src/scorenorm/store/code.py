@@ -8,9 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.store.digests import FileCache, digest_of, file_digest
+from scorenorm.user_cache import cache_folder
 
 PACKAGE = Path(__file__).parents[1]
 _EDITION = [file_digest(PACKAGE / "store" / name) for name in ("code.py", "libraries.py")]
+
+
+def installation_cache() -> Path:
+    """Shared by all results folders, since parsing the package takes a second."""
+    return Path(cache_folder(), "scorenorm", f"code-{digest_of(str(PACKAGE))}.json")
 
 
 class _Module(NamedTuple):

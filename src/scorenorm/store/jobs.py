@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from scorenorm.store.code import CodeDigests
+from scorenorm.store.code import CodeDigests, installation_cache
 from scorenorm.store.digests import FileCache, FileDigests, digest_of
 
 Input: TypeAlias = "Job | Sequence[Input] | Mapping[str, Input] | None"
@@ -47,7 +47,7 @@ class Plan:
         self.store = store
         self.jobs: dict[str, Job] = {}
         self.files = FileDigests(store / "cache" / "files.json")
-        self.code = CodeDigests(store / "cache" / "code.json")
+        self.code = CodeDigests(installation_cache())
         self._caches: dict[str, FileCache] = {"files": self.files, "code": self.code}
 
     def file_cache(self, name: str, edition: str) -> FileCache:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from scorenorm.errors import ScorenormError, a_few, in_words
+from scorenorm.store.artifact import Artifact
 from scorenorm.store.digests import FileCache, FileDigests, digest_of
 from scorenorm.store.jobs import Job
 
@@ -46,8 +47,6 @@ def _corpus_changes(job: Job, store: Path) -> Iterator[str]:
         return
     if digest_of([now.utterances, now.left_out]) == job.params["planned"]:
         return
-
-    from scorenorm.store.artifact import Artifact
 
     before = Artifact(store / job.output).json("utterances")
     rows = set(map(json.dumps, before)) ^ set(map(json.dumps, now.utterances))

@@ -13,6 +13,8 @@ from scorenorm.pipeline.workflow.job_log import logged
 from scorenorm.pipeline.workflow.lock import publishing_lock
 from scorenorm.pipeline.workflow.ownership import protect_user_files
 from scorenorm.pipeline.workflow.plan_file import read_entry, read_jobs
+from scorenorm.pipeline.workflow.runner import repairing
+from scorenorm.store.artifact import Artifact
 from scorenorm.store.atomic import atomic
 from scorenorm.store.digests import DIGEST_CHARACTERS, digest_of
 from scorenorm.store.published import RESULTS, Receipt, read_receipts, receipt_path, write_receipt
@@ -44,8 +46,6 @@ def publish(
 
     `planned` holds the key of each publication. If it is given, all that differ are withdrawn.
     """
-    from scorenorm.store.artifact import Artifact  # planning must not import numpy
-
     with publishing_lock(results):
         receipts = read_receipts(results)
         withdrawn = outdated(receipts, planned) - {publication.name} if planned else set()
@@ -88,8 +88,6 @@ def outdated(receipts: Mapping[str, Receipt], planned: Mapping[str, str]) -> set
 
 def publish_planned(results: str, name: str, key: str, log_file: str) -> None:
     """The entry point of the publishing rules."""
-    from scorenorm.pipeline.workflow.runner import repairing
-
     folder, store = Path(results), Path(results, "store")
     with logged(f"publishing {name}", log_file):
         publication, jobs = Publication(**read_entry(folder, key)), read_jobs(folder)
