@@ -40,7 +40,7 @@ class SegmentScores(NamedTuple):
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
     def rows(self, chosen: slice | Mask) -> Self:
-        return self._make(values[chosen] for values in self)
+        return type(self)(*(values[chosen] for values in self))  # type: ignore[arg-type]
 
     def raw(
         self, decisions: Decisions, closeness: Matrix | None, cohort: CohortScores | None
