@@ -18,8 +18,7 @@ from scorenorm.protocols.trials import Trials
 from scorenorm.scores import RawScores
 from scorenorm.seeds import derive_seed
 from scorenorm.store.artifact import Artifact
-from scorenorm.systems.gmm.storage import load_models, load_world
-from scorenorm.systems.gmm.system import Gmms
+from scorenorm.systems.gmm.system import Gmms, load_models, load_world, unpacked
 
 from builders import csv_corpus
 from running import run_config
@@ -86,7 +85,7 @@ def scoring_inputs(config):
 @BOTH
 def test_every_side_score_is_its_definition(config, system):
     raw, given = raw_scores(config(system)), scoring_inputs(config(system))
-    world = load_world(given["world"])
+    world = unpacked(load_world(given["world"]))
     assert [len(half.array("model")) for half in given["world"]] == [5, 4]
     store = FeatureStore(given["features"] + given["cohort_features"])
     enrol, test, cohort = (
@@ -138,7 +137,7 @@ def test_listed_pairs_score_as_in_the_full_table(config, system):
     raw, given = raw_scores(verification), scoring_inputs(verification)
     world, models = load_world(given["world"]), load_models(given["models"])
     tests = map(FeatureStore(given["features"]).speech, load_segments(given["protocol"], "test"))
-    table = Gmms.of(SYSTEMS[system], world=world, models=models).score_models(tests)
+    table = Gmms(settings=SYSTEMS[system], world=world, models=models).score_models(tests)
     trials = Trials.load(given["protocol"])
     np.testing.assert_array_equal(raw.decisions.score, table[trials.test, trials.model])
 

@@ -1,7 +1,6 @@
 """Framing, deltas and silence removal, shared by LPCC and MFCC."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,13 +13,6 @@ POWER_FLOOR = 1e-20  # far below the quietest 24-bit signal: only digital silenc
 SILENT_DB = -199.0
 BLOCK = 256  # frames analysed at a time
 DELTA_ORDERS = {"lpcc": 1, "mfcc": 2}
-
-
-class Statics(NamedTuple):
-    """Static features, which are cached. Deltas and means depend on the segment, and are not."""
-
-    cepstra: Matrix  # (frames, coefficients)
-    energy_db: Vector  # (frames,)
 
 
 def sample_count(milliseconds: float, rate: int) -> int:
@@ -39,8 +31,11 @@ class Framing:
 
     def statics(
         self, samples: ArrayLike, coefficients: int, analyse: Callable[[Vector, int], Matrix]
-    ) -> Statics:
-        """`analyse(block, frames)` returns the cepstra of one block of pre-emphasised samples."""
+    ) -> Matrix:
+        """Each frame's cepstra, and last its energy in dB.
+
+        `analyse(block, frames)` returns the cepstra of one block of pre-emphasised samples.
+        """
         signal, length, hop = np.asarray(samples), len(self.window), self.hop
         if signal.ndim != 1:
             raise ScorenormError(
@@ -51,17 +46,16 @@ class Framing:
                 "The samples hold NaN or infinity. Repair or leave out this audio."
             )
         total = max(0, 1 + (len(signal) - length) // hop)
-        cepstra = np.empty((total, coefficients), dtype=np.float32)
-        energy_db = np.empty(total, dtype=np.float32)
+        statics = np.empty((total, coefficients + 1), dtype=np.float32)
         for first in range(0, total, BLOCK):
             count, start = min(BLOCK, total - first), first * hop
             block = signal[start : start + (count - 1) * hop + length].astype(np.float64)
             # Before pre-emphasis, which would make nasals and other low sounds look like silence.
-            energy_db[first : first + count] = _energy_db(block, length, hop)
+            statics[first : first + count, -1] = _energy_db(block, length, hop)
             block[1:] -= self._preemphasis * block[:-1]
             block[0] -= self._preemphasis * float(signal[start - 1]) if start else 0
-            cepstra[first : first + count] = analyse(block, count)
-        return Statics(cepstra, energy_db)
+            statics[first : first + count, :-1] = analyse(block, count)
+        return statics
 
 
 def _energy_db(signal: Vector, length: int, hop: int) -> Vector:
@@ -90,15 +84,15 @@ def speech_mask(energy_db: Vector, silence_db: float) -> Mask:
 
 
 def assemble(
-    pieces: list[Statics], kind: str, *, subtract_mean: bool, silence_db: float | None
+    pieces: Sequence[Matrix], kind: str, *, subtract_mean: bool, silence_db: float | None
 ) -> Matrix:
     """Join pieces of one session, add deltas, drop silence and normalise the mean or C0."""
-    frames = np.concatenate([with_deltas(piece.cepstra, DELTA_ORDERS[kind]) for piece in pieces])
+    frames = np.concatenate([with_deltas(piece[:, :-1], DELTA_ORDERS[kind]) for piece in pieces])
     if silence_db is not None:
-        energy_db = np.concatenate([piece.energy_db for piece in pieces])
+        energy_db = np.concatenate([piece[:, -1] for piece in pieces])
         frames = frames[speech_mask(energy_db, silence_db)]
     if len(frames):
-        statics = frames[:, : pieces[0].cepstra.shape[1]]
+        statics = frames[:, : pieces[0].shape[1] - 1]
         if subtract_mean:
             statics -= statics.mean(axis=0, dtype=np.float64).astype(frames.dtype)
         elif kind == "mfcc":

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scorenorm.arrays import Matrix, Vector
-from scorenorm.features.frames import SILENT_DB, Framing, Statics, assemble
+from scorenorm.features.frames import SILENT_DB, Framing, assemble
 from scorenorm.features.lpcc import static_lpcc
 from scorenorm.features.mfcc import static_mfcc
 
@@ -27,7 +27,7 @@ class FrontEnd:
         if (missing := len(self._framing.window) - len(samples)) > 0:
             samples = np.pad(samples, (0, missing))
         extract = {"lpcc": static_lpcc, "mfcc": static_mfcc}[self._settings["type"]]
-        return np.column_stack(extract(samples, self._framing, self._settings["coefficients"]))
+        return extract(samples, self._framing, self._settings["coefficients"])
 
     def frames(self, piece: Matrix) -> Matrix:
         """Every frame, silence too."""
@@ -43,9 +43,8 @@ class FrontEnd:
         return np.concatenate([self._assemble(each, silence_db) for each in audible or sessions])
 
     def _assemble(self, pieces: Sequence[Matrix], silence_db: float | None) -> Matrix:
-        statics = [Statics(piece[:, :-1], piece[:, -1]) for piece in pieces]
         kind, subtract_mean = self._settings["type"], self._settings["subtract_mean"]
-        return assemble(statics, kind, subtract_mean=subtract_mean, silence_db=silence_db)
+        return assemble(pieces, kind, subtract_mean=subtract_mean, silence_db=silence_db)
 
 
 def is_digital_silence(piece: Matrix) -> bool:

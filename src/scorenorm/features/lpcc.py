@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.errors import ScorenormError
-from scorenorm.features.frames import POWER_FLOOR, Framing, Statics, assemble
+from scorenorm.features.frames import POWER_FLOOR, Framing, assemble
 
 NOISE_FLOOR = 1e-9  # relative to a frame's power; keeps the recursion stable on a pure tone
 
@@ -38,7 +38,7 @@ def lpcc(
     return assemble([statics], "lpcc", subtract_mean=subtract_mean, silence_db=silence_db)
 
 
-def static_lpcc(samples: ArrayLike, framing: Framing, coefficients: int) -> Statics:
+def static_lpcc(samples: ArrayLike, framing: Framing, coefficients: int) -> Matrix:
     """c1 to cN of an all-pole model of order N, fitted by the autocorrelation method."""
     window = framing.window
     if not 0 < coefficients < len(window):

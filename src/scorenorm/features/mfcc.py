@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.errors import ScorenormError
-from scorenorm.features.frames import BLOCK, Framing, Statics, assemble
+from scorenorm.features.frames import BLOCK, Framing, assemble
 
 BANDS = 26
 BAND_FLOOR = 1e-10  # just under 16-bit rounding noise, so digital silence is not an outlier
@@ -40,7 +40,7 @@ def mfcc(
     return assemble([statics], "mfcc", subtract_mean=subtract_mean, silence_db=silence_db)
 
 
-def static_mfcc(samples: ArrayLike, framing: Framing, coefficients: int) -> Statics:
+def static_mfcc(samples: ArrayLike, framing: Framing, coefficients: int) -> Matrix:
     """The orthonormal DCT of the natural logarithm of mel band powers."""
     from scipy.fft import dct
 

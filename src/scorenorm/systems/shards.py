@@ -43,8 +43,8 @@ def pairs_in_shard(pairs: Pairs, shard: int, shards: int) -> Indices:
 
 
 def pair_scores(shards: list[Artifact], pairs: Pairs) -> NDArray[np.float64]:
-    """Joins the shards' array `scores`, which follows `pairs_in_shard`."""
+    """Joins the shards' array `test/pairs`, which follows `pairs_in_shard`."""
     scores = np.empty(len(pairs.test))
     for index, shard in enumerate(shards):
-        scores[pairs_in_shard(pairs, index, len(shards))] = shard.array("scores")
+        scores[pairs_in_shard(pairs, index, len(shards))] = shard.array("test/pairs")
     return scores

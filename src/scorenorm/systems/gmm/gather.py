@@ -1,6 +1,7 @@
 """Join the shards of a GMM system's scores. Apart from the other stages, as it needs no kernels."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def gather(
     has_world: bool,
 ) -> None:
     trials = Trials.load(protocol)
-    if speechless := [trials.tests.ids[n] for n in interleaved(scores, "speechless").nonzero()[0]]:
+    if speechless := list(compress(trials.tests.ids, interleaved(scores, "test/speechless"))):
         warn(
             f"{len(speechless):,} of {len(trials.tests):,} tests hold silence or a mere instant of "
             f"audio, so their scores say nothing about a speaker: {a_few(speechless)}."

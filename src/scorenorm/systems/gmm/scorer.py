@@ -18,10 +18,8 @@ from scorenorm.norms.needs import Need
 from scorenorm.protocols.segments import load_segments
 from scorenorm.scores import Decisions, Pairs, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.gmm.sessions import by_session, session_unit
-from scorenorm.systems.gmm.speech import is_speechless
-from scorenorm.systems.gmm.storage import load_detectors, load_models, load_world, packed, unpacked
-from scorenorm.systems.gmm.system import Gmms
+from scorenorm.systems.gmm.speech import is_speechless, session_of, session_unit
+from scorenorm.systems.gmm.system import Gmms, load_detectors, load_models, load_world
 from scorenorm.systems.gmm.tables import CohortScores, SegmentScores, closeness_of
 from scorenorm.systems.scorer import Call, Sample, Scorer
 
@@ -30,23 +28,18 @@ _LISTS = ("models", "enrolments", "members", "member_speech", "detectors", "samp
 _ARRAYS = ("world", "model_cohort", "member_speakers", "member_conditions", "closeness")
 
 
-@dataclass(frozen=True, eq=False)
-class GmmScorer(Scorer):
-    """Models are kept as the workflow stores them. Lists that no method needs are empty."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GmmScorer(Gmms, Scorer):
+    """Its settings also have the `rate`, and the unit of a `session`."""
 
     hears_audio: ClassVar[bool] = True
     keeps_frames: ClassVar[bool] = True
 
     needs: Collection[Need]
-    settings: dict[str, Any]  # the system's, with `seed`, `rate`, `session` and `condition_names`
-    models: list[Matrix]
     enrolments: list[Matrix]  # each model's frames, for its closeness to a new one
-    members: list[Matrix]  # the cohort's models, for X
     member_speech: list[Matrix]  # the cohort's frames, for a new model's E
-    detectors: list[Matrix]
     sample: list[Matrix]
     sample_scores: SegmentScores  # kept, since scoring them again would take as long as the run
-    world: Matrix  # no rows without a world model
     model_cohort: Matrix  # E, minus the world's score
     member_speakers: Indices
     member_conditions: Indices
@@ -60,14 +53,13 @@ class GmmScorer(Scorer):
         needs: Collection[Need],
         tests: Indices,
     ) -> Self:
-        raw, nothing, zeros = RawScores.load(parts["raw"]), np.empty((0, 0)), np.zeros(len(tests))
+        raw, zeros = RawScores.load(parts["raw"]), np.zeros(len(tests))
         models, store = list(load_models(parts["models"])), FeatureStore(parts["features"])
         enrolled, tested = (load_segments(parts["protocol"], role) for role in ("enrol", "test"))
         cohort = raw.cohort if _COHORT_NEEDS & set(needs) else None
         conditions = raw.conditions if Need.CONDITIONS in needs else None
         closeness = raw.closeness if Need.CLOSENESS in needs else None
         uses_world = settings["type"] == "gmm_map" or cohort or Need.WORLD in needs
-        world = load_world(parts["world"]) if uses_world else None
         members = load_segments(parts["cohort"], "cohort") if Need.MODEL_COHORT in needs else []
         own = {
             "rate": parts["features"][0].json("rate"),
@@ -91,11 +83,11 @@ class GmmScorer(Scorer):
                 cohort.of_tests(tests) if cohort else np.empty((len(tests), 0)),
                 conditions.of_tests[tests] if conditions else zeros.astype(int),
             ),
-            world=packed(world) if world else nothing,
+            world=load_world(parts["world"] if uses_world else []),
             model_cohort=cohort.of_models(slice(None)) if cohort else np.empty((len(models), 0)),
             member_speakers=cohort.speakers if cohort else np.empty(0, int),
             member_conditions=conditions.of_members if conditions else np.empty(0, int),
-            closeness=nothing if closeness is None else closeness,
+            closeness=np.empty((0, 0)) if closeness is None else closeness,
         )
 
     @classmethod
@@ -105,7 +97,7 @@ class GmmScorer(Scorer):
             fields[name] = [artifact.array(f"{name}/{number}") for number in range(count)]
         scores = SegmentScores._make(artifact.array(f"sample/{n}") for n in SegmentScores._fields)
         settings = {"session": "enrolment"} | artifact.json("settings")  # 0.1.0 recorded none
-        return cls(needs, settings, sample_scores=scores, **fields)
+        return cls(needs=needs, settings=settings, sample_scores=scores, **fields)
 
     def save(self, out: ArtifactWriter) -> None:
         out.json("settings", self.settings)
@@ -130,24 +122,23 @@ class GmmScorer(Scorer):
         return Call(frames, len(samples) / rate, statics=statics, path=path)
 
     def with_models(self, enrolments: Sequence[Sequence[Call]]) -> Self:
-        unit = self.settings["session"]
-        speech = [self._front_end.speech(by_session(calls, unit)) for calls in enrolments]
-        models = list(map(self._system.enrol, speech))
-        added = replace(self._system, models=models, members=(), detectors=())
-        cohort: Matrix = np.zeros((len(models), self.model_cohort.shape[1]))
+        speech = list(map(self._speech, enrolments))
+        added = replace(self, models=list(map(self.enrol, speech)), members=(), detectors=())
+        cohort: Matrix = np.zeros((len(speech), self.model_cohort.shape[1]))
         if self.member_speech:
-            cohort = added.score(self.member_speech, [""] * len(self.member_speech))[0].of_models
+            unlabelled = [""] * len(self.member_speech)
+            cohort = added.score_segments(self.member_speech, unlabelled)[0].of_models
         watchlist = np.hstack([self.sample_scores.watchlist, added.score_models(self.sample)])
         grown = replace(
             self,
-            models=self.models + models,
+            models=[*self.models, *added.models],
             model_cohort=np.vstack([self.model_cohort, cohort]),
             sample_scores=self.sample_scores._replace(watchlist=watchlist),
         )
         if Need.CLOSENESS not in self.needs:
             return grown
         speech = self.enrolments + speech
-        closeness = closeness_of(grown._system.score_models(speech))
+        closeness = closeness_of(grown.score_models(speech))
         return replace(grown, enrolments=speech, closeness=closeness)
 
     def keeping(self, models: Mask, tests: Mask) -> Self:
@@ -165,8 +156,8 @@ class GmmScorer(Scorer):
     def score(self, calls: Sequence[Call], pairs: Pairs | None) -> RawScores:
         frames, labels = [call.values for call in calls], [call.condition for call in calls]
         if Need.WATCHLIST not in self.needs:
-            return self._raw(*self._system.score(frames, labels, pairs))
-        scores, _ = self._system.score(frames, labels)
+            return self._raw(*self.score_segments(frames, labels, pairs))
+        scores, _ = self.score_segments(frames, labels)
         return self._raw(scores, Decisions.within(scores.watchlist, pairs))
 
     def find(self, call: Call) -> list[int]:
@@ -183,6 +174,14 @@ class GmmScorer(Scorer):
     def score_sample(self, tests: slice) -> RawScores:
         return self._raw(self.sample_scores.rows(tests), Decisions.of_pairs(None))
 
+    def _speech(self, enrolment: Sequence[Call]) -> Matrix:
+        """Audio that is not in a file counts as files of one folder."""
+        sessions: dict[str, list[Any]] = {}
+        for number, call in enumerate(enrolment):
+            session = session_of(call.path or str(number), self.settings["session"])
+            sessions.setdefault(session, []).append(call.statics)
+        return self._front_end.speech(list(sessions.values()))
+
     def _raw(self, scores: SegmentScores, decisions: Decisions) -> RawScores:
         members = self.member_speakers, self.member_conditions, self.settings["condition_names"]
         return scores.raw(
@@ -192,14 +191,3 @@ class GmmScorer(Scorer):
     @cached_property
     def _front_end(self) -> FrontEnd:
         return FrontEnd(self.settings["features"], self.settings["rate"])
-
-    @cached_property
-    def _system(self) -> Gmms:
-        return Gmms.of(
-            self.settings,
-            world=unpacked(self.world) if len(self.world) else None,
-            models=self.models,
-            members=self.members,
-            condition_names=self.settings["condition_names"],
-            detectors=self.detectors,
-        )

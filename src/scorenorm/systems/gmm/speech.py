@@ -1,5 +1,6 @@
 """Which frames GMMs learn from."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from scorenorm.arrays import Matrix
 from scorenorm.features.store import FeatureStore
 from scorenorm.progress import progress
+from scorenorm.protocols.pooling import one_file_per_session
 from scorenorm.protocols.segments import Segment
 
 FEWEST_FRAMES = 5
@@ -38,3 +40,18 @@ def by_condition(segments: Sequence[Segment]) -> dict[str, list[Segment]]:
             pieces = tuple(p for p in segment.pieces if p.utterance.condition == name)
             parts.setdefault(name, []).append(Segment(segment.id, pieces))
     return dict(sorted(parts.items()))
+
+
+def session_unit(enrolments: Sequence[Segment], tests: Sequence[Segment]) -> str:
+    """What a session was in the benchmark's enrolments: a "file", "folder" or "enrolment"."""
+    rows = [[piece.utterance for piece in segment.pieces] for segment in enrolments]
+    if all(len({row.path for row in own}) == 1 for own in rows):  # so only the tests can tell
+        rows += [[piece.utterance] for segment in tests for piece in segment.pieces]
+    if one_file_per_session(row for own in rows for row in own):
+        return "file"
+    return "folder" if any(len({row.session for row in own}) > 1 for own in rows) else "enrolment"
+
+
+def session_of(path: str, unit: str) -> str:
+    """Equal for the files of a new enrolment that share a session."""
+    return {"file": path, "folder": os.path.dirname(path), "enrolment": ""}[unit]

@@ -1,7 +1,6 @@
 """The jobs of a GMM system: the world and the detectors, and shards of the models and scores."""
 
 import os
-from collections.abc import Iterator
 from typing import Any
 
 from scorenorm.arrays import Matrix
@@ -13,10 +12,8 @@ from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Pairs
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.gmm.speech import by_condition, even_sample, is_speechless
-from scorenorm.systems.gmm.storage import load_detectors, load_models, load_world
-from scorenorm.systems.gmm.system import Gmms
+from scorenorm.systems.gmm.system import Gmms, load_detectors, load_models, load_world
 from scorenorm.systems.shards import pairs_in_shard
-from scorenorm.tasks.registry import task_of
 
 DETECTOR_FRAMES_PER_GAUSSIAN = 100  # a rare condition gets a smaller model
 
@@ -80,7 +77,7 @@ def enrol(
     shards: int,
 ) -> None:
     """`role` is "enrol" or "cohort"."""
-    system, store = Gmms.of(settings, world=load_world(world)), FeatureStore(features)
+    system, store = Gmms(settings=settings, world=load_world(world)), FeatureStore(features)
     speakers = load_segments(segments, role)
     out.json("count", len(speakers))
     for index in progress(range(shard, len(speakers), shards), "speaker models"):
@@ -101,61 +98,45 @@ def enrol(
 
 
 def score(
-    out: ArtifactWriter,
-    *,
-    protocol: Artifact,
-    cohort: Artifact | None,
-    features: list[Artifact],
-    cohort_features: list[Artifact],
-    models: list[Artifact],
-    cohort_models: list[Artifact],
-    world: list[Artifact],
-    detectors: Artifact | None,
-    settings: dict[str, Any],
-    shard: int,
-    shards: int,
+    out: ArtifactWriter, *, settings: dict[str, Any], shard: int, shards: int, **parts: Any
 ) -> None:
-    """Stores the `SegmentScores` of its share of the tests and of the cohort's speech."""
-    trials, detected = Trials.load(protocol), load_detectors(detectors)
-    members = load_segments(cohort, "cohort") if cohort else []
+    """Its share of the tests and of the cohort's speech. `parts` are those of a bundle."""
+    from scorenorm.tasks.registry import task_of  # slow to import, and the other stages need none
+
+    protocol, detectors = parts["protocol"], load_detectors(parts["detectors"])
+    trials, tests = Trials.load(protocol), load_segments(protocol, "test")[shard::shards]
+    members = load_segments(parts["cohort"], "cohort") if parts["cohort"] else []
     labels = {*trials.tests.conditions, *(member.condition for member in members)} - {""}
-    system = Gmms.of(
-        settings,
-        world=load_world(world),
-        models=load_models(models),
-        members=load_models(cohort_models),
-        condition_names=list(detected) or sorted(labels),
-        detectors=list(detected.values()),
+    out.json("conditions", names := list(detectors) or sorted(labels))
+    system = Gmms(
+        settings=settings | {"condition_names": names},
+        world=load_world(parts["world"]),
+        models=load_models(parts["models"]),
+        members=load_models(parts["cohort_models"]),
+        detectors=list(detectors.values()),
         groups_held=2,
     )
-    out.json("conditions", system.condition_names)
-    speechless = []
 
-    def speech(role: str, segments: list[Segment], stored: list[Artifact]) -> Iterator[Matrix]:
-        store = FeatureStore(stored)
-        for segment in progress(segments[shard::shards], f"{role} segments scored"):
-            frames = store.speech(segment)
-            if role == "test":
-                speechless.append(is_speechless(frames))
-            yield frames
+    def save(role: str, segments: list[Segment], features: str, pairs: Pairs | None) -> None:
+        store, speechless = FeatureStore(parts[features]), []
 
-    def save(
-        role: str, segments: list[Segment], stored: list[Artifact], pairs: Pairs | None
-    ) -> None:
-        conditions = [segment.condition for segment in segments[shard::shards]]
-        scores, decisions = system.score(speech(role, segments, stored), conditions, pairs)
-        for name, values in scores._asdict().items():
+        def speech(segment: Segment) -> Matrix:
+            speechless.append(is_speechless(frames := store.speech(segment)))
+            return frames
+
+        frames = map(speech, progress(segments, f"{role} segments scored"))
+        scores, decisions = system.score_segments(frames, [s.condition for s in segments], pairs)
+        arrays = scores._asdict() | {"pairs": decisions.score, "speechless": speechless}
+        for name, values in arrays.items():
             out.array(f"{role}/{name}", values)
-        if pairs:
-            out.array("scores", decisions.score)
 
     if members:
-        save("cohort", members, cohort_features, None)
+        save("cohort", members[shard::shards], "cohort_features", None)
     if pairs := task_of(trials).pairs(trials):
         own = pairs_in_shard(pairs, shard, shards)
         pairs = Pairs(pairs.model[own], pairs.test[own] // shards)
     else:
-        enrolments = speech("enrol", load_segments(protocol, "enrol"), features)
-        out.array("enrolments", system.score_models(enrolments))
-    save("test", load_segments(protocol, "test"), features, pairs)
-    out.array("speechless", speechless)
+        enrolments = load_segments(protocol, "enrol")[shard::shards]
+        speech = map(FeatureStore(parts["features"]).speech, enrolments)
+        out.array("enrolments", system.score_models(speech))
+    save("test", tests, "features", pairs)

@@ -35,10 +35,6 @@ class SegmentScores(NamedTuple):
     def empty(cls, models: int, members: int) -> Self:
         return cls(np.empty((0, models)), np.empty(0), np.empty((0, members)), np.empty(0, int))
 
-    @classmethod
-    def joined(cls, blocks: list[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*blocks, strict=True)))
-
     def rows(self, chosen: slice | Mask) -> Self:
         return type(self)(*(values[chosen] for values in self))  # type: ignore[arg-type]
 

@@ -109,7 +109,7 @@ def score(
         scores[rows] = raw.decisions.score
         raw.states.of_test(0).save(out, test)
         out.json(f"phones/{test}", raw.states.phones[0])
-    out.array("scores", scores[own])
+    out.array("test/pairs", scores[own])
     out.json("count", len(tests))
 
 
