@@ -40,7 +40,9 @@ SIGNATURES = {
 HEADERLESS = {
     **dict.fromkeys(["ulaw", "mulaw", "ul", "pcmu"], ("mulaw", 8000)),
     **dict.fromkeys(["alaw", "al", "pcma"], ("alaw", 8000)),
-    "sln16": ("s16le", 16000), "sln": ("s16le", 8000), "gsm": ("gsm", 8000),
+    "sln16": ("s16le", 16000),
+    "sln": ("s16le", 8000),
+    "gsm": ("gsm", 8000),
 }
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from scorenorm.models.neural.extractors import Extractor
     from scorenorm.systems.neural.spec import NeuralSystem
 
-_MODEL_HELP = "An ONNX file, or hf:OWNER/REPO/FILE. [default: WeSpeaker's ResNet34, from the hub]"
+_MODEL_HELP = "An ONNX file, or hf:OWNER/REPO[@REVISION]/FILE. [default: WeSpeaker's ResNet34]"
 ModelOption = Annotated[str | None, typer.Option(help=_MODEL_HELP)]
 FrontendOption = Annotated[
     str | None, typer.Option(help="wespeaker or 3d-speaker, if the model does not show which.")

@@ -1,6 +1,5 @@
 """An ONNX network with its front end, or a user's function: 16 kHz samples in, one vector out."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,13 +10,24 @@ import numpy as np
 
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.errors import ScorenormError
-from scorenorm.models.neural.frontends import BINS, RATE, WESPEAKER_OUTPUT, Frontend
-from scorenorm.store.artifact import Artifact
+from scorenorm.models.neural.frontends import (
+    BINS,
+    RATE,
+    SCALINGS,
+    WESPEAKER_OUTPUT,
+    Frontend,
+    Scaling,
+    scaling_of,
+)
+from scorenorm.models.neural.runtime import open_session
+from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.store.user_code import blaming, imported
 
-CPU = "CPUExecutionProvider"
-# The samples' full scale, and the window.
-FILTERBANKS = {"wespeaker": (32768, "hamming"), "3d-speaker": (1, "povey")}
+WINDOWS = {"wespeaker": "hamming", "3d-speaker": "povey"}
+# Not a round number of frames, so that a network's last pooling window is incomplete.
+PROBE_SECONDS = 2.3
+# How far the probe's vector may move, as a share of its length. This is a cosine of 0.9998.
+PROBE_TOLERANCE = 0.02
 
 
 class Extractor(ABC):
@@ -50,47 +60,50 @@ class Network(Extractor):
     def __init__(
         self, model: bytes, frontend: Frontend, providers: Sequence[str] = (), threads: int = 1
     ) -> None:
-        # Read on import. Otherwise onnxruntime reports its use to its maker.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        try:
-            import onnxruntime
-        except ModuleNotFoundError:
-            raise ScorenormError(
-                "an ONNX model needs onnxruntime. Run `pip install onnxruntime`, or use Python "
-                "3.14 or earlier if it has no build for yours."
-            ) from None
-
-        available = onnxruntime.get_available_providers()
-        if missing := [name for name in providers if name not in available]:
-            raise ScorenormError(
-                f"onnxruntime has no provider {missing[0]!r} here, only {', '.join(available)}. "
-                "For a GPU, install onnxruntime-gpu in its place."
-            )
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.enable_mem_pattern = False  # it would keep a plan for every length of audio
-        options.log_severity_level = 4  # errors are raised as well
-        try:
-            self._session = onnxruntime.InferenceSession(
-                model, options, list(providers) or [CPU], enable_fallback=False
-            )
-        except Exception as error:  # onnxruntime's errors share no other base
-            raise ScorenormError(
-                f"onnxruntime cannot load the model. Download or export it again. {error}"
-            ) from error
+        self._session = open_session(model, providers, threads)
         self.model, self.frontend = model, frontend
+        self.scaling = scaling_of(frontend, self._session.get_modelmeta().custom_metadata_map)
+        self._probe: tuple[Vector, Vector] | None = None
         self._input = self._session.get_inputs()[0].name
         outputs = [output.name for output in self._session.get_outputs()]
         self._output = WESPEAKER_OUTPUT if WESPEAKER_OUTPUT in outputs else outputs[0]
 
     @classmethod
     def load(cls, artifact: Artifact, providers: Sequence[str] = ()) -> Self:
-        return cls(
-            artifact.file("network/model.onnx"), artifact.json("network/frontend"), providers
-        )
+        """Refuses to give other vectors here than the network gave where it was saved."""
+        frontend = artifact.json("network/frontend")
+        network = cls(artifact.file("network/model.onnx"), frontend, providers)
+        if "network/probe" not in artifact:  # saved by 0.1.0, which read no scaling from the model
+            network.scaling = SCALINGS[frontend]
+            return network
+        network.scaling = Scaling(*artifact.json("network/scaling"))
+        samples, expected = artifact.array("network/probe"), artifact.array("network/probe_vector")
+        network._probe = samples, expected
+        distance = np.linalg.norm(network(samples.astype(np.float32)) - expected)
+        if distance > PROBE_TOLERANCE * np.linalg.norm(expected):
+            raise ScorenormError(
+                f"{artifact.path}: its model gives another vector for a stored test sound here "
+                "than where it was saved, so its scores would be wrong. Install the versions of "
+                "onnxruntime and kaldi-native-fbank that it was made with, or make it again."
+            )
+        return network
+
+    def save(self, out: ArtifactWriter) -> None:
+        """With a test sound and its vector, which `load` checks."""
+        if self._probe is None:
+            samples = _probe_sound()
+            self._probe = samples, self(samples.astype(np.float32))
+        out.file("network/model.onnx", self.model)
+        out.json("network/frontend", self.frontend)
+        out.json("network/scaling", self.scaling)
+        out.array("network/probe", self._probe[0])
+        out.array("network/probe_vector", self._probe[1])
 
     def _run(self, samples: Vector) -> Matrix:
-        values = samples if self.frontend == "waveform" else filterbank(samples, self.frontend)
+        if self.frontend == "waveform":
+            values = samples * self.scaling.full_scale
+        else:
+            values = filterbank(samples, self.frontend, self.scaling)
         try:
             [output] = self._session.run([self._output], {self._input: values[None]})
             return np.asarray(output, np.float32)
@@ -119,17 +132,25 @@ def user_function(name: str) -> Iterator[Function]:
         yield Function(name, function)
 
 
-def filterbank(samples: Vector, frontend: Frontend) -> Matrix:
-    """Kaldi's log mel filterbank as (frames, 80), minus each bin's mean over the frames.
+def filterbank(samples: Vector, frontend: Frontend, scaling: Scaling | None = None) -> Matrix:
+    """Kaldi's log mel filterbank as (frames, 80), by default minus each bin's mean.
 
     Kaldi's defaults hold: 25 ms frames every 10 ms, snipped edges, 20 Hz to half the rate.
     """
-    full_scale, window = FILTERBANKS[frontend]
+    full_scale, subtracts_mean = scaling or SCALINGS[frontend]
     options = kaldi_native_fbank.FbankOptions()
     options.frame_opts.dither = 0
-    options.frame_opts.window_type = window
+    options.frame_opts.window_type = WINDOWS[frontend]
     options.mel_opts.num_bins = BINS
     bank = kaldi_native_fbank.OnlineFbank(options)
     bank.accept_waveform(RATE, (samples * full_scale).data)
     frames = np.array([bank.get_frame(index) for index in range(bank.num_frames_ready)])
-    return frames - frames.mean(axis=0, dtype=np.float64).astype(np.float32)
+    return frames - subtracts_mean * frames.mean(axis=0, dtype=np.float64).astype(np.float32)
+
+
+def _probe_sound() -> Vector:
+    """Syllables of a buzz whose pitch glides, over faint noise."""
+    time = np.arange(round(PROBE_SECONDS * RATE)) / RATE
+    buzz = (120 * time + 15 * time**2) % 1 - 0.5
+    noise = np.random.default_rng(0).normal(0, 0.002, len(time))
+    return (0.4 * buzz * np.sin(2 * np.pi * 2 * time) ** 4 + noise).astype(np.float16)

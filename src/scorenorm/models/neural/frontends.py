@@ -1,15 +1,44 @@
 """The front ends, and which one a model needs. Planning uses it, so no numpy."""
 
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from scorenorm.errors import ScorenormError, warn
-from scorenorm.formats.onnx_file import FLOAT32, Signature, read_signature
+from scorenorm.models.neural.runtime import FLOAT32, Signature, read_signature
 
 Frontend = Literal["wespeaker", "3d-speaker", "waveform"]
 RATE = 16_000
 BINS = 80
 WESPEAKER_INPUT, WESPEAKER_OUTPUT = "feats", "embs"
 _OTHER_TOOLKITS = "For any other model, use `extractor: module:function`."
+
+
+class Scaling(NamedTuple):
+    full_scale: int  # of the samples
+    subtracts_mean: bool  # of each filterbank bin
+
+
+SCALINGS = {
+    "wespeaker": Scaling(32768, True),
+    "3d-speaker": Scaling(1, True),
+    "waveform": Scaling(1, False),
+}
+# The metadata that sherpa-onnx's exporters write, and what each value means there.
+_STATED: dict[str, dict[str, int]] = {
+    "normalize_samples": {"0": 32768, "1": 1},
+    "feature_normalize_type": {"global-mean": True, "": False},
+}
+
+
+def scaling_of(frontend: Frontend, metadata: dict[str, str]) -> Scaling:
+    """The front end's, except where the model's metadata says otherwise.
+
+    An absent key says nothing: WeSpeaker's exports omit the mean that their models need.
+    """
+    full_scale, subtracts_mean = (
+        meanings[metadata[key]] if key in metadata else usual
+        for (key, meanings), usual in zip(_STATED.items(), SCALINGS[frontend], strict=True)
+    )
+    return Scaling(full_scale, bool(subtracts_mean))
 
 
 def frontend_of(path: str, given: Frontend | None = None) -> Frontend:
@@ -40,7 +69,7 @@ def frontend_of(path: str, given: Frontend | None = None) -> Frontend:
 
 def _require_extractor(signature: Signature, path: str) -> None:
     inputs, outputs, metadata = signature
-    shapes = [(None,), (None, BINS), (None, None)]
+    shapes = [[None], [None, BINS], [None, None]]
     if not (
         len(inputs) == 1
         and inputs[0].element_type == FLOAT32
@@ -61,6 +90,12 @@ def _require_extractor(signature: Signature, path: str) -> None:
             f"{path}: it expects audio at {rate} Hz, but the front ends work at {RATE} Hz. "
             + _OTHER_TOOLKITS
         )
+    for key, meanings in _STATED.items():
+        if key in metadata and metadata[key] not in meanings:
+            raise ScorenormError(
+                f"{path}: its `{key}` is {metadata[key]!r}, which no front end here computes. "
+                + _OTHER_TOOLKITS
+            )
 
 
 def _shown(signature: Signature) -> Frontend | None:

@@ -2,14 +2,10 @@
 
 from pathlib import Path
 
+from scorenorm.models.neural.extractors import Network
+from scorenorm.models.neural.frontends import Frontend
 from scorenorm.store.artifact import ArtifactWriter
 
 
-def store_network(out: ArtifactWriter, *, path: str, frontend: str) -> None:
-    save_network(out, Path(path).read_bytes(), frontend)
-
-
-def save_network(out: ArtifactWriter, model: bytes, frontend: str) -> None:
-    """As `Network.load` reads it."""
-    out.file("network/model.onnx", model)
-    out.json("network/frontend", frontend)
+def store_network(out: ArtifactWriter, *, path: str, frontend: Frontend) -> None:
+    Network(Path(path).read_bytes(), frontend).save(out)

@@ -13,7 +13,6 @@ from scorenorm.models.neural.frontends import RATE
 from scorenorm.norms.needs import Need
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.embeddings.scorer import VectorScorer
-from scorenorm.systems.neural.network import save_network
 from scorenorm.systems.scorer import Call, Sample
 
 
@@ -51,7 +50,7 @@ class NeuralScorer(VectorScorer):
 
     def save(self, out: ArtifactWriter) -> None:
         super().save(out)
-        save_network(out, self.network.model, self.network.frontend)
+        self.network.save(out)
         out.json("rate", self.rate)
 
     def read(self, sample: Sample) -> Call:

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from pydantic import Field, ValidationInfo, field_validator
 
 from scorenorm.errors import ScorenormError
-from scorenorm.formats.onnx_file import read_signature
 from scorenorm.models.neural.frontends import Frontend, frontend_of
+from scorenorm.models.neural.runtime import read_signature
 from scorenorm.models.neural.source import DEFAULT_MODEL, model_file
 from scorenorm.settings import Words
 from scorenorm.store.digests import digest_of
