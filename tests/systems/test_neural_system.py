@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 import soundfile
 
+from scorenorm.audio import recording
 from scorenorm.audio.degradations import degrade
 from scorenorm.backends.base import load_backend
 from scorenorm.backends.embedded import load_raw
 from scorenorm.errors import ScorenormError
-from scorenorm.features import pieces
 from scorenorm.pipeline.config.check import check_config
 from scorenorm.pipeline.plan.workflow import plan_workflow
+from scorenorm.pipeline.workflow.runner import run_with_inputs
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
 from scorenorm.seeds import derive_seed
@@ -94,8 +95,8 @@ def test_a_gallery_and_probes_name_the_audio():
 
 
 def test_each_clip_is_embedded_once_and_each_file_decoded_once(heard, monkeypatch):
-    decoded, decode = Counter(), pieces.decode_blocks
-    monkeypatch.setattr(pieces, "decode_blocks", lambda p, n: decoded.update([p]) or decode(p, n))
+    decoded, decode = Counter(), recording.decode
+    monkeypatch.setattr(recording, "decode", lambda p, n: decoded.update([p]) or decode(p, n))
     given = config(
         whole=experiment(),
         cut=experiment(protocol={"segment_seconds": [1, 2]}),
@@ -110,6 +111,13 @@ def test_each_clip_is_embedded_once_and_each_file_decoded_once(heard, monkeypatc
     run_config(given | {"shards": 2}, until="gather")
     assert len(heard()) == 48 + 8
     assert before < set(jobs_of(given, "gather"))
+
+
+def test_a_file_edited_after_the_survey_is_refused():
+    plan = plan_workflow(check_config(config(e=experiment()))).plan
+    soundfile.write("speech/s0/b/0.wav", -audio("s0/b/0"), 16000)
+    with pytest.raises(ScorenormError, match=r"b/0\.wav changed during the run"):
+        [run_with_inputs(plan, job) for job in plan.jobs.values() if job.rule == "embed"]
 
 
 def test_an_earlier_configs_damaged_vectors_are_embedded_again(heard):

@@ -100,7 +100,7 @@ def skipped_message(folder: Path, others: Sequence[File]) -> str:
     )
 
 
-def named_audio(paths: Sequence[Path]) -> list[tuple[str, str]]:
+def named_audio(paths: Sequence[Path], *, name_skipped: bool = True) -> list[tuple[str, str]]:
     """Ids and paths. A folder's files go by their path in it, and a lone file by its stem.
 
     Files that would share an id go by their whole paths.
@@ -113,7 +113,7 @@ def named_audio(paths: Sequence[Path]) -> list[tuple[str, str]]:
         found, others = audio_and_others(walk(path))
         if not found:
             raise ScorenormError(f"{path} holds no audio files. Name another folder, or the files.")
-        if others:
+        if others and name_skipped:
             warn(skipped_message(path, others))
         named += [("/".join((*file.folders, file.name)), file.path) for file in found]
     counts = Counter(name for name, _ in dict.fromkeys(named))

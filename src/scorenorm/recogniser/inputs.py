@@ -60,7 +60,7 @@ def sample_files(
     bundle: Bundle, audio: Sequence[Path], vectors: str | None, ids: str | None
 ) -> Iterator[str | Path]:
     """Every file that `named_samples` may read."""
-    yield from (path for _, path in named_audio(audio))
+    yield from (path for _, path in named_audio(audio, name_skipped=False))
     for paths in _by_system(bundle, vectors).values():
         for path, kind in sources(PATH_JOINER.join(paths)):
             yield from _scp_files(path) if kind == "scp" else vector_files(path, ids)
