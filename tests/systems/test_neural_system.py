@@ -115,9 +115,11 @@ def test_each_clip_is_embedded_once_and_each_file_decoded_once(heard, monkeypatc
 
 def test_a_file_edited_after_the_survey_is_refused():
     plan = plan_workflow(check_config(config(e=experiment()))).plan
+    jobs = list(plan.jobs.values())
+    run_with_inputs(plan, next(job for job in jobs if job.rule == "protocol"))
     soundfile.write("speech/s0/b/0.wav", -audio("s0/b/0"), 16000)
     with pytest.raises(ScorenormError, match=r"b/0\.wav changed during the run"):
-        [run_with_inputs(plan, job) for job in plan.jobs.values() if job.rule == "embed"]
+        [run_with_inputs(plan, job) for job in jobs if job.rule == "embed"]
 
 
 def test_an_earlier_configs_damaged_vectors_are_embedded_again(heard):
@@ -210,10 +212,13 @@ def test_a_network_and_a_gmm_meet_on_the_same_trials():
     assert "wespeaker" in (results / "report.html").read_text("utf-8")
 
 
-def test_planning_imports_no_numerical_library():
+def test_planning_a_known_model_imports_no_numerical_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr("scorenorm.store.digests.SETTLING_NS", 0)
     filterbank_model("m.onnx")
     given = config(e=experiment({"type": "neural", "model": "m.onnx"}))
     given["corpora"]["c"] = {"format": "synthetic", "layout": "stm", "speakers": 6}
+    check_config(given)
     code = (
         "import json, sys\nfrom scorenorm.pipeline.workflow.loading import load\n"
         "load(json.load(sys.stdin), [])\nassert not {'numpy', 'onnxruntime'} & sys.modules.keys()"
@@ -225,7 +230,7 @@ def test_planning_imports_no_numerical_library():
     ("system", "message"),
     [
         ({"model": "absent.onnx"}, "net.model: absent.onnx is not a file"),
-        ({"model": "toolkit.py"}, "net.model: toolkit.py: not an ONNX model"),
+        ({"model": "toolkit.py"}, "net.model: .*toolkit.py: .*one whole ONNX file"),
         (OWN | {"model": "m.onnx"}, "net.model: this is for an ONNX model"),
         ({"extractor": "toolkit:embd"}, "extractor `toolkit:embd`: .* Did you mean `embed`"),
         ({"extractor": "toolkit:spectrum"}, r"a function of `\(samples, rate\)`"),

@@ -37,7 +37,6 @@ AN4_COMMIT = "b567d132f43304e70a2b2eca6077f22255311812"
 SPEECH = "speech:"
 AN4_CHECKSUM = f"{SPEECH}ee0412ac6c0d7f3e83fe6b875ab9f86bfb79fd7ce0c15153ed8dabcc27059515"
 AN4_MEGABYTES = 64
-# OpenSLR publishes no checksum. Several unrelated projects record this one for their downloads.
 OCEAN_CHECKSUM = "sha256:876c34b828c2ebcc35ba2ff1ba5947d50e6b0162fc4a4af91db0942422b3bdd5"
 OCEAN_MEGABYTES = 521
 
