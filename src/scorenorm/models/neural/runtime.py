@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from scorenorm.errors import ScorenormError
 from scorenorm.store.digests import FileCache, file_digest
-from scorenorm.user_cache import user_cache
+from scorenorm.user_cache import cache_folder
 
 CPU = "CPUExecutionProvider"
 FLOAT32 = "tensor(float)"
@@ -82,7 +82,8 @@ def remembered(path: str, compute: Callable[[Path], Any]) -> Any:
 
 @lru_cache(maxsize=16)  # every variant of a sweep asks again, and a new file is not kept on disk
 def _remembered(path: str, compute: Callable[[Path], Any], *_stamp: int) -> Any:
-    cache = FileCache(user_cache() / f"model{compute.__name__}.json", file_digest(__file__))
+    file = Path(cache_folder(), f"scorenorm/model{compute.__name__}.json")
+    cache = FileCache(file, file_digest(__file__))
     value = cache.value(path, compute)
     cache.save()
     return value

@@ -9,7 +9,7 @@ from scorenorm.errors import ScorenormError
 from scorenorm.models.neural.runtime import remembered
 from scorenorm.progress import log
 from scorenorm.store.atomic import atomic
-from scorenorm.user_cache import user_cache
+from scorenorm.user_cache import cache_folder
 
 HUB_PREFIX = "hf:"
 DEFAULT_MODEL = (
@@ -46,7 +46,7 @@ def _from_hub(model: str) -> str:
     repository, revision, file = parts[1], parts[2] or "main", parts[3]
     if _COMMIT.fullmatch(revision):
         return _fetched(model, repository, revision, file)
-    record = user_cache() / "revisions" / f"{repository}@{revision}/{file}"
+    record = Path(cache_folder(), f"scorenorm/revisions/{repository}@{revision}/{file}")
     if record.exists():
         return _fetched(model, repository, record.read_text().strip(), file)
     path = _fetched(model, repository, revision, file)
