@@ -50,7 +50,7 @@ def test_any_order_and_separator_gives_the_same_rows(rows, order, gap, end, word
         cells = {"model": model, "test": test, "score": repr(score), "label": words[target]}
         lines.append(gap.join(cells[role] for role in order))
     text = top + end.join(lines) + end
-    with patch("scorenorm.formats.rows.BLOCK_CHARACTERS", 300):
+    with patch("scorenorm.formats.blocks.BLOCK_CHARACTERS", 300):
         scores, trials = read(read_scores, text), read(read_trials, text)
     assert rows_of(scores, scores.score, scores.label) == [(*k, *v) for k, v in rows.items()]
     assert rows_of(trials, trials.target) == [(*pair, v[1]) for pair, v in rows.items()]
@@ -181,7 +181,7 @@ def test_a_row_that_is_commented_out_is_mentioned():
 @given(st.permutations(range(35)))
 def test_a_score_table_does_not_depend_on_the_order_of_lines(order):
     text = "".join(f"r{cell // 7} c{cell % 7} {cell}.5\n" for cell in [*order, order[0]])
-    with patch("scorenorm.formats.rows.BLOCK_CHARACTERS", 30):
+    with patch("scorenorm.formats.blocks.BLOCK_CHARACTERS", 30):
         table = read(read_score_table, text)
     values = table.part([f"r{i}" for i in range(5)], [f"c{i}" for i in range(7)])
     np.testing.assert_array_equal(values, np.arange(35).reshape(5, 7) + 0.5)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scorenorm.errors import ScorenormError
-from scorenorm.formats import pairs, rows
+from scorenorm.formats import blocks, pairs
 from scorenorm.formats.scanner import Encoder, plain_columns
 
 QUICK = settings(max_examples=150, derandomize=True, deadline=None)
@@ -57,10 +57,10 @@ def test_numbers_are_those_of_float_to_the_bit(cells):
 
 @QUICK
 @given(st.lists(st.lists(st.text("ab/", min_size=1, max_size=20), min_size=1), min_size=1))
-def test_codes_follow_first_appearance_across_blocks(blocks):
+def test_codes_follow_first_appearance_across_blocks(parts):
     index, expected = defaultdict(count().__next__), defaultdict(count().__next__)
     encode = Encoder(index, np.int32)
-    for cells in blocks:
+    for cells in parts:
         assert encode(column(cells)).tolist() == [expected[cell] for cell in cells]
     assert list(index) == list(expected)
 
@@ -100,15 +100,16 @@ def test_any_line_among_plain_ones_gives_the_same_arrays_or_message(
     ]
     lines.insert(150, odd)
     (path := tmp_path / "scores").write_text("\n".join(lines).replace(" ", separator) + "\n")
-    monkeypatch.setattr(rows, "BLOCK_CHARACTERS", 400)
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 400)
     expected = outcome(path, monkeypatch, np.inf)
     split = []
-    monkeypatch.setattr(pairs, "split_block", lambda *a: split.append(1) or rows.split_block(*a))
+    monkeypatch.setattr(pairs, "split_block", lambda *a: split.append(1) or blocks.split_block(*a))
     assert outcome(path, monkeypatch, 0) == expected
     assert len(split) <= 4  # of about 25 blocks
 
 
 @pytest.mark.parametrize("gap", ["\t", "\xa0"])
-def test_a_gap_within_a_cell_does_not_make_up_for_an_empty_one(gap):
-    with pytest.raises(ScorenormError, match="scores, line 1"):
-        rows.split_block(f"a{gap}b,,0.5\n", 1, ",", 3, [0, 1, 2], "scores")
+def test_a_gap_within_a_cell_does_not_make_up_for_an_empty_one(tmp_path, gap):
+    (path := tmp_path / "scores").write_text(f"x,y,0.1\nx,z,0.2\na{gap}b,,0.5\n", "utf-8")
+    with pytest.raises(ScorenormError, match="scores, line 3"):
+        pairs.PairFile(path, columns="model,test,score", scored=True).read_all()

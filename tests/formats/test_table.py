@@ -72,7 +72,9 @@ def test_other_encodings_get_a_remedy(table, encoding):
 CELL = st.text("aé1 ,;\t|\"'\n", min_size=1).map(str.strip).filter(bool)
 
 
-@given(st.lists(st.tuples(CELL, CELL)), st.sampled_from(",;\t"), st.sampled_from([0, 1]))
+@given(
+    st.lists(st.tuples(CELL, CELL), min_size=1), st.sampled_from(",;\t"), st.sampled_from([0, 1])
+)
 def test_what_the_csv_module_writes_is_read_back(table, rows, separator, quoting):
     text = io.StringIO()
     csv.writer(text, delimiter=separator, quoting=quoting).writerows([("id", "speaker"), *rows])

@@ -1,44 +1,37 @@
 """Finds the role of each column in a trial list or score file: model, test, score or label."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from collections.abc import Callable
 from typing import NamedTuple
 
-from scorenorm.errors import ScorenormError, likely_meant
-from scorenorm.formats import doubts
+from scorenorm.errors import ScorenormError, likely_meant, warn
+from scorenorm.formats import header as headings
 from scorenorm.formats.cells import (
     LABEL_ADVICE,
     LABEL_TYPES,
     NUMBER,
     column_type,
     counts_rows,
+    is_value,
+    label_of,
 )
-from scorenorm.formats.header import (
-    DECISION,
-    NAMES_AUDIO,
-    OUTCOME,
-    ROLES,
-    ROW_NUMBER,
-    TRUTH,
-    describes,
-    find_header,
-    numbered_ids,
-    plain,
-    role_named,
-    roles_in,
+from scorenorm.formats.header import ROLES, claim_to_truth, plain, ratio_base, role_named
+from scorenorm.formats.layouts import (
+    APPLY,
+    MATRIX,
+    Roles,
+    fitting_layout,
+    with_stand_ins,
+    with_usable_tests,
 )
-from scorenorm.formats.rows import cells_of, is_comment
+from scorenorm.formats.rows import Row, rows_of, separator_of, usual_width
 
-Roles = dict[str, int]  # the column of each role
 # Rates how well a column of models and a column of tests match the trials of another file.
 Match = Callable[[list[str], list[str]], float]
 
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-_GENDER, _ATTACK = r"[fm]|(fe)?male", r"-|A\d\d|[A-C]{2}"
-_SEPARATORS = ("\t", ";", ",", "|", None)
-_SAMPLE_LINES = 200
+_NEGATED = re.compile(r"non.?target|impost|diff|mismatch|spoof|attack|fake|not.?same", re.I)
+_SCORES = re.compile(r"score|llr|plda|cos|[sztc]norm", re.IGNORECASE)
 _WIDEST = 100
 _FEWEST_ROW_NUMBERS = 10  # fewer whole scores may rise by chance
 
@@ -47,13 +40,16 @@ class UnclearColumnsError(ScorenormError):
     """The columns have several possible readings, or none."""
 
 
-class Layout(NamedTuple):
+class Reading(NamedTuple):
+    """How to read one file."""
+
     separator: str | None
     width: int
     skipped_lines: int  # the header and all above it
-    roles: Roles
+    roles: Roles  # in a matrix, only that of the rows' ids
+    header: list[str]
+    layout: str
     decimal_comma: bool
-    decisions: list[str]  # the headings of columns that hold a system's decisions, not labels
 
 
 def parse_columns(columns: str) -> list[str | None]:
@@ -75,106 +71,103 @@ def parse_columns(columns: str) -> list[str | None]:
     return roles
 
 
-def find_layout(
+def find_reading(
     text: str, name: str, *, columns: str | None, scored: bool, option: str, match: Match | None
-) -> Layout:
+) -> Reading:
     """Take the roles from `columns`, else from the header, else from the values in `text`."""
     lines = text.split("\n")
-    sample = [line for line in lines if line.strip() and not is_comment(line)][:_SAMPLE_LINES]
-    separator = _separator(sample)
-    width = _usual_width([cells_of(line, separator) for line in sample])
-    skipped, header = find_header(lines, separator, width)
-    split = [[] if is_comment(line) else cells_of(line, separator) for line in lines[skipped:]]
-    if not (rows := list(filter(None, split))):
+    separator = None if _are_decimal_commas(lines) else separator_of(lines, values=1)
+    rows = list(rows_of(lines, separator, name, is_row=lambda row: any(map(is_value, row[1:]))))
+    rows = rows or list(rows_of(lines, separator, name))
+    named = [] if columns is None else parse_columns(columns)
+    if scored and (matrix := _matrix(rows, named, separator)):
+        return matrix
+    skipped, _, header, _ = headings.list_header(lines, rows, separator) or (0, None, [], False)
+    if not (rows := [row for row in rows if row[0] > skipped]):
         raise ScorenormError(
             f"{name}: it holds no {'scores' if scored else 'trials'}. "
             "Check the step that should have written it."
         )
-    width = len(header) if header and separator else _usual_width(rows)
+    width = len(header) if header and separator else usual_width(cells for _, cells in rows)
     if width > _WIDEST:
-        raise ScorenormError(f"{name}: {width:,} columns. Give one trial per line, not a matrix.")
-    values = [[row[i] for row in rows if len(row) > i] for i in range(width)]
-    place = f"{name}, line {skipped + split.index(rows[0]) + 1}"
-    header, decisions = header if len(header) == width else [], []
-    if columns is not None:
-        named = parse_columns(columns)
-        if len(named) > width:
-            raise ScorenormError(
-                f"{place}: `{option}` names {len(named)} columns, but the file has {width}."
-            )
-        roles = {role: column for column, role in enumerate(named) if role}
-        roles = {
-            side: roles[r] for side in ("model", "test") if (r := f"{side}_speaker") in roles
-        } | roles
+        raise ScorenormError(
+            f"{name}: {width:,} columns. Give one trial per line, or a matrix of scores with ids "
+            "in its first row and first column."
+        )
+    values = [[cells[i] for _, cells in rows if len(cells) > i] for i in range(width)]
+    place, header = f"{name}, line {rows[0][0]}", header if len(header) == width else []
+    if len(named) > width:
+        raise ScorenormError(
+            f"{place}: `{option}` names {len(named)} columns, but the file has {width}."
+        )
+    if named:
+        roles = with_stand_ins({role: column for column, role in enumerate(named) if role})
+        layout, roles = option, with_usable_tests(roles, values)
+    elif list(map(plain, header)) == headings.APPLY_HEADER:
+        layout, roles = APPLY, {"test": 0, "model": 1, "score": 2, "llr": 3}
     else:
         types = _column_types(header, values, scored)
-        decisions = [heading for heading, t in zip(header, types, strict=False) if t == "decision"]
-        found = next(filter(None, _candidates(types, header, values, scored)), [])
+        layout, found = _readings(types, header, values, scored)
         if match and len(found) > 1 and all("model" in roles for roles in found):
             rates = [match(values[roles["model"]], values[roles["test"]]) for roles in found]
             found = [roles for roles, rate in zip(found, rates, strict=True) if rate == max(rates)]
-        if header and len(found) == 1 and "label" in found[0]:
-            found += doubts.with_rival_labels(found[0], header, types, values)
         if len(found) != 1:
-            raise _unclear_columns(place, rows[0], found, types, scored, option)
-        [roles] = found
-        if roles.keys() == {"score"}:
-            doubts.require_order(
-                [values[i] for i, t in enumerate(types) if t == "index"], name, option
-            )
-        if header and "score" in roles:
-            doubts.warn_of_other_scores(roles, header, types, name, option)
-        if header and "label" in roles:
-            doubts.refuse_negated(header[roles["label"]], values[roles["label"]], name, option)
+            raise _unclear_columns(place, rows[0][1], found, types, scored, option)
+        roles = _checked(found[0], header, types, values, name, option)
     scores = values[roles["score"]] if "score" in roles else []
-    # 1,234 does not show a decimal comma, since the comma may separate thousands.
-    decimal_comma = any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in scores)
-    return Layout(separator, width, skipped, roles, decimal_comma, decisions)
+    return Reading(separator, width, skipped, roles, header, layout, _has_decimal_comma(scores))
 
 
-def _separator(lines: list[str]) -> str | None:
-    """Ids may hold spaces or commas, so prefer a separator that isolates a score or label."""
-
-    def rank(separator: str | None) -> tuple[bool, int]:
-        rows = [cells for line in lines if (cells := cells_of(line, separator))]
-        width = _usual_width(rows)
-        columns = zip(*(row for row in rows if len(row) == width), strict=True)
-        types = set(map(column_type, columns))
-        return width > 1 and bool(types - {"text", "side"}), min(width, 3)
-
-    # 0,54 is one score with a decimal comma, unless one side of the comma is a column of labels.
-    numbers = [line.strip().partition(",") for line in lines[1:]]
-    if numbers and all(NUMBER.fullmatch("".join(parts)) for parts in numbers):
-        units, decimals = {parts[0] for parts in numbers}, {parts[2] for parts in numbers}
-        if units != {"0", "1"} and not decimals <= {"0", "1"}:
-            return None
-    return max(_SEPARATORS, key=rank)
+def _has_decimal_comma(scores: list[str]) -> bool:
+    """1,234 does not show one, since the comma may separate thousands."""
+    return any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in scores)
 
 
-def _usual_width(rows: list[list[str]]) -> int:
-    counts = Counter(len(row) for row in rows if row)
-    return max(counts, key=lambda width: (counts[width], width), default=0)
+def _are_decimal_commas(lines: list[str]) -> bool:
+    """0,54 is one score, unless one side of the comma is a column of labels."""
+    numbers = [line.strip() for line in lines[:200] if line.strip() and "#" not in line][1:]
+    if not numbers or not all(map(NUMBER.fullmatch, numbers)):
+        return False
+    units, _, decimals = map(set, zip(*(number.partition(",") for number in numbers), strict=True))
+    return units != {"0", "1"} and not decimals <= {"0", "1"}
+
+
+def _matrix(rows: list[Row], named: list[str | None], separator: str | None) -> Reading | None:
+    """Ids in the first row and the first column, and scores everywhere else."""
+    if len(rows) < 2 or (width := max(len(cells) for _, cells in rows)) < 3:
+        return None
+    line, header = rows[0][0], [""] * (len(rows[0][1]) < width) + rows[0][1]
+    scores = [[c[i] for _, c in rows[1:] if len(c) > i and c[i]] for i in range(1, min(width, 10))]
+    if (
+        len(header) != width
+        or (named and {*named[:2]} != {"model", "test"})
+        or any(column_type(cells) != "real" for cells in scores)
+        or any(role_named(cell) == "score" or column_type([cell]) == "real" for cell in header)
+    ):
+        return None
+    side = "test" if (named[0] if named else role_named(header[0])) == "test" else "model"
+    return Reading(separator, width, line, {side: 0}, header, MATRIX, _has_decimal_comma(scores[0]))
 
 
 def _column_types(header: list[str], values: list[list[str]], scored: bool) -> list[str]:
     types = list(map(column_type, values))
     texts = [column for column, found in enumerate(types) if found == "text"]
-    if len(texts) == 1 and all(cell.count("*") == 1 for cell in values[texts[0]][:_SAMPLE_LINES]):
+    if len(texts) == 1 and all(cell.count("*") == 1 for cell in values[texts[0]]):
         types[texts[0]] = "pair"  # ESPnet's `model*test`
     # A column of 0 alone may be the first of many numbered models, beside numbered tests.
     numbered = not texts and any(len({*v}) == 1 for v in values if column_type(v[:1]) == "binary")
     if len(types) > 1 and not numbered and _numbers_rows(values[0], beside_ids=len(texts) > 1):
         types[0] = "index"
-    ids = numbered_ids(header)
+    ids = headings.numbered_ids(header)
     for column, heading in enumerate(header):
         found, word = types[column], plain(heading)
-        if found in LABEL_TYPES and (DECISION.search(word) or (scored and OUTCOME.match(word))):
+        if found in LABEL_TYPES and headings.names_decisions(heading, scored):
             types[column] = "decision"
-        elif found not in ("label", "side") and describes(heading):
+        elif found not in ("label", "side") and headings.describes(heading):
             types[column] = "ignored"
-        elif found == "binary" and TRUTH.fullmatch(word):
+        elif found == "binary" and headings.TRUTH.fullmatch(word):
             types[column] = "label"
-        elif found in ("integer", "binary") and ROW_NUMBER.fullmatch(word):
+        elif found in ("integer", "binary") and headings.ROW_NUMBER.fullmatch(word):
             types[column] = "index"
         elif found == "text" and len(ids) == 2 and column not in ids:
             types[column] = "ignored"
@@ -191,103 +184,71 @@ def _numbers_rows(cells: list[str], *, beside_ids: bool) -> bool:
     return len(rising) == len(cells) and (counts_rows(rising) or (beside_ids and rising == cells))
 
 
-def _candidates(
+def _readings(
     types: list[str], header: list[str], values: list[list[str]], scored: bool
-) -> Iterator[list[Roles]]:
-    """The possible readings under each set of assumptions, the most usual first."""
+) -> tuple[str, list[Roles]]:
     # Above ids, `target` is the model and `key` is the trial's name.
-    known = roles_in(
+    known = headings.roles_in(
         [
             "" if plain(heading) in ("target", "key") and found in ("text", "pair") else heading
             for heading, found in zip(header, types, strict=False)
         ]
     )
-    if "pair" in types and known.keys() <= {"score", "label"}:
-        known = known | {"pair": types.index("pair")}
-
-    def one_speaker_per_test(roles: Roles) -> bool:
-        if "test_speaker" not in roles:
-            return True
-        tests = values[roles["test"]]
-        return len(set(zip(tests, values[roles["test_speaker"]], strict=False))) == len(set(tests))
-
-    # Where a column of ids is missing, the column of their speakers stands in.
-    for sides in ([], ["model"], ["model", "test"]) if "model_speaker" in known else ([],):
-        known = {side: known[f"{side}_speaker"] for side in sides} | known
-        yield [
-            roles
-            for roles in filter(one_speaker_per_test, _assignments(types, known, scored))
-            if not sides or "test" in known or NAMES_AUDIO.search(header[roles["test"]])
+    for sides in (), ("model",), ("model", "test"):
+        roles = with_stand_ins(known, sides)
+        layout, found = fitting_layout(types, roles, values, scored)
+        if sides and "test" not in roles:
+            found = [each for each in found if headings.NAMES_AUDIO.search(header[each["test"]])]
+        if found or "test_speaker" not in known:
+            break
+    if header and len(found) == 1 and (chosen := found[0].get("label")) is not None:
+        # Other labels, whose heading claims the truth at least as firmly, are a second reading.
+        found += [
+            found[0] | {"label": column}
+            for column, heading in enumerate(header)
+            if types[column] in LABEL_TYPES
+            and column not in found[0].values()
+            and claim_to_truth(heading) >= claim_to_truth(header[chosen])
+            and list(map(label_of, values[column])) != list(map(label_of, values[chosen]))
         ]
-    if (
-        not known
-        and len(types) in (4, 5)
-        and types[-1] == "real"
-        and types[0] != "index"
-        and {"label", "boolean"}.isdisjoint(types)
-    ):
-        # bob writes `claimed_id [model] real_id test score`.
-        names = ["model_speaker", "model", "test_speaker", "test", "score"]
-        roles = dict(zip(names, [0, *range(len(types))[-4:]], strict=True))
-        if one_speaker_per_test(roles) and not {*values[0]}.isdisjoint(values[-3]):
-            yield [roles]
-    pattern = f"{_GENDER}|{_ATTACK}" if any("spoof" in column for column in values) else _GENDER
-    extra = [all(re.fullmatch(pattern, cell) for cell in column) for column in values]
-    types = ["ignored" if extra[i] and t == "text" else t for i, t in enumerate(types)]
-    yield _assignments(types, known, scored)
-    yield _assignments(["id" if t == "index" else t for t in types], known, scored)
-    # Text after the last score or label is a remark, if both ids come before it.
-    end = max((i + 1 for i, t in enumerate(types) if t in ("real", *LABEL_TYPES)), default=0)
-    if types[:end].count("text") == 2:
-        yield _assignments(types[:end], known, scored)
-    # A lone id names the trial. The score and the label are enough without it.
-    if scored and types.count("text") == 1 and "real" in types and "model" not in known:
-        rest = ["ignored" if t == "text" else t for t in types]
-        no_ids = _assignments(rest, {r: known[r] for r in known.keys() - {"test"}}, scored)
-        yield [roles for roles in no_ids if roles.keys() == {"score", "label"}]
+    return layout, found
 
 
-def _assignments(types: list[str], known: Roles, scored: bool) -> list[Roles]:
-    """Every possible assignment of roles to the columns that the header does not name."""
-    free = [column for column in range(len(types)) if column not in known.values()]
-
-    def of(*wanted: str) -> list[int]:
-        return [column for column in free if types[column] in wanted]
-
-    if {"model", "test", "score" if scored else "label"} <= known.keys():
-        words = of("label") or of("boolean")
-        return [{"label": words[0]} | known if len(words) == 1 else known]
-    if not known and len(types) == 8 and types[2] == "real" and types[3] in LABEL_TYPES:
-        return [{"model": 0, "test": 1, "score": 2, "label": 3}]  # WeSpeaker's, after AS-norm
-    if not known and len(types) > 3 and types[2] == "side" and "side" not in types[:2]:
-        return _assignments(types, {"side": 2}, scored)
-    scores: Sequence[int | None] = [None]
-    labels: Sequence[int | None] = [None]
-    if scored and "score" not in known:
-        # Beside row numbers, whole numbers are more likely ids or labels than scores.
-        whole = ["integer"] * ("text" in types) if "index" in types else ["integer", "binary"]
-        scores = of("real") or of(*whole)
-    if "label" not in known:
-        # True and False may be the system's decisions, so they do not outrank 1 and 0.
-        labels = of("label") or (
-            of("boolean", "binary") if of("boolean") else [*of("binary"), None]
+def _checked(
+    roles: Roles,
+    header: list[str],
+    types: list[str],
+    values: list[list[str]],
+    name: str,
+    option: str,
+) -> Roles:
+    """Check a reading against the other columns, and add one of likelihood ratios."""
+    numberings = [cells for cells, found in zip(values, types, strict=True) if found == "index"]
+    if roles.keys() == {"score"} and not all(map(counts_rows, numberings)):
+        raise ScorenormError(
+            f"{name}: the scores have no ids, and their numbers do not count up one by one. Sort "
+            f"them into the key's order or, if they are in it, set `{option}` to skip,score."
         )
-    open_ids = [role for role in ("model", "test") if role not in known and "pair" not in known]
-    assignments = []
-    for score, label in product(scores, labels):
-        ids = [i for i in of("text", "side", "integer", "binary", "id") if i not in (score, label)]
-        if not open_ids:
-            ids = [i for i in ids if types[i] != "text"]  # remarks
-        if len(open_ids) == len(of("text")) and "label" in known:
-            ids = of("text")  # the rest are durations and the like
-        elif len(open_ids) == len(of("text")) and (of("boolean") or (of("label") and not scored)):
-            ids = [i for i in ids if types[i] != "binary"]  # decisions, or scores of 0 or 1
-        roles = known | {r: i for r, i in (("score", score), ("label", label)) if i is not None}
-        # As in compute-eer's `score label`.
-        no_ids = scored and not ids and len(open_ids) == 2 and "model_speaker" not in known
-        if (score is None or score != label) and (no_ids or len(ids) == len(open_ids)):
-            assignments.append(roles | dict(zip(open_ids, ids, strict=False)))
-    return assignments
+    label = roles.get("label")
+    if header and label is not None and _NEGATED.search(header[label]) and types[label] != "label":
+        raise ScorenormError(
+            f"{name}: 1 or true means a target, but the column is headed {header[label]!r}. Write "
+            f"target and nontarget in it, or name its role with the `{option}` option."
+        )
+    if not header or "score" not in roles:
+        return roles
+    others = [i for i, found in enumerate(types) if found == "real" and i not in roles.values()]
+    ratios = [i for i in others if ratio_base(header[i]) is not None]
+    if rivals := [header[i] for i in others if i not in ratios and _SCORES.search(header[i])]:
+        warn(
+            f"{name}: the scores are read from the column {header[roles['score']]!r}, not from "
+            f"{rivals[0]!r}. To choose, name the roles with the `{option}` option."
+        )
+    return (
+        roles | {"llr": ratios[0]}
+        if ratios and ratio_base(header[roles["score"]]) is None
+        else roles
+    )
 
 
 def _unclear_columns(

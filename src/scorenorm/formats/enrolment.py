@@ -7,38 +7,27 @@ from scorenorm.errors import ScorenormError
 from scorenorm.formats.cells import id_with_side
 from scorenorm.formats.header import describes, plain
 from scorenorm.formats.names import canonical
-from scorenorm.formats.rows import cells_of, is_comment
-from scorenorm.formats.table import numbered_lines
+from scorenorm.formats.rows import WORDS, Header, cells_of, find_header, rows_of
+from scorenorm.formats.text import read_lines
 
-_WORD = re.compile(r'"[^"]+"|[^\s,;"]+')
 _AUDIO = r"(file|segment|utt|utterance|wav|audio|path|recording|clip)"
 _UTTERANCE = re.compile(rf"(enroll?(ment)?|freetext)?{_AUDIO}{{0,2}}s?(id|name)?s?[\d.]*")
 _SPEAKER = re.compile(r"(speaker|spk|subject)(id)?")
 
 
-def words_of(line: str) -> list[str]:
-    """Split at spaces, commas and semicolons, except inside quotes."""
-    return [word.strip('"') for word in _WORD.findall(line)]
-
-
 def read_enrolment(path: str | Path) -> dict[str, list[str]]:
     """Read lines of `model utterance ...`. A model may take several lines, as in NIST's lists."""
-    lines = [
-        (number, line)
-        for number, line in numbered_lines(Path(path), strip=" \n")
-        if _WORD.search(line) and not is_comment(line)
-    ]
-    top = lines[0][1] if lines else ""
-    if (model_column := _model_column([plain(word) for word in words_of(top)])) is None:
-        rows = [(number, words_of(line)) for number, line in lines]
-    else:
-        separator = next((mark for mark in "\t,;" if mark in top), None)
-        header = _cells(top, separator)
-        columns = _utterance_columns(header, model_column, path)
-        rows = [
-            (number, _entry(_cells(line, separator), header, model_column, columns))
-            for number, line in lines[1:]
-        ]
+    lines = list(read_lines(path))
+    header = find_header(lines, _rate_header)
+    top = header.line if header else 0
+    rows = list(rows_of(lines[top:], WORDS, str(path), first=top + 1))
+    if header:
+        separator, model_column = header.separator, _model_column(header.cells)
+        columns = _utterance_columns(header.cells, model_column, path)
+        for line, cells in rows:
+            if separator and separator in lines[line - 1]:  # it keeps a blank cell in its place
+                cells[:] = cells_of(lines[line - 1], separator)
+            cells[:] = _entry(cells, header.cells, model_column, columns)
     models: dict[str, dict[str, None]] = {}
     for line, (model, *utterances) in rows:
         if not model:
@@ -54,19 +43,19 @@ def read_enrolment(path: str | Path) -> dict[str, list[str]]:
     return {model: list(utterances) for model, utterances in models.items()}
 
 
-def _cells(line: str, separator: str | None) -> list[str]:
-    """A separator keeps a blank cell in its place."""
-    return cells_of(line, separator) if separator and separator in line else words_of(line)
-
-
-def _model_column(words: list[str]) -> int | None:
-    """None unless the words are a header."""
-    if "modelid" in words:
-        return words.index("modelid")
-    names = [word for word in words if word == "model"] or [*filter(_SPEAKER.fullmatch, words)]
+def _rate_header(header: Header) -> int:
+    words = list(map(plain, header.cells[:100]))
+    if header.commented or len(words) < 2 or _model_column(words) < 0:
+        return 0
     audio = any(re.fullmatch(rf"(enroll?(ment)?)?{_AUDIO}+s?(id|name)?s?", word) for word in words)
-    details = not {"gender", "phraseid", "side"}.isdisjoint(words)
-    return words.index(names[0]) if names and (audio or details) else None
+    return int(audio or not {"modelid", "gender", "phraseid", "side"}.isdisjoint(words))
+
+
+def _model_column(header: list[str]) -> int:
+    """-1 if there is none."""
+    names = "modelid", "model", _SPEAKER
+    columns = (i for name in names for i, h in enumerate(header) if re.fullmatch(name, plain(h)))
+    return next(columns, -1)
 
 
 def _utterance_columns(header: list[str], model: int, path: str | Path) -> list[int]:
@@ -96,4 +85,4 @@ def _entry(row: list[str], header: list[str], model: int, columns: list[int]) ->
 
 def _names_in(cell: str) -> list[str]:
     """A cell may list several utterances, unless it is one file's name with spaces."""
-    return [cell] if len(re.findall(r"\.\w+(?:[\s,;]|$)", cell)) == 1 else words_of(cell)
+    return [cell] if len(re.findall(r"\.\w+(?:[\s,;]|$)", cell)) == 1 else cells_of(cell, WORDS)

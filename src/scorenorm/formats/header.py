@@ -1,16 +1,24 @@
-"""Finds the header of a trial list or score file, and the roles that it names."""
+"""What the headings of a trial list or score file mean, and which line holds them."""
 
+import math
 import re
 from collections.abc import Sequence
 
-from scorenorm.formats.cells import NUMBER, column_type, counts_rows, label_of
-from scorenorm.formats.rows import cells_of, is_comment
-from scorenorm.formats.table import BLANKS, TITLE_LINES
+from scorenorm.formats.cells import BLANKS, NUMBER, column_type, counts_rows, is_value, label_of
+from scorenorm.formats.rows import Header, Row, find_header, usual_width
 
 _MODEL = r"(model|enroll?(ment|ed)?|(bio)?ref(erence)?|gallery)"
 _TEST = r"(test|probe|eval(uation)?|query)"
 _AUDIO = r"(utt|utterance|file|filename|path|wav|audio|segment|template)"
 _SPEAKER = r"(speaker|spk|subject|identity|client)(id)?"
+_RATIO = r"(lr|likelihoodratio)s?"
+# The base of the logarithm under each heading of likelihood ratios. 0 is for the ratios themselves.
+RATIOS = {
+    rf"(log10|lg)(l?{_RATIO})|(l|log)?{_RATIO}(log|base)?10": 10,
+    rf"log2(l?{_RATIO})|(l|log)?{_RATIO}(log|base)2": 2,
+    rf"(l|ln|loge?){_RATIO}": math.e,
+    _RATIO: 0,
+}
 # Each role's headings, in order of preference. Case, spaces, `_` and `-` do not count.
 ROLES = {
     "model": (
@@ -22,7 +30,7 @@ ROLES = {
         rf"{_TEST}{_AUDIO}?(id)?",
         r"probekey|testlabel",
     ),
-    "score": (r"scores?|llr|similarity|cosine",),
+    "score": (r"scores?|llr|similarity|cosine", *RATIOS),
     "label": (
         r"(ground)?truth|gt|ytrue|true(label|class)",
         r"labels?|target(type)?|istarget|key|same(speaker)?",
@@ -44,9 +52,11 @@ ROLES = {
 APPLY_HEADER = ["test", "speaker", "score", "llr", "accepted"]  # what `scorenorm apply` prints
 _ID = re.compile(rf"({_AUDIO}|id|{_SPEAKER})(id)?[12ab]?")
 NAMES_AUDIO = re.compile(rf"{_AUDIO}|{_TEST}|recording|clip|sample|^id$", re.IGNORECASE)
-DECISION = re.compile(r"deci[sd]|pred|accept|reject|verdict|verified|hyp|yhat|estimat|thresh")
+_DECISION = re.compile(
+    r"deci[sd]|^dec$|pred|accept|reject|verdict|verified|hyp|yhat|estimat|thresh"
+)
 # In a key these head the truth. Beside scores they may be what the system made of them.
-OUTCOME = re.compile(r"(?!.*(tru|expect|actual)).*(correct|error|result|outcome|output|system)")
+_OUTCOME = re.compile(r"(?!.*(tru|expect|actual)).*(correct|error|result|outcome|output|system)")
 TRUTH = re.compile(r"y|lab|class|genuine|match|mated|actual|expected|gold")
 ROW_NUMBER = re.compile(
     r"|unnamed:\d+|level0|(trial|pair|row|line|serial|sl?\.?)?(index|idx|id|no\.?|nr|num(ber)?)"
@@ -56,11 +66,10 @@ _DETAIL = re.compile(
     r"(same|cross)?(gender|sex|lang(uage)?|cond(ition)?|channel|device|room|phrase|nationality)s?"
     r"|age|dur(ation)?|len(gth)?|seconds|frames|snr|quality|fold|split|threshold|time(stamp)?"
 )
-_WORDS = re.compile(r"[^\W\d_]+([_ -][^\W\d_]+)*:?")
 
 
 def plain(heading: str) -> str:
-    return re.sub(r"[\s_#-]", "", heading.lower())
+    return re.sub(r"[\s_#()-]", "", heading.lower())
 
 
 def role_named(heading: str) -> str | None:
@@ -68,6 +77,16 @@ def role_named(heading: str) -> str | None:
     return next(
         (role for role, names in ROLES.items() if re.fullmatch("|".join(names), word)), None
     )
+
+
+def ratio_base(heading: str) -> float | None:
+    """As in RATIOS; None unless the heading names likelihood ratios."""
+    return next((b for names, b in RATIOS.items() if re.fullmatch(names, plain(heading))), None)
+
+
+def names_decisions(heading: str, scored: bool) -> bool:
+    word = plain(heading)
+    return bool(_DECISION.search(word) or (scored and _OUTCOME.match(word)))
 
 
 def claim_to_truth(heading: str) -> int:
@@ -92,8 +111,6 @@ def numbered_ids(header: Sequence[str]) -> list[int]:
 
 def roles_in(header: Sequence[str]) -> dict[str, int]:
     """The column of each role that the header names once."""
-    if list(map(plain, header)) == APPLY_HEADER:
-        return {"test": 0, "model": 1, "score": 2, "llr": 3}
     roles: dict[str, int] = {}
     for role, names in ROLES.items():
         for name in names:
@@ -106,37 +123,40 @@ def roles_in(header: Sequence[str]) -> dict[str, int]:
     return roles
 
 
-def find_header(lines: list[str], separator: str | None, width: int) -> tuple[int, list[str]]:
-    """The header's line number and cells; 0 and no cells if there is none."""
-    rows = [cells_of(line.lstrip("# "), separator) for line in lines[: TITLE_LINES + 200]]
-    data = [row for row, line in zip(rows, lines, strict=False) if not is_comment(line)]
-    data = [row for row in data if len(row) == width]
-    if data and width > 2 and counts_rows([row[0] for row in data]):
-        # R leaves the row numbers without a heading, and so does pandas with spaces.
-        above = rows.index(data[0]) - 1
-        if above >= 0 and len(rows[above]) == width - 1:
-            rows[above].insert(0, "")
-    best, most = (0, list[str]()), 1
-    for number, (line, cells) in enumerate(zip(lines, rows[:TITLE_LINES], strict=False), 1):
-        if not cells or len(cells) < width or (len(cells) > width and not separator):
-            continue
-        roles = {role_named(cell) for cell in cells}
-        if is_comment(line) and None in roles:
-            continue
+def list_header(lines: list[str], rows: list[Row], separator: str | None) -> Header | None:
+    """The header among the `lines` of a list, whose names may be unknown."""
+    width = usual_width(cells for _, cells in rows)
+    whole = [row for row in rows if len(row[1]) == width][:200]
+
+    def completed(header: Header) -> Header:
+        """R leaves the row numbers without a heading, and so does pandas with spaces."""
+        if width == len(header.cells) + 1 > 2 and header.line + 1 == whole[0][0]:
+            return header._replace(
+                cells=[""] * counts_rows([c[0] for _, c in whole]) + header.cells
+            )
+        return header
+
+    def rate(header: Header) -> int | None:
+        cells = completed(header).cells
+        if len(cells) < width or (len(cells) > width and not separator):
+            return 0
+        roles = set(map(role_named, cells))
+        if header.commented and None in roles:
+            return 0
         roles &= {"model", "test", "score", "label", "side"}
-        numbers = any(map(NUMBER.fullmatch, cells))
-        values = numbers or any(label_of(cell) is not None for cell in cells)
+        values = list(map(is_value, cells))
         # `target` is both a name and a label, so a row with a label needs two names.
-        if not numbers and (len(roles) > 1 or (not values and roles & {"score", "label"})):
-            if len(roles) >= most:
-                best, most = (number, cells), len(roles) + 1
-        elif not is_comment(line):
-            below = [row for row in rows[number:] if len(row) == width]
-            if most == 1 and _differs_from_data(cells, below):
-                best = number, cells
-            elif values and (most > 1 or best[0] or _strange_words(cells, below[1:]) < 2):
-                break  # a trial; a title such as `Scores of run 3` has words where none belong
-    return best
+        named = len(roles) > 1 or (roles & {"score", "label"} and not any(values))
+        if named and not any(map(NUMBER.fullmatch, cells)):
+            return 1 + len(roles)
+        if all(number != header.line for number, _ in rows):
+            return 0
+        if _differs_from_data(cells, [row for number, row in whole if number > header.line]):
+            return 1
+        return None if any(values) and values == list(map(is_value, whole[-1][1])) else 0
+
+    header = find_header(lines, rate, [separator]) if whole else None
+    return header and completed(header)
 
 
 def _differs_from_data(cells: list[str], rows: list[list[str]]) -> bool:
@@ -150,40 +170,29 @@ def _differs_from_data(cells: list[str], rows: list[list[str]]) -> bool:
         is_blank = cell.lower() in BLANKS and not (cell == "" == cells[0])
         if is_blank or re.match(r"[-+−#(.]*\d|#", cell):
             return False
-    labels = [(cell, column) for cell, column in values if _could_be_label(cell, column)]
-    if len(values) - len(labels) > 1 or (
-        len(values) > 1 and len(labels) == 1 and role_named(labels[0][0])
-    ):
-        return not any(cell in column for cell, column in ids)
-    if len(ids) > 1 and all(label_of(cell) == 1 for cell, _ in labels):  # as in `a,b,target`
-        names_only = [cell for cell, _ in ids], list(zip(*(c for _, c in ids), strict=True))
-        if len(rows) > 1 and _strange_words(*names_only) == len(ids):
-            return True
+    labels = [cell for cell, column in values if _could_be_label(cell, column)]
+    words = len(values) - len(labels)
+    if words > 1 or (words and any(map(role_named, labels))) or not ids:
+        return words > 0 and not any(cell in column for cell, column in ids)
+    # As in `a,b,target`, plain words above ids of another pattern are names too.
+    wordy = len(ids) > 1 < len(rows) and all(label_of(cell) == 1 for cell in labels)
     names = [
         role_named(cell)
         or _ID.fullmatch(plain(cell))
-        or (len(values) > len(labels) and _shape(cell) not in map(_shape, column))
+        or (words and _shape(cell) not in map(_shape, column))
+        or (wordy and "0" not in _shape(cell) and all("0" in _shape(name) for name in column))
         for cell, column in ids
         if _stem(cell) not in map(_stem, column)
     ]
-    if not ids:
-        return len(values) > len(labels)
     return len(list(filter(None, names))) >= min(len(ids), 2)
-
-
-def _strange_words(cells: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
-    """How many cells are plain words, above a column that has none."""
-    return sum(
-        bool(_WORDS.fullmatch(cell)) and not any(map(_WORDS.fullmatch, column))
-        for cell, column in zip(cells, zip(*rows, strict=True), strict=False)
-    )
 
 
 def _could_be_label(cell: str, column: Sequence[str]) -> bool:
     """`target` and `same` are headings too. They are labels only among their own kind."""
     words = " ".join(set(column)).lower()
     own_kind = not role_named(cell) or cell.lower() in words or "diff" in words
-    return label_of(cell) is not None and column_type(column) in ("label", "boolean") and own_kind
+    is_label = label_of(cell, codes=len(cell) == len(column[0])) is not None
+    return is_label and column_type(column) in ("label", "boolean") and own_kind
 
 
 def _stem(name: str) -> str:

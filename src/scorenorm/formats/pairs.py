@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, compress, count
 from operator import eq
 from pathlib import Path
@@ -13,11 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Vector
-from scorenorm.errors import ScorenormError, warn
-from scorenorm.formats.cells import LABEL_ADVICE, SPOOF, id_with_side, label_of
-from scorenorm.formats.columns import Layout, Match, find_layout
+from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.formats.blocks import Block, split_block, text_blocks
+from scorenorm.formats.cells import BLANKS, LABEL_ADVICE, NUMBER, SPOOF, id_with_side, label_of
+from scorenorm.formats.columns import Match, Reading, find_reading
+from scorenorm.formats.header import names_decisions
 from scorenorm.formats.ids import positions
-from scorenorm.formats.rows import Block, split_block, text_blocks
+from scorenorm.formats.layouts import MATRIX
+from scorenorm.formats.names import canonical
 from scorenorm.formats.text import name_of, open_text
 
 SCANNED_FROM_BYTES = 50_000_000  # in a smaller file, the scanner saves less than loading it costs
@@ -33,7 +37,7 @@ class PairFile:
     Spoofed trials are left out. Without a label column, two columns of speakers give the labels.
     """
 
-    layout: Layout
+    reading: Reading
 
     def __init__(
         self,
@@ -45,7 +49,10 @@ class PairFile:
         match: Match | None = None,
     ) -> None:
         self.path, self.name = path, name_of(path)
-        self._columns, self._scored, self._option, self._match = columns, scored, option, match
+        self._scored, self._option = scored, option
+        self._find = partial(
+            find_reading, columns=columns, scored=scored, option=option, match=match
+        )
         self.models: dict[str, int] = defaultdict(count().__next__)
         self.tests: dict[str, int] = defaultdict(count().__next__)
         self.speakers: SpeakerColumns | None = None
@@ -53,36 +60,31 @@ class PairFile:
         self._labels: dict[str, int] = {}
         self._encoders: dict[str, Callable[[Any], Indices]] = {}
         self._rows = 0
+        self._hashed: set[str] = set()  # ids at the start of a line that look like comments
 
     def blocks(self) -> Iterator[Arrays]:
         with open_text(self.path) as file:
             texts = text_blocks(file, self.name)
             first = next(texts, "")
-            self.layout = layout = find_layout(
-                first,
-                self.name,
-                columns=self._columns,
-                scored=self._scored,
-                option=self._option,
-                match=self._match,
-            )
-            needed = "score" if self._scored else "pair" if "pair" in layout.roles else "model"
-            if needed not in layout.roles:
+            first += next(texts, "") if first.count("\n") < 3 else ""
+            self.reading = reading = self._find(first, self.name)
+            needed = "score" if self._scored else "pair" if "pair" in reading.roles else "model"
+            if needed not in reading.roles and reading.layout != MATRIX:
                 raise ScorenormError(f"{self.name}: `{self._option}` must name a `{needed}`.")
-            line = layout.skipped_lines + 1
-            used = list(layout.roles.values())
+            line = reading.skipped_lines + 1
             size, read = os.fstat(file.fileno()).st_size, 0  # a pipe has no size
-            for text in chain([first.split("\n", layout.skipped_lines)[-1]], texts):
+            for text in chain([first.split("\n", reading.skipped_lines)[-1]], texts):
                 read += len(text)
                 if max(size, read) > SCANNED_FROM_BYTES and (arrays := self._scanned(text)):
                     rows = len(next(iter(arrays.values())))
                     line, self._rows = line + rows, self._rows + rows
                     yield arrays
                     continue
-                block = split_block(text, line, layout.separator, layout.width, used, self.name)
+                block = split_block(text, line, reading, self.name, self._is_row)
                 line += len(block.lines) if isinstance(block.lines, range) else text.count("\n")
-                if block.lines and (arrays := self._arrays(block, layout)):
+                if block.lines and (arrays := self._arrays(block)):
                     yield arrays
+        self._check_hashed_ids()
         if len(self.spoof_rows) == self._rows:
             raise ScorenormError(f"{self.name}: every trial is `spoof`. Add the bona fide trials.")
         if self.spoof_rows:
@@ -106,7 +108,8 @@ class PairFile:
         """The message for a file without labels. `remedy` says where else they can come from."""
         decisions = "".join(
             f" The column {heading!r} seems to hold a system's decisions, not the truth."
-            for heading in self.layout.decisions[:1]
+            for heading in self.reading.header
+            if names_decisions(heading, self._scored)
         )
         return (
             f"{self.name}: no column says which trials are targets.{decisions} {remedy}, or name "
@@ -120,20 +123,20 @@ class PairFile:
         """What `_arrays` gives, several times faster. None unless the block is plain and sound."""
         from scorenorm.formats.scanner import Encoder, plain_columns
 
-        layout = self.layout
-        if layout.roles.keys() - {"model", "test", "label", "score", "llr"}:
+        reading = self.reading
+        if reading.layout == MATRIX or reading.roles.keys() & {"pair", "side", "test_speaker"}:
             return None
-        if not (columns := plain_columns(text, layout.separator, layout.width)):
+        if not (columns := plain_columns(text, reading.separator, reading.width)):
             return None
         self._encoders = self._encoders or {
             "label": Encoder(self._labels, np.int8),
             "model": Encoder(self.models, np.int32),
             "test": Encoder(self.tests, np.int32),
         }
-        cells = {role: columns[column] for role, column in layout.roles.items()}
+        cells = {role: columns[column] for role, column in reading.roles.items()}
         arrays: Arrays = {}
         try:
-            for role in cells.keys() & ({"score", "llr"} if self._scored else {"llr"}):
+            for role in cells.keys() & {"score", "llr"} if self._scored else ():
                 arrays[role] = cells[role].numbers()
                 if not np.isfinite(arrays[role]).all():
                     return None
@@ -146,8 +149,38 @@ class PairFile:
             return None
         return arrays
 
-    def _arrays(self, block: Block, layout: Layout) -> Arrays:
-        cells = {role: block.columns[column] for role, column in layout.roles.items()}
+    def _is_row(self, cells: list[str]) -> bool:
+        """Whether a line that starts like `#7` is a whole trial, with an id in that place."""
+        roles = self.reading.roles
+        if len(cells) <= max(roles.values()) or len(cells) > self.reading.width or len(cells) < 2:
+            return False
+        score, label = (roles.get(role) for role in ("score", "label"))
+        if (score is not None and not NUMBER.fullmatch(cells[score])) or (
+            label is not None and label_of(cells[label]) is None
+        ):
+            return False
+        self._hashed.add(cells[0])
+        return True
+
+    def _check_hashed_ids(self) -> None:
+        advice = "To make a line a comment, put a space after its #."
+        ids = {*self.models, *self.tests} if self._hashed else set()
+        for name in sorted(self._hashed):
+            if name.lstrip("#") in ids or name not in ids:
+                raise ScorenormError(
+                    f"{self.name}: a line starts with {name!r}, which may be an id or a trial that "
+                    f"is commented out. {advice} To keep it, put quotes round its first cell."
+                )
+        if self._hashed:
+            warn(
+                f"{self.name}: lines that start with {a_few(sorted(self._hashed))} are read as trials. {advice}"
+            )
+
+    def _arrays(self, block: Block) -> Arrays:
+        reading = self.reading
+        cells = {role: block.columns[column] for role, column in reading.roles.items()}
+        if reading.layout == MATRIX:
+            block, cells = _matrix_cells(block, reading)
         arrays: Arrays = {}
         first_row, self._rows = self._rows, self._rows + len(block.lines)
         if "label" in cells:
@@ -165,19 +198,22 @@ class PairFile:
         if "side" in cells and "test" in cells:
             cells["test"] = list(map(id_with_side, cells["test"], cells["side"]))
         if "model_speaker" in cells and "label" not in cells:
-            same = map(eq, cells["model_speaker"], cells["test_speaker"])
-            arrays["label"] = np.fromiter(same, np.int8, len(block.lines))
+            names = [list(map(canonical, cells[f"{side}_speaker"])) for side in ("model", "test")]
+            arrays["label"] = np.fromiter(map(eq, *names), np.int8, len(block.lines))
             self.speakers = self.speakers or ({}, {})
-            for side, speakers in zip(("model", "test"), self.speakers, strict=True):
-                speakers.update(zip(cells[side], cells[f"{side}_speaker"], strict=True))
+            for side, speakers, own in zip(("model", "test"), self.speakers, names, strict=True):
+                speakers.update(zip(cells[side], own, strict=True))
         for role, index in (("model", self.models), ("test", self.tests)):
             if role in cells:
                 arrays[role] = _encode(cells[role], index, np.int32)
-        if "llr" in cells:
-            arrays["llr"] = self._scores(cells["llr"], block, layout.decimal_comma)
         if self._scored:
-            arrays["score"] = self._scores(cells["score"], block, layout.decimal_comma)
-            if block.unterminated and layout.roles["score"] == layout.width - 1:
+            arrays |= {
+                role: self._scores(cells[role], block) for role in {"score", "llr"} & {*cells}
+            }
+            if (
+                block.unterminated
+                and reading.roles.get("score", reading.width - 1) == reading.width - 1
+            ):
                 self._check_last_score(cells["score"], block)
         return arrays
 
@@ -209,16 +245,16 @@ class PairFile:
                 )
         return _encode(cells, self._labels, np.int8)
 
-    def _scores(self, cells: list[str], block: Block, decimal_comma: bool) -> Vector:
+    def _scores(self, cells: list[str], block: Block) -> Vector:
         try:
             scores = np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:
-            scores = np.array([_number(cell, decimal_comma) for cell in cells])
+            scores = np.array([_number(cell, self.reading.decimal_comma) for cell in cells])
         if not (finite := np.isfinite(scores)).all():
             row = int(finite.argmin())
             raise ScorenormError(
                 f"{self.name}, line {block.lines[row]}: the score {cells[row][:40]!r} is not a "
-                "plain, finite number. Correct it, or start the line with # to leave it out."
+                "plain, finite number. Correct it, or leave the line out."
             )
         return scores
 
@@ -233,6 +269,19 @@ class PairFile:
             raise ScorenormError(message)
         if others and last < np.median(others):
             warn(message)
+
+
+def _matrix_cells(block: Block, reading: Reading) -> tuple[Block, dict[str, list[str]]]:
+    """One trial per cell. An id's score on itself may be blank."""
+    trials = [
+        (line, row[0], column, cell)
+        for line, row in zip(block.lines, zip(*block.columns, strict=True), strict=True)
+        for column, cell in zip(reading.header[1:], row[1:], strict=True)
+        if column != row[0] or cell.lower() not in BLANKS
+    ]
+    lines, *columns = map(list, zip(*trials, strict=True))
+    roles = ("model", "test", "score") if "model" in reading.roles else ("test", "model", "score")
+    return block._replace(lines=lines), dict(zip(roles, columns, strict=True))
 
 
 def pair_keys(model: Indices, test: Indices) -> Indices:

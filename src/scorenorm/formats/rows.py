@@ -1,101 +1,154 @@
-"""Splits lists of millions of lines into columns, one block of lines at a time."""
+"""The tokeniser of every list and table: its separator, header, comments, quotes and cells."""
 
-import csv
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TextIO
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
 
-from scorenorm.errors import ScorenormError, warn
+from scorenorm.errors import ScorenormError
+from scorenorm.formats.cells import column_type
 
-BLOCK_CHARACTERS = 1 << 16  # small enough for a block's cells to stay in the CPU cache
-LONGEST_LINE = 100_000
-_LINE_END = "\0"
+SEPARATORS = ("\t", ";", ",", "|", None)  # None is any white space
+WORDS = "words"  # a separator too: any run of white space, commas and semicolons
+TITLE_LINES = 30
+_INSIDE_QUOTES = r'[^"]*+(?:""[^"]*+)*+'
+_COMMENT = re.compile(r"\s*#+(\s|$)")
+
+Row = tuple[int, list[str]]  # the number of its first line, and its cells
+RowTest = Callable[[list[str]], bool]
 
 
-class Block(NamedTuple):
-    lines: Sequence[int]
-    columns: list[list[str]]
-    unterminated: bool  # the last row has no line break, so it may be cut off
-
-
-def text_blocks(file: TextIO, name: str) -> Iterator[str]:
-    """Yield the text in blocks that end at a line break."""
-    while text := file.read(BLOCK_CHARACTERS):
-        rest = file.readline(LONGEST_LINE)
-        if len(rest) == LONGEST_LINE:
-            raise ScorenormError(
-                f"{name}: a line has over {LONGEST_LINE:,} characters. Give one trial per line."
-            )
-        yield text + rest
+class Header(NamedTuple):
+    line: int
+    separator: str | None
+    cells: list[str]
+    commented: bool
 
 
 def cells_of(line: str, separator: str | None) -> list[str]:
-    """Split a line, dropping empty cells at its end. A separator of None means white space."""
-    if not separator and '"' not in line:
-        return line.split()
-    if '"' in line:
-        line = (line if separator else " ".join(line.split()))[:LONGEST_LINE]
-        cells = next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
+    """Split a line, dropping empty cells at its end. A quote that encloses no cell is text."""
+    if '"' in line or separator == WORDS:
+        found = _cell_pattern(separator).findall(line.rstrip("\n"))
+        cells = [(quoted.replace('""', '"') or bare).strip() for quoted, bare in found]
+    elif separator:
+        cells = [cell.strip() for cell in line.split(separator)]
     else:
-        cells = line.split(separator)
-    cells = [cell.strip() for cell in cells]
+        return line.split()
     while cells and not cells[-1]:
         cells.pop()
     return cells
 
 
+@cache
+def _cell_pattern(separator: str | None) -> re.Pattern[str]:
+    if separator and separator != WORDS:
+        mark = re.escape(separator)
+        return re.compile(rf'(?: *"({_INSIDE_QUOTES})" *|([^{mark}]*))(?:{mark}|\Z)')
+    letter = r"[^\s,;]" if separator else r"\S"
+    return re.compile(rf'"({_INSIDE_QUOTES})"(?!{letter})|({letter}+)')
+
+
 def is_comment(line: str) -> bool:
-    return line.lstrip().startswith("#")
+    """`# text` is always a comment, but `#text` may be a row whose id starts with `#`."""
+    return "#" in line and bool(_COMMENT.match(line))
 
 
-def split_block(
-    text: str, first_line: int, separator: str | None, width: int, needed: Sequence[int], name: str
-) -> Block:
-    """Split rows of `width` cells; the `needed` columns may not be blank. Skips comments."""
-    if _LINE_END in text:
-        number = first_line + text.count("\n", 0, text.index(_LINE_END))
-        raise ScorenormError(
-            f"{name}, line {number}: zero bytes, as a crashed program leaves. Write the file again."
-        )
-    if columns := _regular_columns(text, separator, width):
-        return Block(range(first_line, first_line + len(columns[0])), columns, False)
-    numbers, rows = [], []
-    lines = text.split("\n")
-    for number, line in enumerate(lines, first_line):
-        if not (cells := cells_of(line, separator)):
+def rows_of(
+    lines: Sequence[str],
+    separator: str | None,
+    name: str,
+    *,
+    first: int = 1,
+    width: int = 0,
+    is_row: RowTest = lambda cells: len(cells) > 1,
+) -> Iterator[Row]:
+    """The rows that are not blank or comments. `is_row` judges those that start like `#text`.
+
+    `first` is the number of the first line. In a table of known `width`, a quoted cell may go on
+    over several lines.
+    """
+    end = 0
+    for start, line in enumerate(lines):
+        if start < end or is_comment(line):
             continue
-        if is_comment(line):
-            if len(cells) == width and cells[0].strip("#"):
-                warn(f"{name}: rows that start with # are comments, and were left out.")
-            continue
-        # Only a separator can leave a cell empty, which is harmless where it is not needed.
-        if len(cells) > width or len(cells) <= (max(needed) if separator else width - 1):
-            raise ScorenormError(
-                f"{name}, line {number}: expected {width} columns, but found {len(cells)} in "
-                f"{line[:100]!r}. If the file is cut off, write it again; else correct the line, "
-                "or start it with # to make it a comment."
-            )
-        if not all(cells[column] for column in needed):
-            raise ScorenormError(
-                f"{name}, line {number}: a value is missing in {line[:100]!r}. Fill it in."
-            )
-        numbers.append(number)
-        rows.append(cells + [""] * (width - len(cells)))
-    unterminated = numbers[-1:] == [first_line + len(lines) - 1]
-    return Block(numbers, [list(column) for column in zip(*rows, strict=True)], unterminated)
+        if separator and width and line.count('"') % 2:
+            end = _end_of_quote(lines, start, separator, width)
+            if not end and separator != "\t":  # Common Voice's tables quote nothing
+                raise ScorenormError(
+                    f"{name}, line {first + start}: a quote opens a cell and does not close it. "
+                    "Put quotes round the whole cell and double those inside it."
+                )
+            line = "\n".join(part.rstrip("\n") for part in lines[start:end]) or line
+        cells = cells_of(line, separator)
+        if cells and (not line.lstrip().startswith("#") or is_row(cells)):
+            yield first + start, cells
 
 
-def _regular_columns(text: str, separator: str | None, width: int) -> list[list[str]] | None:
-    """The fast path: one `split` of the whole block, if every line has `width` unquoted cells."""
-    if '"' in text or "#" in text or not text.endswith("\n"):
-        return None
-    count = text.count("\n")
-    if separator:
-        if text.count(separator) != count * (width - 1) or " " in text:
-            return None
-        text = text.replace(separator, " ")
-        if not text.replace("\n", " ").isprintable():  # a cell's own tab would split it
-            return None
-    cells = text.replace("\n", f" {_LINE_END} ").split()
-    if len(cells) != count * (width + 1) or cells[width :: width + 1].count(_LINE_END) != count:
-        return None
-    return [cells[column :: width + 1] for column in range(width)]
+def _end_of_quote(lines: Sequence[str], start: int, separator: str, width: int) -> int:
+    """The index after the row that begins at `start`; 0 if its quote is never closed."""
+    cells = _cell_pattern(separator).finditer(lines[start])
+    opening = re.compile(rf' *"{_INSIDE_QUOTES}\Z')
+    if not any(opening.match(lines[start], cell.start()) for cell in cells):
+        return start + 1
+    # Two stray quotes would join the whole rows between them.
+    if width > 2 and all(line.count(separator) >= width - 1 for line in lines[start : start + 2]):
+        return 0
+    return next((i + 1 for i in range(start + 1, len(lines)) if lines[i].count('"') % 2), 0)
+
+
+def usual_width(rows: Iterable[list[str]]) -> int:
+    counts = Counter(len(row) for row in rows if row)
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def separator_of(lines: Sequence[str], *, values: int) -> str | None:
+    """Ids may hold spaces or commas, so prefer one that sets up to `values` numbers or labels apart."""
+    sample = [line for line in lines if line.strip() and not is_comment(line)][:200]
+
+    def rank(separator: str | None) -> tuple[int, int]:
+        rows = [cells_of(line, separator) for line in sample]
+        width = usual_width(rows)
+        columns = zip(*(row for row in rows if len(row) == width > 1), strict=True)
+        apart = min(values, sum(column_type(cells) not in ("text", "side") for cells in columns))
+        return apart, min(width, 3 if apart else 2)
+
+    return max(SEPARATORS, key=rank)
+
+
+def find_header(
+    lines: Sequence[str],
+    rate: Callable[[Header], int | None],
+    separators: Sequence[str | None] = SEPARATORS,
+) -> Header | None:
+    """The first of the top lines that `rate` puts highest, and above 0. Titles may come before it.
+
+    `rate` gives None for a row of data, below which there is no header.
+    """
+    best, highest = None, 0
+    filled = (pair for pair in enumerate(lines, 1) if pair[1].strip(' \t\n,;"'))
+    for _, (number, line) in zip(range(TITLE_LINES), filled, strict=False):
+        if declared := re.fullmatch(r'"?sep=(.)"?\W*', line, re.IGNORECASE):  # as Excel writes
+            separators = [declared[1]]
+        for separator in separators:
+            cells = cells_of(line.lstrip("# "), separator)
+            if (
+                rating := rate(header := Header(number, separator, cells, is_comment(line)))
+            ) is None:
+                return best
+            if rating > highest:
+                best, highest = header, rating
+    return best
+
+
+def written_ids(models: list[str], tests: list[str]) -> tuple[str, list[str], list[str]]:
+    """A separator, and the ids as cells, such that a list of them is read back as it was meant."""
+    names = {*models, *tests}
+
+    def cell(name: str) -> str:
+        commented_out = name[:1] == "#" and (is_comment(name) or name.lstrip("#") in names)
+        needs_quotes = commented_out or name[:1] == '"' or "\t" in name
+        return '"' + name.replace('"', '""') + '"' if needs_quotes else name
+
+    gap = "\t" if re.search(r"\s", "".join(names)) else " "
+    return gap, list(map(cell, models)), list(map(cell, tests))

@@ -9,8 +9,16 @@ import numpy as np
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.columns import Match
+from scorenorm.formats.header import ratio_base
 from scorenorm.formats.ids import locate, positions
-from scorenorm.formats.pairs import PairFile, SpeakerColumns, pair_keys, require_consistent_labels
+from scorenorm.formats.layouts import MATRIX
+from scorenorm.formats.pairs import (
+    Arrays,
+    PairFile,
+    SpeakerColumns,
+    pair_keys,
+    require_consistent_labels,
+)
 
 MAX_PAIRS = 250_000_000
 # Toolkits that score in batches may round one pair's score differently in two places.
@@ -28,7 +36,8 @@ class ScoreList(NamedTuple):
     score: Vector
     label: Indices | None  # 1 target, 0 non-target, -1 misidentified
     speakers: SpeakerColumns | None = None  # if the labels come from two columns of speakers
-    llr: Vector | None = None  # if the file has them beside its scores
+    llr: Vector | None = None  # natural log-likelihood ratios, if a heading names any ratios
+    layout: str = ""
 
     def rows_in_order(self, count: int, skipped: Sequence[int] = ()) -> Indices:
         """The rows of bare scores that follow a list of `count` trials and `skipped` others."""
@@ -140,7 +149,7 @@ def read_scores(
     score, label = arrays["score"], arrays.get("label")
     keys = pair_keys(model, test)
     keys.sort()
-    roles = file.layout.roles.values()
+    roles = file.reading.roles.values()
     ids_are_speakers = len(set(roles)) < len(roles)  # and a speaker can have several models
     if not ids_are_speakers and len(repeated := keys[1:][keys[1:] == keys[:-1]]):
         keys = pair_keys(model, test)
@@ -152,7 +161,25 @@ def read_scores(
         if label is not None:
             require_consistent_labels(file, model[rows], test[rows], label[rows])
     ids = list(file.models), list(file.tests)
-    return ScoreList(file.name, *ids, model, test, score, label, file.speakers, arrays.get("llr"))
+    more = file.speakers, _llrs(file, arrays), file.reading.layout
+    return ScoreList(file.name, *ids, model, test, score, label, *more)
+
+
+def _llrs(file: PairFile, arrays: Arrays) -> Vector | None:
+    reading, role = file.reading, "llr" if "llr" in arrays else "score"
+    heading = (
+        reading.header[reading.roles[role]] if reading.header and role in reading.roles else ""
+    )
+    if (base := ratio_base(heading)) is None:
+        return None
+    if base:
+        return arrays[role] * np.log(base)
+    if (arrays[role] < 0).any():
+        raise ScorenormError(
+            f"{file.name}: the column {heading!r} has negative values, which likelihood ratios "
+            "cannot be. If they are logarithms, head it `llr` for natural ones, or `log10_lr`."
+        )
+    return np.log(np.maximum(arrays[role], np.finfo(float).tiny))
 
 
 def read_score_table(
@@ -189,10 +216,17 @@ def _grown(values: Matrix, rows: int, columns: int, name: str) -> Matrix:
 
 def _require_equal(file: PairFile, model: Indices, test: Indices, a: Vector, b: Vector) -> None:
     if len(rows := np.flatnonzero(~np.isclose(a, b, _RTOL, _ATOL))):
-        row = rows[0]
+        row, reading = rows[0], file.reading
+        others = [h for i, h in enumerate(reading.header) if h and i not in reading.roles.values()]
+        advice = "Keep one; two runs may have written to the same file."
+        if others and reading.layout != MATRIX:
+            advice += (
+                f" If another column ({a_few(others, shown=9)}) tells them apart, make a file for "
+                "each of its values, or add it to the test's id."
+            )
         raise ScorenormError(
             f"{file.name}: {file.pair(model[row], test[row])} has two scores, {a[row]:g} and "
-            f"{b[row]:g}. Keep one; two runs may have written to the same file."
+            f"{b[row]:g}. {advice}"
         )
 
 

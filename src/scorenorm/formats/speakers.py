@@ -10,16 +10,16 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError, warn
-from scorenorm.formats.enrolment import words_of
 from scorenorm.formats.names import canonical
-from scorenorm.formats.rows import cells_of, is_comment
+from scorenorm.formats.rows import TITLE_LINES, WORDS, Row, cells_of, rows_of, separator_of
 from scorenorm.formats.table import (
     BLANKS,
     SYNONYMS,
-    TITLE_LINES,
+    NoHeaderError,
     TextTable,
     parse_gender,
     read_table,
+    table_header,
 )
 from scorenorm.formats.text import joined_paths, read_lines
 
@@ -30,7 +30,6 @@ _SYNONYMS = {
     "duration": (*SYNONYMS["duration"], "speech duration"),
 }
 _COLUMNS = ("id", "speaker", "gender", "condition", "duration")
-_SEPARATORS = ("\t", ",", ";", None)
 _CHAPTER = re.compile(r"(.*\d)[-_]\d+")
 
 
@@ -92,12 +91,12 @@ def split_speakers(known: Mapping[str, UtteranceInfo]) -> str:
 def has_conditions(path: str | Path) -> bool:
     """Whether a speakers table has a column of conditions. Reads only the top of the file."""
 
+    names = {column: (column, *_SYNONYMS[column]) for column in _COLUMNS}
+
     def has_column(file: str, beside: str) -> bool:
         lines = list(islice(read_lines(file), TITLE_LINES))
         with suppress(ScorenormError):
-            return bool(
-                read_table(Path(file), (beside, "condition"), synonyms=_SYNONYMS, lines=lines)
-            )
+            return bool(table_header(Path(file), lines, names, (beside, "condition")))
         return False
 
     return all(has_column(f, "speaker") or has_column(f, "gender") for f in joined_paths(path))
@@ -114,12 +113,12 @@ def _entries(path: Path, ids: Sequence[str]) -> list[_Entry]:
         )
 
     try:
-        full = table("id", "speaker")
-    except ScorenormError as error:
+        return _from_table(table("id", "speaker"), ids)
+    except NoHeaderError as error:
         no_header = error
-    else:
-        return _from_table(full, ids)
-    rows, wanted = _split(lines), set(ids)
+    rows, wanted = list(rows_of(lines, separator_of(lines, values=0), str(path))), set(ids)
+    if sum(len(cells) == 2 for _, cells in rows) * 2 > len(rows):
+        rows = [row for row in rows if len(row[1]) == 2 or not row[1][0].startswith("#")]
     widths = Counter(len(cells) for _, cells in rows)
     two_columns = 2 * widths[2] > len(rows)
     if two_columns and len(rows) > 2 and all(_is_gender(cells[-1]) for _, cells in rows[1:]):
@@ -131,7 +130,7 @@ def _entries(path: Path, ids: Sequence[str]) -> list[_Entry]:
         spk2utt = [
             (line, name, UtteranceInfo(cells[0]))
             for line, cells in rows
-            for name in words_of(lines[line - 1])[1:]
+            for name in cells_of(lines[line - 1], WORDS)[1:]
         ]
         names = {name for _, name, _ in spk2utt}
         if len(names) == len(spk2utt) > 0 and (not wanted or names & wanted):
@@ -153,9 +152,7 @@ def _entries(path: Path, ids: Sequence[str]) -> list[_Entry]:
     return [(line, name, UtteranceInfo(speaker)) for line, (name, speaker) in rows]
 
 
-def _from_spk2gender(
-    rows: list[tuple[int, list[str]]], ids: Sequence[str], path: Path
-) -> list[_Entry]:
+def _from_spk2gender(rows: list[Row], ids: Sequence[str], path: Path) -> list[_Entry]:
     speakers = {
         cells[0]: (line, UtteranceInfo(cells[0], cells[-1][0].lower()))
         for line, cells in rows
@@ -168,15 +165,6 @@ def _from_spk2gender(
 
 def _is_gender(cell: str) -> bool:
     return cell.lower() in ("f", "m", "female", "male")
-
-
-def _split(lines: list[str]) -> list[tuple[int, list[str]]]:
-    rows = [(n, line) for n, line in enumerate(map(str.strip, lines), 1) if not is_comment(line)]
-    sample = [line for _, line in rows[:100] if line]
-    separator = next(
-        s for s in _SEPARATORS if not s or 2 * sum(s in line for line in sample) > len(sample)
-    )
-    return [(number, cells) for number, line in rows if (cells := cells_of(line, separator))]
 
 
 def _from_table(table: TextTable, ids: Sequence[str]) -> list[_Entry]:
@@ -213,8 +201,10 @@ def _key_column(table: TextTable, ids: Sequence[str]) -> tuple[int | None, bool]
         default is not None and not {*ids}.isdisjoint(r.cells["id"] for r in table.rows)
     ):
         return default, True
-    sample = ids[:: len(ids) // 200 + 1]
-    columns = [{row.values[column] for row in table.rows} for column in range(len(table.header))]
+    sample = list(map(canonical, ids[:: len(ids) // 200 + 1]))
+    columns = [
+        {canonical(row.values[column]) for row in table.rows} for column in range(len(table.header))
+    ]
     speaker = named.get("speaker")
 
     def one_per_row(column: int | None) -> bool:
@@ -235,6 +225,7 @@ def _key_column(table: TextTable, ids: Sequence[str]) -> tuple[int | None, bool]
 def _by_speaker(
     speakers: Mapping[str, tuple[int, UtteranceInfo]], ids: Sequence[str]
 ) -> Iterator[_Entry]:
+    speakers = {canonical(name): entry for name, entry in speakers.items()}
     for name in ids:
         if (speaker := _speaker_in(name, speakers)) is not None:
             yield speakers[speaker][0], name, speakers[speaker][1]
@@ -242,6 +233,7 @@ def _by_speaker(
 
 def _speaker_in(name: str, speakers: Collection[str]) -> str | None:
     """The speaker whose name starts the id, or else exactly one part of its path."""
+    name = canonical(name)
     for parts in [name], re.split(r"[/\\]", name):
         found = set()
         for part in parts:

@@ -1,6 +1,5 @@
 """Reads tables with a header, as people and spreadsheets save them. Imports no numpy."""
 
-import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,18 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError
+from scorenorm.formats.cells import BLANKS as BLANKS
+from scorenorm.formats.rows import Header, find_header, rows_of
 from scorenorm.formats.text import read_lines
 
-WHITESPACE = " "
-SEPARATORS = ("\t", ",", ";", "|", WHITESPACE)
-TITLE_LINES = 30
 MAX_SECONDS = 1e15  # far beyond any recording, and safe to multiply
 TIMES = ("start", "end", "duration")
 MILLISECONDS = "ms|msecs?|millis|milliseconds?"
 OTHER_UNITS = "m|mins?|minutes?|h|hrs?|hours?|samples?|frames?|cs|centiseconds?|[uµμn]s"
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[,.]\d{3}")
-_QUOTED = re.compile(r'"(?:[^"]|"")*+" *')
-BLANKS = frozenset({"", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "unknown"})
 GENDERS = {
     **dict.fromkeys(["f", "female", "w", "woman", "women", "adult_female"], "f"),
     **dict.fromkeys(["m", "male", "man", "men", "adult_male"], "m"),
@@ -87,10 +83,13 @@ class TableRow(NamedTuple):
     values: list[str]  # all cells, in the header's order
 
 
+class NoHeaderError(ScorenormError):
+    """No line names the required columns."""
+
+
 @dataclass(frozen=True)
 class TextTable:
     path: Path
-    separator: str
     columns: dict[str, str]  # the wanted columns that it has, with the header's spelling
     ignored: list[str]  # the header's other names
     rows: list[TableRow]
@@ -141,25 +140,29 @@ def read_table(
     """
     lines = list(read_lines(path)) if lines is None else lines
     names = {column: (column, *synonyms.get(column, ())) for column in (*required, *optional)}
-    top, separator, header, positions = _find_header(path, lines, names, required)
-    rows = []
-    for number, cells in _split_rows(path, lines, top + 1, separator, len(header)):
-        if not any(cells) or cells == header or (cells[0].startswith("#") and not any(cells[1:])):
-            continue
-        if ragged and separator in (WHITESPACE, "|"):
-            cells[len(header) - 1 :] = [separator.join(cells[len(header) - 1 :])]
+    (top, separator, header, _), positions = table_header(path, lines, names, required)
+    if separator:  # the last columns may have no name
+        header += [""] * len(re.findall(rf"[{separator}](?=[{separator}\s]*$)", lines[top - 1]))
+    rows, width = [], len(header)
+    for number, cells in rows_of(lines[top:], separator, str(path), first=top + 1, width=width):
+        if ragged and separator in (None, "|"):
+            cells[width - 1 :] = [(separator or " ").join(cells[width - 1 :])]
         # In a table separated by spaces, a missing cell would shift the later ones.
-        if any(cells[len(header) :]) or (separator == WHITESPACE and len(cells) < len(header)):
+        if len(cells) > width or (len(cells) < width and not separator):
             raise ScorenormError(
-                f"{path}, line {number}: {len(cells)} cells, but the header has {len(header)}. "
-                f"Give each column one cell, and put quotes round a cell that holds {separator!r}."
+                f"{path}, line {number}: {len(cells)} cells, but the header has {width}. Give each "
+                f"column one cell, and put quotes round a cell that holds {separator or ' '!r}."
             )
-        cells += [""] * (len(header) - len(cells))
+        cells += [""] * (width - len(cells))
         wanted = {name: cells[positions[name]] if name in positions else "" for name in names}
-        rows.append(TableRow(number, wanted, cells))
+        rows += [TableRow(number, wanted, cells)] * (cells != header)
+    if not rows:
+        raise ScorenormError(
+            f"{path}: it has a header but no rows. Check the step that should have written it."
+        )
     columns = {column: header[index] for column, index in positions.items()}
     ignored = [name for name in header if name and name not in columns.values()]
-    return TextTable(path, separator, columns, ignored, rows, header)
+    return TextTable(path, columns, ignored, rows, header)
 
 
 def _normalised_name(name: str) -> str:
@@ -167,90 +170,35 @@ def _normalised_name(name: str) -> str:
     return re.sub(r"[\W_]", "", re.sub(unit, "", name.lower()))
 
 
-def _find_header(
+def table_header(
     path: Path, lines: list[str], names: Mapping[str, Sequence[str]], required: Sequence[str]
-) -> tuple[int, str, list[str], dict[str, int]]:
-    """The header's index, the separator, the header's cells and where each column is."""
-    non_empty = [i for i, line in enumerate(lines) if line.strip(' \t\n,;"')][:TITLE_LINES]
-    if not non_empty:
+) -> tuple[Header, dict[str, int]]:
+    """The header, and the place of each column that it has by one of its `names`."""
+    spellings = {column: list(map(_normalised_name, own)) for column, own in names.items()}
+
+    def places(header: Header) -> dict[str, int]:
+        plain = list(map(_normalised_name, header.cells[:1000]))
+        found = {c: [plain.index(n) for n in own if n in plain] for c, own in spellings.items()}
+        return {column: at[0] for column, at in found.items() if at}
+
+    def rate(header: Header) -> int:
+        found = places(header)
+        is_prose = header.commented and not header.separator and len(found) < len(header.cells)
+        return 1 + (0 if is_prose else len(found.keys() & required))
+
+    if not (header := find_header(lines, rate)):
         raise ScorenormError(f"{path}: the table is empty.")
-    declared = re.fullmatch(r'"?sep=(.)"?\W*', lines[non_empty[0]], re.IGNORECASE)
-    closest: tuple[int, list[str]] = (non_empty[0], list(required))
-    for index in non_empty:
-        for separator in (declared[1],) if declared else SEPARATORS:
-            try:
-                _, header = next(_split_rows(path, [lines[index]], 0, separator))
-            except ScorenormError:
-                continue
-            plain = [_normalised_name(name) for name in header]
-            positions = {}
-            for column, spellings in names.items():
-                if found := [name for name in map(_normalised_name, spellings) if name in plain]:
-                    positions[column] = plain.index(found[0])
-            missing = [column for column in required if column not in positions]
-            if not missing:
-                for column, place in positions.items():
-                    if plain.count(plain[place]) > 1:
-                        raise ScorenormError(
-                            f"{path}, line {index + 1}: two columns are named `{column}`. "
-                            "Rename or remove one."
-                        )
-                return index, separator, header, positions
-            if len(missing) < len(closest[1]):
-                closest = (index, missing)
-    index, missing = closest
-    raise ScorenormError(
-        f"{path}, line {index + 1}: no column named `{'` or `'.join(missing)}` in "
-        f"{lines[index].strip()[:100]!r}. The table needs a header that names "
-        f"`{'` and `'.join(required)}`."
-    )
-
-
-def _split_rows(
-    path: Path, lines: list[str], first: int, separator: str, width: int = 0
-) -> Iterator[tuple[int, list[str]]]:
-    """The stripped cells of each record from index `first` on, with the line where it starts."""
-    number = first + 1
-    try:
-        if separator == WHITESPACE:
-            for number, line in enumerate(lines[first:], first + 1):
-                yield number, [a or b for a, b in re.findall(r'"([^"]*)"|(\S+)', line)]
-            return
-        # Spaces after a closing quote are harmless; a quote that never closes swallows rows.
-        padding = re.compile(f'("(?:[^"]|"")*+") +(?={re.escape(separator)}|$)|("(?:[^"]|"")*+")')
-        rest = _escape_stray_quotes(lines[first:], width) if separator == "\t" else lines[first:]
-        tidy = (padding.sub(r"\1\2", line) if '" ' in line else line for line in rest)
-        reader = csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=True)
-        for cells in reader:
-            spanned = lines[number - 1 : first + reader.line_num]
-            if len(spanned) > 1 and width > 2 and _are_rows(spanned, cells, separator, width):
-                raise csv.Error
-            yield number, [cell.strip() for cell in cells]
-            number = first + reader.line_num + 1
-    except csv.Error:
-        raise ScorenormError(
-            f"{path}, line {number}: a quote opens a cell and does not close it. Put quotes round "
-            "the whole cell and double those inside it."
-        ) from None
-
-
-def _escape_stray_quotes(lines: list[str], width: int) -> Iterator[str]:
-    """Tab-separated files, such as Common Voice's, often quote nothing: a `"` is then text."""
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        if '"' in line and width > 2 and line.count("\t") == width - 1:
-            cells = line.rstrip("\r\n").split("\t")
-            stray = [cell[:1] == '"' and not _QUOTED.fullmatch(cell) for cell in cells]
-            # A last cell that is left open may really continue on the next line.
-            if following and "\t" not in following and cells[-1].count('"') % 2:
-                stray[-1] = False
-            escaped = ('"' + cell.replace('"', '""') + '"' for cell in cells)
-            line = "\t".join(e if s else c for c, e, s in zip(cells, escaped, stray, strict=True))
-            line += "\n"
-        yield line
-
-
-def _are_rows(lines: list[str], cells: list[str], separator: str, width: int) -> bool:
-    """Whether a record of several lines is really several rows, which two stray quotes joined."""
-    if separator == "\t":
-        return any("\t" in cell and "\n" in cell for cell in cells)
-    return all(line.count(separator) >= width - 1 for line in lines if line.strip())
+    if rate(header) <= len(required):
+        missing = [column for column in required if column not in places(header)] or required
+        raise NoHeaderError(
+            f"{path}, line {header.line}: no column named `{'` or `'.join(missing)}` in "
+            f"{lines[header.line - 1].strip()[:100]!r}. The table needs a header that names "
+            f"`{'` and `'.join(required)}`."
+        )
+    plain = list(map(_normalised_name, header.cells))
+    for column, place in places(header).items():
+        if plain.count(plain[place]) > 1:
+            raise ScorenormError(
+                f"{path}, line {header.line}: two columns are named `{column}`. Rename or remove one."
+            )
+    return header, places(header)

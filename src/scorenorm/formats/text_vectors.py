@@ -12,7 +12,7 @@ from scorenorm.arrays import Matrix
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.cells import NUMBER, column_type, counts_rows
 from scorenorm.formats.header import NAMES_AUDIO, describes
-from scorenorm.formats.rows import cells_of, is_comment
+from scorenorm.formats.rows import cells_of, is_comment, separator_of
 from scorenorm.formats.table import numbered_lines
 
 _SAMPLE_LINES = 100
@@ -25,7 +25,7 @@ def read_text_vectors(path: Path) -> tuple[list[str] | None, Matrix]:
     if not (top := list(islice(lines, _SAMPLE_LINES))):
         return [], np.empty((0, 0), np.float32)
     before, listed, after = _list_in(top[-1][1])
-    separator = _separator(before + after)
+    separator = separator_of([before + "0.5" * bool(listed) + after], values=_MAX_COLUMNS)
     sample = [_cells(line, separator) for _, line in top]
     header = sample.pop(0) if len(sample) > 1 and _is_header(sample[0]) else []
     if (width := len(sample[0])) > _MAX_COLUMNS:
@@ -76,7 +76,7 @@ def _records(path: Path) -> Iterator[tuple[int, str]]:
     """Each line, joined to the next ones while a `[` is open: numpy wraps a long array."""
     lines = numbered_lines(path, strip="\n")
     for number, line in lines:
-        if is_comment(line):
+        if is_comment(line) or (line.lstrip().startswith("#") and not re.search(r"\d[.,]\d", line)):
             continue
         parts = [line]
         if line.count("[") > line.count("]"):
@@ -101,13 +101,6 @@ def _list_in(line: str) -> tuple[str, list[str], str]:
                 return before + mark, numbers, ""
             break
     return line, [], ""
-
-
-def _separator(line: str) -> str | None:
-    """The most frequent one. A comma marks decimals if another is about as frequent."""
-    counts = {mark: len(re.findall(f"[^,]{mark}", line)) for mark in "\t; ,"}
-    best = max(counts, key=lambda mark: (counts[mark] - (mark == ","), counts[mark] > 0))
-    return best if counts[best] and best != " " else None
 
 
 def _cells(line: str, separator: str | None) -> list[str]:

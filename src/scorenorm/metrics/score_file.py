@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.columns import UnclearColumnsError
 from scorenorm.formats.enrolment import read_enrolment
 from scorenorm.formats.ids import locate, positions
-from scorenorm.formats.names import canonical
+from scorenorm.formats.layouts import APPLY, MATRIX
+from scorenorm.formats.names import canonical, refuse_near_misses
 from scorenorm.formats.pairs import matching, pair_keys
 from scorenorm.formats.scores import ScoreList, read_scores
 from scorenorm.formats.text import joined_paths
@@ -28,7 +30,7 @@ class LabelledScores(NamedTuple):
     score: Vector
     label: Indices
     sides: tuple[Side, Side] | None = None  # models and tests, if their speakers gave the labels
-    llr: Vector | None = None  # if the file has them beside its scores
+    llr: Vector | None = None  # natural log-likelihood ratios, if the file names any ratios
 
 
 def labelled_scores(
@@ -59,7 +61,7 @@ def labelled_scores(
     ):
         # Only a test can be in one row each, so the file lists `test score winner`.
         ids, rows = (scores.test_ids, scores.model_ids), (scores.test, scores.model)
-        scores = ScoreList(scores.name, *ids, *rows, scores.score, scores.label)
+        scores = ScoreList(scores.name, *ids, *rows, scores.score, scores.label, llr=scores.llr)
     if len(scores.score) > 4 and all(
         np.isin(s, (-1, 0, 1)).all() for s in (scores.score[:99], scores.score)
     ):
@@ -77,6 +79,8 @@ def labelled_scores(
             place = f"{scores.name}, labelled by {speakers}"
             listed.require_both_classes(found.label != NONTARGET, place)
         return found
+    if scores.speakers and not exact_names:
+        refuse_near_misses({scores.name: chain(*(side.values() for side in scores.speakers))})
     if one_class and len(np.unique(scores.label != NONTARGET)) == 1:
         return LabelledScores(scores.name, trials, scores.score, scores.label, llr=scores.llr)
     listed.require_both_classes(scores.label != NONTARGET, scores.name)
@@ -176,12 +180,16 @@ def _labelled_by_speakers(
         trials = trials._replace(model_ids=[*trials.model_ids, *never])
     if enrolment:
         utterances = listed.enrolment_in(utterances, trials.model_ids, enrolment, exact_names)
-    watchlist = winners_only and scores.llr is not None  # of a bundle, which names its speakers
+    watchlist = winners_only and scores.layout == APPLY  # a bundle names its speakers
     models, tests = listed.sides_from_labels(
         trials, None, utterances, speakers, named_by_speaker=watchlist, exact_names=exact_names
     )
     same = listed.same_speaker(trials, models, tests)
     label: Indices = same.astype(np.int8)
+    if scores.layout == MATRIX and not open_set:
+        rows = _distinct_pairs(scores, same)
+        trials = trials._replace(model=trials.model[rows], test=trials.test[rows])
+        scores, label = scores._replace(score=scores.score[rows]), label[rows]
     fewer, more = sorted(map(len, (trials.model_ids, trials.test_ids)))
     if winners_only:
         enrolled = positions(tests.speakers, models.speakers) >= 0
@@ -198,6 +206,19 @@ def _labelled_by_speakers(
         )
     listed.warn_of_self_trials(trials, scores.name)
     return LabelledScores(scores.name, trials, scores.score, label, (models, tests), scores.llr)
+
+
+def _distinct_pairs(matrix: ScoreList, target: Mask) -> Mask:
+    """Of utterances against utterances: none against itself, and a symmetric pair only once."""
+    model = positions(matrix.model_ids, matrix.test_ids)[matrix.model]  # numbered as the tests
+    if not (target & (model != matrix.test)).any():  # then the ids name speakers
+        return np.ones(len(target), bool)
+    if {*matrix.model_ids} == {*matrix.test_ids}:
+        square = np.zeros((len(matrix.test_ids),) * 2)
+        square[model, matrix.test] = matrix.score
+        if np.allclose(square, square.T, 1e-5, 2e-5):
+            return model < matrix.test
+    return model != matrix.test
 
 
 def _open_set_labels(right: Mask, enrolled: Mask) -> Indices:
