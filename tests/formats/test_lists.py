@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.formats.enrolment import read_enrolment
+from scorenorm.formats.rows import written_ids
 from scorenorm.formats.scores import read_score_table, read_scores
 from scorenorm.formats.speakers import UtteranceInfo, read_speakers
 from scorenorm.formats.trials import read_trials
@@ -173,9 +174,31 @@ def test_line_numbers_hold_across_blocks():
         read(read_scores, "\n".join(lines) + "\n")
 
 
-def test_a_row_that_is_commented_out_is_mentioned():
-    with pytest.warns(ScorenormWarning, match="start with #"):
-        assert read(read_trials, "x y target\n#c d target\n").model_ids == ["x"]
+def test_a_hash_starts_a_comment_unless_it_starts_an_id():
+    text = "#scores of run 3\n# m t 0.1 target\nm t 0.5 target\n#7 t 0.25 nontarget\n#the end\n"
+    with pytest.warns(ScorenormWarning, match="'#7' are read as trials"):
+        scores = read(read_scores, text)
+    assert rows_of(scores, scores.score) == [("m", "t", 0.5), ("#7", "t", 0.25)]
+    assert read(read_trials, "1 m t\n#0 m u\n0 m v\n").test_ids == ["t", "v"]
+    assert list(read(read_speakers, "#my own list\n# a b\n#7 ann\nu bob\nv bob\n")) == [
+        "#7",
+        "u",
+        "v",
+    ]
+    assert read(read_enrolment, "# model and audio\n#7 u v\n") == {"#7": ["u", "v"]}
+
+
+def test_a_trial_that_may_be_commented_out_is_not_guessed():
+    with pytest.raises(ScorenormError, match="'#m', which may be an id or a trial"):
+        read(read_trials, "m t target\n#m u target\n")
+
+
+@pytest.mark.filterwarnings("ignore::scorenorm.errors.ScorenormWarning")
+@given(st.lists(st.text('#" \t,x7').map("{}x".format).map(str.strip), min_size=1, unique=True))
+def test_written_ids_are_read_back(names):
+    gap, models, tests = written_ids(names, ["t#1"])
+    text = "".join(f"{model}{gap}{tests[0]}{gap}0.5{gap}target\n" for model in models)
+    assert read(read_scores, text).model_ids == names
 
 
 @given(st.permutations(range(35)))

@@ -152,7 +152,7 @@ def _matrix(rows: list[Row], named: list[str | None], separator: str | None) -> 
 def _column_types(header: list[str], values: list[list[str]], scored: bool) -> list[str]:
     types = list(map(column_type, values))
     texts = [column for column, found in enumerate(types) if found == "text"]
-    if len(texts) == 1 and all(cell.count("*") == 1 for cell in values[texts[0]]):
+    if len(texts) == 1 and all(cell.count("*") == 1 for cell in values[texts[0]][:200]):
         types[texts[0]] = "pair"  # ESPnet's `model*test`
     # A column of 0 alone may be the first of many numbered models, beside numbered tests.
     numbered = not texts and any(len({*v}) == 1 for v in values if column_type(v[:1]) == "binary")
@@ -223,6 +223,8 @@ def _checked(
     option: str,
 ) -> Roles:
     """Check a reading against the other columns, and add one of likelihood ratios."""
+    if "model" not in roles:  # a lone id names the trial, and is not needed
+        roles.pop("test", None)
     numberings = [cells for cells, found in zip(values, types, strict=True) if found == "index"]
     if roles.keys() == {"score"} and not all(map(counts_rows, numberings)):
         raise ScorenormError(

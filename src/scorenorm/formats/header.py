@@ -65,6 +65,7 @@ ROW_NUMBER = re.compile(
 _DETAIL = re.compile(
     r"(same|cross)?(gender|sex|lang(uage)?|cond(ition)?|channel|device|room|phrase|nationality)s?"
     r"|age|dur(ation)?|len(gth)?|seconds|frames|snr|quality|fold|split|threshold|time(stamp)?"
+    r"|(note|remark|comment)s?"
 )
 
 
@@ -172,7 +173,7 @@ def _differs_from_data(cells: list[str], rows: list[list[str]]) -> bool:
             return False
     labels = [cell for cell, column in values if _could_be_label(cell, column)]
     words = len(values) - len(labels)
-    if words > 1 or (words and any(map(role_named, labels))) or not ids:
+    if words > 1 or (words and any(map(role_named, cells))) or not ids:
         return words > 0 and not any(cell in column for cell, column in ids)
     # As in `a,b,target`, plain words above ids of another pattern are names too.
     wordy = len(ids) > 1 < len(rows) and all(label_of(cell) == 1 for cell in labels)

@@ -44,16 +44,17 @@ class AnyOrder(NamedTuple):
     ids: tuple[str, ...] = ("model", "test")
     id_types: tuple[str, ...] = _ID_TYPES
     spare: tuple[str, ...] = ()  # the types of column that may be left over
+    needs_label: bool = False
 
     def readings(self, types: list[str], known: Roles, scored: bool) -> list[Roles]:
         def free(*wanted: str) -> list[int]:
             return [i for i, t in enumerate(types) if t in wanted and i not in known.values()]
 
-        if (known.keys() & {"model", "test"}) - {*self.ids} or not (scored or self.ids):
+        if len(self.ids) < 2 and known.keys() - {"score", "label", *self.ids}:
             return []
         missing = [role for role in self.ids if role not in known]
         worded = free("label") or free("boolean")
-        if not missing and self.ids and ("score" if scored else "label") in known:
+        if not missing and len(self.ids) == 2 and ("score" if scored else "label") in known:
             return [{"label": worded[0]} | known if len(worded) == 1 else known]
         texts = free(*{"text", "detail", "remark"}.difference(self.spare))
         scores: Sequence[int | None] = [None]
@@ -64,7 +65,8 @@ class AnyOrder(NamedTuple):
             scores = free("real") or free(*whole)
         if "label" not in known:
             # True and False may be the system's decisions, so they do not outrank 1 and 0.
-            labels = free("label") or [*free("boolean", "binary"), *[None] * (not worded)]
+            labels = free("label") or free("boolean", "binary")
+            labels = labels if worded or self.needs_label else [*labels, None]
         candidates = free(*{*_ID_TYPES, *self.id_types, "pair"}.difference(self.spare))
         if self.ids and not missing:
             candidates = [i for i in candidates if i not in texts]
@@ -87,6 +89,7 @@ LAYOUTS = (
     Fixed("WeSpeaker, normalised", "model test score label number number number number"),
     Fixed("NIST key", "model test side label"),
     Fixed("NIST output", "model test side score"),
+    Fixed("NIST output, with labels", "model test side score label"),
     Fixed("RedDots", "model test label flag flag flag"),
     AnyOrder("ESPnet", ("pair",), ("pair",)),
     AnyOrder("Kaldi, VoxCeleb, SpeechBrain"),
@@ -97,7 +100,7 @@ LAYOUTS = (
     AnyOrder("compute-eer, with genders", (), spare=("detail",)),
     AnyOrder("numbered ids", id_types=(*_ID_TYPES, "index"), spare=("detail",)),
     AnyOrder("with remarks", spare=("detail", "remark")),
-    AnyOrder("named trials", ("test",), ("text",), spare=("detail",)),
+    AnyOrder("named trials", ("test",), ("text",), spare=("detail",), needs_label=True),
 )
 
 
@@ -115,12 +118,7 @@ def fitting_layout(
         found = [
             with_usable_tests(roles, values) for roles in layout.readings(types, known, scored)
         ]
-        if layout.name == "named trials":  # the score and the label are enough without the name
-            found = [
-                {r: roles[r] for r in ("score", "label")}
-                for roles in found
-                if scored and "label" in roles and "real" in types
-            ]
+        found = [roles for roles in found if scored or roles.keys() & {"model", "pair"}]
         if found := [roles for roles in found if _speakers_fit(roles, values, headed=bool(known))]:
             return layout.name, found
     return "", []

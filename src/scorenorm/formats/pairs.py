@@ -171,10 +171,8 @@ class PairFile:
                     f"{self.name}: a line starts with {name!r}, which may be an id or a trial that "
                     f"is commented out. {advice} To keep it, put quotes round its first cell."
                 )
-        if self._hashed:
-            warn(
-                f"{self.name}: lines that start with {a_few(sorted(self._hashed))} are read as trials. {advice}"
-            )
+        if names := a_few(sorted(self._hashed)):
+            warn(f"{self.name}: lines that start with {names} are read as trials. {advice}")
 
     def _arrays(self, block: Block) -> Arrays:
         reading = self.reading

@@ -103,7 +103,7 @@ def usual_width(rows: Iterable[list[str]]) -> int:
 
 
 def separator_of(lines: Sequence[str], *, values: int) -> str | None:
-    """Ids may hold spaces or commas, so prefer one that sets up to `values` numbers or labels apart."""
+    """Ids may hold spaces or commas, so prefer one that isolates up to `values` values."""
     sample = [line for line in lines if line.strip() and not is_comment(line)][:200]
 
     def rank(separator: str | None) -> tuple[int, int]:

@@ -199,6 +199,7 @@ def table_header(
     for column, place in places(header).items():
         if plain.count(plain[place]) > 1:
             raise ScorenormError(
-                f"{path}, line {header.line}: two columns are named `{column}`. Rename or remove one."
+                f"{path}, line {header.line}: two columns are named `{column}`. "
+                "Rename or remove one."
             )
     return header, places(header)
