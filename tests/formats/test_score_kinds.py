@@ -34,7 +34,8 @@ def evaluated(options):
 
 @pytest.mark.parametrize("header", ["", "model,test,score,label\n", "left,right,sim,kind\n"])
 @pytest.mark.parametrize(
-    "words", ["Y N N", "t f f", "ss ds ds", "TC TW IC", "target-correct target-wrong impostor_wrong"]
+    "words",
+    ["Y N N", "t f f", "ss ds ds", "TC TW IC", "target-correct target-wrong impostor_wrong"],
 )
 def test_short_labels_and_wrong_phrases(header, words):
     rows = "".join(f"m1,u{n},0.{n + 1},{word}\n" for n, word in enumerate(words.split()))
@@ -60,7 +61,10 @@ def test_genders_are_not_labels():
 @pytest.mark.parametrize(
     ("heading", "written"),
     [
-        *((name, math.log10) for name in ("log10_LR", "log10(LR)", "LLR10", "log10 likelihood ratio")),
+        *(
+            (name, math.log10)
+            for name in ("log10_LR", "log10(LR)", "LLR10", "log10 likelihood ratio")
+        ),
         ("log2_lr", math.log2),
         *((name, math.log) for name in ("llr", "ln(LR)")),
         *((name, float) for name in ("LR", "likelihood_ratio")),
@@ -94,7 +98,12 @@ def test_bobs_tests_may_share_one_label(header):
 
 
 def test_utterances_against_themselves_are_not_taken_for_bobs_speakers():
-    assert read_scores(saved("u u eval 1.0\nu v eval 0.5\nv v eval 1.0\n"), columns="model,test,-,score").label is None
+    assert (
+        read_scores(
+            saved("u u eval 1.0\nu v eval 0.5\nv v eval 1.0\n"), columns="model,test,-,score"
+        ).label
+        is None
+    )
     with pytest.raises(ScorenormError, match="Name their roles"):
         read_scores("file")
 
@@ -106,7 +115,9 @@ def test_a_matrix_holds_a_score_for_each_row_and_column(corner):
     assert read_scores("file", columns="test,model,score").test_ids == ["ann", "bob"]
 
 
-@pytest.mark.parametrize(("diagonal", "mirror", "counts"), [("9.5", 0.5, (1, 2)), ("", 0.75, (2, 4))])
+@pytest.mark.parametrize(
+    ("diagonal", "mirror", "counts"), [("9.5", 0.5, (1, 2)), ("", 0.75, (2, 4))]
+)
 def test_all_against_all_leaves_out_the_diagonal_and_mirrored_pairs(diagonal, mirror, counts):
     saved(f",u,v,w\nu,{diagonal},0.5,1.5\nv,{mirror},{diagonal},2.5\nw,1.5,2.5,{diagonal}\n")
     saved("u ann\nv ann\nw bob\n", "utt2spk")
@@ -146,8 +157,8 @@ def test_a_file_with_only_a_header_is_refused(reader, header):
 @pytest.mark.parametrize("line", ["file --speakers utt2spk", "bob"])
 def test_near_misses_stop_where_speakers_give_the_labels(line):
     saved("m u 2.5\nm v 1.5\nm w 0.5\n")
-    saved("m 1272\nu 1272\nv 1272.0\nw 84\n", "utt2spk")
-    saved("1272 1272 u 2.5\n1272 1272.0 v 1.5\n1272 84 w 0.5\n", "bob")
-    with pytest.raises(ScorenormError, match=r"'1272\.0' is spelt almost like '1272'"):
+    saved("m 1272\nu 1272\nv 01272\nw 84\n", "utt2spk")
+    saved("1272 1272 u 2.5\n1272 01272 v 1.5\n1272 84 w 0.5\n", "bob")
+    with pytest.raises(ScorenormError, match=r"'01272' is spelt almost like '1272'"):
         evaluated(line)
     assert evaluated(f"{line} --exact-names")["n_target"] == 1

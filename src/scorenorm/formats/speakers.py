@@ -135,9 +135,9 @@ def _entries(path: Path, ids: Sequence[str]) -> list[_Entry]:
         names = {name for _, name, _ in spk2utt}
         if len(names) == len(spk2utt) > 0 and (not wanted or names & wanted):
             return spk2utt
-    if wanted and not ids_come_first:
+    if (wanted and not ids_come_first) or len(rows) == 1:
         for required in ("id", "gender"), ("speaker",), ("gender",):
-            with suppress(ScorenormError):
+            with suppress(NoHeaderError):
                 if entries := _from_table(table(*required), ids):
                     return entries
     if not two_columns:
