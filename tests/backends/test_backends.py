@@ -222,7 +222,7 @@ def test_a_transform_may_have_an_offset_or_not(files):
         ({"lda": "2 0\n0"}, "rows differ in length"),
         ({"lda": "2 nan\n0 2"}, "NaN"),
         ({"plda": "<Plda> [ 0 ] [ 1 ] [ -1 ] </Plda>"}, "variance is negative"),
-        ({"plda": "<Plda> [ 0 0 ] [ 1 0"}, "byte 14: expected an uncompressed matrix"),
+        ({"plda": "<Plda> [ 0 0 ] [ 1 0"}, "byte 14: expected a Kaldi vector or matrix"),
         ({"plda": "\0B<Plda> DV \4zzzz"}, "cut off"),
         ({"plda": ""}, "expected <Plda>"),
     ],

@@ -83,7 +83,7 @@ def test_paths_from_another_machine(csv, root, written, warnings):
         (",start,stop,duration\ncall.sph,a,0,48000,3", "not in samples"),
         (",role\ncall.sph,a,unknown", "line 2: 'unknown' is not a role"),
         (",gender\na/1.wav,a,f\nb/1.flac,a,m", "'a' is f in 'a/1.wav' but m in 'b/1.flac'"),
-        ("\n", "no speech found"),
+        ("\n", "a header but no rows"),
     ],
 )
 def test_a_csv_fault_is_located(csv, text, message):
@@ -124,6 +124,8 @@ def test_a_quoted_cell_may_span_lines_but_not_rows(csv, separator):
     swallowing = 'path,speaker,text\na/1.wav,a,"one\nb/1.flac,b,two"\n'
     if separator == "\t":  # an editor has stripped the tabs of the empty last column
         swallowing = swallowing.replace("text", "text,age").replace(",", "\t")
+        assert [row.text for row in csv(swallowing).utterances] == ['"one', 'two"']
+        return
     with pytest.raises(ScorenormError, match="line 2: a quote opens"):
         csv(swallowing)
 

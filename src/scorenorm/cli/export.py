@@ -27,7 +27,7 @@ def export(
     """Print the scores behind one row of eer.csv, as `model test score label`.
 
     For an open set there is one line per test: its winning model, and the label target, nontarget
-    or misidentified. Fields are separated by tabs if an id holds a space.
+    or misidentified. Fields are separated by tabs if an id holds a space or a comma.
 
     \b
       scorenorm export results broadcast gmm ucn 5 > scores.txt

@@ -92,7 +92,8 @@ def _end_of_quote(lines: Sequence[str], start: int, separator: str, width: int) 
     if not any(opening.match(lines[start], cell.start()) for cell in cells):
         return start + 1
     # Two stray quotes would join the whole rows between them.
-    if width > 2 and all(line.count(separator) >= width - 1 for line in lines[start : start + 2]):
+    fewest = 1 if separator == "\t" else width - 1
+    if width > 2 and all(line.count(separator) >= fewest for line in lines[start : start + 2]):
         return 0
     return next((i + 1 for i in range(start + 1, len(lines)) if lines[i].count('"') % 2), 0)
 
@@ -150,5 +151,5 @@ def written_ids(models: list[str], tests: list[str]) -> tuple[str, list[str], li
         needs_quotes = commented_out or name[:1] == '"' or "\t" in name
         return '"' + name.replace('"', '""') + '"' if needs_quotes else name
 
-    gap = "\t" if re.search(r"\s", "".join(names)) else " "
+    gap = "\t" if re.search(r"[\s,;|]", "".join(names)) else " "
     return gap, list(map(cell, models)), list(map(cell, tests))

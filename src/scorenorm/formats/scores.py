@@ -161,8 +161,8 @@ def read_scores(
         if label is not None:
             require_consistent_labels(file, model[rows], test[rows], label[rows])
     ids = list(file.models), list(file.tests)
-    more = file.speakers, _llrs(file, arrays), file.reading.layout
-    return ScoreList(file.name, *ids, model, test, score, label, *more)
+    llr, layout = _llrs(file, arrays), file.reading.layout
+    return ScoreList(file.name, *ids, model, test, score, label, file.speakers, llr, layout)
 
 
 def _llrs(file: PairFile, arrays: Arrays) -> Vector | None:

@@ -84,7 +84,7 @@ class TableRow(NamedTuple):
 
 
 class NoHeaderError(ScorenormError):
-    """No line names the required columns."""
+    """No line names each of the required columns once."""
 
 
 @dataclass(frozen=True)
@@ -198,7 +198,7 @@ def table_header(
     plain = list(map(_normalised_name, header.cells))
     for column, place in places(header).items():
         if plain.count(plain[place]) > 1:
-            raise ScorenormError(
+            raise NoHeaderError(
                 f"{path}, line {header.line}: two columns are named `{column}`. "
                 "Rename or remove one."
             )
