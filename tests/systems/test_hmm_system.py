@@ -1,9 +1,11 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
+from phone_models import random_models, random_words, speak
 
 from scorenorm.errors import ScorenormError
 from scorenorm.metrics.detection import eer
@@ -12,7 +14,8 @@ from scorenorm.norms.phonetic import phone_profile
 from scorenorm.pipeline.config.check import check_config
 from scorenorm.pipeline.plan.workflow import plan_workflow
 from scorenorm.protocols.segments import load_segments
-from scorenorm.scores import Decisions, RawScores
+from scorenorm.scores import Decisions, Pairs, RawScores
+from scorenorm.systems.hmm.system import Hmms, Spoken
 
 from builders import csv_corpus, synthetic_corpus
 from running import read_rows, run_config
@@ -87,6 +90,27 @@ def test_digital_silence_gives_finite_scores_and_is_named(folder, tmp_path, adap
         ).all()
     named = " ".join(note.reason for note in raw.notes if "digital silence" in note.reason)
     assert f"'enroll/{files[0].parts[-3]}/" in named and f"'verify/{files[0].parts[-3]}/" in named
+
+
+def test_the_system_enrols_and_scores_a_batch_as_each_trial_alone():
+    rng = np.random.default_rng(0)
+    phones, texts = random_models(rng), {str(n): random_words(rng) for n in range(9)}
+    voices = [replace(phones, means=phones.means + shift) for shift in rng.normal(size=(5, 3))]
+
+    def said(voice, text):
+        return Spoken(text, speak(rng, voices[voice], texts[text])[0].frames, text)
+
+    system = Hmms(phones, {"adaptation": "mllr"}, texts.get)
+    models = [system.enrol([said(voice, text) for text in "012345"]) for voice in range(5)]
+    system = replace(system, models=models, members=3)
+    tests, pairs = [said(3, "6"), said(4, "7")], Pairs(*np.array([[1, 0, 1, 0], [1, 0, 0, 1]]))
+    raw = system.score(tests, pairs)
+    assert raw.decisions.score[:2].min() > raw.decisions.score[2:].max()
+    ((_, together),) = apply_method(raw, "prompted", "tnorm_phone", [3])
+    for trial, (model, test) in enumerate(zip(*pairs, strict=True)):
+        alone = system.score([tests[test]], Pairs(np.array([model]), np.array([0])))
+        ((_, score),) = apply_method(alone, "prompted", "tnorm_phone", [3])
+        assert score == pytest.approx([together[trial]])
 
 
 def test_shards_change_no_score(folder):

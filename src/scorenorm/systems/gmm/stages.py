@@ -126,8 +126,9 @@ def score(
 
         frames = map(speech, progress(segments, f"{role} segments scored"))
         scores, decisions = system.score_segments(frames, [s.condition for s in segments], pairs)
-        arrays = scores._asdict() | {"pairs": decisions.score, "speechless": speechless}
-        for name, values in arrays.items():
+        out.array(f"{role}/pairs", decisions.score)
+        out.array(f"{role}/speechless", speechless)
+        for name, values in scores._asdict().items():
             out.array(f"{role}/{name}", values)
 
     if members:
