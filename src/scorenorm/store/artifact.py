@@ -79,8 +79,8 @@ class Artifact:
         with self._naming_damage():
             for member in self._archive.infolist():
                 self._archive.open(member).close()  # compares the name with the member's own copy
-            if "notes.json" not in self.members:  # it is written last
-                raise zipfile.BadZipFile("its list of members is cut short")
+                if b"PK\1\2" in member.extra + member.comment:  # the start of the next entry
+                    raise zipfile.BadZipFile("a damaged length hides some of its members")
         return True
 
     def array(self, name: str) -> "NDArray[Any]":
