@@ -3,44 +3,103 @@
 python benchmarks/workflow.py cores CONFIG   one core against two, and a run with nothing to do
 python benchmarks/workflow.py audio          a synthetic open set, and one with ten times the audio
 python benchmarks/workflow.py yoho           the prompted task at YOHO's size, on synthetic speech
+python benchmarks/workflow.py path CONFIG [CHECKOUT]
+                                             the critical path, and the time beside another checkout
+python benchmarks/workflow.py compare FOLDER `scorenorm compare` beside `snakemake --version`, on the
+                                             folder's eval.ark, cohort.ark, trials.txt and utt2spk
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
-SNAKEMAKE = [sys.executable, "-m", "snakemake"]
-SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
+from scorenorm.pipeline.workflow.plan_file import read_jobs
+
+ROOT = Path(__file__).parents[1]
 
 
-def seconds(*arguments):
+def seconds(*arguments, program="snakemake", checkout=ROOT):
+    command = [sys.executable, "-m", program, *map(str, arguments)]
+    environment = os.environ | {"PYTHONPATH": str(checkout / "src")}
     started = time.perf_counter()
-    done = subprocess.run([*SNAKEMAKE, *map(str, arguments)], capture_output=True, text=True)
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
     return time.perf_counter() - started
 
 
-def run(config, results, cores=2):
-    options = "--configfile", config, "--config", f"results={results}"
-    return seconds("--snakefile", SNAKEFILE, *options, "--cores", cores)
+def run(config, results, cores=2, checkout=ROOT):
+    options = "--configfile", config, "--config", f"results={results}", "--cores", cores
+    return seconds("--snakefile", checkout / "Snakefile", *options, checkout=checkout)
+
+
+def cost(log):
+    """A job's seconds and MB, from the last lines of its log."""
+    return [float(x) for x in re.findall(r"[\d.]+", " ".join(log.read_text().splitlines()[-2:]))]
 
 
 def print_jobs(results):
-    """The cost of each rule, from the last lines of each job's log. Returns the largest memory."""
+    """The cost of each rule. Returns the largest memory."""
     print("\n| Rule | Jobs | Seconds in all | Longest | Largest, MB |\n|---|---|---|---|---|")
     largest = 0
-    for rule in sorted((results / "logs").iterdir()):
-        lines = [" ".join(log.read_text().splitlines()[-2:]) for log in rule.iterdir()]
-        times, sizes = zip(*(map(float, re.findall(r"[\d.]+", x)) for x in lines), strict=True)
+    for rule in sorted(filter(Path.is_dir, (results / "logs").iterdir())):
+        times, sizes = zip(*map(cost, rule.rglob("*.log")), strict=True)
         cells = rule.name, len(times), f"{sum(times):.1f}", f"{max(times):.1f}", f"{max(sizes):.0f}"
         print("", *cells, "", sep=" | ")
         largest = max(largest, *sizes)
     return largest
+
+
+def print_critical_path(results):
+    """The longest chain of jobs, which no number of cores can shorten, beside the sum of all."""
+    jobs = read_jobs(results)
+    took = {
+        name: cost(results / "logs" / f"{job.rule}/{job.key}.log")[0] for name, job in jobs.items()
+    }
+
+    @cache
+    def longest(name):
+        length, chain = max(map(longest, jobs[name].input_paths()), default=(0, ()))
+        return length + took[name], (*chain, name)
+
+    (length, chain), total = max(map(longest, jobs)), sum(took.values())
+    print("\n" + " -> ".join(f"{jobs[name].rule} {took[name]:.1f}" for name in chain))
+    print(f"Critical path {length:.1f} s of {total:.1f} s: 1/{total / length:.1f} (target 1/6)")
+
+
+def path(scratch, config, other=None):
+    """Each checkout runs twice, in turn, since its first run may compile kernels."""
+    checkouts = [ROOT, *([Path(other).resolve()] if other else [])]
+    rounds = [
+        [run(config, scratch / f"{index}-{turn}", checkout=c) for index, c in enumerate(checkouts)]
+        for turn in range(2)
+    ]
+    print_jobs(scratch / "0-1")
+    print_critical_path(scratch / "0-1")
+    ours, *theirs = map(min, zip(*rounds, strict=True))
+    print(f"Two cores: {ours:.1f} s")
+    for took in theirs:
+        print(f"{other}: {took:.1f} s, so this takes {ours / took:.2f} times as long (target 1.1)")
+
+
+def compare(scratch, folder):
+    files = {"vectors": "eval.ark", "cohort": "cohort.ark", "trials": "trials.txt"}
+    options = [f"--{key}={folder}/{name}" for key, name in files.items()]
+    options += [f"--speakers={folder}/utt2spk", "--cores=2"]
+
+    def once(turn):
+        took = seconds("compare", *options, f"--results={scratch}/{turn}", program="scorenorm")
+        return took, seconds("--version")
+
+    took, bare = map(min, zip(*map(once, range(4)), strict=True))
+    print_jobs(scratch / "3")
+    print(f"\ncompare {took:.2f} s, --version {bare:.2f} s: {took / bare:.1f} times (target 14)")
 
 
 def run_settings(folder, config):
@@ -95,7 +154,7 @@ def yoho(scratch):
 
 
 if __name__ == "__main__":
-    benchmarks = {"cores": cores, "audio": audio, "yoho": yoho}
+    benchmarks = {"cores": cores, "audio": audio, "yoho": yoho, "path": path, "compare": compare}
     if len(sys.argv) < 2 or sys.argv[1] not in benchmarks:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

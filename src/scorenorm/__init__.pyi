@@ -30,6 +30,7 @@ from .norms.formulas import (
     znorm,
     ztnorm,
 )
+from .pipeline.workflow.bundled import snakefile
 from .recogniser.api import Match, Recogniser
 from .report.notebook import load_results, read_trials, read_vectors
 from .report.plots.det import plot_det
@@ -39,6 +40,6 @@ __all__ = [
     "Gmm", "Match", "RawScores", "Recogniser", "Recording", "ScorenormError", "ScorenormWarning",
     "actual_dcf", "asnorm1", "asnorm2", "cllr", "cn", "det_curve", "dir_curve", "eer", "fit_gmm",
     "hnorm", "load_results", "lpcc", "mfcc", "min_cllr", "min_dcf", "miss_rate_at", "plot_det",
-    "read_audio", "read_trials", "read_vectors", "rocch_eer", "score_gmms", "snorm", "tnorm",
-    "tznorm", "ucn", "wmn", "znorm", "ztnorm",
+    "read_audio", "read_trials", "read_vectors", "rocch_eer", "score_gmms", "snakefile",
+    "snorm", "tnorm", "tznorm", "ucn", "wmn", "znorm", "ztnorm",
 ]  # fmt: skip

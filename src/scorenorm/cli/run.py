@@ -13,7 +13,7 @@ import typer
 
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.text import is_pipe, saved_if_piped
-from scorenorm.pipeline.workflow.bundled import ROOT, SNAKEFILE
+from scorenorm.pipeline.workflow.bundled import ROOT, snakefile
 
 LOCAL_CONFIG = Path("config.yaml")
 PIPED_CONFIGS = Path(".snakemake", "piped")
@@ -83,7 +83,7 @@ def snakemake_arguments(arguments: list[str]) -> list[str]:
     defaults = ["--configfile", str(LOCAL_CONFIG)] if LOCAL_CONFIG.is_file() else []
     if _parsed(arguments).sets_cores is None and not os.environ.get("SNAKEMAKE_PROFILE"):
         defaults += ["--cores", "all"]
-    defaults += ["--snakefile", str(SNAKEFILE)]
+    defaults += ["--snakefile", snakefile()]
     defaults += ["--workflow-profile", str(ROOT / "profiles" / "default")]
     bundled = {} if os.path.exists(SLURM_PROFILE) else {SLURM_PROFILE: str(ROOT / SLURM_PROFILE)}
     for argument in arguments:

@@ -4,5 +4,9 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2]
 ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
-SNAKEFILE = ROOT / "Snakefile"
 DEMO = ROOT / "config" / "config.yaml"
+
+
+def snakefile() -> str:
+    """The path of the workflow, for `include: snakefile()` in a Snakefile of your own."""
+    return str(ROOT / "Snakefile")
