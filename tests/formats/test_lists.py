@@ -191,6 +191,8 @@ def test_a_hash_starts_a_comment_unless_it_starts_an_id():
 def test_a_trial_that_may_be_commented_out_is_not_guessed():
     with pytest.raises(ScorenormError, match="'#m', which may be an id or a trial"):
         read(read_trials, "m t target\n#m u target\n")
+    with pytest.raises(ScorenormError, match="line 3: expected 3 columns"):
+        read(read_trials, "m t target\n#7 u target\n#7 v")
 
 
 @pytest.mark.filterwarnings("ignore::scorenorm.errors.ScorenormWarning")

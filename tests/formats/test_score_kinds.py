@@ -15,6 +15,9 @@ from scorenorm.formats.scores import read_score_table, read_scores
 from scorenorm.formats.speakers import read_speakers
 from scorenorm.formats.trials import read_trials
 from scorenorm.formats.vectors import read_vectors
+from scorenorm.protocols.listed import enrolment_of
+
+pytestmark = pytest.mark.filterwarnings("ignore::scorenorm.errors.ScorenormWarning")
 
 
 @pytest.fixture(autouse=True)
@@ -162,3 +165,14 @@ def test_near_misses_stop_where_speakers_give_the_labels(line):
     with pytest.raises(ScorenormError, match=r"'01272' is spelt almost like '1272'"):
         evaluated(line)
     assert evaluated(f"{line} --exact-names")["n_target"] == 1
+
+
+def test_an_enrolment_line_under_a_slip_of_a_models_name_is_not_lost():
+    trials = read_trials(saved("1 Rene\u0301 t\n0 anna t\n"))
+    saved("Ren\u00e9 u\nRene\u0301 v\nanna w\nANNA x\n", "map")
+    with pytest.raises(ScorenormError, match="'ANNA' is spelt almost like 'anna'"):
+        enrolment_of(trials, "map")
+    assert enrolment_of(trials, "map", exact_names=True) == {
+        "Rene\u0301": ["u", "v"],
+        "anna": ["w"],
+    }

@@ -257,15 +257,15 @@ def _lines(
     """`measures` follow the label. They hold a value per model and per test, in turn."""
     import numpy as np
 
+    from scorenorm.formats.rows import written_ids
     from scorenorm.scores import LABEL_NAMES
 
-    gap = "\t" if " " in "".join([*trials.models.ids, *trials.tests.ids]) else " "
+    gap, *ids = written_ids(trials.models.ids, trials.tests.ids)
     line = f"%s{gap}%s{gap}%.{5 if measures else 6}f"
     rest, width = f"{gap}%.4f" * len(measures) + "\n", 3 + len(measures)
     ends = [f"{gap}{LABEL_NAMES[label]}{rest}" if labelled else rest for label in (0, 1, -1)]
     models, tests, templates = (
-        np.array(texts, dtype=object)
-        for texts in (trials.models.ids, trials.tests.ids, [line + end for end in ends])
+        np.array(texts, dtype=object) for texts in (*ids, [line + end for end in ends])
     )
     for start in range(0, len(scores), LINES_AT_ONCE):
         part = slice(start, start + LINES_AT_ONCE)

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from scorenorm.evaluation.scored_run import Candidate
 from scorenorm.evaluation.stored_results import StoredRun
+from scorenorm.formats.rows import written_ids
 from scorenorm.scores import LABEL_NAMES
 
 
 def score_lines(
     run: StoredRun, method: str, cohort_size: int | None, *, refitted: bool = False
 ) -> Iterator[str]:
-    """`model test score label` for each decision, separated by tabs if an id holds a space."""
+    """`model test score label` for each decision."""
     normalised, cohort_size = run.row(method, cohort_size)
     trials, decisions = run.trials(), run.decisions()
-    models, tests = trials.models.ids, trials.tests.ids
-    gap = "\t" if any(" " in name for name in models + tests) else " "
+    gap, models, tests = written_ids(trials.models.ids, trials.tests.ids)
     scores = normalised.scores(cohort_size)
     if refitted and not run.entry.get("tuning"):  # with `tune_on` there is only the one fit
         scored = run.scored()

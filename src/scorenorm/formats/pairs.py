@@ -151,16 +151,12 @@ class PairFile:
 
     def _is_row(self, cells: list[str]) -> bool:
         """Whether a line that starts like `#7` is a whole trial, with an id in that place."""
-        roles = self.reading.roles
-        if len(cells) <= max(roles.values()) or len(cells) > self.reading.width or len(cells) < 2:
-            return False
-        score, label = (roles.get(role) for role in ("score", "label"))
-        if (score is not None and not NUMBER.fullmatch(cells[score])) or (
-            label is not None and label_of(cells[label]) is None
+        roles, checks = self.reading.roles, {"score": NUMBER.fullmatch, "label": label_of}
+        if max(*roles.values(), 1) < len(cells) <= self.reading.width and all(
+            checks[role](cells[roles[role]]) is not None for role in checks.keys() & roles
         ):
-            return False
-        self._hashed.add(cells[0])
-        return True
+            self._hashed.add(cells[0])
+        return cells[0] in self._hashed
 
     def _check_hashed_ids(self) -> None:
         advice = "To make a line a comment, put a space after its #."
@@ -205,13 +201,9 @@ class PairFile:
             if role in cells:
                 arrays[role] = _encode(cells[role], index, np.int32)
         if self._scored:
-            arrays |= {
-                role: self._scores(cells[role], block) for role in {"score", "llr"} & {*cells}
-            }
-            if (
-                block.unterminated
-                and reading.roles.get("score", reading.width - 1) == reading.width - 1
-            ):
+            for role in {"score", "llr"} & cells.keys():
+                arrays[role] = self._scores(cells[role], block)
+            if block.unterminated and reading.roles.get("score") in (None, reading.width - 1):
                 self._check_last_score(cells["score"], block)
         return arrays
 

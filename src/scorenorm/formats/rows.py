@@ -51,7 +51,7 @@ def _cell_pattern(separator: str | None) -> re.Pattern[str]:
 
 def is_comment(line: str) -> bool:
     """`# text` is always a comment, but `#text` may be a row whose id starts with `#`."""
-    return "#" in line and bool(_COMMENT.match(line))
+    return bool(_COMMENT.match(line))
 
 
 def rows_of(
@@ -70,7 +70,8 @@ def rows_of(
     """
     end = 0
     for start, line in enumerate(lines):
-        if start < end or is_comment(line):
+        hashed = "#" in line and line.lstrip().startswith("#")
+        if start < end or (hashed and is_comment(line)):
             continue
         if separator and width and line.count('"') % 2:
             end = _end_of_quote(lines, start, separator, width)
@@ -81,7 +82,7 @@ def rows_of(
                 )
             line = "\n".join(part.rstrip("\n") for part in lines[start:end]) or line
         cells = cells_of(line, separator)
-        if cells and (not line.lstrip().startswith("#") or is_row(cells)):
+        if cells and (not hashed or is_row(cells)):
             yield first + start, cells
 
 
@@ -144,6 +145,10 @@ def find_header(
 
 def written_ids(models: list[str], tests: list[str]) -> tuple[str, list[str], list[str]]:
     """A separator, and the ids as cells, such that a list of them is read back as it was meant."""
+    text = "".join([*models, *tests])
+    gap = "\t" if re.search(r"[\s,;|]", text) else " "
+    if not re.search(r'[#"\t]', text):
+        return gap, models, tests
     names = {*models, *tests}
 
     def cell(name: str) -> str:
@@ -151,5 +156,4 @@ def written_ids(models: list[str], tests: list[str]) -> tuple[str, list[str], li
         needs_quotes = commented_out or name[:1] == '"' or "\t" in name
         return '"' + name.replace('"', '""') + '"' if needs_quotes else name
 
-    gap = "\t" if re.search(r"[\s,;|]", "".join(names)) else " "
     return gap, list(map(cell, models)), list(map(cell, tests))

@@ -11,7 +11,15 @@ from typing import NamedTuple
 
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.names import canonical
-from scorenorm.formats.rows import TITLE_LINES, WORDS, Row, cells_of, rows_of, separator_of
+from scorenorm.formats.rows import (
+    TITLE_LINES,
+    WORDS,
+    Row,
+    cells_of,
+    rows_of,
+    separator_of,
+    usual_width,
+)
 from scorenorm.formats.table import (
     BLANKS,
     SYNONYMS,
@@ -117,7 +125,7 @@ def _entries(path: Path, ids: Sequence[str]) -> list[_Entry]:
     except NoHeaderError as error:
         no_header = error
     rows, wanted = list(rows_of(lines, separator_of(lines, values=0), str(path))), set(ids)
-    if sum(len(cells) == 2 for _, cells in rows) * 2 > len(rows):
+    if usual_width(cells for _, cells in rows[:200]) == 2:  # then `#my own list` is a comment
         rows = [row for row in rows if len(row[1]) == 2 or not row[1][0].startswith("#")]
     widths = Counter(len(cells) for _, cells in rows)
     two_columns = 2 * widths[2] > len(rows)

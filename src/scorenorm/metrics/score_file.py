@@ -2,7 +2,6 @@
 
 import os
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from scorenorm.formats.columns import UnclearColumnsError
 from scorenorm.formats.enrolment import read_enrolment
 from scorenorm.formats.ids import locate, positions
 from scorenorm.formats.layouts import APPLY, MATRIX
-from scorenorm.formats.names import canonical, refuse_near_misses
+from scorenorm.formats.names import canonical
 from scorenorm.formats.pairs import matching, pair_keys
 from scorenorm.formats.scores import ScoreList, read_scores
 from scorenorm.formats.text import joined_paths
@@ -54,6 +53,8 @@ def labelled_scores(
         scores = read_scores(path, columns=columns, option="--columns", need_labels=remedy)
     else:
         scores, key_trials = _read_with_key(path, key, columns, key_columns)
+    if not exact_names:
+        listed.refuse_near_misses_in(key_trials.speakers if key else scores.speakers, key or path)
     if (
         open_set
         and columns is None
@@ -79,8 +80,6 @@ def labelled_scores(
             place = f"{scores.name}, labelled by {speakers}"
             listed.require_both_classes(found.label != NONTARGET, place)
         return found
-    if scores.speakers and not exact_names:
-        refuse_near_misses({scores.name: chain(*(side.values() for side in scores.speakers))})
     if one_class and len(np.unique(scores.label != NONTARGET)) == 1:
         return LabelledScores(scores.name, trials, scores.score, scores.label, llr=scores.llr)
     listed.require_both_classes(scores.label != NONTARGET, scores.name)

@@ -15,7 +15,7 @@ from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.formats.enrolment import read_enrolment
 from scorenorm.formats.ids import locate, positions
 from scorenorm.formats.names import canonical, loose_spelling, refuse_near_misses
-from scorenorm.formats.pairs import pair_keys
+from scorenorm.formats.pairs import SpeakerColumns, pair_keys
 from scorenorm.formats.speakers import UtteranceInfo, read_speakers, split_speakers
 from scorenorm.formats.trials import TrialList
 from scorenorm.protocols.segments import Segment, joined_cell
@@ -102,6 +102,11 @@ def _look_up(
         for model, names in zip(listed.model_ids, parts, strict=True)
     ]
     return models, [known[test] for test in listed.test_ids]
+
+
+def refuse_near_misses_in(speakers: SpeakerColumns | None, name: str) -> None:
+    """Check a list's own columns of speakers, if they gave its labels."""
+    refuse_near_misses({name: chain(*(side.values() for side in speakers or ()))})
 
 
 def same_speaker(listed: TrialList, models: Side, tests: Side) -> Mask:

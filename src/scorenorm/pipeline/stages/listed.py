@@ -6,6 +6,7 @@ from scorenorm.protocols.gallery import open_set_of, require_known_and_unknown, 
 from scorenorm.protocols.listed import (
     checked_trials,
     enrolment_of,
+    refuse_near_misses_in,
     require_both_classes,
     same_speaker,
     segments_from_corpus,
@@ -32,6 +33,8 @@ def list_trials(
     listed = read_trials(trials, columns=columns, need_labels=needed, option="trial_columns")
     if listed.target is not None:
         require_both_classes(listed.target, trials)
+    if not exact_names:
+        refuse_near_misses_in(listed.speakers, trials)
     enrolled = enrolment_of(listed, enrolment, exact_names=exact_names)
     if manifest is None:
         sides = sides_from_labels(
