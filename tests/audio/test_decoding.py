@@ -99,6 +99,15 @@ def test_the_probe_finds_truncation_without_decoding_everything(coded, file, kin
         probe_audio(file(coded[kind][:-100]))
 
 
+@pytest.mark.parametrize("kind", ["vorbis", "opus"])
+def test_damage_to_any_ogg_page_is_found_but_a_tag_may_follow(coded, file, kind):
+    content = coded[kind]
+    for at in range(50, len(content), 397):
+        with pytest.raises(ScorenormError, match="damaged"):
+            probe_audio(file(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]))
+    assert probe_audio(file(content + b"TAG".ljust(128))).seconds == 3
+
+
 def test_decoding_finds_damage_in_the_middle(coded, file):
     middle = len(coded["flac"]) // 2
     path = file(coded["flac"][:middle] + bytes(500) + coded["flac"][middle + 500 :])

@@ -5,6 +5,7 @@ Planning tells audio from other files with it, so no numpy.
 
 import re
 import struct
+import zlib
 from collections.abc import Iterator
 from mmap import mmap
 from typing import NamedTuple, TypeAlias
@@ -15,7 +16,7 @@ Content: TypeAlias = bytes | mmap
 
 HEAD_BYTES = 8192
 MISCOUNTED_BYTES = 64  # some writers count the header into the size of the data
-LONGEST_OGG_PAGE = 27 + 255 + 255 * 255
+MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))  # each byte's bits reversed
 
 # How each container begins. These are long enough not to occur within audio by chance.
 SIGNATURES = {
@@ -86,7 +87,7 @@ def inspect_header(content: Content, extension: str) -> Header:
     if container == "sphere":
         return _sphere(head)
     if container == "ogg":
-        _require_whole_ogg_page(content[-LONGEST_OGG_PAGE:])
+        _require_intact_ogg_pages(content, start)
         # libsndfile would read the first of several streams.
         return Header(needs_ffmpeg=len(_first_ogg_pages(content, start)) > 1)
     if re.match(rb"\0*\xff[\xe0-\xff]", head):
@@ -223,10 +224,18 @@ def _first_ogg_pages(content: Content, start: int) -> list[int]:
     return ends
 
 
-def _require_whole_ogg_page(tail: bytes) -> None:
-    """Ogg stores no length. Recorders often omit the end-of-stream flag, so that proves nothing."""
-    for page in re.finditer(b"OggS\0(.)", tail, re.DOTALL):
-        end, ends_stream = page.start() + _ogg_page_size(tail, page.start()), page[1][0] & 4
-        if end == len(tail) or (ends_stream and end < len(tail)):
-            return
-    raise ScorenormError("truncated: it ends in the middle of an Ogg page. Copy it again.")
+def _require_intact_ogg_pages(content: Content, start: int) -> None:
+    """Ogg stores no length, and decoders skip a bad page. Tags may follow a stream's last page.
+
+    Recorders often omit the end-of-stream flag, so its absence proves nothing.
+    """
+    ended = False
+    while start < len(content) and not (ended and content[start : start + 4] != b"OggS"):
+        page = content[start : start + _ogg_page_size(content, start)].translate(MIRRORED)
+        # Ogg's checksum is zlib's with the bits in the other order, and without its inversions.
+        checksum = zlib.crc32(page[:22] + bytes(4) + page[26:], 0xFFFFFFFF) ^ 0xFFFFFFFF
+        if not any(page[:4]) or page[22:26] != checksum.to_bytes(4, "big"):
+            raise ScorenormError(
+                f"truncated or damaged: its Ogg page at byte {start:,} is not whole. Copy it again."
+            )
+        start, ended = start + len(page), bool(content[start + 5] & 4)
