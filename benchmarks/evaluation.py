@@ -60,6 +60,7 @@ if __name__ == "__main__":
                 out,
                 run=run,
                 tuning=None,
+                tuned=None,
                 objective=objective,
                 costs=costs,
                 replicates=1000,

@@ -11,11 +11,12 @@ def without_plots():
     plan_plots = workflow.plan_plots
 
     def plan_and_skip(plan, *arguments, **keywords):
-        job = plan_plots(plan, *arguments, **keywords)
-        if not (plan.store / job.output).exists():
-            with write_artifact(plan.store / job.output) as out:
-                out.json("plots", [])
-        return job
+        jobs = plan_plots(plan, *arguments, **keywords)
+        for job in jobs:
+            if not (plan.store / job.output).exists():
+                with write_artifact(plan.store / job.output) as out:
+                    out.json("plots", [])
+        return jobs
 
     return mock.patch.object(workflow, "plan_plots", plan_and_skip)
 

@@ -7,6 +7,7 @@ from scorenorm.norms.normalised import save_normalised
 from scorenorm.pipeline.stages.conclude import conclude
 from scorenorm.pipeline.stages.evaluate import evaluate
 from scorenorm.pipeline.stages.fuse import fuse
+from scorenorm.pipeline.stages.tune import tune
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import Decisions, RawScores
 from scorenorm.store.artifact import Artifact, write_artifact
@@ -69,11 +70,16 @@ def with_method(run, name, artifact):
     return run | {"methods": run["methods"] | {name: artifact}}
 
 
+def tuned(folder, runs, tuning, objective):
+    checks = {"outsiders": {}, "uses_cohort": True, "other_files": False}
+    return stored(folder, tune, runs=runs, tunings=[tuning], objective=objective, **checks)
+
+
 def concluded(folder, *runs, outlines=({},), task="verification", tuning=None, **goal):
     """The tables of an experiment. `outlines` holds what is particular to each run."""
     goal = {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01} | goal
     settings = {"tuning": tuning, "objective": goal, "replicates": 300, "folds": 5, "seed": 0}
-    settings["costs"] = UNIT_COSTS
+    settings |= {"costs": UNIT_COSTS, "tuned": tuning and tuned(folder, runs, tuning, goal)}
     plain = {"system": "a", "variant": "", "protocol_variant": "", "repeat": 0}
     plain |= {"system_settings": {}, "protocol_settings": {}}
     conclusion = stored(

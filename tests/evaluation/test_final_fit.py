@@ -17,7 +17,7 @@ from scored_runs import (
 )
 
 from scorenorm.calibration.inputs import TEST_DURATION, FusionInput
-from scorenorm.errors import ScorenormWarning
+from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.evaluation.contrast import Estimate, against_picked
 from scorenorm.evaluation.final_fit import fit_row
 from scorenorm.evaluation.held_out import held_out_llrs
@@ -142,16 +142,16 @@ def test_a_threshold_needs_room_for_one_false_alarm(tmp_path, rng, unknown, enou
     assert ("too few" not in str(tables)) == enough
 
 
-@pytest.mark.parametrize(
-    ("difference", "message"),
-    [({"enrolled": 12}, "watchlist of 12, and this one of 20"), ({"members": 9}, "another cohort")],
-)
-def test_an_unlike_tuning_run_warns(tmp_path, rng, difference, message):
-    run = open_set(tmp_path, rng, method="snorm")
-    tuning = open_set(tmp_path, rng, prefix="t", method="snorm", **difference)
-    with pytest.warns(ScorenormWarning, match=message) as caught:
-        concluded(tmp_path, run, tuning=tuning, task="open_set")
+def test_another_watchlist_warns_and_another_cohort_is_refused(tmp_path, rng):
+    def tune(**difference):
+        tuning = open_set(tmp_path, rng, prefix="t", method="snorm", **difference)
+        concluded(tmp_path, open_set(tmp_path, rng, method="snorm"), tuning=tuning, task="open_set")
+
+    with pytest.warns(ScorenormWarning, match="watchlist of 12, and this one of 20") as caught:
+        tune(enrolled=12)
     assert len(caught) == 1
+    with pytest.raises(ScorenormError, match="another cohort"):
+        tune(members=9)
 
 
 def test_constant_scores_get_no_recommendation(tmp_path):

@@ -143,7 +143,7 @@ def test_what_the_tuning_run_left_out_is_not_counted_here(tmp_path, rng):
     run, tuning = noted(TRIALS, "ours"), noted(verification_trials(prefix="t"), "theirs")
     goal = {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01}
     fusing = {"method": "fused", "systems": {"": run}, "tuning": {"": tuning}}
-    evaluating = {"run": run, "tuning": tuning, "objective": goal}
+    evaluating = {"run": run, "tuning": tuning, "tuned": None, "objective": goal}
     evaluating |= {"replicates": 0, "costs": UNIT_COSTS}
     for stage, arguments in (fuse, fusing), (evaluate, evaluating):
         with write_artifact(tmp_path / "out.npz") as out:

@@ -21,6 +21,8 @@ STORE_KEY = re.compile("/[0-9a-f]{24}/")  # in the path of generated audio; it c
 # What the release got wrong. Its held-out value left the choice of the method out, and its
 # thresholds were medians over the folds, which belonged to no fit.
 CORRECTED = {"recommendation.csv": {"held_out_value"}, "calibration.csv": {"threshold"}}
+# With `tune_on`, it recommended the row that was best on the evaluation's own trials.
+WRONG_ROWS = {("recommendation.csv", ("evaluation", "cosine", "", "fused", ""))}
 KEYS = (
     *("experiment", "system", "variant", "repeat", "method", "cohort_size"),
     *("against", "by", "group", "enrolled", "claim", "kind", "name"),
@@ -55,6 +57,8 @@ def _table_differences(expected_path, path, name, speech):
             for each in (expected_rows, rows)
         )
     for key, expected in expected_rows.items():
+        if (str(name), key) in WRONG_ROWS:
+            continue
         if key not in rows:
             yield f"no row {key}"
             continue

@@ -52,6 +52,7 @@ def findings(runs=(RUN,), tables=None, **changes):
     tables |= {"eer": eer, "recommendation": [best | run | changes for run in runs]}
     tables = {name: table_frame(name, rows) for name, rows in tables.items()}
     outline = {"name": "e", "task": "verification", "synthetic": False, "repeats": 2}
+    outline["tune_on"] = None
     return Findings(
         outline | {"target_prior": 0.01, "false_alarm_rate": 0.01, "runs": runs}, tables
     )

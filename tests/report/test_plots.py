@@ -14,7 +14,7 @@ from scorenorm.protocols.trials import Trials
 from scorenorm.report.plots.curves import Curve, bayes_error, det_sheet
 from scorenorm.report.plots.det import det_limits, thinned
 from scorenorm.report.plots.rates import difference_sheet
-from scorenorm.report.plots.scores import OpenSetScores
+from scorenorm.report.plots.scores import _OpenSetScores
 from scorenorm.report.plots.sheet import Sheet, house_style, named
 from scorenorm.report.plots.style import Palette
 from scorenorm.report.words import METHODS as NAMES
@@ -48,7 +48,7 @@ def test_det_axes_hold_every_crossing_and_one_percent(eers):
 
 
 def test_a_det_without_errors_says_why_it_is_empty():
-    subject = Mock(scores=lambda row: ([1.0], [0.0]), findings=Mock(eer_name="EER"))
+    subject = Mock(scores=lambda row: ([1.0], [0.0]), findings=Mock(task=Mock(eer_name="EER")))
     sheet = det_sheet([Curve(subject, {"eer_pct": 0}, "none", {})])
     sheet.files("Title", "", synthetic=False)
     words = " ".join(texts(sheet))
@@ -60,7 +60,7 @@ def test_the_bayes_error_of_true_llrs_is_that_of_two_gaussians():
     """With means of ±2 and a variance of 4, a score is its own log-likelihood ratio."""
     labels = np.arange(200_000) % 2
     llrs = np.random.default_rng(0).normal(4 * labels - 2, 2)
-    subject = Mock(labels=labels, llrs={"none": llrs}, palette=Palette([]))
+    subject = Mock(labels=labels, llrs=lambda: {"none": llrs}, palette=Palette([]))
     subject.best, subject.findings.outline = {"none": {"cohort_size": None}}, {"target_prior": 0.01}
     (panel,) = bayes_error(subject)[0].panels
     for line in panel.lines[:2]:
@@ -115,7 +115,7 @@ def test_an_open_sets_histograms_keep_every_target_and_sample_the_rest(monkeypat
     raw = RawScores(Decisions.of_winners(trials, watchlist), watchlist, world=world)
     monkeypatch.setattr(RawScores, "load", lambda _: raw)
     monkeypatch.setattr(Trials, "load", lambda _: trials)
-    drawn = OpenSetScores(Mock())
+    drawn = _OpenSetScores(Mock())
     assert drawn.targets.tolist() == [1] * (tests // 2)
     assert set(drawn.nontargets) == {-1}
     assert len(drawn.nontargets) == pytest.approx(min(3 * tests, 500_000) * 5 / 6, rel=0.01)

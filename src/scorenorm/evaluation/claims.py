@@ -26,7 +26,9 @@ from scorenorm.evaluation.panel import Panel
 from scorenorm.evaluation.scored_run import BASELINE, Candidate
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.metrics.weighted import EER, FR_AT_FA1
-from scorenorm.norms.catalogue import FUSED
+from scorenorm.norms.catalogue import COMBINING
+from scorenorm.tasks.registry import OPEN_SET, PROMPTED
+from scorenorm.tasks.task import Task
 
 _UNNORMALISED = {"none", "none_all_frames", "none_phone", "none_state"}
 _AT_FA1 = "False rejections at 1 % false acceptance"
@@ -34,7 +36,7 @@ _AT_FA1 = "False rejections at 1 % false acceptance"
 
 @on_each
 def _normalisation_beats_raw(panel: Panel) -> Outcome:
-    normalised = [row for row in panel.rows if row.method not in {*_UNNORMALISED, FUSED}]
+    normalised = [row for row in panel.rows if row.method not in _UNNORMALISED | COMBINING]
     if not normalised:
         raise Untestable("a method that normalises")
     contrast = in_eer(panel, normalised, [BASELINE])
@@ -77,6 +79,8 @@ def _tnorm_worse(panel: Panel) -> Outcome:
 
 @on_each
 def _open_set_harder(panel: Panel) -> Outcome:
+    if "verification" not in panel.evaluations[0]:
+        raise Untestable("a single system")
     contrast = paired(panel.stored("open_set", EER), panel.stored("verification", EER))
     scores = "world-normalised" if panel.facts[0]["has_world"] else "raw"
     return is_higher(contrast, f"EER of {scores} scores")
@@ -85,7 +89,7 @@ def _open_set_harder(panel: Panel) -> Outcome:
 @on_each
 def _best_depends_on_operating_point(panel: Panel) -> Outcome:
     """A method that is truly best at both points is rarely ruled out at either."""
-    rows = [row for row in panel.rows if row.method != FUSED]
+    rows = [row for row in panel.rows if row.method not in COMBINING]
     if len({row.method for row in rows}) < 2:
         raise Untestable("two methods")
     contenders, sentences = [], []
@@ -193,36 +197,36 @@ class _Claim(NamedTuple):
     name: str
     statement: str
     test: Test
-    task: str | None = None  # the only one that can test it
+    task: Task | None = None  # the only one that can test it
 
 
 # fmt: off
 _PAPER_A = (
     _Claim("normalisation_beats_raw", "Normalisation beats raw scores.", _normalisation_beats_raw),
     _Claim("cn_worse_at_small_k", "cn is worse than ucn at small K.", _cn_worse_at_small_k),
-    _Claim("cn_ucn_converge", "cn and ucn converge at large K.", _cn_converges, "open_set"),
+    _Claim("cn_ucn_converge", "cn and ucn converge at large K.", _cn_converges, OPEN_SET),
     _Claim("wmn_close_to_ucn", "wmn is close to ucn.", _wmn_close_to_ucn),
     _Claim("tnorm_worse", "tnorm is worse than ucn.", _tnorm_worse),
     _Claim("open_set_harder", "Open set is harder than verification.", _open_set_harder,
-           "open_set"),
+           OPEN_SET),
     _Claim("best_depends_on_operating_point", "The best method depends on the operating point.",
            _best_depends_on_operating_point),
 )
 _PAPER_B = (
-    _Claim("mllr_beats_baum_welch", "MLLR beats Baum-Welch.", _mllr_beats_baum_welch, "prompted"),
-    _Claim("more_enrolment_helps", "More enrolment helps.", _more_enrolment_helps, "prompted"),
+    _Claim("mllr_beats_baum_welch", "MLLR beats Baum-Welch.", _mllr_beats_baum_welch, PROMPTED),
+    _Claim("more_enrolment_helps", "More enrolment helps.", _more_enrolment_helps, PROMPTED),
     _Claim("utterance_tnorm_gains_nothing", "Utterance-level T-norm gains nothing.",
-           _utterance_tnorm_gains_nothing, "prompted"),
-    _Claim("phoneme_tnorm_gains", "Phoneme-level T-norm gains.", _phoneme_tnorm_gains, "prompted"),
+           _utterance_tnorm_gains_nothing, PROMPTED),
+    _Claim("phoneme_tnorm_gains", "Phoneme-level T-norm gains.", _phoneme_tnorm_gains, PROMPTED),
     _Claim("state_tnorm_gains_more", "State-level T-norm gains more than phoneme-level.",
-           _state_tnorm_gains_more, "prompted"),
+           _state_tnorm_gains_more, PROMPTED),
     _Claim("gains_larger_at_fa1", "Gains are larger at 1 % false acceptance than at the EER.",
-           _gains_larger_at_fa1, "prompted"),
+           _gains_larger_at_fa1, PROMPTED),
 )
 # fmt: on
 
 
-def claim_records(panels: Sequence[Panel], task: str) -> Iterator[dict[str, Any]]:
+def claim_records(panels: Sequence[Panel], task: Task) -> Iterator[dict[str, Any]]:
     """The rows of `tables.Claim`, without the experiment's own columns."""
     for paper, claims in ("A", _PAPER_A), ("B", _PAPER_B):
         for claim in claims:
@@ -236,9 +240,9 @@ def claim_records(panels: Sequence[Panel], task: str) -> Iterator[dict[str, Any]
                 yield vars(outcome) | named | difference | {"tested": tested}
 
 
-def _outcomes(claim: _Claim, panels: Sequence[Panel], task: str) -> list[Outcome]:
-    if claim.task not in (None, task):
-        raise Untestable(f"`task: {claim.task}`")
+def _outcomes(claim: _Claim, panels: Sequence[Panel], task: Task) -> list[Outcome]:
+    if claim.task and claim.task is not task:
+        raise Untestable(f"`task: {claim.task.name}`")
     if not (with_rows := [panel for panel in panels if panel.rows]):
         raise Untestable("a system with an EER")
     return list(claim.test(with_rows))

@@ -1,10 +1,10 @@
 """An experiment's tables, from the evaluations of its runs."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, cast, get_args
 
 import numpy as np
-import pandas as pd
 
 from scorenorm.evaluation.claims import claim_records
 from scorenorm.evaluation.contrast import paired
@@ -14,8 +14,7 @@ from scorenorm.evaluation.recommendation import recommendation
 from scorenorm.evaluation.scored_run import BASELINE, Candidate
 from scorenorm.evaluation.systems import Contender, SystemComparison
 from scorenorm.evaluation.tables import Conclusion
-
-_SYSTEM = ["system", "variant"]
+from scorenorm.tasks.registry import TASKS
 
 
 def conclusion_of(
@@ -23,8 +22,10 @@ def conclusion_of(
 ) -> Conclusion:
     """`experiment` has the `name`, `task`, `synthetic` and `tune_on` of the experiment."""
     singles = [Panel([run]) for run in runs]
-    by_system = pd.DataFrame([run.description for run in runs]).groupby(_SYSTEM, sort=False)
-    panels = [Panel([runs[i] for i in repeats.index]) for _, repeats in by_system]
+    task, by_system = TASKS[experiment["task"]], defaultdict(list)
+    for run in runs:
+        by_system[run.description["system"], run.description["variant"]].append(run)
+    panels = list(map(Panel, by_system.values()))
     tables: dict[str, Any] = {
         table: [each.run | record for each in singles for record in each.records(table)]
         for table in ("eer", "best", "calibration", "groups", "watchlist", "weights", "costs")
@@ -37,26 +38,36 @@ def conclusion_of(
         for panel, best in zip(panels, tables["recommendation"], strict=True)
         if "method" in best
     ]
-    systems = SystemComparison(contenders, objective, open_set=experiment["task"] == "open_set")
+    systems = SystemComparison(contenders, objective, task)
     tables["systems"], tables["overall"] = list(systems.pairs()), list(systems.overall())
-    tables["claims"] = list(claim_records(panels, experiment["task"]))
-    for table, records in Conclusion.__annotations__.items():
-        frame = pd.DataFrame(tables[table], dtype=object).assign(
-            experiment=experiment["name"],
-            synthetic=experiment["synthetic"],
-            chosen_on=experiment["tune_on"] or "folds",
-            wanted_fa_pct=100 * objective.false_alarm_rate,
-        )
-        frame = frame if "metric" in frame else frame.assign(metric=objective.column)
-        frame = frame.reindex(columns=get_args(records)[0].__annotations__).astype(object)
-        tables[table] = frame.where(frame.notna(), None).to_dict("records")
-    return cast(Conclusion, {table: tables[table] for table in Conclusion.__annotations__})
+    tables["claims"] = list(claim_records(panels, task))
+    shared = {
+        "experiment": experiment["name"],
+        "synthetic": experiment["synthetic"],
+        "chosen_on": experiment["tune_on"] or "folds",
+        "wanted_fa_pct": 100 * objective.false_alarm_rate,
+        "metric": objective.column,
+    }
+    conclusion = {
+        table: [_in_order(shared | record, get_args(kind)[0]) for record in tables[table]]
+        for table, kind in Conclusion.__annotations__.items()
+    }
+    return cast(Conclusion, conclusion)
+
+
+def _in_order(record: dict[str, Any], kind: type) -> dict[str, Any]:
+    """The table's columns, with None for a blank or NaN."""
+    cells = {column: record.get(column) for column in kind.__annotations__}
+    return {column: None if cell != cell else cell for column, cell in cells.items()}
 
 
 def _compared(panel: Panel, objective: Objective) -> Iterator[dict[str, Any]]:
     best, to_best = panel.against_best(objective) if panel.rows else (BASELINE, {})
     to_none = {row: paired(each.first, to_best[BASELINE].first) for row, each in to_best.items()}
-    for against, reference, contrasts in ("none", BASELINE, to_none), ("best", best, to_best):
+    references = {"none": (BASELINE, to_none), "best": (best, to_best)}
+    if panel.tuned:
+        references["chosen"] = panel.against_chosen(objective)
+    for against, (reference, contrasts) in references.items():
         named = {"reference_method": reference.method, "reference_cohort_size": reference.size}
         for listed in panel.records("eer"):
             row = Candidate(listed["method"], listed["cohort_size"])
@@ -66,13 +77,16 @@ def _compared(panel: Panel, objective: Objective) -> Iterator[dict[str, Any]]:
 
 
 def _repeats(rows: list[dict[str, Any]], objective: Objective) -> list[dict[str, Any]]:
+    import pandas as pd  # slow to import, and most experiments have one repeat
+
+    keys = ["system", "variant", "method", "cohort_size"]
     numbers = dict.fromkeys(["eer_pct", "osie_pct", objective.column], float)
     eer = pd.DataFrame(rows).astype(numbers | {"cohort_size": "Int64"})
 
     def deviation(values: pd.Series) -> float:
         return values.std() if values.nunique() > 1 else np.nan
 
-    table = eer.groupby([*_SYSTEM, "method", "cohort_size"], sort=False, dropna=False).agg(
+    table = eer.groupby(keys, sort=False, dropna=False).agg(
         repeats=("eer_pct", "count"),
         eer_std_pct=("eer_pct", deviation),
         **{f"eer_{name}_pct": ("eer_pct", name) for name in ("mean", "min", "max")},

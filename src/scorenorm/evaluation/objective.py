@@ -1,10 +1,14 @@
 """What is optimised, and the settings that define the metrics."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Matrix
+from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.evaluation.scored_run import Candidate
+from scorenorm.metrics.bootstrap import TrialSpeakers
+from scorenorm.metrics.summary import Evaluator
 from scorenorm.metrics.weighted import EER, MIN_DCF, MISS_AT_FA
 
 _OBJECTIVES = {
@@ -27,6 +31,20 @@ class Objective:
     @property
     def column(self) -> str:
         return _OBJECTIVES[self.name][1]
+
+    def evaluator(
+        self,
+        labels: Indices,
+        open_set: bool,
+        speakers: TrialSpeakers | None = None,
+        replicates: int = 0,
+        seed: int = 0,
+    ) -> Evaluator:
+        prior, rate = self.target_prior, self.false_alarm_rate
+        return Evaluator(labels, speakers, open_set, prior, rate, replicates, seed)
+
+    def pick(self, metrics: Mapping[Candidate, Vector]) -> Candidate:
+        return list(metrics)[self.best(np.array(list(metrics.values())))]
 
     def best(self, metrics: Matrix) -> Indices:
         """The best of (rows, metrics, ...). A tie goes to the lower EER, then to the first row."""

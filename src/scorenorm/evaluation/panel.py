@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from scorenorm.arrays import Matrix
-from scorenorm.evaluation.contrast import Contrast, Estimate, against_picked
+from scorenorm.arrays import Matrix, Vector
+from scorenorm.evaluation.contrast import Contrast, Estimate, against_picked, paired
 from scorenorm.evaluation.objective import Objective
 from scorenorm.evaluation.scored_run import Candidate, RunArtifacts, ScoredRun
 from scorenorm.metrics.summary import UNITS
@@ -47,6 +47,13 @@ class Panel:
         ]
         mean = np.mean(by_repeat, axis=0) if self.rows else []
         self._estimates: dict[Candidate, Matrix] = dict(zip(self.rows, mean, strict=True))
+        # With `tune_on`, each row's metrics in that experiment, by which alone a row is chosen.
+        self.tuned: dict[Candidate, Vector] | None = None
+        if "tuned" in evaluations[0]:
+            tuned = {Candidate(m, k): np.array(v) for m, k, v in evaluations[0].json("tuned")}
+            self.tuned = {row: tuned[row] for row in self.rows if row in tuned}
+        self._values = {row: estimate[:, 0] for row, estimate in self._estimates.items()}
+        self.choosable = self._values if self.tuned is None else self.tuned
 
     def scored(self, repeat: int) -> tuple[ScoredRun, ScoredRun | None]:
         """Load a repeat's run and its tuning run."""
@@ -73,11 +80,20 @@ class Panel:
         return self._named(name, mean, metric)
 
     def against_best(self, objective: Objective) -> tuple[Candidate, dict[Candidate, Contrast]]:
-        """The best row, and each row minus it."""
-        best = self.rows[objective.best(np.array([self._estimates[r][:, 0] for r in self.rows]))]
-        estimates = {row: self.estimate(row, objective.metric) for row in self.rows}
+        """The best row on these trials, and each row minus it."""
+        best, estimates = objective.pick(self._values), self._by_row(objective)
         contrasts = against_picked(list(estimates.values()), estimates[best])
         return best, dict(zip(self.rows, contrasts, strict=True))
+
+    def against_chosen(self, objective: Objective) -> tuple[Candidate, dict[Candidate, Contrast]]:
+        """The same for the recommended row. One from `tune_on` needs no allowance for luck."""
+        if self.tuned is None:
+            return self.against_best(objective)
+        chosen, estimates = objective.pick(self.tuned), self._by_row(objective)
+        return chosen, {row: paired(each, estimates[chosen]) for row, each in estimates.items()}
+
+    def _by_row(self, objective: Objective) -> dict[Candidate, Estimate]:
+        return {row: self.estimate(row, objective.metric) for row in self.rows}
 
     def _usable(self, estimates: Matrix) -> Matrix:
         return estimates[..., :1] if self.obstacle else estimates

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from scorenorm.calibration.inputs import FusionInput
 from scorenorm.calibration.threshold import Threshold
@@ -16,15 +15,16 @@ from scorenorm.metrics.rates import actual_rates
 from scorenorm.metrics.summary import NO_SPREAD, bounds
 
 CONSTANT = "Every trial has the same score, which tells nothing. Check the scores or the vectors."
+_NOTHING_TUNED = "The experiment named by `tune_on` has no error rate to choose by."
 
 
 def recommendation(panel: Panel, objective: Objective) -> dict[str, Any]:
     """A `tables.Recommendation`."""
     run, tuning = panel.scored(0)
     record = {"ties": [], "tied_sizes": [], "repeats": len(panel.evaluations), "threshold_note": ""}
-    if not panel.rows:
-        return record | {"note": panel.obstacle}
-    best, contrasts = panel.against_best(objective)
+    if not panel.choosable:
+        return record | {"note": _NOTHING_TUNED if panel.rows else panel.obstacle}
+    best, contrasts = panel.against_chosen(objective)
     if any(run.is_constant(row) for row in (BASELINE, best)):
         return record | {"note": CONSTANT}
     ranked = sorted(panel.rows, key=lambda row: contrasts[row].difference)
@@ -32,15 +32,8 @@ def recommendation(panel: Panel, objective: Objective) -> dict[str, Any]:
     gain = contrasts[BASELINE]
     low, high = bounds(gain.second.replicates, gain.second.widening)
     gain_low, gain_high = gain.bounds or (None, None)
-    notes = [gain.note or (f"No interval: {NO_SPREAD}." if low is None else "")]
-    choices = panel.records("choice")
-    if tuning and choices[0] and (chosen := Candidate(*choices[0]["rows"][0])) != best:
-        notes.append(
-            f"The tuning experiment prefers {chosen}, so the held-out value is that row's."
-        )
     record |= {
-        "method": best.method,
-        "cohort_size": best.size,
+        **best.columns,
         "value": gain.second.value,
         "low": low,
         "high": high,
@@ -52,10 +45,11 @@ def recommendation(panel: Panel, objective: Objective) -> dict[str, Any]:
         "real": gain.significant,
         "ties": list(dict.fromkeys(row.method for row in tied if row.method != best.method)),
         "tied_sizes": sorted(row.size for row in tied if row.method == best.method and row.size),
-        "note": " ".join(filter(None, notes)),
+        "note": gain.note or (f"No interval: {NO_SPREAD}." if low is None else ""),
+        "tuning_value": panel.tuned[best][objective.metric] if panel.tuned else None,
     }
-    if all(choices):
-        held_out = panel.stored("held_out", objective.metric)
+    if tuning or all(panel.records("choice")):
+        held_out = gain.second if tuning else panel.stored("held_out", objective.metric)
         record["held_out_value"] = held_out.value
         interval = bounds(held_out.replicates, held_out.widening)
         record["held_out_low"], record["held_out_high"] = interval
@@ -77,8 +71,9 @@ def _threshold(
         labels, open_set = run.decisions.label, run.trials.open_set
         rates, caveat = actual_rates(accepted, labels, speakers, open_set=open_set)
     elif all(choices):
-        by_repeat = pd.DataFrame([choice["rates"] for choice in choices], dtype=float)
-        rates, caveat = by_repeat.mean(skipna=False).to_dict(), choices[0]["note"]
+        names, caveat = list(choices[0]["rates"]), choices[0]["note"]
+        by_repeat = np.array([[each["rates"][name] for name in names] for each in choices], float)
+        rates = dict(zip(names, by_repeat.mean(axis=0).tolist(), strict=True))
     else:
         reasons = (each["no_fits"] for each in panel.facts)
         rates, caveat = {}, f"The threshold is untested. {next(filter(None, reasons), '')}"
@@ -89,7 +84,7 @@ def weight_records(run: ScoredRun) -> Iterator[dict[str, Any]]:
     """The partial `tables.Weight` records of all the run's fitted rows."""
     for row in run.rows:
         if fusion := run.fusion(row):
-            key = {"method": row.method, "cohort_size": row.size}
+            key = row.columns
             terms = [_term(FusionInput.named(name)) for name in fusion.inputs.tolist()]
             for term, weight in zip(terms, fusion.weights.tolist(), strict=True):
                 yield key | term | {"weight": weight}

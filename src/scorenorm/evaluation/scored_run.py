@@ -1,6 +1,6 @@
 """One run's trials and every method's scores on them, read one row at a time."""
 
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from scorenorm.arrays import Vector
 from scorenorm.calibration.fusion import Fusion
@@ -19,6 +19,10 @@ class Candidate(NamedTuple):
 
     def __str__(self) -> str:
         return self.method if self.size is None else f"{self.method} (K = {self.size})"
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        return {"method": self.method, "cohort_size": self.size}
 
 
 BASELINE = Candidate("none", None)
@@ -67,6 +71,11 @@ class ScoredRun:
         if method == "none" and method not in self.methods:
             return self.decisions.score
         return self.methods[method].scores(size)
+
+    @property
+    def fuses_systems(self) -> bool:
+        """Then even the baseline is fitted, and the raw scores only say who won."""
+        return "none" in self.methods and bool(self.fusion(BASELINE) or BASELINE not in self.rows)
 
     def is_constant(self, row: Candidate) -> bool:
         scores = self.scores(*row)

@@ -86,10 +86,6 @@ class SpeakerSplits:
         )
         return right / enrolled
 
-    def sizes(self, method: str) -> list[int | None]:
-        """The method's sizes that both the run and the source have."""
-        return [row.size for row in self.rows if row.method == method]
-
     def _shortage(self, split: FitTrials) -> str:
         speakers = self.source.speakers
         for kind, trials in ("target", split.targets), ("non-target", split.nontargets):

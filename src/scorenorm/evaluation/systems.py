@@ -7,7 +7,6 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from scorenorm.arrays import Indices, Matrix
 from scorenorm.evaluation.contrast import Contrast, Estimate, best_against_best, paired
@@ -20,6 +19,7 @@ from scorenorm.metrics.bootstrap import TrialSpeakers
 from scorenorm.metrics.summary import MISS_OR_MISIDENTIFIED, Evaluator, bounds
 from scorenorm.protocols.trials import Side
 from scorenorm.scores import NONTARGET
+from scorenorm.tasks.task import Task
 
 MOST_PAIRED = 20  # systems and variants; more are compared only with the best
 LEAST_SHARE = 0.5  # of the shorter list's trials, in each class
@@ -38,13 +38,11 @@ class Contender:
 class SystemComparison:
     """Inside, lower is always better. The tables show an open set's rate of success instead."""
 
-    def __init__(
-        self, contenders: Sequence[Contender], objective: Objective, *, open_set: bool
-    ) -> None:
-        self._contenders, self._objective, self._open_set = contenders, objective, open_set
-        self._metric = MISS_OR_MISIDENTIFIED if open_set else objective.metric
-        rate = f"dir_at_fpr{100 * objective.false_alarm_rate:g}_pct"
-        self._column = rate if open_set else objective.column
+    def __init__(self, contenders: Sequence[Contender], objective: Objective, task: Task) -> None:
+        self._contenders, self._objective, self._task = contenders, objective, task
+        self._success = success = task.success_rate(objective.false_alarm_rate)
+        self._metric = MISS_OR_MISIDENTIFIED if success else objective.metric
+        self._column = success.column if success else objective.column
 
     def pairs(self) -> Iterator[dict[str, Any]]:
         """The rows of `tables.SystemPair`."""
@@ -54,8 +52,7 @@ class SystemComparison:
             pairs = [(each, best) for each in self._contenders if each is not best]
         for own, reference in pairs:
             record = own.panel.run | {
-                "method": own.row.method,
-                "cohort_size": own.row.size,
+                **own.row.columns,
                 "reference_system": reference.panel.run["system"],
                 "reference_variant": reference.panel.run["variant"],
                 "reference_method": reference.row.method,
@@ -72,8 +69,7 @@ class SystemComparison:
             best, *others = alike = [each for each in self._ranked if each.protocol == protocol]
             tied = [each.name for each in others if self._contrast(each, best).tied]
             record = best.panel.run | {
-                "method": best.row.method,
-                "cohort_size": best.row.size,
+                **best.row.columns,
                 "metric": self._column,
                 "value": self._shown(self._estimate(best)).value,
                 "candidates": len(alike),
@@ -81,9 +77,8 @@ class SystemComparison:
             }
             # In the config's order, since the ranking has seen the held-out speakers.
             panels = [each.panel for each in self._contenders if each in alike]
-            if all(choice for panel in panels for choice in panel.records("choice")):
-                repeats = [self._held_out(panels, at) for at in range(len(best.panel.evaluations))]
-                held_out = self._shown(best.panel.mean_of("held out", repeats, self._metric))
+            if held_out := self._held_out(best, panels):
+                held_out = self._shown(held_out)
                 low, high = bounds(held_out.replicates, held_out.widening)
                 record |= {
                     "held_out_value": held_out.value,
@@ -94,19 +89,24 @@ class SystemComparison:
 
     @cached_property
     def _ranked(self) -> list[Contender]:
-        return sorted(self._contenders, key=lambda each: round(self._estimate(each).value, 10))
+        """With `tune_on`, by how they did in that experiment."""
+        return sorted(
+            self._contenders,
+            key=lambda each: round(each.panel.choosable[each.row][self._metric], 10),
+        )
 
     def _estimate(self, contender: Contender) -> Estimate:
         return contender.panel.estimate(contender.row, self._metric)
 
     def _shown(self, estimate: Estimate) -> Estimate:
-        if not self._open_set:
+        if not self._success:
             return estimate
         return replace(estimate, value=100 - estimate.value, replicates=100 - estimate.replicates)
 
     def _contrast(self, *sides: Contender) -> Contrast:
         """On the same trials. If the rows were picked by this metric, it allows for that."""
-        if self._open_set and self._objective.name != "miss_at_fa":
+        by_another_metric = self._success and self._objective.name != "miss_at_fa"
+        if by_another_metric or sides[0].panel.tuned:
             return paired(*map(self._estimate, sides))
         return best_against_best(
             *([each.panel.estimate(row, self._metric) for row in each.panel.rows] for each in sides)
@@ -148,13 +148,21 @@ class SystemComparison:
         return columns | record | {"note": note}
 
     def _columns(self, contrast: Contrast) -> dict[str, Any]:
-        if self._open_set:
+        if self._success:
             flipped = contrast.bounds and (-contrast.bounds[1], -contrast.bounds[0])
             first, second = self._shown(contrast.first), self._shown(contrast.second)
             contrast = Contrast(first, second, flipped, contrast.note)
         return contrast.columns
 
-    def _held_out(self, panels: list[Panel], repeat: int) -> Matrix:
+    def _held_out(self, best: Contender, panels: list[Panel]) -> Estimate | None:
+        if best.panel.tuned:
+            return self._estimate(best)
+        if not all(choice for panel in panels for choice in panel.records("choice")):
+            return None
+        repeats = [self._in_folds(panels, at) for at in range(len(best.panel.evaluations))]
+        return best.panel.mean_of("held out", repeats, self._metric)
+
+    def _in_folds(self, panels: list[Panel], repeat: int) -> Matrix:
         """The estimate if each fit chooses a system too: the one whose own choice did best."""
         choices = [panel.records("choice")[repeat] for panel in panels]
         chosen = np.round([choice["metrics"][self._metric] for choice in choices], 10).argmin(
@@ -182,9 +190,9 @@ class SystemComparison:
         return self._evaluator(panels[0], labels, run.speakers).estimate(ranks)
 
     def _evaluator(self, panel: Panel, labels: Indices, speakers: TrialSpeakers) -> Evaluator:
-        prior, rate = self._objective.target_prior, self._objective.false_alarm_rate
         replicates, seed = panel.facts[0]["replicates"], panel.facts[0]["seed"]
-        return Evaluator(labels, speakers, self._open_set, prior, rate, replicates, seed)
+        open_set = self._task.has_watchlist
+        return self._objective.evaluator(labels, open_set, speakers, replicates, seed)
 
 
 def _shared_trials(*runs: ScoredRun) -> tuple[Indices, Indices]:
@@ -209,7 +217,7 @@ def _speech(tests: Side) -> list[str]:
 
 
 def _codes(lists: list[list[str]]) -> list[Indices]:
-    codes, _ = pd.factorize(pd.Series([*lists[0], *lists[1]]))
+    _, codes = np.unique([*lists[0], *lists[1]], return_inverse=True)
     return np.split(codes.astype(np.int64), [len(lists[0])])
 
 

@@ -39,7 +39,7 @@ class EerRow(RowKey, Summary):
 class Comparison(RowKey):
     """A row minus its reference, within one run: negative means that the row is better."""
 
-    against: Literal["none", "best"]
+    against: Literal["none", "best", "chosen"]  # the last only with `tune_on`
     reference_method: str
     reference_cohort_size: int | None
     metric: str
@@ -131,7 +131,7 @@ class Calibration(RowKey):
 
 
 class Group(RowKey):
-    """A method at its best size, on the trials whose test is in one group."""
+    """A method at its best size or that of `tune_on`, on the trials of one group of tests."""
 
     by: str  # a column of `group_by`
     group: str  # a value, or a bin such as "1.5 to 3.1"
@@ -194,6 +194,7 @@ class Weight(RowKey):
 class Recommendation(SystemKey):
     """The best row of a system and variant, on the mean of its repeats.
 
+    With `tune_on` it is the row that is best in that experiment, and intervals are plain.
     The threshold and the calibration are for exactly this row, in the first repeat.
     """
 
@@ -229,6 +230,7 @@ class Recommendation(SystemKey):
     actual_fr_low_pct: float | None
     actual_fr_high_pct: float | None
     threshold_note: str
+    tuning_value: float | None  # in the experiment named by `tune_on`
 
 
 class SystemPair(SystemKey):

@@ -1,13 +1,23 @@
-"""Checks that what is learnt on a tuning run can serve the run that it is used on."""
+"""Checks that what is learnt on a tuning run can serve the run that it is used on.
+
+The planner has compared the two systems' settings. These checks need the data.
+"""
 
 import numpy as np
 
-from scorenorm.backends.embedded import VectorCohort, load_raw
+from scorenorm.arrays import Matrix, Vector
+from scorenorm.backends.embedded import Embedded, VectorCohort, load_raw
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.evaluation.scored_run import ScoredRun
-from scorenorm.norms.catalogue import FUSED, METHODS
-from scorenorm.norms.needs import Need
 from scorenorm.protocols.trials import Trials
+from scorenorm.scores import NONTARGET
+
+FEWEST_SCORES = 50  # for their percentiles to tell anything
+MOST_SCORES = 1_000_000
+MOST_SPREAD_RATIO = 2.5
+FEWEST_SPEAKERS, MOST_SPEAKERS = 20, 2000  # whose vectors show an extractor's main directions
+CLEAR_ALIGNMENT = 0.5
+LEAST_SHARED = 0.15  # of the alignment within the experiments
 
 
 def refuse_overlap(run: Trials, tuning: Trials) -> None:
@@ -23,36 +33,93 @@ def refuse_overlap(run: Trials, tuning: Trials) -> None:
             )
 
 
-def warn_if_unlike(run: ScoredRun, tuning: ScoredRun) -> None:
-    """Scores shift with the watchlist's size and with the cohort, and a threshold does not."""
-    ours, theirs = len(run.trials.models), len(tuning.trials.models)
-    if run.trials.open_set and ours != theirs:
+def warn_of_another_watchlist(run: Trials, tuning: Trials) -> None:
+    ours, theirs = len(run.models), len(tuning.models)
+    if run.open_set and ours != theirs:
         warn(
             f"The experiment named by `tune_on` has a watchlist of {theirs:,}, and this one of "
             f"{ours:,}. False alarms grow with the watchlist, so its threshold and calibration do "
             "not hold here. Enrol as many in both, or remove `tune_on` to use folds."
         )
-    if _uses_cohort(run) and not _same_cohort(run, tuning):
-        warn(
-            "The experiment named by `tune_on` has another cohort than this one, so its cohort "
-            "size, threshold and calibration may not hold here. Give both the same cohort."
-        )
 
 
-def _uses_cohort(run: ScoredRun) -> bool:
-    catalogue = METHODS["open_set" if run.trials.open_set else "verification"]
-    return any(
-        name not in catalogue or catalogue[name].needs & {Need.MODEL_COHORT, Need.TEST_COHORT}
-        for name in run.methods
-        if name != FUSED and not name.startswith("none")
+def another_scale(cause: str, remedy: str) -> ScorenormError:
+    return ScorenormError(
+        f"the experiment named by `tune_on` {cause}, so its scores are not on this one's scale "
+        f"and its threshold would not hold. {remedy}, or remove `tune_on` to use folds."
     )
 
 
+def refuse_another_cohort(run: ScoredRun, tuning: ScoredRun) -> None:
+    if not _same_cohort(run, tuning):
+        raise another_scale("has another cohort", "Give both the same cohort")
+
+
+def refuse_another_source(run: ScoredRun, tuning: ScoredRun) -> None:
+    """For scores or vectors from two files, of which no setting says what made them.
+
+    Only gross differences are refused, since other speech also moves scores.
+    """
+    remedy = "Use one system for both; if it is one already, put both in one file"
+    if "embedded/vectors" in run.raw:
+        ours, theirs = _speaker_differences(run), _speaker_differences(tuning)
+        if ours.shape[1] != theirs.shape[1]:
+            raise another_scale("has vectors of another length", "Use one extractor for both")
+        if _have_unrelated_axes(ours, theirs):
+            raise another_scale("has vectors that vary along unrelated directions", remedy)
+    samples = _impostor_scores(run), _impostor_scores(tuning)
+    if min(map(len, samples)) < FEWEST_SCORES:
+        return
+    lows, highs = np.transpose([np.quantile(each, [0.05, 0.95]) for each in samples])
+    if lows.max() > highs.min() or max(highs - lows) > MOST_SPREAD_RATIO * min(highs - lows):
+        here, there = (f"{low:.3g} to {high:.3g}" for low, high in zip(lows, highs, strict=True))
+        cause = f"has 90 % of its impostors' raw scores from {there}, against {here} here"
+        raise another_scale(cause, remedy)
+
+
+def _impostor_scores(run: ScoredRun) -> Vector:
+    """In an open set, unknown speakers' on all models: their highest grow with the watchlist."""
+    nontarget = run.decisions.label == NONTARGET
+    if not run.trials.open_set:
+        return run.decisions.score[nontarget]
+    tests = run.decisions.test[nontarget]
+    step = 1 + len(tests) * len(run.trials.models) // MOST_SCORES
+    return run.raw.array("watchlist")[tests[::step]].ravel()
+
+
+def _speaker_differences(run: ScoredRun) -> Matrix:
+    """Unit vectors between disjoint pairs of speakers. They are independent, and have no mean."""
+    embedded, trials = Embedded.load(run.raw), run.trials
+    rows = np.r_[embedded.test_rows, embedded.model_rows]
+    _, firsts = np.unique(trials.tests.speakers + trials.models.speakers, return_index=True)
+    vectors = embedded.vectors[rows[firsts[:MOST_SPEAKERS]]].astype(np.float64)
+    differences = vectors[1::2] - vectors[:-1:2]
+    lengths = np.linalg.norm(differences, axis=1)
+    return differences[lengths > 0] / lengths[lengths > 0, None]
+
+
+def _have_unrelated_axes(ours: Matrix, theirs: Matrix) -> bool:
+    """An extractor spreads any speakers along the same main directions, and another along others.
+
+    The alignment of two sets is their mean squared cosine over that of chance, minus 1.
+    """
+    if 2 * min(len(ours), len(theirs)) < FEWEST_SPEAKERS:
+        return False
+
+    def alignment(cosines: Vector) -> float:
+        return float(ours.shape[1] * np.mean(cosines**2) - 1)
+
+    within = min(alignment((x @ x.T)[np.triu_indices(len(x), 1)]) for x in (ours, theirs))
+    return within > CLEAR_ALIGNMENT and alignment(ours @ theirs.T) < LEAST_SHARED * within
+
+
 def _same_cohort(run: ScoredRun, tuning: ScoredRun) -> bool:
-    """As far as the raw scores show: by size, and by the members' vectors or mutual scores."""
+    """As far as the raw scores show: by size, and by the members' names, vectors or scores."""
     if "cohort_size" in run.raw:  # the prompted task, whose cohort is of the evaluation corpus
         return run.raw.json("cohort_size") == tuning.raw.json("cohort_size")
-    ours, theirs = load_raw(run.raw).cohort, load_raw(tuning.raw).cohort
+    if "cohort/ids" in run.raw and run.raw.json("cohort/ids") != tuning.raw.json("cohort/ids"):
+        return False
+    ours, theirs = (load_raw(each.raw, with_watchlist=False).cohort for each in (run, tuning))
     if ours is None or theirs is None or ours.size != theirs.size:
         return ours is theirs
     if isinstance(ours, VectorCohort) and isinstance(theirs, VectorCohort):

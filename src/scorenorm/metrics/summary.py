@@ -1,6 +1,6 @@
 """The metrics of eer.csv for one set of scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -65,6 +65,10 @@ class Evaluator:
         self.weightings, self.widening, self.no_interval = resample(
             self.speakers, self.labels, self.open_set, self.replicates, self.seed
         )
+
+    def on(self, labels: Indices, speakers: TrialSpeakers) -> "Evaluator":
+        """The same settings for other trials."""
+        return replace(self, labels=labels, speakers=speakers)
 
     @property
     def unusable(self) -> str:

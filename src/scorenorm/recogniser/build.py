@@ -194,8 +194,9 @@ def _chosen_row(
             f"these results recommend no method. {recommended['note']} Name one with --method."
         )
     if size is None:
-        rows = [recommended, *own("best", "repeat")]
-        size = next((each["cohort_size"] for each in rows if each["method"] == method), None)
+        column = "held_out_cohort_size" if entry.get("tuning") else "cohort_size"
+        sizes = {each["method"]: each[column] for each in own("best", "repeat")}
+        size = (sizes | {recommended["method"]: recommended["cohort_size"]}).get(method)
     if method != "none" or size is not None:  # the baseline is there even if it was not listed
         size = stored.row(method, size)[1]
     return stored, Candidate(method, size)

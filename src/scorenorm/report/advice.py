@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from scorenorm.norms.plugin import is_plugin
-from scorenorm.report.findings import Findings, RunOutline, of_run, of_system
+from scorenorm.norms.catalogue import COMBINING
+from scorenorm.norms.families.plugin import is_plugin
+from scorenorm.report.findings import Findings, of_run, of_system
 from scorenorm.report.frames import records
+from scorenorm.report.outline import RunOutline
 from scorenorm.report.words import listed, method_at, number, span, system_name, with_unit
 
 Recommendation = dict[str, Any]  # a row of recommendation.csv
@@ -34,29 +36,31 @@ def advise(findings: Findings, run: RunOutline, *, overall: bool = False) -> Adv
     choices = records(of_system(findings.tables["overall"], run).query("candidates > 1"))
     overall = overall and bool(choices)
     expected = _held_out(findings, choices[0] if overall else best)
-    sentences = [f"{result}. {expected}".strip(), _gain(best), _threshold(best), best["note"]]
+    gain = _gain(best, "interval" if findings.tuned_on else "simultaneous interval")
+    sentences = [f"{result}. {expected}".strip(), gain, _threshold(best), best["note"]]
     if overall:
         sentences.insert(2, _other_systems(findings, run))
     rows, ranked = of_system(findings.means, run), findings.best_rows(run)
     compared = bool((ranked["method"] != "none").any())
     sizes = rows["cohort_size"][rows["method"] == method].dropna().tolist()
-    details = [_alone(findings, run), _ties(findings.ties(run)) * compared, _sizes(best, sizes)]
-    if method == "fused":
-        details.append(_fused(records(ranked.query("method != 'fused'"))[0], metric))
+    details = [_alone(findings, run), _ties(findings.ties(run)) * compared]
+    details.append("" if findings.tuned_on else _sizes(best, sizes))
+    if method in COMBINING:
+        details.append(_fused(records(ranked[~ranked["method"].isin(COMBINING)])[0], metric))
     if rows["osie_pct"].notna().any():
         details.append(
             f"Whatever the method, {number(rows['osie_pct'].mean())} % of enrolled speakers' tests "
             "go to the wrong speaker (OSIE)."
         )
-    headline = _headline(best, system if overall else "", compared)
+    headline = _headline(best, system if overall else "", compared, findings.tuned_on)
     texts = ([*filter(None, each)] for each in (sentences, details))
-    return Advice(system, headline, method, bool(best["real"]), *texts)
+    return Advice(system, headline, method, bool(best["real"] and best["gain"] > 0), *texts)
 
 
 def bundle_command(findings: Findings, run: RunOutline, results: str) -> str:
     """What saves the run's recommendation for a service; blank if nothing can."""
     method = findings.recommendation(run)["method"]
-    used = findings.best_rows(run)["method"] if method == "fused" else [method]
+    used = findings.best_rows(run)["method"] if method in COMBINING else [method]
     if not run["bundles"] or method is None or any(map(is_plugin, used)):
         return ""
     options = ["--system", run["system"]] * (len(findings.outline["runs"]) > 1)
@@ -97,7 +101,7 @@ def _printable(text: str) -> str:
     return text if text.isprintable() else repr(text)
 
 
-def _headline(best: Recommendation, system: str, compared: bool) -> str:
+def _headline(best: Recommendation, system: str, compared: bool, tuned_on: str | None) -> str:
     """`system` is blank if there was no choice of one."""
     choice = method_at(best["method"], best["cohort_size"])
     choice = f'system "{system}" with {choice}' if system else choice
@@ -105,20 +109,22 @@ def _headline(best: Recommendation, system: str, compared: bool) -> str:
         return f'Use system "{system}" with raw scores'
     if not compared:
         return "Only raw scores were evaluated"
+    where = f' on "{tuned_on}"' if tuned_on else ""
     if best["method"] == "none":
-        return "Keep the raw scores: no method does better here"
-    if best["real"]:
+        return f"Keep the raw scores: no method does better{where or ' here'}"
+    if best["real"] and best["gain"] > 0:
         return f"Use {choice}"
-    choice = choice.replace("system", "System", bool(system))
+    choice = f"{choice.replace('system', 'System', bool(system))} does best{where}"
     if best["real"] is None:
-        return f"{choice} does best, but its gain could not be tested"
-    return f"{choice} does best, but not significantly better than raw scores"
+        return f"{choice}, but its gain could not be tested"
+    verdict = "significantly worse" if best["real"] else "not significantly better"
+    return f"{choice}, but {verdict} than raw scores{' here' * bool(tuned_on)}"
 
 
 def _fused(single: dict[str, Any], metric: str) -> str:
     return (
         "Fusion is a logistic regression over the other methods, which needs labelled trials of "
-        "held-out speakers. The best single method is "
+        "held-out speakers. The best single method here is "
         f"{method_at(single['method'], single['cohort_size'], key=True)}, with "
         f"{with_unit(single[metric], metric)}."
     )
@@ -133,18 +139,23 @@ def _with_interval(best: Recommendation, value: str, low: str, unit: str) -> str
 
 def _held_out(findings: Findings, choice: Recommendation) -> str:
     """`choice` is a row of recommendation.csv or of overall.csv."""
+    chosen = "system, method and K" if "candidates" in choice else "method and K"
+    if findings.tuned_on:
+        return f'The {chosen} were chosen on "{findings.tuned_on}", so this figure is held out.'
     if choice["held_out_value"] is None:
         return ""
     expected = _with_interval(choice, "held_out_value", "held_out_low", choice["metric"])
     if choice["metric"] != findings.metric:
-        expected = f"a {findings.systems_metric_name} of {expected}"
-    chosen = "system, method and K" if "candidates" in choice else "method and K"
+        expected = f"a {findings.systems_metric.name} of {expected}"
     return f"With {chosen} chosen on held-out speakers, expect {expected}."
 
 
 def _other_systems(findings: Findings, run: RunOutline) -> str:
     others = findings.against(run)
     significant = others["real"].dropna()
+    if findings.tuned_on:  # then another system may be significantly better here
+        losses = others["difference"] * (-1 if findings.success_rate else 1)
+        significant &= losses[significant.index] > 0
     if ties := [system_name(row) for row in records(others.loc[significant.index[~significant]])]:
         more = [f"{len(ties) - 3} more"] * (len(ties) > 4)
         return f"It is not significantly better than {listed(ties[: 3 if more else 4] + more)}."
@@ -168,13 +179,13 @@ def _threshold(best: Recommendation) -> str:
     return " ".join(filter(None, [*sentences, best["threshold_note"]]))
 
 
-def _gain(best: Recommendation) -> str:
+def _gain(best: Recommendation, interval: str) -> str:
     metric = best["metric"]
     if best["method"] == "none" or best["gain"] is None:
         return ""
     details = []
     if best["gain_low"] is not None:
-        details.append(f"simultaneous interval {span(best['gain_low'], best['gain_high'], metric)}")
+        details.append(f"{interval} {span(best['gain_low'], best['gain_high'], metric)}")
     if best["relative_gain_pct"] is not None:
         details.append(f"{best['relative_gain_pct']:.0f} % relative")
     gain = number(best["gain"], metric) + (" points" if metric.endswith("_pct") else "")
@@ -201,7 +212,7 @@ def _alone(findings: Findings, run: RunOutline) -> str:
 def _ties(ties: list[str] | None) -> str:
     if ties:
         names = listed([method_at(method, key=True) for method in ties])
-        return f"It ties with {names}: the difference is not significant."
+        return f"It is not significantly better than {names}."
     return "" if ties is None else "Every other method is significantly worse."
 
 

@@ -66,7 +66,7 @@ _LAYOUTS = {
     ),
     "recommendation": (
         "The best method of every variant",
-        "On the mean of the repeats. The gain over raw scores has a simultaneous interval.",
+        "On the mean of the repeats. The gain is over raw scores.",
         "value held_out_value gain gain_low ties threshold actual_fa_pct actual_fr_pct",
     ),
     "repeats": (
@@ -81,7 +81,7 @@ _LAYOUTS = {
     ),
     "comparisons": (
         "Paired differences",
-        "A row's {metric} minus the best row's. A difference is significant if its simultaneous "
+        "A row's {metric} minus the recommended row's. A difference is significant if its "
         "interval excludes zero.",
         "difference difference_low relative_gain_pct real close",
     ),
@@ -104,7 +104,7 @@ _LAYOUTS = {
     ),
     "groups": (
         "By group",
-        "Each method at its best cohort size, on the trials whose test belongs to one group. FA "
+        "Each method at its chosen cohort size, on the trials whose test is in one group. FA "
         "and FR are the false alarms and misses at the one threshold that all groups share.",
         "by group eer_pct eer_low_pct actual_fa_pct actual_fa_low_pct actual_fr_pct "
         "actual_fr_low_pct osie_pct fr_at_fa1_pct min_dcf n_target n_nontarget",
@@ -123,14 +123,15 @@ def detail_tables(findings: Findings) -> Iterator[Table]:
     for name, (title, caption, columns) in _LAYOUTS.items():
         rows = findings.tables[name]
         if name == "comparisons":  # those against `none` would give the gain a second interval
-            rows = rows.query("against == 'best'")
+            rows = findings.against_recommended
         if len(rows) <= {"recommendation": len(findings.featured), "overall": 1}.get(name, 0):
             continue
         if name == "best":
             run = rows.groupby([*SYSTEM_KEY, "repeat"], sort=False).ngroup()
-            rows = rows.assign(run=run).sort_values(["run", "value"])
-        if name in ("systems", "overall") and findings.open_set:
-            caption += f" DIR is the {findings.systems_metric_name}: higher is better."
+            order = "held_out_value" if findings.tuned_on else "value"
+            rows = rows.assign(run=run).sort_values(["run", order])
+        if name in ("systems", "overall") and (rate := findings.success_rate):
+            caption += f" {rate.abbreviation} is the {rate.name}: higher is better."
         caption = f"{caption.format(metric=findings.metric_name)} From {name}.csv"
         if len(rows) > MOST_ROWS:
             caption += f": the first {MOST_ROWS} of its {len(rows):,} rows"
@@ -148,8 +149,10 @@ def _formatted(rows: pd.DataFrame, column: str, findings: Findings) -> pd.Series
     values = rows[column]
     title = _HEADINGS.get(column, column.removesuffix("_pct").replace("_", " ").capitalize())
     metric = rows["metric"].iloc[0] if "metric" in rows else findings.metric
-    name = findings.metric_name if metric == findings.metric else "DIR"
-    title = title.format(eer=findings.eer_name, metric=name)
+    name = (
+        findings.metric_name if metric == findings.metric else findings.systems_metric.abbreviation
+    )
+    title = title.format(eer=findings.task.eer_name, metric=name)
     unit = metric if column.startswith(_IN_THE_METRICS_UNIT) else column
     if column in _IN_FULL:
         return values.map(lambda value: BLANK if pd.isna(value) else f"{value:.6g}").rename(title)

@@ -8,7 +8,7 @@ from scorenorm.formats.csv_frames import csv_bytes
 from scorenorm.report.frames import CONCLUSION_TYPES, list_separator, table_frame
 from scorenorm.report.markup import latex, markdown
 from scorenorm.report.page import Chapter
-from scorenorm.report.paper_tables import methods_table, prompted_tables
+from scorenorm.report.paper_tables import methods_table, task_tables
 from scorenorm.store.names import file_name
 
 
@@ -21,7 +21,7 @@ def table_files(chapters: Sequence[Chapter]) -> Iterator[tuple[str, bytes]]:
     yield "left_out.csv", csv_bytes(table_frame("left_out", notes))
     printable = {"methods": methods_table(experiments)}
     for findings in experiments:
-        for name, table in prompted_tables(findings).items():
+        for name, table in task_tables(findings).items():
             printable[f"{file_name(findings.name)}.{name}"] = table
     for name, table in printable.items():
         yield f"tables/{name}.md", markdown(table).encode()

@@ -3,37 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any
 
 import pandas as pd
 
 from scorenorm.report.frames import CONCLUSION_TYPES, records, table_frame
+from scorenorm.report.outline import MOST_FEATURED, Outline, RunOutline
 from scorenorm.store.artifact import Artifact
+from scorenorm.tasks.registry import TASKS
+from scorenorm.tasks.task import Metric, Task
 
-MOST_FEATURED = 6  # unless there are more systems
 SYSTEM_KEY = ["system", "variant"]
-
-
-class RunOutline(TypedDict):
-    system: str
-    variant: str
-    protocol_variant: str
-    repeat: int
-    adaptation: str | None
-    enrol_utterances: int | None
-    bundles: bool  # `scorenorm bundle` serves this system
-
-
-class Outline(TypedDict):
-    """What the config says of an experiment. `runs` are those of its first repeat."""
-
-    name: str
-    task: str
-    synthetic: bool
-    repeats: int
-    target_prior: float
-    false_alarm_rate: float
-    runs: list[RunOutline]
 
 
 @dataclass(frozen=True)
@@ -55,12 +35,19 @@ class Findings:
         return self.name + (" (synthetic)" if self.outline["synthetic"] else "")
 
     @property
-    def open_set(self) -> bool:
-        return self.outline["task"] == "open_set"
+    def task(self) -> Task:
+        return TASKS[self.outline["task"]]
 
     @property
-    def eer_name(self) -> str:
-        return "OSI-EER" if self.open_set else "EER"
+    def tuned_on(self) -> str | None:
+        return self.outline["tune_on"]
+
+    @property
+    def size_rule(self) -> str:
+        """How a method's cohort size was chosen, for captions."""
+        if self.tuned_on:
+            return f"the cohort size chosen on experiment {self.tuned_on}"
+        return "its best cohort size on these trials"
 
     @property
     def metric(self) -> str:
@@ -69,18 +56,19 @@ class Findings:
     @property
     def metric_name(self) -> str:
         return {
-            "eer_pct": self.eer_name,
+            "eer_pct": self.task.eer_name,
             "min_dcf": f"minDCF at prior {self.outline['target_prior']:g}",
             "miss_at_fa_pct": f"miss rate at {100 * self.outline['false_alarm_rate']:g} % FA",
         }[self.metric]
 
     @property
-    def systems_metric_name(self) -> str:
-        """What systems are compared on: in an open set, their OSI-EERs cover different trials."""
-        rate = (
-            f"detection and identification rate at {100 * self.outline['false_alarm_rate']:g} % FA"
-        )
-        return rate if self.open_set else self.metric_name
+    def success_rate(self) -> Metric | None:
+        return self.task.success_rate(self.outline["false_alarm_rate"])
+
+    @property
+    def systems_metric(self) -> Metric:
+        """What systems are compared on."""
+        return self.success_rate or Metric(self.metric, self.metric_name, self.metric_name)
 
     def against(self, run: RunOutline) -> pd.DataFrame:
         """The other systems and variants on the run's protocol, each minus the run."""
@@ -99,10 +87,16 @@ class Findings:
 
     def ties(self, run: RunOutline) -> list[str] | None:
         """The methods that an interval shows to tie with the best. None without intervals."""
-        compared = of_system(self.tables["comparisons"], run).query("against == 'best'")
+        compared = of_system(self.against_recommended, run)
         tested = compared.groupby("method")["real"].count()
         ties = [method for method in self.recommendation(run)["ties"] if tested.get(method, 1)]
         return ties if tested.any() else None
+
+    @cached_property
+    def against_recommended(self) -> pd.DataFrame:
+        """The rows of comparisons.csv whose reference is the recommended row."""
+        rows = self.tables["comparisons"]
+        return rows[rows["against"] == ("chosen" if self.tuned_on else "best")]
 
     @cached_property
     def means(self) -> pd.DataFrame:
@@ -113,10 +107,19 @@ class Findings:
         return pd.concat([repeats.mean(), repeats.std().add_suffix("_std")], axis=1).reset_index()
 
     def best_rows(self, run: RunOutline) -> pd.DataFrame:
-        """Each evaluated method at its best cohort size, ranked as the recommendation ranks."""
+        """Each evaluated method at its best cohort size, or at that of `tune_on`; best first."""
         rows = of_system(self.means, run).dropna(subset="eer_pct")
+        if self.tuned_on:
+            rows = rows.merge(self.chosen_sizes(run))
         ranked = rows.sort_values([self.metric, "eer_pct"], key=lambda column: column.round(10))
         return ranked.drop_duplicates("method")
+
+    def chosen_sizes(self, run: RunOutline) -> pd.DataFrame:
+        """The `method` and `cohort_size` of the rows that stand for the methods in one run."""
+        best = of_run(self.tables["best"], run).dropna(subset="value")
+        if self.tuned_on:
+            best = best.assign(cohort_size=best["held_out_cohort_size"].fillna(best["cohort_size"]))
+        return best[["method", "cohort_size"]]
 
     @cached_property
     def leaders(self) -> list[RunOutline]:
@@ -156,10 +159,10 @@ class Findings:
 
     @cached_property
     def _ranked(self) -> pd.DataFrame:
-        """The runs, those recommended overall first and then by their best value."""
+        """The runs, those recommended overall first and then by the value that chose their row."""
         runs = self._joined(self.tables["recommendation"])
         runs["passed_over"] = self._joined(self.tables["overall"])["method"].isna()
-        return runs.sort_values(["passed_over", "value"])
+        return runs.sort_values(["passed_over", "tuning_value" if self.tuned_on else "value"])
 
     def _joined(self, table: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame(self.outline["runs"]).merge(table, "left", SYSTEM_KEY)

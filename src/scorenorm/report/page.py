@@ -14,7 +14,7 @@ from scorenorm.report.causes import causes
 from scorenorm.report.detail_tables import detail_tables
 from scorenorm.report.findings import Findings
 from scorenorm.report.frames import records
-from scorenorm.report.paper_tables import methods_table, prompted_tables
+from scorenorm.report.paper_tables import methods_table, task_tables
 from scorenorm.store.notes import Note
 
 MOST_NAMES = 200  # listed for one kind of omission; left_out.csv has all
@@ -56,6 +56,7 @@ def _experiment(chapter: Chapter, results: str) -> dict[str, Any]:
     tested = claims[claims["tested"]].groupby("claim", sort=False)
     return {
         **findings.outline,
+        "task": findings.task,
         "answer": advise(findings, findings.rivals[0], overall=True),
         "command": bundle_command(findings, findings.rivals[0], results),
         "unplotted": [
@@ -68,7 +69,7 @@ def _experiment(chapter: Chapter, results: str) -> dict[str, Any]:
         "warnings": [note.reason for note in notes if note.kind == "warning"],
         "claims": [(records(rows), rows["verdict"].value_counts()) for _, rows in tested],
         "untested": records(claims[~claims["tested"]]),
-        "paper_tables": list(prompted_tables(findings).values()),
+        "paper_tables": list(task_tables(findings).values()),
         "tables": list(detail_tables(findings)),
         "plots": plots,
         "left_out": [note for note in notes if note.kind != "warning"],

@@ -6,9 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from scorenorm.report.findings import Findings, RunOutline, of_system
+from scorenorm.norms.catalogue import COMBINING
+from scorenorm.report.findings import Findings, of_system
 from scorenorm.report.frames import records
 from scorenorm.report.markup import Table
+from scorenorm.report.outline import RunOutline
 from scorenorm.report.words import (
     ADAPTATIONS,
     BLANK,
@@ -27,17 +29,22 @@ def methods_table(experiments: Sequence[Findings]) -> Table:
     methods = sorted(cells.index, key=_baselines_first)
     best = [findings.recommendation(run)["method"] for findings, run in runs]
     bold = {(methods.index(name), at) for at, name in enumerate(best, 1) if name in methods}
-    caption = (
-        "Lower is better. The cohort size in brackets is the best on the test trials, which is "
-        "optimistic. Bold marks the best."
-    )
+    tuned = [findings.name for findings in experiments if findings.tuned_on]
+    caption = "Lower is better."
+    if len(tuned) < len(experiments):
+        caption += (
+            " The cohort size in brackets is the best on the test trials, which is optimistic. "
+            "Bold marks the best."
+        )
+    if tuned:
+        caption += f" In {listed(tuned)}, the sizes and the bold method are those of development."
     untested = [
         f"{system_name(run)} in {each.name}" for each, run in runs if each.ties(run) is None
     ]
     if len(untested) < len(runs):
         caption += (
-            " † marks those that are not significantly worse, by paired simultaneous 95 % "
-            "intervals over speakers."
+            " † marks those that are not significantly worse, by paired 95 % intervals over "
+            "speakers, simultaneous where the best was chosen on the same trials."
         )
     if untested:
         where = f" for {listed(untested)}" if len(untested) < len(runs) else ""
@@ -50,11 +57,10 @@ def methods_table(experiments: Sequence[Findings]) -> Table:
     return _table("Methods by experiment", caption, cells, experiments)._replace(bold=bold)
 
 
-def prompted_tables(findings: Findings) -> dict[str, Table]:
-    """Paper B's Tables 1 and 2 by file name, where the experiment can fill them."""
-    if findings.outline["task"] != "prompted":
-        return {}
-    tables = {"enrolment": _enrolment_table(findings), "tnorm": _tnorm_table(findings)}
+def task_tables(findings: Findings) -> dict[str, Table]:
+    """The task's own tables by file name, where the experiment can fill them."""
+    makers = {"enrolment": _enrolment_table, "tnorm": _tnorm_table}
+    tables = {name: makers[name](findings) for name in findings.task.tables}
     return {name: table for name, table in tables.items() if len(table.cells)}
 
 
@@ -122,4 +128,4 @@ def _table(
 
 
 def _baselines_first(method: str) -> tuple[bool, bool, str]:
-    return not method.startswith("none"), method == "fused", method
+    return not method.startswith("none"), method in COMBINING, method

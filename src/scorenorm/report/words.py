@@ -7,11 +7,6 @@ import pandas as pd
 
 BLANK = "–"
 SYNTHETIC = "Synthetic speech: these results say nothing about real voices."
-TASKS = {
-    "open_set": "open-set identification",
-    "verification": "verification",
-    "prompted": "text-prompted verification",
-}
 ADAPTATIONS = {"mllr": "MLLR", "baum_welch": "Baum-Welch", "map": "MAP", "mllr_map": "MLLR + MAP"}
 METHODS = {
     "none": "Raw scores",

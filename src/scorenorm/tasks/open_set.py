@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from scorenorm.tasks.task import Task
+from scorenorm.tasks.task import Metric, Task
 from scorenorm.tasks.verification import NO_LEXICON
 
 if TYPE_CHECKING:
@@ -19,6 +19,13 @@ class OpenSet(Task):
     name, title = "open_set", "open-set identification"
     refused_keys = NO_LEXICON
     has_watchlist = True
+    eer_name, det_note = "OSI-EER", "Misidentified tests are left out."
+    plots = ("dir", "enrolled", "distributions", "maxima")
+
+    def success_rate(self, false_alarm_rate: float) -> Metric:
+        percent = f"{100 * false_alarm_rate:g}"
+        name = f"detection and identification rate at {percent} % FA"
+        return Metric(f"dir_at_fpr{percent}_pct", name, "DIR")
 
     def pairs(self, trials: Trials) -> None:
         return None

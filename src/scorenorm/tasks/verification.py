@@ -40,3 +40,5 @@ class Prompted(Verification):
         "trials": "the prompted task draws its own trials. Give a `corpus` instead."
     }
     has_text = True
+    plots = ("det-tnorm", "det-tnorm_phone", "det-tnorm_state", "phones")
+    tables = ("enrolment", "tnorm")

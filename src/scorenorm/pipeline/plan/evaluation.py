@@ -1,12 +1,23 @@
 """The jobs that fuse and evaluate each run, and the one that concludes an experiment."""
 
+import os
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from scorenorm.errors import ScorenormError, a_few
+from scorenorm.formats.text import joined_paths
+from scorenorm.norms.catalogue import METHODS
 from scorenorm.pipeline.plan.fitted import FittedPlanner
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
-from scorenorm.store.jobs import Job, Plan
+from scorenorm.pipeline.plan.tuning import counterparts
+from scorenorm.store.jobs import Inputs, Job, Plan
+from scorenorm.tasks.registry import TASKS
+
+# A shard's imports take as long as measuring a fifth of this many scores.
+SCORES_PER_SHARD = 20_000_000
+_SCORES_PER_ROW = 30_000  # what a row costs however few trials it has
+_BYTES_PER_TRIAL = 40
+_TYPICAL_SIZES = {"log": 15, "all": 100}
 
 
 @dataclass(frozen=True)
@@ -20,35 +31,46 @@ def plan_evaluation(
     plan: Plan, experiment: PlannedExperiment, tuning: PlannedExperiment | None, *, seed: int
 ) -> PlannedEvaluation:
     settings = experiment.settings
-    folding = {"folds": settings.folds, "seed": seed}
     objective = {
         "name": settings.objective,
         "target_prior": settings.costs["effective_priors"][0],
         "false_alarm_rate": settings.false_alarm_rate,
     }
+    params = {
+        "objective": objective,
+        "costs": settings.costs,
+        "replicates": settings.bootstrap_draws,
+        "folds": settings.folds,
+        "seed": seed,
+    }
     scored, tunings, evaluations = [], [], []
+    tuned: dict[tuple[str, str], tuple[Job, list[Run]]] = {}
     for run in experiment.runs:
         label = f"experiments.{experiment.name}.systems.{run.system}"
         fitted = FittedPlanner(plan, label, settings, seed)
-        counterpart = _counterpart(run, experiment, tuning) if tuning else None
-        ours = fitted.scored(run, counterpart)
-        # To compete with the other methods on the tuning run, a fitted one is held out there too.
-        theirs = fitted.scored(counterpart, None) if counterpart else None
-        scored.append(ours)
-        tunings.append(theirs)
+        job = counterpart = None
+        if tuning:
+            if (key := (run.system, run.variant)) not in tuned:
+                tuned[key] = _plan_tuning(fitted, run, experiment, tuning, objective)
+            job, repeats = tuned[key]
+            counterpart = repeats[run.repeat % len(repeats)]
+        scored.append(fitted.scored(run, counterpart))
+        tunings.append(fitted.scored(counterpart, None) if counterpart else None)
+        inputs: Inputs = {"run": scored[-1], "tuning": tunings[-1], "tuned": job}
+        add, shards = partial(plan.add, "evaluate", label=label), _shards(run, experiment)
+        measured = [
+            add(
+                "pipeline.stages.evaluate:measure_shard",
+                inputs=inputs,
+                params=params | {"shard": shard, "shards": shards},
+            )
+            for shard in range(shards if shards > 1 else 0)
+        ]
         evaluations.append(
-            plan.add(
-                "evaluate",
+            add(
                 "pipeline.stages.evaluate:evaluate",
-                label=label,
-                inputs={"run": ours, "tuning": theirs},
-                params={
-                    "objective": objective,
-                    "costs": settings.costs,
-                    "group_by": settings.group_by,
-                    "replicates": settings.bootstrap_draws,
-                    **folding,
-                },
+                inputs={**inputs, "measured": measured},
+                params=params | {"group_by": settings.group_by},
             )
         )
     described = {
@@ -68,23 +90,45 @@ def plan_evaluation(
     return PlannedEvaluation(conclusion, [each["methods"] for each in scored], tunings)
 
 
-def _counterpart(run: Run, experiment: PlannedExperiment, tuning: PlannedExperiment) -> Run:
-    """The tuning run of the same system and variant; their repeats are taken in turn."""
-    place = f"experiments.{experiment.name}.tune_on: `{tuning.name}`"
-    alike = [
-        each for each in tuning.runs if (each.system, each.variant) == (run.system, run.variant)
-    ]
-    if not alike:
-        variant = f" with {run.variant}" if run.variant else ""
-        raise ScorenormError(
-            f"{place} has no system `{run.system}`{variant}. "
-            "Give both experiments the same systems and sweeps."
-        )
-    if alike[0].members.keys() != run.members.keys():
-        raise ScorenormError(f"{place} gives `{run.system}` other members. Make `of` the same.")
-    if missing := [method for method in run.normalised if method not in alike[0].normalised]:
-        raise ScorenormError(f"{place} lacks the methods {a_few(missing)}. Add them there.")
-    return alike[run.repeat % len(alike)]
+def _plan_tuning(
+    fitted: FittedPlanner,
+    run: Run,
+    experiment: PlannedExperiment,
+    tuning: PlannedExperiment,
+    objective: dict[str, Any],
+) -> tuple[Job, list[Run]]:
+    """The job that measures the run's rows in the tuning experiment, and that one's repeats."""
+    theirs = counterparts(fitted.plan, run, experiment, tuning)
+    ours = [e for e in experiment.runs if (e.system, e.variant) == (run.system, run.variant)]
+    job = fitted.plan.add(
+        "evaluate",
+        "pipeline.stages.tune:tune",
+        label=fitted.label,
+        inputs={
+            "runs": [{"protocol": each.protocol, "raw": each.raw, "methods": {}} for each in ours],
+            # To compete with the other methods there, a fitted one is held out there too.
+            "tunings": [fitted.scored(each, None) for each in theirs.runs],
+            "outsiders": theirs.outsiders,
+        },
+        params={
+            "objective": objective,
+            "uses_cohort": theirs.uses_cohort,
+            "other_files": theirs.other_files,
+        },
+    )
+    return job, theirs.runs
+
+
+def _shards(run: Run, experiment: PlannedExperiment) -> int:
+    """From a rough count of the scores to measure. It changes no result."""
+    settings, task = experiment.settings, experiment.settings.task
+    sizes = settings.cohort_sizes
+    per_method = _TYPICAL_SIZES[sizes] if isinstance(sizes, str) else len(sizes)
+    sized = sum(m not in METHODS[task] or METHODS[task][m].sized for m in settings.methods)
+    rows = sized * per_method + len(settings.methods) - sized
+    listed = settings.probes or (not TASKS[task].has_watchlist and settings.trials)
+    trials = sum(map(os.path.getsize, joined_paths(listed))) // _BYTES_PER_TRIAL if listed else 0
+    return min(rows * (trials + _SCORES_PER_ROW) // SCORES_PER_SHARD, len(settings.methods))
 
 
 def _outline(run: Run) -> dict[str, Any]:

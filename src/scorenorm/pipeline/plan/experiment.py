@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from scorenorm.features.settings import Features
-from scorenorm.norms.catalogue import FITTED, QMF
+from scorenorm.norms.catalogue import without_labels
 from scorenorm.pipeline.config.check import Config
 from scorenorm.pipeline.config.corpus import GeneratedCorpus
 from scorenorm.pipeline.config.experiment import Experiment
@@ -62,8 +62,7 @@ def plan_experiment(
         if corpus is not None
     }
 
-    unfitted = [method for method in experiment.methods if method not in FITTED]
-    unfitted += ["asnorm1"] * (QMF in experiment.methods and "asnorm1" not in unfitted)
+    unfitted = without_labels(experiment.methods)
 
     def features(settings: Features, role: str) -> list[Job]:
         rate = sample_rate(experiment, corpora)
@@ -115,6 +114,9 @@ def plan_experiment(
             raw=raw,
             parts=planner.parts,
             normalised=normalised,
+            sample_rate=planner.sample_rate,
+            world=draw.world,
+            cohort=draw.cohort,
             members=members,
         )
 

@@ -3,18 +3,24 @@
 A member `files/<path>` of their artifacts is published as `<path>` in the results folder.
 """
 
+import math
 from typing import Any
 
 from scorenorm.pipeline.plan.evaluation import PlannedEvaluation
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
+from scorenorm.report.outline import MOST_FEATURED, Outline, RunOutline
 from scorenorm.store.jobs import Inputs, Job, Plan
 from scorenorm.systems.registry import UNBUNDLED
+from scorenorm.tasks.registry import TASKS
+
+PLOTS_PER_JOB = 6  # a job's imports take as long as two to four
+_PLOTS_OF_ALL_TASKS = 5
 
 
 def plan_plots(
     plan: Plan, experiment: PlannedExperiment, planned: PlannedEvaluation, *, seed: int
-) -> Job:
-    """One job plots the first repeat, since importing seaborn takes as long as several plots."""
+) -> list[Job]:
+    """The jobs that share the plots of the first repeat."""
     runs: list[Inputs] = [
         {
             "protocol": experiment.runs[index].protocol,
@@ -25,18 +31,26 @@ def plan_plots(
         for index in _first_repeat(experiment)
     ]
     folding = {"folds": experiment.settings.folds, "seed": seed}
-    return plan.add(
-        "plots",
-        "pipeline.stages.plots:plots",
-        label=f"experiments.{experiment.name}",
-        inputs={"conclusion": planned.conclusion, "runs": runs},
-        params={"experiment": _outline(experiment), "folding": folding},
-    )
+    systems = len({run.system for run in experiment.runs})
+    plotted = min(len(runs), max(systems, MOST_FEATURED))
+    count = 2 + plotted * (_PLOTS_OF_ALL_TASKS + len(TASKS[experiment.settings.task].plots))
+    params = {"experiment": _outline(experiment), "folding": folding}
+    shards = math.ceil(count / PLOTS_PER_JOB)
+    return [
+        plan.add(
+            "plots",
+            "pipeline.stages.plots:plots",
+            label=f"experiments.{experiment.name}",
+            inputs={"conclusion": planned.conclusion, "runs": runs},
+            params=params | {"shard": shard, "shards": shards},
+        )
+        for shard in range(shards)
+    ]
 
 
 def plan_report(
     plan: Plan,
-    experiments: list[tuple[PlannedExperiment, PlannedEvaluation, Job]],
+    experiments: list[tuple[PlannedExperiment, PlannedEvaluation, list[Job]]],
     provenance: dict[str, Any],
 ) -> Job:
     """The job whose artifact also holds `summary.txt`, a few lines for the terminal."""
@@ -66,14 +80,14 @@ def _first_repeat(experiment: PlannedExperiment) -> list[int]:
     return sorted(indices, key=lambda index: runs[index].system)
 
 
-def _outline(experiment: PlannedExperiment) -> dict[str, Any]:
-    """A `report.findings.Outline`."""
+def _outline(experiment: PlannedExperiment) -> Outline:
     settings = experiment.settings
     return {
         "name": experiment.name,
         "task": settings.task,
         "synthetic": experiment.synthetic,
         "repeats": settings.repeats,
+        "tune_on": settings.tune_on,
         "target_prior": settings.target_prior[0],
         "false_alarm_rate": settings.false_alarm_rate,
         "runs": [_run_outline(experiment, index) for index in _first_repeat(experiment)],
@@ -88,7 +102,7 @@ def _bundles(system: str, runs: list[Run]) -> bool:
     return all(_bundles(name, runs) for name in members)
 
 
-def _run_outline(experiment: PlannedExperiment, index: int) -> dict[str, Any]:
+def _run_outline(experiment: PlannedExperiment, index: int) -> RunOutline:
     run = experiment.runs[index]
     return {
         "system": run.system,

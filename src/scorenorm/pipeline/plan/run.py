@@ -19,6 +19,9 @@ class Run:
     raw: Job  # Decisions.load and RawScores.load read it
     parts: Inputs  # what a bundle needs besides
     normalised: dict[str, Job]  # by method, without the fitted ones; Normalised reads them
+    sample_rate: int | None
+    world: Job | None  # holds the world's speech
+    cohort: Job | None
     members: dict[str, "Run"] = field(default_factory=dict)  # the runs that a fusion combines
 
 

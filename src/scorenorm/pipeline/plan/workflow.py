@@ -66,8 +66,8 @@ def _plan(plan: Plan, config: Config) -> Workflow:
         tuning = experiments.get(experiment.settings.tune_on or "")
         with under("experiments", name):
             planned = plan_evaluation(plan, experiment, tuning, seed=config.seed)
-        plots_job = plan_plots(plan, experiment, planned, seed=config.seed)
-        concluded.append((experiment, planned, plots_job))
+        plots_jobs = plan_plots(plan, experiment, planned, seed=config.seed)
+        concluded.append((experiment, planned, plots_jobs))
     _refuse_published_inputs(plan, config, listings)
     provenance = _provenance(plan, config, corpora)
     report = plan_report(plan, concluded, provenance)
@@ -76,7 +76,7 @@ def _plan(plan: Plan, config: Config) -> Workflow:
         for experiment, planned, _ in concluded
         for entry in _score_index(experiment, planned, provenance)
     ]
-    plots = [job for _, _, job in concluded]
+    plots = [job for _, _, jobs in concluded for job in jobs]
     # Finished scores do not ask for these when their keys change. `clean` would then leave no copy
     # of the vectors, and a bundle would lack its model.
     kept = [job for job in plan.jobs.values() if job.rule in ("embed", "extractor")]

@@ -1,9 +1,10 @@
-"""Draw an experiment's plots."""
+"""Make one share of an experiment's plots."""
 
 from typing import Any
 
-from scorenorm.report.findings import Findings, Outline
-from scorenorm.report.plots.gallery import gallery
+from scorenorm.report.findings import Findings
+from scorenorm.report.outline import Outline
+from scorenorm.report.plots.gallery import gallery, share
 from scorenorm.report.plots.sheet import house_style
 from scorenorm.report.plots.subject import Subject
 from scorenorm.report.words import SYNTHETIC
@@ -19,6 +20,8 @@ def plots(
     runs: list[dict[str, Any]],
     experiment: Outline,
     folding: dict[str, int],
+    shard: int = 0,
+    shards: int = 1,
 ) -> None:
     """`runs` holds the `protocol`, `raw`, `methods` and `tuning` of the outline's runs."""
     findings = Findings.load(experiment, conclusion)
@@ -30,14 +33,16 @@ def plots(
     ]
     repeat = "first repeat" if experiment["repeats"] > 1 else ""
     listed, captions = [], {}
-    for name, title, system, (sheet, caption) in gallery(subjects):
+    entries = list(gallery(subjects))
+    for place in share(entries, shard, shards):
+        name, title, system, plot, _ = entries[place]
+        sheet, caption = plot()
         about = " · ".join(filter(None, [findings.name, system, repeat]))
         stem = f"plots/{file_name(findings.name)}/{name}"
         for suffix, content in sheet.files(title, about, synthetic=experiment["synthetic"]).items():
             out.file(f"files/{stem}.{suffix}", content)
-        listed.append(
-            {"name": name, "stem": stem, "title": title, "system": system, "caption": caption}
-        )
+        described = {"name": name, "title": title, "system": system, "caption": caption}
+        listed.append(described | {"stem": stem, "place": place})
         label = f" {SYNTHETIC}" if experiment["synthetic"] else ""
         captions[f"{stem}.png"] = f"{title}: {about}. {caption}{label}"
     out.json("plots", listed)

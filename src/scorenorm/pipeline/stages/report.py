@@ -4,7 +4,8 @@ from typing import Any
 
 from scorenorm.report.advice import summary
 from scorenorm.report.files import table_files
-from scorenorm.report.findings import Findings, Outline
+from scorenorm.report.findings import Findings
+from scorenorm.report.outline import Outline
 from scorenorm.report.page import Chapter, page
 from scorenorm.store.artifact import ArtifactWriter
 
@@ -25,9 +26,11 @@ def report(
         notes = list(dict.fromkeys(note for artifact in noted for note in artifact.notes))
         findings = Findings.load(outline, own["conclusion"])
         plots = [
-            plot | {"png": own["plots"].file(f"files/{plot['stem']}.png")}
-            for plot in own["plots"].json("plots")
+            plot | {"png": shard.file(f"files/{plot['stem']}.png")}
+            for shard in own["plots"]
+            for plot in shard.json("plots")
         ]
+        plots.sort(key=lambda plot: plot["place"])
         chapters.append(Chapter(findings, notes, plots))
     for path, content in table_files(chapters):
         out.file(f"files/{path}", content)

@@ -14,7 +14,7 @@ from scorenorm.report.frames import records
 from scorenorm.report.plots.det import det_axes, det_limits, det_points, percent, probit, thinned
 from scorenorm.report.plots.sheet import Sheet, log_axis, named
 from scorenorm.report.plots.style import BLACK, DASHES, GREEN, GREY, ORANGE, PINK
-from scorenorm.report.plots.subject import Drawn, Row, Subject
+from scorenorm.report.plots.subject import Plot, Row, Subject
 from scorenorm.report.words import ADAPTATIONS, counted, method_at, number
 from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET
 
@@ -50,7 +50,7 @@ def det_sheet(curves: Sequence[Curve]) -> Sheet:
     if not any(0 < eer < 100 for eer in eers):
         why = "No curve to show: the scores do not\noverlap, and probit axes omit 0 and 100 %."
         panel.text(0.5, 0.5, why, transform=panel.transAxes, ha="center", backgroundcolor="white")
-    sheet.legend["title"] = curves[0].subject.findings.eer_name
+    sheet.legend["title"] = curves[0].subject.findings.task.eer_name
     return sheet
 
 
@@ -73,18 +73,16 @@ def dir_sheet(curves: Sequence[Curve]) -> Sheet:
     return sheet
 
 
-def det_of_methods(subject: Subject) -> Drawn:
+def det_of_methods(subject: Subject) -> Plot:
     curves = [method_curve(subject, row) for row in subject.best.values()]
     caption = (
-        "Each method at its best cohort size on these trials. Lower and further left is better; "
-        "a curve meets the diagonal at its equal error rate."
-    )
-    if subject.findings.open_set:
-        caption += " Misidentified tests are left out."
+        f"Each method at {subject.findings.size_rule}. Lower and further left is better; a curve "
+        f"meets the diagonal at its equal error rate. {subject.findings.task.det_note}"
+    ).strip()
     return det_sheet(curves), caption
 
 
-def det_of_tnorm(subject: Subject, method: str) -> Drawn:
+def det_of_tnorm(subject: Subject, method: str) -> Plot:
     level, standardised = TNORMS[method]
     baseline = standardised if standardised in subject.best else "none"
     row = records(subject.table("eer").query("method == @method"))[-1]
@@ -96,7 +94,7 @@ def det_of_tnorm(subject: Subject, method: str) -> Drawn:
     return det_sheet([method_curve(subject, row) for row in rows]), caption
 
 
-def det_by_enrolment(subjects: Sequence[Subject]) -> Drawn:
+def det_by_enrolment(subjects: Sequence[Subject]) -> Plot:
     runs, curves = subjects[0].findings.by_enrolment, []
     dashes = dict(zip(sorted(set(runs["enrol_utterances"])), cycle(DASHES)))
     for index, adaptation, utterances in runs[["adaptation", "enrol_utterances"]].itertuples():
@@ -110,7 +108,7 @@ def det_by_enrolment(subjects: Sequence[Subject]) -> Drawn:
     return det_sheet(curves), caption
 
 
-def dir_of_methods(subject: Subject) -> Drawn:
+def dir_of_methods(subject: Subject) -> Plot:
     sheet = dir_sheet([method_curve(subject, row) for row in subject.best.values()])
     ceiling = 100 - subject.table("eer")["osie_pct"].max()
     sheet.panels[0].axhline(ceiling, color=GREY, linestyle=":", **named("100 % − OSIE"))
@@ -122,14 +120,14 @@ def dir_of_methods(subject: Subject) -> Drawn:
     return sheet, caption
 
 
-def bayes_error(subject: Subject) -> Drawn:
+def bayes_error(subject: Subject) -> Plot:
     """The normalised Bayes error plot of Brümmer and de Villiers' BOSARIS toolkit."""
     sheet = Sheet()
     (panel,) = sheet.panels
     chosen = subject.findings.outline["target_prior"]
     log_odds = np.linspace(min(-7, logit(chosen) - 1), max(3, logit(chosen) + 1), 101)
     priors = expit(log_odds)
-    for method, llrs in subject.llrs.items():
+    for method, llrs in subject.llrs().items():
         roc = Roc(llrs[subject.labels == TARGET], llrs[subject.labels == NONTARGET])
         name = method_at(method, subject.best[method]["cohort_size"])
         colour = subject.palette.line(method)["color"]

@@ -1,52 +1,101 @@
 """Which plots an experiment gets, in the order in which a reader should meet them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
 
 from scorenorm.report.plots import curves, rates, scores, systems
-from scorenorm.report.plots.subject import Drawn, Subject
+from scorenorm.report.plots.subject import Plot, Subject
 from scorenorm.report.words import system_name
 from scorenorm.store.names import file_name
 
+_SEABORN_IMPORT = 2  # takes as long as this many plots
 
-def gallery(subjects: Sequence[Subject]) -> Iterator[tuple[str, str, str, Drawn]]:
-    """Each plot with its file name, title and system. `subjects` are the first repeat's runs."""
+
+class _Kind(NamedTuple):
+    title: str
+    plot: Callable[[Subject], Plot]
+    applies: Callable[[Subject], object] = lambda subject: True
+    uses_seaborn: bool = False
+
+
+class Entry(NamedTuple):
+    name: str  # of its file
+    title: str
+    system: str
+    plot: Callable[[], Plot]
+    uses_seaborn: bool = False
+
+
+def _has_sizes(subject: Subject) -> bool:
+    return bool(subject.table("eer")["cohort_size"].nunique() > 1)
+
+
+def _has_watchlist(subject: Subject) -> bool:
+    """A fusion of systems has no table of its own scores."""
+    return len(subject.table("watchlist")) > 0
+
+
+def _tnorm(method: str) -> _Kind:
+    title = f"T-norm at {curves.TNORMS[method][0]} level"
+    return _Kind(title, partial(curves.det_of_tnorm, method=method), lambda s: method in s.best)
+
+
+_OF_ALL_TASKS = {
+    "differences": _Kind("Paired differences", rates.paired_differences, lambda s: len(s.best) > 1),
+    "eer-by-k": _Kind("{eer} against cohort size", rates.eer_by_size, _has_sizes),
+    "heat-map": _Kind("Methods by cohort size", rates.method_by_size, _has_sizes, True),
+    "det": _Kind("DET curves", curves.det_of_methods),
+    "bayes-error": _Kind(
+        "Bayes error of calibrated scores", curves.bayes_error, lambda s: s.calibrated
+    ),
+}
+_OF_ONE_TASK = {
+    "dir": _Kind("Detection and identification", curves.dir_of_methods),
+    "enrolled": _Kind(
+        "Errors against the number enrolled", rates.error_by_enrolled, _has_watchlist
+    ),
+    "distributions": _Kind(
+        "Verification and open-set scores", scores.both_tasks, _has_watchlist, True
+    ),
+    "maxima": _Kind("Non-target scores and their maxima", scores.maxima, _has_watchlist, True),
+    **{f"det-{method}": _tnorm(method) for method in curves.TNORMS},
+    "phones": _Kind(
+        "One utterance by phone",
+        scores.phones_of_an_utterance,
+        lambda s: curves.TNORMS.keys() & s.best,
+        True,
+    ),
+}
+
+
+def gallery(subjects: Sequence[Subject]) -> Iterator[Entry]:
+    """`subjects` are the first repeat's runs. Nothing is drawn yet."""
     findings = subjects[0].findings
     by_run = [subjects[findings.outline["runs"].index(run)] for run in findings.rivals]
     if recommended := [subject for subject in by_run if subject.recommended]:
-        yield "answer", "The recommendation", "", systems.answer(recommended)
+        yield Entry("answer", "The recommendation", "", partial(systems.answer, recommended))
     if len(findings.against(findings.rivals[0])):
-        yield "systems", "Systems against each other", "", systems.differences(findings)
+        plot = partial(systems.differences, findings)
+        yield Entry("systems", "Systems against each other", "", plot)
+    kinds = _OF_ALL_TASKS | {name: _OF_ONE_TASK[name] for name in findings.task.plots}
     for subject in subjects:
         if (run := subject.run) in findings.featured and subject.best:
             stem = ".".join(file_name(name) for name in (run["system"], run["variant"]) if name)
-            for name, title, drawn in _of_run(subject):
-                yield f"{stem}.{name}", title, system_name(run), drawn
+            for name, kind in kinds.items():
+                if kind.applies(subject):
+                    title = kind.title.format(eer=findings.task.eer_name)
+                    plot = partial(kind.plot, subject)
+                    yield Entry(f"{stem}.{name}", title, system_name(run), plot, kind.uses_seaborn)
     if len(findings.by_enrolment) > 1:
         title = "DET curves by adaptation and enrolment"
-        yield "det-by-enrolment", title, "", curves.det_by_enrolment(subjects)
+        yield Entry("det-by-enrolment", title, "", partial(curves.det_by_enrolment, subjects))
 
 
-def _of_run(subject: Subject) -> Iterator[tuple[str, str, Drawn]]:
-    findings = subject.findings
-    if len(subject.best) > 1:
-        yield "differences", "Paired differences", rates.paired_differences(subject)
-    if subject.table("eer")["cohort_size"].nunique() > 1:
-        yield "eer-by-k", f"{findings.eer_name} against cohort size", rates.eer_by_size(subject)
-        yield "heat-map", "Methods by cohort size", rates.method_by_size(subject)
-    yield "det", "DET curves", curves.det_of_methods(subject)
-    if subject.llrs:
-        yield "bayes-error", "Bayes error of calibrated scores", curves.bayes_error(subject)
-    if findings.open_set:
-        yield "dir", "Detection and identification", curves.dir_of_methods(subject)
-        if len(subject.table("watchlist")):
-            yield "enrolled", "Errors against the number enrolled", rates.error_by_enrolled(subject)
-        by_kind = scores.OpenSetScores(subject)
-        yield "distributions", "Verification and open-set scores", by_kind.plot_both_tasks()
-        yield "maxima", "Non-target scores and their maxima", by_kind.plot_maxima()
-    if findings.outline["task"] == "prompted":
-        tnorms = [method for method in curves.TNORMS if method in subject.best]
-        for method in tnorms:
-            title = f"T-norm at {curves.TNORMS[method][0]} level"
-            yield f"det-{method}", title, curves.det_of_tnorm(subject, method)
-        if tnorms:
-            yield "phones", "One utterance by phone", scores.phones_of_an_utterance(subject)
+def share(entries: Sequence[Entry], shard: int, shards: int) -> list[int]:
+    """The places of one job's plots. Those that use seaborn go to as few jobs as possible."""
+    order = sorted(range(len(entries)), key=lambda place: not entries[place].uses_seaborn)
+    ends = np.linspace(-_SEABORN_IMPORT, len(order), shards + 1).round().clip(0).astype(int)
+    return order[ends[shard] : ends[shard + 1]]

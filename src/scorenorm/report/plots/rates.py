@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from scorenorm.report.findings import of_run
 from scorenorm.report.frames import records
-from scorenorm.report.plots.sheet import Sheet, log_axis, named, printable
+from scorenorm.report.plots.sheet import Sheet, log_axis, named, printable, seaborn
 from scorenorm.report.plots.style import BLACK, GREY, VERMILION
-from scorenorm.report.plots.subject import Drawn, Row, Subject
+from scorenorm.report.plots.subject import Plot, Row, Subject
 from scorenorm.report.words import heading, method_at, number
 
 _INTERVAL = "eer_low_pct", "eer_high_pct"
@@ -21,7 +21,7 @@ _MOST_NUMBERED = 12  # columns of a heat map
 _MOST_BANDS = 2  # more would blur into one
 
 
-def eer_by_size(subject: Subject) -> Drawn:
+def eer_by_size(subject: Subject) -> Plot:
     sheet = Sheet((3.5, 0.7), gap=0.12)
     panel, aside = sheet.panels
     aside.sharey(panel)
@@ -46,7 +46,7 @@ def eer_by_size(subject: Subject) -> Drawn:
                 panel.fill_between(sizes, low, high, color=point["color"], alpha=0.15, linewidth=0)
     _count_axis(panel, table["cohort_size"])
     _rate_axis(panel, table["eer_pct"], np.fmin(table["eer_low_pct"], table["eer_pct"]))
-    panel.set(xlabel="Cohort size K", ylabel=f"{subject.findings.eer_name}, %")
+    panel.set(xlabel="Cohort size K", ylabel=f"{subject.findings.task.eer_name}, %")
     aside.set(xlim=(-0.8, max(unsized, 1) - 0.2), xticks=[], xlabel="No K", visible=unsized > 0)
     aside.spines.left.set_visible(False)
     aside.tick_params(left=False, labelleft=False)
@@ -58,7 +58,7 @@ def eer_by_size(subject: Subject) -> Drawn:
     return sheet, caption
 
 
-def method_by_size(subject: Subject) -> Drawn:
+def method_by_size(subject: Subject) -> Plot:
     findings, best = subject.findings, subject.best
     table = subject.table("eer").fillna({"cohort_size": 0})
     grid = table.pivot(index="method", columns="cohort_size", values=findings.metric).loc[[*best]]
@@ -70,7 +70,7 @@ def method_by_size(subject: Subject) -> Drawn:
     low, high = np.nanquantile(grid, [0, 0.9])
     shown = grid.rename(index=lambda method: printable(method_at(method)))
     shown.columns = [f"{size:,}" if size else "No K" for size in grid.columns]
-    sns.heatmap(
+    seaborn().heatmap(
         shown,
         annot=shown.map(number, column=findings.metric) if numbered else None,
         fmt="",
@@ -91,13 +91,13 @@ def method_by_size(subject: Subject) -> Drawn:
     panel.tick_params(labelrotation=0)
     panel.grid(False)
     caption = (
-        "Every method at every cohort size. Lighter is better, and the frame marks the best. "
+        "Each method at each cohort size. Lighter is better, and the frame marks the chosen row. "
         "Small differences may not be significant: see the paired differences."
     )
     return sheet, caption
 
 
-def error_by_enrolled(subject: Subject) -> Drawn:
+def error_by_enrolled(subject: Subject) -> Plot:
     sheet = Sheet((2.3, 2.3), 2.6)
     first, second = sheet.panels
     table = subject.table("watchlist").astype({"enrolled": int})
@@ -117,23 +117,24 @@ def error_by_enrolled(subject: Subject) -> Drawn:
     return sheet, caption
 
 
-def paired_differences(subject: Subject) -> Drawn:
+def paired_differences(subject: Subject) -> Plot:
     findings, best = subject.findings, subject.best
-    comparisons = subject.table("comparisons").query("against == 'best'")
+    comparisons = of_run(findings.against_recommended, subject.run)
     by_row = {(row["method"], row["cohort_size"]): row for row in records(comparisons)}
     rows = [
         (method_at(*key), subject.palette.point(key[0])["color"], by_row.get(key))
         for key in ((method, row["cohort_size"]) for method, row in best.items())
     ]
-    sheet = difference_sheet(rows, f"{findings.metric_name} minus the best", findings.metric)
-    caption = (
-        "Each method at its best cohort size, minus the best row, with a simultaneous 95 % "
-        "interval, which allows for picking the best of many. Filled points are significant."
-    )
+    reference = "the chosen row" if findings.tuned_on else "the best"
+    sheet = difference_sheet(rows, f"{findings.metric_name} minus {reference}", findings.metric)
+    note = "Filled points are significant."
     if comparisons["real"].isna().all():
         note = " ".join(comparisons["note"].head(1))
-        caption = f"Each method at its best cohort size, minus the best row. {note}"
-    return sheet, caption
+    elif findings.tuned_on:
+        note = f"Lines are paired 95 % intervals. {note}"
+    else:
+        note = f"Lines are simultaneous 95 % intervals, which allow for picking the best. {note}"
+    return sheet, f"Each method at {findings.size_rule}, minus {reference}. {note}"
 
 
 def difference_sheet(rows: Sequence[tuple[str, str, Row | None]], title: str, metric: str) -> Sheet:

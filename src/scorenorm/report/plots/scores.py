@@ -3,23 +3,22 @@
 from collections.abc import Sequence
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 
 from scorenorm.arrays import Vector
 from scorenorm.norms.phonetic import phone_profile
 from scorenorm.protocols.trials import Trials
-from scorenorm.report.plots.sheet import Sheet, named
+from scorenorm.report.plots.sheet import Sheet, named, seaborn
 from scorenorm.report.plots.style import BLUE, GREY, VERMILION
-from scorenorm.report.plots.subject import Drawn, Subject
+from scorenorm.report.plots.subject import Plot, Subject
 from scorenorm.scores import NONTARGET, TARGET, Decisions, RawScores
 
 _BINS = 50
-_MOST_PAIRS = 500_000  # more would not change a histogram, and seaborn copies them many times
+_MOST_PAIRS = 500_000  # more would not change a histogram
 _MOST_PHONES = 28
 
 
-class OpenSetScores:
+class _OpenSetScores:
     """A watchlist's scores by kind, minus the world model's where there is one."""
 
     def __init__(self, subject: Subject) -> None:
@@ -28,8 +27,8 @@ class OpenSetScores:
         pairs, models = raw.watchlist.size, raw.watchlist.shape[1]
         world = np.zeros(len(raw.watchlist)) if raw.world is None else raw.world
         own = np.ravel_multi_index((trials.test, trials.model), raw.watchlist.shape)
-        drawn = np.random.default_rng(0).choice(pairs, min(pairs, _MOST_PAIRS), replace=False)
-        test, model = np.divmod(drawn[~np.isin(drawn, own)], models)
+        picked = np.random.default_rng(0).choice(pairs, min(pairs, _MOST_PAIRS), replace=False)
+        test, model = np.divmod(picked[~np.isin(picked, own)], models)
         self.targets = raw.watchlist[trials.test, trials.model] - world[trials.test]
         self.nontargets = raw.watchlist[test, model] - world[test]
         self.sampling = (
@@ -41,41 +40,45 @@ class OpenSetScores:
         self.unknown = raw.relative_scores[raw.decisions.label == NONTARGET]
         self.axis = "Raw score" if raw.world is None else "Score minus the world model's"
 
-    def plot_both_tasks(self) -> Drawn:
-        sheet = Sheet((2.5, 2.5), 2.4, gap=0.25)
-        left, right = sheet.panels
-        right.sharey(left)
-        right.tick_params(labelleft=False)
-        edges = _edges([self.targets, self.nontargets, self.identified, self.unknown])
-        for panel, title, true, false in (
-            (left, "Verification", self.targets, self.nontargets),
-            (right, "Open set, second stage", self.identified, self.unknown),
-        ):
-            _density(panel, true, edges, BLUE, "True speaker")
-            _density(panel, false, edges, VERMILION, "Impostor")
-            panel.set(title=title, xlabel=self.axis)
-        caption = (
-            "In verification, every test meets every model. In the open set, only a test's highest "
-            "score counts: correctly identified tests against unknown speakers' tests. The more "
-            "the two distributions overlap, the harder the task."
-        )
-        return sheet, caption + self.sampling
 
-    def plot_maxima(self) -> Drawn:
-        sheet = Sheet(height=2.4)
-        (panel,) = sheet.panels
-        edges = _edges([self.nontargets, self.unknown])
-        _density(panel, self.nontargets, edges, GREY, "All non-target scores")
-        _density(panel, self.unknown, edges, VERMILION, "Unknown speakers' maxima")
-        panel.set(xlabel=self.axis)
-        caption = (
-            "Z-norm and T-norm standardise the distribution of all non-target scores, but an "
-            "open-set threshold meets only the highest score of each unknown speaker's test."
-        )
-        return sheet, caption + self.sampling
+def both_tasks(subject: Subject) -> Plot:
+    scores = _OpenSetScores(subject)
+    sheet = Sheet((2.5, 2.5), 2.4, gap=0.25)
+    left, right = sheet.panels
+    right.sharey(left)
+    right.tick_params(labelleft=False)
+    edges = _edges([scores.targets, scores.nontargets, scores.identified, scores.unknown])
+    for panel, title, true, false in (
+        (left, "Verification", scores.targets, scores.nontargets),
+        (right, "Open set, second stage", scores.identified, scores.unknown),
+    ):
+        _density(panel, true, edges, BLUE, "True speaker")
+        _density(panel, false, edges, VERMILION, "Impostor")
+        panel.set(title=title, xlabel=scores.axis)
+    caption = (
+        "In verification, every test meets every model. In the open set, only a test's highest "
+        "score counts: correctly identified tests against unknown speakers' tests. The more "
+        "the two distributions overlap, the harder the task."
+    )
+    return sheet, caption + scores.sampling
 
 
-def phones_of_an_utterance(subject: Subject) -> Drawn:
+def maxima(subject: Subject) -> Plot:
+    scores = _OpenSetScores(subject)
+    sheet = Sheet(height=2.4)
+    (panel,) = sheet.panels
+    edges = _edges([scores.nontargets, scores.unknown])
+    _density(panel, scores.nontargets, edges, GREY, "All non-target scores")
+    _density(panel, scores.unknown, edges, VERMILION, "Unknown speakers' maxima")
+    panel.set(xlabel=scores.axis)
+    caption = (
+        "Z-norm and T-norm standardise the distribution of all non-target scores, but an "
+        "open-set threshold meets only the highest score of each unknown speaker's test."
+    )
+    return sheet, caption + scores.sampling
+
+
+def phones_of_an_utterance(subject: Subject) -> Plot:
     decisions, trials = Decisions.load(subject.raw), Trials.load(subject.protocol)
     targets = np.flatnonzero(decisions.label == TARGET)
     trial = int(targets[np.argsort(decisions.score[targets], kind="stable")[len(targets) // 2]])
@@ -86,6 +89,7 @@ def phones_of_an_utterance(subject: Subject) -> Drawn:
     places = np.arange(len(phones))
     panel.plot(places, claimed, "o-", color=BLUE, zorder=3, **named("True speaker"))
     dots = {"x": np.tile(places, len(cohort)), "y": cohort.ravel(), "color": GREY, "ax": panel}
+    sns = seaborn()
     sns.scatterplot(**dots, s=5, linewidth=0, legend=False, **named(f"{len(cohort)} cohort models"))
     sns.lineplot(**dots, errorbar=_band, linewidth=0.8, legend=False, **named("Their mean ± s.d."))
     panel.set_xticks(places, phones, size=7.5, rotation=90 if len(phones) > 14 else 0)
@@ -113,4 +117,7 @@ def _edges(samples: Sequence[Vector]) -> Vector:
 
 def _density(panel: Axes, sample: Vector, edges: Vector, colour: str, label: str) -> None:
     look = {"element": "step", "color": colour, "alpha": 0.25, **named(label)}
-    sns.histplot(x=sample, bins=edges, stat="density", ax=panel, **look)
+    counts, _ = np.histogram(sample, edges)  # seaborn would copy the sample many times
+    seaborn().histplot(
+        x=edges[:-1], weights=counts, bins=list(edges), stat="density", ax=panel, **look
+    )

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import matplotlib
-import seaborn as sns
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font
@@ -25,8 +24,15 @@ def house_style() -> Iterator[None]:
     """Draw and save within this, so that no user's matplotlibrc changes a plot."""
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
-        sns.set_theme("paper", "whitegrid", font="DejaVu Sans", color_codes=False, rc=RC)
+        matplotlib.style.use(["seaborn-v0_8-whitegrid", RC])
         yield
+
+
+def seaborn() -> Any:
+    """It is slow to import, so only the jobs whose plots use it do."""
+    import seaborn
+
+    return seaborn
 
 
 class Sheet:

@@ -12,8 +12,17 @@ ORANGE, VERMILION, PINK, INDIGO = "#E69F00", "#D55E00", "#CC79A7", "#332288"
 WINE, OLIVE = "#882255", "#999933"
 DASHES = SOLID, DASHED, DOTTED, DASH_DOT = "-", "--", ":", "-."
 
-# Changes to seaborn's theme.
+# Changes to Matplotlib's copy of seaborn's white-grid theme.
 RC: dict[str, Any] = {
+    "font.family": "DejaVu Sans",
+    "font.size": 9.6,
+    "axes.titlesize": "medium",
+    **dict.fromkeys(["legend.fontsize", "xtick.labelsize", "ytick.labelsize"], 8.8),
+    "legend.title_fontsize": "medium",
+    "lines.linewidth": 1.2,
+    "patch.linewidth": 0.8,
+    **dict.fromkeys(["xtick.bottom", "ytick.left"], False),
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 4.8),
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -7,17 +7,19 @@ from typing import Any
 import pandas as pd
 
 from scorenorm.arrays import Indices, Vector
-from scorenorm.evaluation.held_out import held_out_llrs
-from scorenorm.evaluation.scored_run import RunArtifacts, ScoredRun
+from scorenorm.evaluation.held_out import HeldOut
+from scorenorm.evaluation.scored_run import Candidate, RunArtifacts, ScoredRun
+from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.norms.normalised import Normalised
-from scorenorm.report.findings import Findings, RunOutline, of_run, of_system
+from scorenorm.report.findings import Findings, of_run, of_system
 from scorenorm.report.frames import records
+from scorenorm.report.outline import RunOutline
 from scorenorm.report.plots.sheet import Sheet
 from scorenorm.report.plots.style import Palette
 from scorenorm.scores import NONTARGET, TARGET, Decisions
 from scorenorm.store.artifact import Artifact
 
-Drawn = tuple[Sheet, str]  # a plot and its caption
+Plot = tuple[Sheet, str]  # a plot and its caption
 Row = dict[str, Any]  # of eer.csv
 
 
@@ -46,10 +48,12 @@ class Subject:
 
     @cached_property
     def best(self) -> dict[str, Row]:
-        """Each method that has scores, at its best size by the objective; the best method first."""
-        keys = ["method", "cohort_size"]
-        ranked = self.table("best").dropna(subset="value").sort_values("value", kind="stable")
-        return {row["method"]: row for row in records(ranked[keys].merge(self.table("eer")))}
+        """Each method that has scores, at its chosen size; the chosen method first."""
+        rows = records(self.findings.chosen_sizes(self.run).merge(self.table("eer")))
+        rows.sort(key=lambda row: row[self.findings.metric])
+        if self.findings.tuned_on:
+            rows.sort(key=lambda row: row["method"] != self.recommended.get("method"))
+        return {row["method"]: row for row in rows}
 
     @cached_property
     def recommended(self) -> Row:
@@ -58,17 +62,18 @@ class Subject:
         rows = self.table("eer").dropna(subset="eer_pct").merge(chosen[["method", "cohort_size"]])
         return next(iter(records(rows)), {})
 
-    @cached_property
+    @property
+    def calibrated(self) -> list[str]:
+        """The leading method and raw scores, where they can be calibrated on held-out speakers."""
+        able = set(self.table("calibration").dropna(subset="cllr")["method"])
+        return [m for place, m in enumerate(self.best) if m in able and (not place or m == "none")]
+
     def llrs(self) -> dict[str, Vector]:
-        """Of the best method and of raw scores, where they can be calibrated."""
         run = ScoredRun(self.protocol, self.raw, self.normalised)
         tuning = ScoredRun(**self.tuning) if self.tuning else None
-        found = {
-            method: held_out_llrs(run, tuning, method, row["cohort_size"], **self.folding)
-            for place, (method, row) in enumerate(self.best.items())
-            if place == 0 or method == "none"
-        }
-        return {method: llrs for method, llrs in found.items() if llrs is not None}
+        splits = SpeakerSplits(run, tuning, **self.folding)
+        rows = [Candidate(method, self.best[method]["cohort_size"]) for method in self.calibrated]
+        return {row.method: HeldOut(splits, [row] * splits.fits).llrs() for row in rows}
 
     def scores(self, row: Row) -> tuple[Vector, Vector]:
         """The target and the non-target scores behind a row."""

@@ -8,13 +8,13 @@ from scorenorm.report.frames import records
 from scorenorm.report.plots.curves import Curve, det_sheet, dir_sheet, method_curve
 from scorenorm.report.plots.rates import difference_sheet
 from scorenorm.report.plots.style import BLACK, BLUE, COLOURS, DASHED, DASHES, SOLID
-from scorenorm.report.plots.subject import Drawn, Row, Subject
+from scorenorm.report.plots.subject import Plot, Row, Subject
 from scorenorm.report.words import method_at, system_name, with_unit
 
 _MOST_SYSTEMS = 30
 
 
-def answer(subjects: Sequence[Subject]) -> Drawn:
+def answer(subjects: Sequence[Subject]) -> Plot:
     """`subjects` share their trials, and the recommended one is first."""
     first = subjects[0]
     curves = [method_curve(each, each.recommended) for each in subjects]
@@ -30,15 +30,15 @@ def answer(subjects: Sequence[Subject]) -> Drawn:
         ]
         if len(curves) > len(subjects):
             curves[-1].look.update(color=BLACK, linestyle=DASHED)
-        caption = "Each system with its best method."
+        caption = "Each system with its chosen method."
     curves[0].look.update(linewidth=2.2, linestyle=SOLID)
     # Systems misidentify different tests, so their DET curves would cover different trials.
-    by_rate = first.findings.open_set and len(subjects) > 1
+    by_rate = first.findings.success_rate and len(subjects) > 1
     sheet = dir_sheet(curves) if by_rate else det_sheet(curves)
     return sheet, f"{caption} {'Higher' if by_rate else 'Lower left'} is better.".strip()
 
 
-def differences(findings: Findings) -> Drawn:
+def differences(findings: Findings) -> Plot:
     run = findings.rivals[0]
     ranked = findings.against(run).sort_values("difference", key=abs, kind="stable")
     others = records(ranked.head(_MOST_SYSTEMS))
@@ -50,12 +50,12 @@ def differences(findings: Findings) -> Drawn:
 
     best = findings.recommendation(run) | {"value": others[0]["reference_value"]}
     rows = [(label(best), BLACK, None), *((label(row), BLUE, row) for row in others)]
-    name = "DIR" if findings.open_set else findings.metric_name
+    name = findings.systems_metric.abbreviation
     caption = (
-        f"The {findings.systems_metric_name} of each system and variant with its best method, "
+        f"The {findings.systems_metric.name} of each system and variant with its chosen method, "
         "minus that of the recommended one. Lines are paired 95 % intervals over speakers, where "
         "there are enough of them, and filled points are significant."
     )
     if len(ranked) > len(others):
         caption += f" These are the closest {len(others)} of {len(ranked)}; systems.csv has all."
-    return difference_sheet(rows, f"{name} minus the best system's", metric), caption
+    return difference_sheet(rows, f"{name} minus the recommended system's", metric), caption

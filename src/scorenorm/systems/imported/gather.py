@@ -37,10 +37,13 @@ def import_scores(
     table = partial(read_score_table, columns=cohort_columns, option="cohort_columns")
     decisions, watchlist = _decisions(trials, read_scores(scores, columns=columns))
     closeness = _closeness(trials.models, table(model_model)) if model_model else None
+    of_models = _cohort_scores(trials.models, table(model_cohort)) if model_cohort else None
+    of_tests = _cohort_scores(trials.tests, table(test_cohort)) if test_cohort else None
+    out.json("cohort/ids", (of_models or of_tests or [[]])[0])  # `tune_on` compares them
     cohort = _cohort(
         trials,
-        _cohort_scores(trials.models, table(model_cohort)) if model_cohort else None,
-        _cohort_scores(trials.tests, table(test_cohort)) if test_cohort else None,
+        of_models,
+        of_tests,
         table(cohort_cohort) if cohort_cohort else None,
         cohort_speakers,
         speakers,

@@ -1,0 +1,118 @@
+"""Match each run to those of the experiment named by `tune_on`, which must share its scale."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scorenorm.errors import ScorenormError, a_few
+from scorenorm.formats.text import joined_paths
+from scorenorm.norms.catalogue import METHODS
+from scorenorm.norms.method import BOTH_SIDES
+from scorenorm.pipeline.plan.run import PlannedExperiment, Run
+from scorenorm.store.jobs import Job, Plan
+
+# Any other setting of a system must agree, so a new one is safe until it is listed here.
+_EVALUATED_DATA = {"vectors", "scores"}
+_MAY_DIFFER = _EVALUATED_DATA | {
+    *("vector_ids", "columns", "model_cohort", "test_cohort", "model_model", "cohort_columns"),
+    *("allow_overlap", "providers"),
+}
+_CHOICE_OF_SPEECH = {"speakers", "hours", "seconds", "cohort_speakers"}
+
+
+class Counterparts(NamedTuple):
+    runs: list[Run]  # the repeats of the same system and variant
+    outsiders: dict[str, list[Job]]  # both sides' world and cohort, where only the data can tell
+    uses_cohort: bool
+    other_files: bool  # of scores or vectors
+
+
+def counterparts(
+    plan: Plan, run: Run, experiment: PlannedExperiment, tuning: PlannedExperiment
+) -> Counterparts:
+    place = f"experiments.{experiment.name}.tune_on: `{tuning.name}`"
+    alike = [
+        each for each in tuning.runs if (each.system, each.variant) == (run.system, run.variant)
+    ]
+    if not alike:
+        variant = f" with {run.variant}" if run.variant else ""
+        raise ScorenormError(
+            f"{place} has no system `{run.system}`{variant}. "
+            "Give both experiments the same systems and sweeps."
+        )
+    other, catalogue = alike[0], METHODS[experiment.settings.task]
+    if missing := [method for method in run.normalised if method not in other.normalised]:
+        raise ScorenormError(f"{place} lacks the methods {a_few(missing)}. Add them there.")
+    # A plug-in may use the cohort.
+    uses_cohort = any(m not in catalogue or catalogue[m].needs & BOTH_SIDES for m in run.normalised)
+    ours = _scale(plan, run, experiment, uses_cohort)
+    theirs = _scale(plan, other, tuning, uses_cohort)
+    for key in ours | theirs:
+        if _content(plan, ours.get(key)) != _content(plan, theirs.get(key)):
+            raise ScorenormError(
+                f"{place} has another {key} for system `{run.system}`: "
+                f"{_shown(theirs.get(key))} there and {_shown(ours.get(key))} here. Their scores "
+                "are not on one scale, so its threshold would not hold. Make them the same, or "
+                "remove `tune_on` to use folds."
+            )
+    outsiders = {
+        role: [job, getattr(other, role)]
+        for role, job in _outsiders(plan, run, uses_cohort).items()
+        if job != getattr(other, role)
+    }
+    other_files = any(
+        _content(plan, run.system_settings.get(key))
+        != _content(plan, other.system_settings.get(key))
+        for key in _EVALUATED_DATA
+    )
+    return Counterparts(alike, outsiders, uses_cohort, other_files)
+
+
+def _scale(plan: Plan, run: Run, owner: PlannedExperiment, uses_cohort: bool) -> dict[str, Any]:
+    """All that the config says of the scale of a run's scores."""
+    scale = {"`type`": run.system_settings["type"]} | {
+        f"`{key}`": value
+        for key, value in run.system_settings.items()
+        if key not in _MAY_DIFFER and (uses_cohort or not key.startswith("cohort"))
+    }
+    if not _EVALUATED_DATA & run.system_settings.keys():  # the system hears the audio itself
+        scale |= {"sample rate": run.sample_rate, "`lexicon`": owner.settings.lexicon}
+    for role, job in _outsiders(plan, run, uses_cohort).items():
+        scale["`world`"] = owner.settings.world
+        scale[f"choice of the {role}'s speech"] = {
+            key: value for key, value in job.params.items() if key in _CHOICE_OF_SPEECH and value
+        }
+    return scale
+
+
+def _outsiders(plan: Plan, run: Run, uses_cohort: bool) -> dict[str, Job]:
+    """The jobs that choose the world's and the cohort's speech, if the run's scores rest on it."""
+    upstream = _upstream(plan, run.raw)
+    jobs = {"world": run.world, "cohort": run.cohort if uses_cohort else None}
+    return {
+        role: job
+        for role, job in jobs.items()
+        if job and job != run.protocol and job.output in upstream
+    }
+
+
+def _upstream(plan: Plan, job: Job) -> set[str]:
+    waiting, seen = [job], set[str]()
+    while waiting:
+        job = waiting.pop()
+        for path in set(job.input_paths(skip=job.partly_read)) - seen:
+            seen.add(path)
+            waiting.append(plan.jobs[path])
+    return seen
+
+
+def _content(plan: Plan, value: Any) -> Any:
+    """A copy of a file or folder is the same setting."""
+    if not isinstance(value, str):
+        return value
+    paths = [Path(path) for path in joined_paths(value)]
+    files = [each for path in paths for each in [path, *sorted(path.glob("*"))] if each.is_file()]
+    return list(map(plan.files.digest, files)) or value
+
+
+def _shown(value: Any) -> str:
+    return "none" if value is None else str(value)
