@@ -279,7 +279,7 @@ def test_a_member_that_damage_hides_from_the_index_is_noticed(finished, tmp_path
     with zipfile.ZipFile(path) as archive:
         assert not archive.testzip()
         assert "measures/ranges.npy" not in archive.namelist()
-    with pytest.raises(ScorenormError, match="is damaged"):
+    with pytest.raises(ScorenormError, match="is damaged, or is not a bundle"):
         Recogniser.load(path)
 
 

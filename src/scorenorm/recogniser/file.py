@@ -18,7 +18,7 @@ from scorenorm.recogniser.bundle import Bundle
 from scorenorm.recogniser.measures import Measures
 from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, needs_of
-from scorenorm.store.artifact import Artifact, ArtifactWriter
+from scorenorm.store.artifact import Artifact, ArtifactWriter, DamagedArtifactError
 from scorenorm.store.atomic import atomic_private
 from scorenorm.store.nested import NestedArtifact, NestedWriter
 from scorenorm.store.version import FORMAT_VERSION
@@ -62,6 +62,8 @@ def load_bundle(path: Path) -> Bundle:
         with path.open("rb") as file:
             try:
                 return _read(zipfile.ZipFile(file), path)
+            except DamagedArtifactError as error:  # whose advice, to delete it, is not for bundles
+                raise _damaged(path) from error
             except (ScorenormError, MemoryError):
                 raise
             except Exception as error:  # damage can surface anywhere in zipfile or numpy
@@ -74,7 +76,7 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
     names = set(archive.namelist())
     if not names & {"format_version.json", "bundle.json"}:
         raise ScorenormError(f"{path} is not a bundle. Make one with `scorenorm bundle`.")
-    if archive.testzip() or _hides_members(archive):
+    if archive.testzip():
         raise _damaged(path)
     if (version := json.loads(archive.read("format_version.json"))) > FORMAT_VERSION:
         raise ScorenormError(
@@ -102,11 +104,6 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
         threshold=Threshold.load(stored, "threshold"),
         labels=SampleLabels.load(stored, "labels"),
     )
-
-
-def _hides_members(archive: zipfile.ZipFile) -> bool:
-    """A damaged length makes an entry in the zip's index swallow the next, with no error."""
-    return any(b"PK\1\2" in each.extra + each.comment for each in archive.infolist())
 
 
 def _damaged(path: Path) -> ScorenormError:
