@@ -1,6 +1,5 @@
 """The corpus and protocol that `scorenorm compare --audio` makes of a folder of speakers."""
 
-import math
 import sys
 from collections import Counter
 from pathlib import Path
@@ -13,7 +12,6 @@ CORPUS = "audio"
 MAX_ENROLLED, MAX_UNKNOWN, MAX_COHORT = 500, 500, 2000
 MAX_TRIALS = 5_000_000
 MIN_COHORT = 3  # ZT-norm takes a deviation over each member's fellows
-MINUTES_PER_SHARD, MAX_SHARDS = 10, 64
 
 
 def add_audio(config: dict[str, Any], folder: Path, *, has_cohort: bool) -> None:
@@ -32,8 +30,6 @@ def add_audio(config: dict[str, Any], folder: Path, *, has_cohort: bool) -> None
     if not listed and (cap := _files_per_speaker(folder, open_set)):
         corpus["files_per_speaker"] = cap
     rows = _surveyed(config)
-    minutes = sum(row.seconds for row in rows) / 60
-    config["shards"] = min(max(2, math.ceil(minutes / MINUTES_PER_SHARD)), MAX_SHARDS)
     if listed:
         return
     speech = grouped(without_copies(rows)[0], lambda row: row.speaker).values()

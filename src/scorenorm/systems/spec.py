@@ -53,7 +53,7 @@ class RunPlanner:
     label: str  # the system's config key
     task: str
     seed: int  # the same in every repeat
-    shards: int
+    shards: Callable[[str], int]  # into how many jobs a rule's work is split
     protocol: Job  # holds the Trials, and the "enrol" and "test" segments if there is a corpus
     world: Job | None  # holds the "world" segments
     # Holds the "cohort" segments: from the world's corpus, but in the prompted task from the
@@ -90,9 +90,10 @@ class RunPlanner:
 
     def add_shards(self, rule: str, function: str, inputs: Inputs, **params: Any) -> list[Job]:
         """Plan one job per shard. Each also gets `shard` and `shards`."""
+        shards = self.shards(rule)
         return [
-            self.add(rule, function, inputs, shard=shard, shards=self.shards, **params)
-            for shard in range(self.shards)
+            self.add(rule, function, inputs, shard=shard, shards=shards, **params)
+            for shard in range(shards)
         ]
 
 

@@ -22,7 +22,7 @@ _CASELESS = {"format", "type", "layout", "adaptation", "objective", "speaker_lab
 class Config:
     results: Path
     seed: int
-    shards: int
+    shards: int | None  # None follows the amount of speech
     corpora: dict[str, AnyCorpus]
     experiments: dict[str, CheckedExperiment]
 

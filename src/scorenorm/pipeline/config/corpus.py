@@ -84,6 +84,17 @@ class GeneratedCorpus(Corpus):
     def rate(self) -> int:
         return 8000 if self.layout == "yoho" else 16000
 
+    @property
+    def hours(self) -> float:
+        """Roughly."""
+        enrolments = self.enrol_sessions * self.enrol_utterances
+        seconds = {
+            "stm": self.sessions * self.seconds,
+            "yoho": 3 * (enrolments + self.test_sessions * self.test_utterances),
+            "timit": 3 * (self.sentences + 2),
+        }
+        return self.speakers * seconds[self.layout] / 3600
+
     def recipe(self) -> dict[str, Any]:
         """The keywords of `corpora.synthetic.generate.generate` that this section decides."""
         return {key: getattr(self, key) for key in ("layout", "speakers", *_SIZE_KEYS[self.layout])}

@@ -61,6 +61,6 @@ class Experiment(EvaluationSettings):
 class TopLevel(Section):
     results: Annotated[str, Field(min_length=1)] = "results"
     seed: Annotated[int, Field(ge=0)] = 0
-    shards: Annotated[int, Field(ge=1, le=1000)] = 2
+    shards: Annotated[int, Field(ge=1, le=1000)] | None = None
     corpora: dict[str, dict[str, Any]] = Field(default_factory=dict)
     experiments: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]

@@ -16,10 +16,12 @@ from scorenorm.pipeline.config.corpus import (
     GeneratedCorpus,
     LocalCorpus,
 )
+from scorenorm.pipeline.plan.shards import shard_count
 from scorenorm.store.digests import digest_of
 from scorenorm.store.jobs import Job, Plan
 
 DOWNLOADED_RATE = 16000
+DOWNLOADED_MEGABYTES_PER_HOUR = 60
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class PlannedCorpus:
     settings: AnyCorpus
     manifest: Job
     lowest_rate: int
+    hours: float  # an estimate, unless the corpus is on disk
     utterances: list[Utterance] | None  # None until the run has made them
     _views: dict[object, Any] = field(default_factory=dict)
 
@@ -84,13 +87,17 @@ def plan_corpus(plan: Plan, name: str, config: Config) -> PlannedCorpus:
             refuse_near_misses({corpus.path: (row.speaker for row in manifest.utterances)})
         utterances, planned = manifest.utterances, digest_of([*vars(manifest).values()])
         rate = min(row.rate for row in utterances)
+        hours = sum(row.seconds for row in utterances) / 3600
     else:
         if isinstance(corpus, DownloadedCorpus):
             sources, folders = _downloads(plan, corpus, label)
             settings["subsets"] = [] if corpus.format == "librispeech" else corpus.subsets
             rate = DOWNLOADED_RATE
+            hours = sum(job.params["megabytes"] for job in sources) / DOWNLOADED_MEGABYTES_PER_HOUR
         else:
-            recipe = corpus.recipe() | {"name": name, "seed": config.seed, "shards": config.shards}
+            rate, hours = corpus.rate, corpus.hours
+            shards = config.shards or shard_count("synthesise", hours)
+            recipe = corpus.recipe() | {"name": name, "seed": config.seed, "shards": shards}
             sources = [
                 plan.add(
                     "synthesise",
@@ -98,10 +105,9 @@ def plan_corpus(plan: Plan, name: str, config: Config) -> PlannedCorpus:
                     label=label,
                     params=recipe | {"shard": shard},
                 )
-                for shard in range(config.shards)
+                for shard in range(shards)
             ]
             folders = [str(plan.folder_of(job)) for job in sources]
-            rate = corpus.rate
         # Readers are imported on demand, where the job's own key cannot see them.
         edition += plan.code.digest(f"scorenorm.corpora.{READERS[layout].module}")
     job = plan.add(
@@ -112,12 +118,13 @@ def plan_corpus(plan: Plan, name: str, config: Config) -> PlannedCorpus:
         params={"folders": folders, "settings": settings, "planned": planned}
         | {"cache": cache, "edition": edition},
     )
-    return PlannedCorpus(name, corpus, job, rate, utterances)
+    return PlannedCorpus(name, corpus, job, rate, hours, utterances)
 
 
 def plan_features(
-    plan: Plan, corpus: PlannedCorpus, settings: Features, *, rate: int, shards: int
+    plan: Plan, corpus: PlannedCorpus, settings: Features, *, rate: int, shards: int | None
 ) -> list[Job]:
+    shards = shards or shard_count("features", corpus.hours)
     return [
         plan.add(
             "features",

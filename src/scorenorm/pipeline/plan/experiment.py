@@ -12,6 +12,7 @@ from scorenorm.pipeline.plan.corpus import PlannedCorpus, plan_features
 from scorenorm.pipeline.plan.normalise import plan_normalise
 from scorenorm.pipeline.plan.protocol import DrawInputs, PlannedDraw, plan_draws
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
+from scorenorm.pipeline.plan.shards import shard_count
 from scorenorm.store.jobs import Job, Plan
 from scorenorm.store.names import file_name
 from scorenorm.systems.spec import AllRuns, RunPlanner, RunSpeech
@@ -69,6 +70,12 @@ def plan_experiment(
         assert rate is not None, "the config check refuses features without a corpus"
         return plan_features(plan, used[role], settings, rate=rate, shards=config.shards)
 
+    def shards(rule: str) -> int:
+        hours = used["corpus"].hours if "corpus" in used else 0
+        if rule == "embed":  # one set of these jobs serves all experiments
+            hours = sum(corpus.hours for corpus in corpora.values())
+        return config.shards or shard_count(rule, hours)
+
     def plan_run(
         system_name: str, variant: str, draw: PlannedDraw, decided: Job | None = None
     ) -> Run:
@@ -80,7 +87,7 @@ def plan_experiment(
             label=f"{label}.systems.{system_name}",
             task=experiment.task,
             seed=config.seed,
-            shards=config.shards,
+            shards=shards,
             protocol=draw.protocol,
             world=draw.world,
             cohort=draw.cohort,

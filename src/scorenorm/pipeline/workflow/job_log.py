@@ -38,6 +38,7 @@ def logged(label: str, log_file: str) -> Iterator[None]:
     except Exception:
         log.exception("\nerror: %s: unexpected failure", label)
         sys.exit(1)
+    log.debug("%.2f s of CPU time", time.process_time())
     log.debug("done in %.2f s", time.monotonic() - started)
     with suppress(OSError):  # Linux only; getrusage would count the launcher's memory too
         status = Path("/proc/self/status").read_text()
