@@ -1,6 +1,7 @@
 """Fit one row of a learnt method: in folds to judge it, and on all speakers to publish it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,8 +13,37 @@ from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.norms.evidence import Evidence
 from scorenorm.norms.families.learnt import Learnt
 from scorenorm.scores import NONTARGET, TARGET
+from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 VALUES_AT_ONCE = 20_000_000
+
+
+class FoldFits(NamedTuple):
+    """One row's fit for each split, with the scale and shift that align it with the others."""
+
+    fusions: list[Fusion]
+    scales: Vector
+    shifts: Vector
+
+    def held_out(self, evidence: Evidence, fit_of_trial: Indices) -> Vector:
+        """Log-likelihood ratios, each with weights fitted on neither speaker of its trial."""
+        scores = np.empty(len(fit_of_trial))
+        for fit, (fusion, scale, shift) in enumerate(zip(*self, strict=True)):
+            served = np.flatnonzero(fit_of_trial == fit)
+            scores[served] = scale * applied(fusion, evidence, served) + shift
+        return scores
+
+    def save(self, out: ArtifactWriter, name: str) -> None:
+        out.array(f"{name}/alignment", [self.scales, self.shifts])
+        for fit, fusion in enumerate(self.fusions):
+            fusion.save(out, f"{name}/{fit}")
+
+    @classmethod
+    def load(cls, artifact: Artifact, name: str) -> Self:
+        scales, shifts = artifact.array(f"{name}/alignment")
+        return cls(
+            [Fusion.load(artifact, f"{name}/{n}") for n in range(len(scales))], scales, shifts
+        )
 
 
 class RowFitter:
@@ -28,20 +58,12 @@ class RowFitter:
         """The fit on all of the source's speakers, and its scores on their trials."""
         labels = self._splits.source.decisions.label
         fusion = self._fit(inputs, *(np.flatnonzero(labels == c) for c in (TARGET, NONTARGET)))
-        return fusion, _applied(fusion, self._source, inputs, np.arange(len(labels)))
+        return fusion, applied(fusion, self._source)
 
-    def held_out(self, inputs: Sequence[FusionInput], final: Fusion) -> Vector:
-        """Log-likelihood ratios, each with weights fitted on neither speaker of its trial."""
-        trials = np.arange(len(self._splits.run.decisions.label))
-        if self._splits.tuning:
-            return _applied(final, self._own, inputs, trials)
+    def in_folds(self, inputs: Sequence[FusionInput]) -> FoldFits:
         fusions = [self._fit(inputs, split.targets, split.nontargets) for split in self._splits]
-        scales, shifts = _alignment(fusions, self._own.of(subsample(trials)))
-        scores = np.empty(len(trials))
-        for fit, fusion in enumerate(fusions):
-            served = np.flatnonzero(self._splits.fit_of_trial == fit)
-            scores[served] = scales[fit] * _applied(fusion, self._own, inputs, served) + shifts[fit]
-        return scores
+        trials = np.arange(len(self._splits.run.decisions.label))
+        return FoldFits(fusions, *_alignment(fusions, self._own.of(subsample(trials))))
 
     def _fit(self, inputs: Sequence[FusionInput], *classes: Indices) -> Fusion:
         targets, nontargets = map(subsample, classes)
@@ -51,10 +73,9 @@ class RowFitter:
         )
 
 
-def _applied(
-    fusion: Fusion, source: Evidence, inputs: Sequence[FusionInput], trials: Indices
-) -> Vector:
-    parts = np.array_split(trials, 1 + len(trials) * len(inputs) // VALUES_AT_ONCE)
+def applied(fusion: Fusion, source: Evidence, trials: Indices | None = None) -> Vector:
+    trials = np.arange(len(source.decisions.label)) if trials is None else trials
+    parts = np.array_split(trials, 1 + len(trials) * len(fusion.inputs) // VALUES_AT_ONCE)
     return np.concatenate([fusion.apply(source.of(part)) for part in parts])
 
 

@@ -40,6 +40,15 @@ class StoredRun:
         jobs = self.entry.get("tuning")
         return ScoredRun(**self.opened(jobs)) if jobs else None
 
+    def stressed(self) -> dict[tuple[str, str], "StoredRun"]:
+        """The same run in each pair of simulated enrolment and test conditions."""
+        return {
+            (each["enrol_condition"], each["test_condition"]): StoredRun(
+                self.results, self.entry | each | {"stressed": []}
+            )
+            for each in self.entry.get("stressed", ())
+        }
+
     def trials(self) -> Trials:
         return Trials.load(self.artifact(self.entry["protocol"]))
 

@@ -25,6 +25,7 @@ class PlannedEvaluation:
     conclusion: Job  # holds the tables of `evaluation.tables.Conclusion`
     normalised: list[dict[str, Job]]  # for each run, by method, with `fused`
     tunings: list[dict[str, Any] | None]  # for each run, the jobs of its tuning run
+    stressed: list[list[dict[str, Any]]]  # for each run, the jobs of each of `Run.stressed`
 
 
 def plan_evaluation(
@@ -43,7 +44,7 @@ def plan_evaluation(
         "folds": settings.folds,
         "seed": seed,
     }
-    scored, tunings, evaluations = [], [], []
+    scored, tunings, stressed, evaluations = [], [], [], []
     tuned: dict[tuple[str, str], tuple[Job, list[Run]]] = {}
     for run in experiment.runs:
         label = f"experiments.{experiment.name}.systems.{run.system}"
@@ -56,7 +57,15 @@ def plan_evaluation(
             counterpart = repeats[run.repeat % len(repeats)]
         scored.append(fitted.scored(run, counterpart))
         tunings.append(fitted.scored(counterpart, None) if counterpart else None)
-        inputs: Inputs = {"run": scored[-1], "tuning": tunings[-1], "tuned": job}
+        stressed.append(fitted.stressed(run, counterpart))
+        inputs: Inputs = {
+            "run": scored[-1],
+            "tuning": tunings[-1],
+            "tuned": job,
+            "stressed": stressed[-1],
+            "tuning_stressed": fitted.stressed(counterpart, None) if counterpart else [],
+        }
+        params |= {"pairs": _pairs(run), "tuning_pairs": _pairs(counterpart)}
         add, shards = partial(plan.add, "evaluate", label=label), _shards(run, experiment)
         measured = [
             add(
@@ -87,7 +96,11 @@ def plan_evaluation(
         inputs={"evaluations": evaluations, "scored": scored, "tunings": tunings},
         params={"runs": runs, "objective": objective, "experiment": described},
     )
-    return PlannedEvaluation(conclusion, [each["methods"] for each in scored], tunings)
+    return PlannedEvaluation(conclusion, [each["methods"] for each in scored], tunings, stressed)
+
+
+def _pairs(run: Run | None) -> list[list[str]]:
+    return [[enrol, test] for enrol, test, _ in run.stressed] if run else []
 
 
 def _plan_tuning(

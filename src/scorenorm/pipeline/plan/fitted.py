@@ -30,6 +30,28 @@ class FittedPlanner:
         }
         return {"protocol": run.protocol, "raw": run.raw, "methods": jobs}
 
+    def stressed(self, run: Run, tuning: Run | None) -> list[dict[str, Any]]:
+        """The same for each of `run.stressed`, with the weights that were fitted for `run`."""
+        fitted = self.scored(run, tuning)["methods"]
+        scored = []
+        for *_, each in run.stressed:
+            jobs = {
+                method: each.normalised.get(method) or self._apply(job, method, each, tuning)
+                for method, job in fitted.items()
+            }
+            scored.append({"protocol": each.protocol, "raw": each.raw, "methods": jobs})
+        return scored
+
+    def _apply(self, fitted: Job, method: str, run: Run, tuning: Run | None) -> Job:
+        return self.plan.add(
+            "fuse",
+            "pipeline.stages.fuse:apply_fitted",
+            label=self.label,
+            inputs={"fitted": fitted, "systems": self._inputs(method, run, stressed=True)},
+            params={"method": method, "seed": self.seed}
+            | {"folds": None if tuning else self.settings.folds},
+        )
+
     def _fit(self, method: str, run: Run, tuning: Run | None) -> Job:
         return self.plan.add(
             "fuse",
@@ -42,7 +64,7 @@ class FittedPlanner:
             params={"method": method, "folds": self.settings.folds, "seed": self.seed},
         )
 
-    def _inputs(self, method: str, run: Run) -> Mapping[str, Any]:
+    def _inputs(self, method: str, run: Run, *, stressed: bool = False) -> Mapping[str, Any]:
         learnt = find_learnt(method)
         names = without_labels(self.settings.methods if learnt.combines else [method])
         measured = learnt.measures_quality(asked=bool(run.members or self.settings.quality))
@@ -54,12 +76,12 @@ class FittedPlanner:
                 "methods": {
                     name: each.normalised[name] for name in names if name in each.normalised
                 },
-                "quality": self._quality(each) if measured else None,
+                "quality": self._quality(each, stressed) if measured else None,
             }
             for system, each in (run.members or {"": run}).items()
         }
 
-    def _quality(self, run: Run) -> Job:
+    def _quality(self, run: Run, stressed: bool) -> Job:
         return self.plan.add(
             "normalise",
             "pipeline.stages.quality:measure_quality",
@@ -73,5 +95,5 @@ class FittedPlanner:
                     if name in run.normalised
                 },
             },
-            params={"columns": self.settings.quality},
+            params={"columns": self.settings.quality} | ({"keep_all": True} if stressed else {}),
         )

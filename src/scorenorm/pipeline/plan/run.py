@@ -1,7 +1,7 @@
 """One system on one protocol in one repeat: a group of rows in eer.csv."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.store.jobs import Inputs, Job
@@ -23,6 +23,15 @@ class Run:
     world: Job | None  # holds the world's speech
     cohort: Job | None
     members: dict[str, "Run"] = field(default_factory=dict)  # the runs that a fusion combines
+    stressed: list["Stressed"] = field(default_factory=list)
+
+
+class Stressed(NamedTuple):
+    """The same run with the evaluation speech in other conditions."""
+
+    enrol_condition: str
+    test_condition: str
+    run: Run
 
 
 @dataclass(frozen=True)

@@ -113,8 +113,8 @@ def _score_index(
         "versions": provenance["versions"],
     }
     entries = []
-    for run, methods, tuning in zip(
-        experiment.runs, planned.normalised, planned.tunings, strict=True
+    for run, methods, tuning, stressed in zip(
+        experiment.runs, planned.normalised, planned.tunings, planned.stressed, strict=True
     ):
         jobs = {"protocol": run.protocol, "raw": run.raw, "methods": methods, "parts": run.parts}
         jobs |= {"tuning": tuning, "conclusion": planned.conclusion}
@@ -124,6 +124,11 @@ def _score_index(
             | {"repeat": run.repeat, "provenance": shared | own}
             | map_inputs(lambda job: job.output, jobs)
         )
+        entries[-1]["stressed"] = [
+            {"enrol_condition": enrol, "test_condition": test}
+            | map_inputs(lambda job: job.output, scored | {"parts": each.parts})
+            for (enrol, test, each), scored in zip(run.stressed, stressed, strict=True)
+        ]
     return entries
 
 

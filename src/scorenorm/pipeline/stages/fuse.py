@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from scorenorm.arrays import Vector
+from scorenorm.calibration.fusion import Fusion
 from scorenorm.errors import warn
-from scorenorm.evaluation.fusion import RowFitter
+from scorenorm.evaluation.fusion import FoldFits, RowFitter, applied
 from scorenorm.evaluation.fusion_inputs import stored_evidence
 from scorenorm.evaluation.scored_run import RunArtifacts, ScoredRun, fusion_name
 from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.norms.catalogue import find_learnt
-from scorenorm.norms.normalised import save_normalised
-from scorenorm.store.artifact import ArtifactWriter
+from scorenorm.norms.normalised import Normalised, save_normalised
+from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 
 def fuse(
@@ -40,7 +41,11 @@ def fuse(
             fusion, training_scores = fitter.final(inputs)
             fusion.save(out, fusion_name(size))
             out.array(f"{fusion_name(size)}/training_scores", training_scores)
-            yield size, fitter.held_out(inputs, fusion)
+            if theirs:
+                yield size, applied(fusion, own)
+            else:
+                (fits := fitter.in_folds(inputs)).save(out, f"folds/{size}")
+                yield size, fits.held_out(own, splits.fit_of_trial)
 
     obstacle = splits.obstacle
     if not obstacle and not by_size:
@@ -52,3 +57,35 @@ def fuse(
         warn(f"`{method}` has no scores. {obstacle}")
         out.json("unfitted", obstacle)
     save_normalised(out, method, [] if obstacle else rows())
+
+
+def apply_fitted(
+    out: ArtifactWriter,
+    *,
+    method: str,
+    fitted: Artifact,
+    systems: dict[str, RunArtifacts],
+    folds: int | None,
+    seed: int,
+) -> None:
+    """Score a stressed run with the weights in `fitted`. Without `folds` they are `tune_on`'s.
+
+    It has the speakers of the run that they were fitted on, and so falls into the same folds.
+    """
+    runs = {name: ScoredRun(**run) for name, run in systems.items()}
+    evidence, _ = stored_evidence(runs)
+    splits = folds and SpeakerSplits(next(iter(runs.values())), None, folds=folds, seed=seed)
+    if "unfitted" in fitted:
+        out.json("unfitted", fitted.json("unfitted"))
+
+    def rows() -> Iterator[tuple[int | None, Vector]]:
+        for size in Normalised(fitted, method).sizes:
+            fusion = Fusion.load(fitted, fusion_name(size))
+            fusion.save(out, fusion_name(size))
+            out.array(f"{fusion_name(size)}/training_scores", scores := applied(fusion, evidence))
+            if splits:
+                fits = FoldFits.load(fitted, f"folds/{size}")
+                scores = fits.held_out(evidence, splits.fit_of_trial)
+            yield size, scores
+
+    save_normalised(out, method, rows())
