@@ -97,9 +97,9 @@ def top_moments(scores: Matrix, sizes: Sequence[int]) -> Matrix:
 def moments_among(scores: Matrix, chosen: Mask) -> Matrix:
     """As `moments_of`, over each row's `chosen` members."""
     origin = np.take_along_axis(scores, chosen.argmax(axis=-1, keepdims=True), axis=-1)
-    offsets = scores.astype(np.float64) - origin
-    mean = origin[..., 0] + offsets.mean(axis=-1, where=chosen)
-    return np.stack([mean, offsets.std(axis=-1, where=chosen)])
+    offsets, count = (scores.astype(np.float64) - origin) * chosen, chosen.sum(axis=-1)
+    mean, square = offsets.sum(axis=-1) / count, np.vecdot(offsets, offsets) / count
+    return np.stack([origin[..., 0] + mean, np.sqrt(np.maximum(square - mean**2, 0))])
 
 
 def top_members(scores: Matrix, size: int) -> Indices:
