@@ -20,11 +20,16 @@ SCORENORM = str(Path(sys.executable).with_name("scorenorm"))
 # numba compiles its kernels once per installation, which is not what is measured.
 COMPILE = """
 import numpy as np
-from scorenorm.norms.ranking import CompiledRanker
+from scorenorm.norms.ranking import CompiledRanker, KeptRanks
 for members in (9, 70_000):
     ranker, scores = CompiledRanker([2]), np.zeros((2, members), np.float32)
     ranker.top_moments(scores)
     ranker.averager(scores.T)(ranker.ranks(scores))
+ranker, scores, rows = CompiledRanker([1, 9]), np.zeros((2, 9), np.float32), np.arange(2)
+kept = KeptRanks(ranker, 9)
+kept.make_room(2)
+kept.keep(slice(2), ranker.ranks(scores))
+kept.moments(scores, rows, rows)
 """
 JOB = """
 import json, pathlib, pkgutil, sys

@@ -115,6 +115,7 @@ def memory(request, monkeypatch):
         monkeypatch.setattr(ranking, "PIECE", 25)
     if request.param == "compiled":
         monkeypatch.setattr(ranking, "WORTH_COMPILING", 0)
+        monkeypatch.setattr(ranking, "LEVELS", 0)  # whose sums are float32; see the test of them
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -243,6 +244,24 @@ def test_the_compiled_ranking_chooses_what_a_stable_sort_does(members):
             assert np.array_equal(np.sort(ranks[:, :size]), np.sort(expected[:, :size]))
 
 
+@pytest.mark.parametrize("members", [64, 701])
+@pytest.mark.parametrize("count", [3, 40])
+def test_ranks_kept_as_levels_give_the_moments_of_a_stable_sort(members, count):
+    rng = np.random.default_rng(members)
+    block = np.float32(rng.normal(100, size=(6, members)))
+    block[0], block[1] = 0.1, block[1].round()
+    sizes = np.unique(np.geomspace(2, members - count % 2, count).round()).astype(int).tolist()
+    ranker = ranking.CompiledRanker(sizes)
+    kept = ranking.KeptRanks(ranker, members)
+    assert kept.row_bytes < 2 * sizes[-1]
+    kept.make_room(6)
+    kept.keep(slice(0, 6), ranker.ranks(block))
+    rows, by = np.divmod(np.arange(36), 6)
+    chosen = np.take_along_axis(block[rows], np.argsort(-block[by], kind="stable"), axis=1)
+    expected = [[f(chosen[:, :k], axis=1, dtype=float) for k in sizes] for f in (np.mean, np.std)]
+    np.testing.assert_allclose(kept.moments(block, rows, by), expected, rtol=0, atol=1e-5)
+
+
 def test_plain_functions_match_brute_force():
     raw = made_up()
     d, s = raw.decisions, raw.relative_scores
@@ -330,6 +349,13 @@ def test_a_cohort_without_spread_takes_a_hundredth_of_the_median_deviation():
     assert formulas.znorm([1.1, 1, 1, 9], cohorts) == pytest.approx([50, 1, 0.5, 1])
 
 
+def test_plain_functions_take_one_row_for_all_trials_or_no_trial():
+    e, x = [0.0, 2.0, -8.0], [[1.0, -3.0, 5.0], [1.0, 5.0, -3.0]]
+    assert formulas.asnorm2([4, 4], e, x, size=2) == pytest.approx([2.25, (3 + 0.5) / 2])
+    assert formulas.wmn([4, 5], 1) == pytest.approx([3, 4])
+    assert formulas.cn([], np.empty((0, 3)), np.empty((0, 3)), size=2).shape == (0,)
+
+
 def test_without_any_spread_scores_are_only_centred():
     assert formulas.znorm([1.1, 2.1], [0.1, 0.1, 0.1]) == pytest.approx([1, 2])
 
@@ -379,3 +405,12 @@ def test_hours_of_work_are_refused(monkeypatch, name, message):
     monkeypatch.setattr("scorenorm.norms.sizes.MAX_LOOKUPS", 100)
     with pytest.raises(ScorenormError, match=message):
         swept(made_up(), name)
+
+
+@pytest.mark.parametrize("memory", ["compiled"], indirect=True)
+def test_crossed_methods_match_brute_force_with_ranks_kept_as_levels(memory, monkeypatch):
+    monkeypatch.setattr(ranking, "LEVELS", 2)
+    raw = made_up(dtype=np.float32)
+    for name in ("asnorm2", "cn", "atnorm"):
+        for size, scores in swept(raw, name).items():
+            assert scores == pytest.approx(by_hand(raw, name, size), abs=1e-5), name

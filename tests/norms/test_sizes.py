@@ -46,6 +46,11 @@ def test_a_listed_size_of_one_is_skipped_where_there_is_a_deviation():
         assert sizes("asnorm1", [5, 1, 2, 5], 9) == [2, 5]
 
 
+def test_sizes_above_the_pool_are_skipped_by_name():
+    with pytest.warns(ScorenormWarning, match="300, 400, but there are only 251 .* skips those"):
+        assert sizes("asnorm1", [251, 400, 300, 5], 251) == [5, 251]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

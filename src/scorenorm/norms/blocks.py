@@ -75,12 +75,11 @@ def room(*, members: int, decisions: int) -> int:
 
 def recomputed_scores(*, decisions: int, rows: int, members: int, size: int) -> int:
     """An upper bound on the cohort scores that `crossed_moments` computes more than once."""
-    passes = len(_held_spans(rows, members, size, decisions))
+    passes = len(_held_spans(rows, members, size * member_type(members).itemsize, decisions))
     return (min(decisions, rows * passes) - rows) * members
 
 
-def _held_spans(rows: int, members: int, size: int, decisions: int) -> list[slice]:
-    row_bytes = size * member_type(members).itemsize
+def _held_spans(rows: int, members: int, row_bytes: int, decisions: int) -> list[slice]:
     passes = len(spans(rows, room(members=members, decisions=decisions) // row_bytes))
     return spans(rows, -(-rows // passes))
 
@@ -116,13 +115,12 @@ def crossed_moments(
     """
     ranker, by_at = by.ranker(sizes), by.at[: len(scored.at)]
     kept = KeptRanks(ranker, by.members)
-    held_spans = _held_spans(len(by.rows), by.members, sum(kept.widths), len(by_at))
-    ranks = [np.empty((held_spans[0].stop, n), member_type(by.members)) for n in kept.widths]
+    held_spans = _held_spans(len(by.rows), by.members, kept.row_bytes, len(by_at))
+    kept.make_room(held_spans[0].stop)
     for held in progress(held_spans, "cohorts"):
         for place, block in CohortRows.of(by.scores, by.members, by.rows[held]).blocks():
             among_all = slice(held.start + place.start, held.start + place.stop)
-            parts = kept.parts(rank(among_all, block) if rank else ranker.ranks(block))
-            ranks[0][place], ranks[1][place] = parts
+            kept.keep(place, rank(among_all, block) if rank else ranker.ranks(block))
         decisions = np.flatnonzero((by_at >= held.start) & (by_at < held.stop))
         decisions = decisions[np.argsort(scored.at[decisions], kind="stable")]
         met = CohortRows.of(scored.scores, scored.members, scored.rows[scored.at[decisions]])
@@ -130,4 +128,4 @@ def crossed_moments(
             first, last = np.searchsorted(met.at, [place.start, place.stop])
             for span in spans(last - first, ranking.PIECE // len(sizes)):
                 rows, here = met.at[first:last][span] - place.start, decisions[first:last][span]
-                yield here, kept.moments(block, rows, ranks, by_at[here] - held.start)
+                yield here, kept.moments(block, rows, by_at[here] - held.start)

@@ -163,6 +163,60 @@ def moments(
 
 
 @kernel
+def pack_levels(ranks: Indices, sizes: Indices, out: Indices) -> None:
+    """Give each member its level, the index of the first size that includes it, in half a byte."""
+    half = out.shape[1]
+    levels = np.empty(2 * half, np.uint8)
+    for index in range(len(ranks)):
+        levels[:], start = len(sizes), 0
+        for level, size in enumerate(sizes):
+            for member in ranks[index][start:size]:
+                levels[member] = level
+            start = size
+        low, high, packed = levels[:half], levels[half:], out[index]
+        for place in range(half):
+            packed[place] = low[place] | high[place] << 4
+
+
+@_reducer
+def _sums_up_to(offsets: Vector, levels: Vector, level: float) -> tuple[float, float]:
+    zero = total = squares = offsets.dtype.type(0)
+    for member in range(len(offsets)):
+        offset = offsets[member]
+        offset = offset if levels[member] <= level else zero
+        total += offset
+        squares += offset * offset
+    return total, squares
+
+
+@kernel
+def level_moments(
+    block: Matrix,
+    rows: Indices,
+    packed: Indices,
+    by: Indices,
+    sizes: Indices,
+    origins: Vector,
+    out: Matrix,
+) -> None:
+    """As `moments`, from `pack_levels`. Each of `origins` is the score of a chosen member."""
+    half = packed.shape[1]
+    levels, offsets = np.empty(2 * half, np.float32), np.empty(block.shape[1], block.dtype)
+    low, high = levels[:half], levels[half:]
+    for index in range(len(rows)):
+        row, pairs, origin = block[rows[index]], packed[by[index]], origins[index]
+        for place in range(half):
+            low[place], high[place] = np.int32(pairs[place] & 15), np.int32(pairs[place] >> 4)
+        for member in range(len(row)):
+            offsets[member] = row[member] - origin
+        for level, size in enumerate(sizes):
+            total, squares = _sums_up_to(offsets, levels, np.float32(level))
+            mean = total / size
+            out[0, index, level] = origin + mean
+            out[1, index, level] = np.sqrt(max(squares / size - mean * mean, 0.0))
+
+
+@kernel
 def means(slices: Matrix, ranks: Indices, sizes: Indices, out: Matrix) -> None:
     """The mean vector of each row's first K members, as (sizes, rows, dimensions).
 

@@ -37,11 +37,14 @@ def save_together(
 
 
 def require_a_reachable_size(methods: Iterable[tuple[str, Artifact]]) -> None:
-    """Fail if runs had to skip cohort sizes, and no method of any of them has a size left."""
+    """Fail if runs had to skip cohort sizes, and no method of any of them has a size left.
+
+    Each reason is stored after its number of members, so that the largest cohort is named.
+    """
     methods = list(methods)
     reasons = [each.json("unreachable") for _, each in methods if "unreachable" in each]
     if reasons and not any(any(Normalised(each, name).sizes) for name, each in methods):
-        raise ScorenormError(reasons[0])
+        raise ScorenormError(max(reasons)[1])
 
 
 class Normalised:

@@ -1,5 +1,6 @@
 """Choose each row's highest members, and take statistics over them at all cohort sizes."""
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -9,6 +10,8 @@ from scorenorm.norms.moments import leading_moments, top_members, top_moments
 
 PIECE = 2**16  # scores that NumPy reduces at once, which stay in the processor's cache
 WORTH_COMPILING = 2**27  # scores to go through, below which loading numba costs more than it saves
+LISTED_SHARE = 12  # up to this part of the cohort, looking members up beats going through all
+LEVELS = 15  # sizes that half a byte can tell apart
 
 
 def spans(count: int, step: int) -> list[slice]:
@@ -112,38 +115,48 @@ class CompiledRanker(Ranker):
 
 
 class KeptRanks:
-    """The two ends of a row's ranks, which are all that its moments need.
+    """The ranks of some rows, in little memory: what does not fit has to be scored again.
 
-    Where the sizes reach the whole cohort, the widest gap between two of them is left out: a
-    larger size's members are all but the lowest. On the `log` grid that saves about a third.
+    A list of members takes two bytes for each. Where that is more, the large sizes take half a byte
+    for each member of the cohort instead.
     """
 
     def __init__(self, ranker: Ranker, members: int) -> None:
-        sizes, kind = list(ranker.sizes), type(ranker)
-        whole = sizes[-1] == members and len(sizes) > 1
-        cut = int(np.diff(sizes).argmax()) + 1 if whole else len(sizes)
-        lowest = [members - size for size in reversed(sizes[cut:-1])]
-        self._highest, self._lowest, self._all = kind(sizes[:cut]), kind(lowest), kind([members])
-        self._members, self._large = members, np.array(sizes[cut:-1])[:, None]
-        self._whole, self.widths = whole, (sizes[cut - 1], max(lowest, default=0))
+        sizes = list(ranker.sizes)
+        cut = max(bisect(sizes, members // LISTED_SHARE), len(sizes) - LEVELS, 1)
+        if not isinstance(ranker, CompiledRanker) or 4 * (sizes[-1] - sizes[cut - 1]) <= members:
+            cut = len(sizes)
+        self._listed, self._large = type(ranker)(sizes[:cut]), np.array(sizes[cut:], np.intp)
+        self._lists = np.empty((0, sizes[cut - 1]), member_type(members))
+        self._levels = np.empty((0, (members + 1) // 2 * (cut < len(sizes))), np.uint8)
+        self.row_bytes = self._lists.shape[1] * self._lists.itemsize + self._levels.shape[1]
 
-    def parts(self, ranks: Indices) -> tuple[Indices, Indices]:
-        return ranks[:, : self.widths[0]], ranks[:, ::-1][:, : self.widths[1]]
+    def make_room(self, rows: int) -> None:
+        parts = self._lists, self._levels
+        self._lists, self._levels = (np.empty((rows, p.shape[1]), p.dtype) for p in parts)
 
-    def moments(self, block: Matrix, rows: Indices, parts: list[Indices], by: Indices) -> Matrix:
+    def keep(self, place: slice, ranks: Indices) -> None:
+        self._lists[place] = ranks[:, : self._lists.shape[1]]
+        if len(self._large):
+            from scorenorm.norms.kernels import pack_levels
+
+            pack_levels(ranks, self._large, self._levels[place])
+
+    def moments(self, block: Matrix, rows: Indices, by: Indices) -> Matrix:
         """As `Ranker.moments`."""
-        results = [self._highest.moments(block, rows, parts[0], by)]
-        if not self._whole:
-            return results[0]
-        everyone = np.arange(self._members, dtype=parts[0].dtype)[None]
-        distinct, at = np.unique(rows, return_inverse=True)
-        whole = self._all.moments(block, distinct, everyone, 0 * distinct)[..., at]
-        if self.widths[1]:
-            mean, deviation = self._lowest.moments(block, rows, parts[1], by)[:, ::-1]
-            ratio, below = self._members / self._large - 1, mean - whole[0]
-            variance = (1 + ratio) * (whole[1] ** 2 - ratio * below**2) - ratio * deviation**2
-            results.append(np.array([whole[0] - ratio * below, np.sqrt(np.maximum(variance, 0))]))
-        return np.concatenate([*results, whole], axis=1)
+        listed = self._listed.moments(block, rows, self._lists, by)
+        if not len(self._large):
+            return listed
+        from scorenorm.norms.kernels import level_moments
+
+        large, origins = (
+            np.empty((2, len(rows), len(self._large))),
+            block[rows, self._lists[by, -1]],
+        )
+        level_moments(
+            np.ascontiguousarray(block), rows, self._levels, by, self._large, origins, large
+        )
+        return np.concatenate([listed, large.swapaxes(1, 2)], axis=1)
 
 
 def member_type(members: int) -> np.dtype[np.unsignedinteger]:

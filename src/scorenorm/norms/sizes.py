@@ -26,6 +26,10 @@ LOG_RECOMPUTED = 30_000_000_000
 class UnreachableSizeError(ScorenormError):
     """A method has too few members for every size that was asked for."""
 
+    def __init__(self, message: str, available: int = 0) -> None:
+        super().__init__(message)
+        self.available = available
+
 
 def warn_if_few(members: int) -> None:
     if members < FEW_MEMBERS:
@@ -67,7 +71,8 @@ def resolve_sizes(
     pool = "other enrolled models" if method.pool == "watchlist" else "cohort members"
     if available < method.min_size:
         raise UnreachableSizeError(
-            f"`{method.name}` needs at least {method.min_size} {pool}, but has {available}."
+            f"`{method.name}` needs at least {method.min_size} {pool}, but has {available}.",
+            available,
         )
     if wanted == "all":
         sizes = list(range(method.min_size, available + 1))
@@ -81,7 +86,9 @@ def resolve_sizes(
             f"only {available:,} {pool}"
         )
         if not (sizes := sizes[: -len(beyond)]):
-            raise UnreachableSizeError(f"{problem}. Lower the size to {available:,} or less.")
+            raise UnreachableSizeError(
+                f"{problem}. Lower the size to {available:,} or less.", available
+            )
         warn(f"{problem}, so it skips {'that size' if len(beyond) == 1 else 'those sizes'}.")
     if len(sizes) > MAX_SIZES or len(sizes) * decisions > MAX_SCORES:
         raise ScorenormError(

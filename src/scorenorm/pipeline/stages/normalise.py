@@ -35,13 +35,13 @@ def normalise(
     if protocol:
         trials = Trials.load(protocol)
         scores = described(scores, trials.models, trials.tests, embedded)
-    fits, unreachable = [], ""
+    fits, unreachable = [], None
     for method in found:
         try:
             fits += fit_method(scores, method, sizes or [])
         except UnreachableSizeError as error:
             warn(f"`{method.name}` has no scores. {error}")
-            unreachable = str(error)
+            unreachable = unreachable or (error.available, str(error))
     if unreachable:
         out.json("unreachable", unreachable)
     save_together(out, methods, sweep(scores, fits))

@@ -112,7 +112,7 @@ class Preview:
         yield from _left_out([note for artifact in artifacts for note in artifact.notes])
 
     def _join_scores(self, experiment: str) -> Iterator[str]:
-        skipped: list[str | None] = []
+        skipped: list[UnreachableSizeError | None] = []
         for run in self._workflow.scores:
             if (run["experiment"], run["repeat"]) != (experiment, 0):
                 continue
@@ -122,12 +122,12 @@ class Preview:
                 yield f"system {run['system']} {run['variant']}".strip() + " scores every trial"
             skipped += self._skipped(run["methods"], self._plan.jobs[run["protocol"]], raw)
         if skipped and all(skipped):
-            raise ScorenormError(skipped[0])
-        yield from (f"warning: no scores. {each}" for each in dict.fromkeys(skipped) if each)
+            raise max(filter(None, skipped), key=lambda error: error.available)
+        yield from dict.fromkeys(f"warning: no scores. {each}" for each in skipped if each)
 
     def _skipped(
         self, outputs: Mapping[str, str], protocol: Job, raw: RawScores | None
-    ) -> Iterator[str | None]:
+    ) -> Iterator[UnreachableSizeError | None]:
         """For each method with a cohort size, why it reaches none, if that is known by now."""
         for name, output in outputs.items():
             if not (params := self._plan.jobs[output].params).get("sizes"):
@@ -141,7 +141,7 @@ class Preview:
                     resolve_sizes(method, params["sizes"], available=others, decisions=1)
                 yield None
             except UnreachableSizeError as error:
-                yield str(error)
+                yield error
 
     def _check_tuning(self, experiment: str, tuning: str) -> Iterator[str]:
         jobs = [self._workflow.draws[name][0].protocol for name in (experiment, tuning)]
