@@ -73,7 +73,8 @@ def test_no_label_speaker_or_column_that_stands_for_them_is_given():
     with pytest.warns(ScorenormWarning, match="'client', 'pin', 'chapter', 'path', 'role' of"):
         tables = given.model_table, given.test_table
     for table in tables:
-        assert {*table} == {*["id", "speaker", "gender", "condition", "duration", "snr", "room", "accent"]}
+        kept = {"id", "speaker", "gender", "condition", "duration", "snr", "room", "accent"}
+        assert set(table) == kept
         assert not any(table["speaker"]) and not table["id"].str.contains("12[789].").any()
         assert {*table["gender"]} == {"f", "m"} and table["duration"].min() >= 3
 

@@ -156,7 +156,7 @@ def normalise(
         warn(f"In an open set `{chosen.name}` uses the enrolled models, so --cohort is not used.")
     if cohort_size and not chosen.sized:
         warn(f"`{chosen.name}` has no cohort size, so --cohort-size is not used.")
-    if speakers and not (cohort or train or adapt):
+    if speakers and not (cohort or train or adapt or is_plugin(method)):
         warn("There is no --cohort or --train to check, so --speakers is not used.")
     read: list[str | Path | None] = [trials, gallery, probes, enrolment]
     read += [speakers, cohort_speakers, *(vector_files(mean) if mean else [])]

@@ -70,6 +70,3 @@ def without_labels(names: Iterable[str]) -> list[str]:
 
 def load_normaliser(artifact: Artifact, folder: str, task: str) -> Normaliser:
     return METHODS[task][artifact.array(f"{folder}/method").item()].load(artifact, folder)
-
-
-FITTED = QMF, FUSED = tuple(LEARNT)

@@ -1,1 +1,0 @@
-from scorenorm.norms.families.plugin import is_plugin as is_plugin
