@@ -22,6 +22,7 @@ from pathlib import Path
 from scorenorm.pipeline.workflow.plan_file import read_jobs
 
 ROOT = Path(__file__).parents[1]
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 
 
 def seconds(*arguments, program="snakemake", checkout=ROOT):

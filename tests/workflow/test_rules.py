@@ -64,5 +64,5 @@ def test_the_plan_follows_each_corpus_unless_shards_is_set(tmp_path):
         return [counts[rule] for rule in ("features", "models", "scores")]
 
     assert jobs(4) == [1 + 1, 1, 1]
-    assert jobs(2000) == [16 + 1, 8, 16]  # 20 hours
+    assert jobs(2000) == [16 + 1, 4, 8]  # 20 hours
     assert jobs(2000, shards=3) == [3 + 3, 3, 3]

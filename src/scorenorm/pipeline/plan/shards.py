@@ -2,9 +2,9 @@
 
 import math
 
-# The work on an hour of speech, in multiples of the cost of starting a job.
-_WORK_PER_HOUR = {"synthesise": 10, "features": 18, "embed": 60, "models": 2, "scores": 10}
-_USUAL_WORK = 10
+# Roughly the work on an hour of speech, in multiples of the cost of starting a job.
+_WORK_PER_HOUR = {"synthesise": 10, "features": 18, "embed": 60, "models": 1, "scores": 4}
+_USUAL_WORK = 4
 
 
 def shard_count(rule: str, hours: float) -> int:
