@@ -113,9 +113,9 @@ def test_an_open_sets_histograms_keep_every_target_and_sample_the_rest(monkeypat
     watchlist = np.tile(world[:, None] - 1, 3)
     watchlist[trials.test, trials.model] += 2
     raw = RawScores(Decisions.of_winners(trials, watchlist), watchlist, world=world)
-    monkeypatch.setattr(RawScores, "load", lambda _: raw)
+    monkeypatch.setattr(RawScores, "load", lambda _, **options: raw)
     monkeypatch.setattr(Trials, "load", lambda _: trials)
-    drawn = _OpenSetScores(Mock())
+    drawn = _OpenSetScores(Mock(raw=Mock(array=lambda name: watchlist)))
     assert drawn.targets.tolist() == [1] * (tests // 2)
     assert set(drawn.nontargets) == {-1}
     assert len(drawn.nontargets) == pytest.approx(min(3 * tests, 500_000) * 5 / 6, rel=0.01)

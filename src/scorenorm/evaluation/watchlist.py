@@ -18,12 +18,13 @@ from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.needs import Need
 from scorenorm.scores import NONTARGET, TARGET, Decisions, RawScores
 from scorenorm.seeds import shuffled
+from scorenorm.tasks.registry import OPEN_SET
 
 MOST_LISTS = 8  # of one length
 MOST_PAIRS = 2_000_000
 _WITHOUT_COHORT = {
     name
-    for name, method in METHODS["open_set"].items()
+    for name, method in METHODS[OPEN_SET.name].items()
     if method.needs <= {Need.WORLD, Need.WATCHLIST, Need.CLOSENESS}
 }
 
@@ -46,7 +47,10 @@ def watchlist_records(
         usable = {name: size for name, size in sizes.items() if (name, enrolled) != ("tnorm", 2)}
         lists = ((places - at) % len(order) < enrolled for at in starts)
         with warnings.catch_warnings(action="ignore", category=ScorenormWarning):
-            scored = [_labelled_scores(_shortened(run, raw, listed), usable) for listed in lists]
+            if enrolled == len(order):  # which the run has scored already
+                scored = [[run.decisions.label, *(run.scores(*row) for row in usable.items())]]
+            else:
+                scored = [_labelled_scores(_shortened(run, raw, each), usable) for each in lists]
             labels, *by_method = map(np.concatenate, zip(*scored, strict=True))
             if (labels == NONTARGET).all():
                 continue
@@ -80,8 +84,6 @@ def _lengths(speakers: int) -> list[int]:
 
 def _shortened(run: ScoredRun, raw: RawScores, listed: Mask) -> RawScores:
     assert raw.watchlist is not None
-    if listed.all():
-        return raw
     trials, pairs = run.trials, listed[run.trials.model]
     kept = run.decisions.label == NONTARGET
     kept[trials.test[pairs]] = True
@@ -90,11 +92,11 @@ def _shortened(run: ScoredRun, raw: RawScores, listed: Mask) -> RawScores:
         model=(listed.cumsum() - 1)[trials.model[pairs]],
         test=(kept.cumsum() - 1)[trials.test[pairs]],
     )
-    watchlist = raw.watchlist.compress(listed, axis=1)[kept]
+    watchlist = raw.watchlist[np.ix_(kept, listed)]
     return RawScores(
         Decisions.of_winners(renumbered, watchlist),
         watchlist,
-        closeness=None if raw.closeness is None else raw.closeness[listed].compress(listed, axis=1),
+        closeness=None if raw.closeness is None else raw.closeness[np.ix_(listed, listed)],
         world=None if raw.world is None else raw.world[kept],
     )
 
@@ -102,8 +104,12 @@ def _shortened(run: ScoredRun, raw: RawScores, listed: Mask) -> RawScores:
 def _labelled_scores(raw: RawScores, sizes: Mapping[str, int | None]) -> list[NDArray[Any]]:
     """The labels, then each method's scores. They are small, so only one list's table is held."""
     assert raw.watchlist is not None
-    columns: list[NDArray[Any]] = [raw.decisions.label]
-    for method, size in sizes.items():
-        allowed = [] if size is None else [min(size, raw.watchlist.shape[1] - 1)]
-        columns.append(next(apply_method(raw, "open_set", method, allowed))[1])
-    return columns
+    rivals, highest = raw.watchlist.shape[1] - 1, raw.decisions.score
+    # A size that takes in all rivals leaves `cn` and `ucn` nothing to rank.
+    minus_all = highest - (raw.watchlist.sum(axis=1, dtype=np.float64) - highest) / rivals
+    return [raw.decisions.label] + [
+        minus_all
+        if (size or 0) >= rivals
+        else next(apply_method(raw, OPEN_SET.name, name, [size] if size else []))[1]
+        for name, size in sizes.items()
+    ]

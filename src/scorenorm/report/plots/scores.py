@@ -1,6 +1,7 @@
 """Plots of the scores themselves: an open set's distributions, and one utterance by phone."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,19 +19,23 @@ _MOST_PAIRS = 500_000  # more would not change a histogram
 _MOST_PHONES = 28
 
 
+@lru_cache(1)  # two plots show them
 class _OpenSetScores:
     """A watchlist's scores by kind, minus the world model's where there is one."""
 
     def __init__(self, subject: Subject) -> None:
-        raw, trials = RawScores.load(subject.raw), Trials.load(subject.protocol)
-        assert raw.watchlist is not None, "every open-set system offers it"
-        pairs, models = raw.watchlist.size, raw.watchlist.shape[1]
-        world = np.zeros(len(raw.watchlist)) if raw.world is None else raw.world
-        own = np.ravel_multi_index((trials.test, trials.model), raw.watchlist.shape)
+        raw, watchlist = (
+            RawScores.load(subject.raw, with_watchlist=False),
+            subject.raw.array("watchlist"),
+        )
+        trials = Trials.load(subject.protocol)
+        pairs, models = watchlist.size, watchlist.shape[1]
+        world = np.zeros(len(watchlist)) if raw.world is None else raw.world
+        own = np.ravel_multi_index((trials.test, trials.model), watchlist.shape)
         picked = np.random.default_rng(0).choice(pairs, min(pairs, _MOST_PAIRS), replace=False)
         test, model = np.divmod(picked[~np.isin(picked, own)], models)
-        self.targets = raw.watchlist[trials.test, trials.model] - world[trials.test]
-        self.nontargets = raw.watchlist[test, model] - world[test]
+        self.targets = watchlist[trials.test, trials.model] - world[trials.test]
+        self.nontargets = watchlist[test, model] - world[test]
         self.sampling = (
             f" Non-target scores are from a random {_MOST_PAIRS:,} of the {pairs:,} pairs."
             if pairs > _MOST_PAIRS

@@ -23,7 +23,7 @@ Plot = tuple[Sheet, str]  # a plot and its caption
 Row = dict[str, Any]  # of eer.csv
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Subject:
     """One run of an experiment's first repeat."""
 
