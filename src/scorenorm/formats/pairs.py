@@ -151,7 +151,8 @@ class PairFile:
 
     def _is_row(self, cells: list[str]) -> bool:
         """Whether a line that starts like `#7` is a whole trial, with an id in that place."""
-        roles, checks = self.reading.roles, {"score": NUMBER.fullmatch, "label": label_of}
+        roles = self.reading.roles
+        checks: dict[str, Callable[[str], object]] = {"score": NUMBER.fullmatch, "label": label_of}
         if max(*roles.values(), 1) < len(cells) <= self.reading.width and all(
             checks[role](cells[roles[role]]) is not None for role in checks.keys() & roles
         ):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from types import MappingProxyType
@@ -157,7 +158,8 @@ def _entries(path: Path, ids: Sequence[str]) -> list[_Entry]:
                 f"{path}, line {line}: expected `utterance speaker`, but found "
                 f"{' '.join(cells)[:100]!r}. Correct the line."
             )
-    return [(line, name, UtteranceInfo(speaker)) for line, (name, speaker) in rows]
+    info_of = cache(UtteranceInfo)  # one object a speaker, for speed
+    return [(line, name, info_of(speaker)) for line, (name, speaker) in rows]
 
 
 def _from_spk2gender(rows: list[Row], ids: Sequence[str], path: Path) -> list[_Entry]:
