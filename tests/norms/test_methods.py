@@ -244,7 +244,7 @@ def test_the_compiled_ranking_chooses_what_a_stable_sort_does(members):
             assert np.array_equal(np.sort(ranks[:, :size]), np.sort(expected[:, :size]))
 
 
-@pytest.mark.parametrize("members", [64, 701])
+@pytest.mark.parametrize("members", [64, 3501])
 @pytest.mark.parametrize("count", [3, 40])
 def test_ranks_kept_as_levels_give_the_moments_of_a_stable_sort(members, count):
     rng = np.random.default_rng(members)

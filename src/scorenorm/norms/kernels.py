@@ -12,6 +12,7 @@ from scorenorm.lanes import at_most, helper, kernel, load, maximum, minimum, sto
 
 SLICE = 32  # dimensions summed at once: that much of 6,000 members stays in the processor's cache
 MASK = 64  # scores compared at once
+STRETCH = 1536  # members that are summed for all levels while they are in the fastest cache
 _reducer = njit(fastmath=True, error_model="numpy", no_cpython_wrapper=True, _nrt=False)
 
 
@@ -200,20 +201,25 @@ def level_moments(
     out: Matrix,
 ) -> None:
     """As `moments`, from `pack_levels`. Each of `origins` is the score of a chosen member."""
-    half = packed.shape[1]
-    levels, offsets = np.empty(2 * half, np.float32), np.empty(block.shape[1], block.dtype)
-    low, high = levels[:half], levels[half:]
+    half, sums = packed.shape[1], np.empty((len(sizes), 2))
+    levels, offsets = np.empty(STRETCH, np.float32), np.empty(STRETCH, block.dtype)
     for index in range(len(rows)):
-        row, pairs, origin = block[rows[index]], packed[by[index]], origins[index]
-        for place in range(half):
-            low[place], high[place] = np.int32(pairs[place] & 15), np.int32(pairs[place] >> 4)
-        for member in range(len(row)):
-            offsets[member] = row[member] - origin
+        origin, sums[:] = origins[index], 0
+        for part in range(2):
+            row, shift = block[rows[index]][part * half : (part + 1) * half], np.int32(4 * part)
+            for start in range(0, len(row), STRETCH):
+                scores, pairs = row[start : start + STRETCH], packed[by[index]][start:]
+                for place in range(len(scores)):
+                    levels[place] = np.int32(np.int32(np.int32(pairs[place]) >> shift) & 15)
+                    offsets[place] = scores[place] - origin
+                for level in range(len(sizes)):
+                    total, squares = _sums_up_to(offsets[: len(scores)], levels, np.float32(level))
+                    sums[level, 0] += total
+                    sums[level, 1] += squares
         for level, size in enumerate(sizes):
-            total, squares = _sums_up_to(offsets, levels, np.float32(level))
-            mean = total / size
+            mean = sums[level, 0] / size
             out[0, index, level] = origin + mean
-            out[1, index, level] = np.sqrt(max(squares / size - mean * mean, 0.0))
+            out[1, index, level] = np.sqrt(max(sums[level, 1] / size - mean * mean, 0.0))
 
 
 @kernel
