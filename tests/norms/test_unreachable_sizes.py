@@ -31,6 +31,7 @@ def test_each_variant_runs_the_sizes_that_it_reaches():
         assert {
             (row["variant"], row["cohort_size"]) for row in rows if row["method"] == method
         } == {
+            ("cohort_sample=6", ""),
             ("cohort_sample=12", "10"),
             ("cohort_sample=24", "10"),
             ("cohort_sample=24", "20"),
