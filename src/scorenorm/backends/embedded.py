@@ -27,11 +27,13 @@ class VectorCohort(Cohort):
         tests: Matrix,
         model_rows: Indices | None = None,
         test_rows: Indices | None = None,
+        speakers: Indices | None = None,
     ) -> None:
         self.backend, self.members, self.models, self.tests = backend, members, models, tests
         self.model_rows = np.arange(len(models)) if model_rows is None else model_rows
         self.test_rows = np.arange(len(tests)) if test_rows is None else test_rows
-        self.size, self.speakers = len(members), np.arange(len(members))
+        self.size = len(members)
+        self.speakers = np.arange(self.size) if speakers is None else speakers
         self.model_count, self.test_count = len(self.model_rows), len(self.test_rows)
 
     @cached_property
@@ -64,7 +66,8 @@ class VectorCohort(Cohort):
 
     def for_calls(self, tests: Matrix, rows: Indices | None = None) -> "VectorCohort":
         """A copy with other tests, which shares the members' features."""
-        other = VectorCohort(self.backend, self.members, self.models, tests, self.model_rows, rows)
+        sides = self.models, tests, self.model_rows, rows
+        other = VectorCohort(self.backend, self.members, *sides, self.speakers)
         other.member_models, other.member_tests = self.member_models, self.member_tests
         return other
 
@@ -87,13 +90,14 @@ class Embedded:
     # Before the transform; a model's is the mean over its vectors. Only quality measures read them.
     model_lengths: Vector | None = None
     test_lengths: Vector | None = None
+    member_speakers: Indices | None = None  # without them, each member is another speaker
 
     @property
     def cohort(self) -> VectorCohort | None:
         if self.members is None:
             return None
         sides = self.vectors, self.vectors, self.model_rows, self.test_rows
-        return VectorCohort(self.backend, self.members, *sides)
+        return VectorCohort(self.backend, self.members, *sides, self.member_speakers)
 
     def save(self, out: ArtifactWriter) -> None:
         save_backend(out, self.backend)

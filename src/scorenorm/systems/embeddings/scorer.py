@@ -46,6 +46,7 @@ class VectorScorer(Scorer):
     sample: Matrix
     sample_rows: Indices
     sample_conditions: NDArray[np.str_]
+    member_speakers: Indices | None = None  # as in `Embedded`
 
     @staticmethod
     def of_protocol(
@@ -65,6 +66,7 @@ class VectorScorer(Scorer):
             sample=vectors,
             sample_rows=embedded.test_rows,
             sample_conditions=np.array(trials.tests.conditions, str),
+            member_speakers=None if members is None else embedded.member_speakers,
         )
 
     @classmethod
@@ -89,6 +91,8 @@ class VectorScorer(Scorer):
     @classmethod
     def load(cls, artifact: Artifact, needs: Collection[Need]) -> "VectorScorer":
         arrays = {name: artifact.array(name) for name in _ARRAYS}
+        if "member_speakers" in artifact:
+            arrays["member_speakers"] = artifact.array("member_speakers")
         arrays["model_rows"] = np.arange(len(arrays["models"]))
         arrays["sample_rows"] = np.arange(len(arrays["sample"]))
         return VectorScorer(needs, load_backend(artifact), artifact.json("dimensions"), **arrays)
@@ -99,6 +103,8 @@ class VectorScorer(Scorer):
         own = self._holding(self._enrolled, self.sample[self.sample_rows])
         for name in _ARRAYS:
             out.array(name, getattr(own, name))
+        if self.member_speakers is not None:
+            out.array("member_speakers", self.member_speakers)
 
     def read(self, sample: Sample) -> Call:
         vector = self._vector(sample)
@@ -184,8 +190,8 @@ class VectorScorer(Scorer):
 
     @cached_property
     def _cohort(self) -> VectorCohort:
-        models = self.models
-        return VectorCohort(self.backend, self.members, models, models[:0], self.model_rows)
+        sides = self.models, self.models[:0], self.model_rows, None
+        return VectorCohort(self.backend, self.members, *sides, self.member_speakers)
 
     @cached_property
     def _closeness(self) -> Matrix:
@@ -195,8 +201,8 @@ class VectorScorer(Scorer):
         """A float32 copy of the sample."""
         if isinstance(sample, Audio):
             raise ScorenormError(
-                f"this bundle takes vectors, not audio such as {Recording.of(sample).name!r}. Extract the "
-                "vector with the model that the benchmark's vectors came from."
+                f"this bundle takes vectors, not audio such as {Recording.of(sample).name!r}. "
+                "Extract the vector with the model that the benchmark's vectors came from."
             )
         try:
             with np.errstate(over="ignore"):

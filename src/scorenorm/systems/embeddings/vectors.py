@@ -92,14 +92,17 @@ def score_vectors(
             leak = leak or prefix_leak(outside.role, theirs, names, trials)
             _check_outside(outside, file, used, leak, settings)
 
-    backend, members, conditions = trained.backend, None, []
+    backend, members, speakers, conditions = trained.backend, None, None, []
     if cohort:
         vectors, [rows] = transformed(cohort.file, [cohort.groups], backend)
         members = vectors if np.array_equal(rows, np.arange(len(vectors))) else vectors[rows]
         conditions = [cohort.conditions.get(name, "") for name in cohort.groups.ids]
+        if set_aside and not settings.cohort:  # `augment` makes several members of one speaker
+            speaker = dict(zip(set_aside.ids, set_aside.speakers, strict=True))
+            speakers = np.unique([speaker[n] for n in cohort.groups.ids], return_inverse=True)[1]
     lengths = file.lengths(*sides)  # the transform may overwrite the file's values
     vectors, (model_rows, test_rows) = transformed(file, sides, backend, enrolled=True)
-    embedded = Embedded(backend, vectors, model_rows, test_rows, members, *lengths)
+    embedded = Embedded(backend, vectors, model_rows, test_rows, members, *lengths, speakers)
     scorer = VectorScorer.of_protocol(embedded, file.values.shape[1], conditions, trials)
     return Scored(scorer.score_protocol(trials), embedded)
 
