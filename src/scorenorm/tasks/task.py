@@ -5,9 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from scorenorm.protocols.settings import PromptedProtocol, SpeakerProtocol
-
 if TYPE_CHECKING:
+    from scorenorm.protocols.settings import PromptedProtocol, SpeakerProtocol
     from scorenorm.protocols.trials import Trials
     from scorenorm.scores import Pairs, RawScores
 
@@ -21,7 +20,6 @@ class Metric(NamedTuple):
 class Task(ABC):
     name: ClassVar[str]  # as in a config
     title: ClassVar[str]
-    protocol: ClassVar[type[SpeakerProtocol | PromptedProtocol]] = SpeakerProtocol
     refused_keys: ClassVar[dict[str, str]]  # of an experiment, each with the reason
     has_watchlist: ClassVar[bool] = False  # every test meets every model, and one of them wins
     has_text: ClassVar[bool] = False  # each utterance comes with its words
@@ -30,6 +28,13 @@ class Task(ABC):
     # What its report has beyond any other's, as `report.plots.gallery` and `paper_tables` name it.
     plots: ClassVar[tuple[str, ...]] = ()
     tables: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def protocol(self) -> type[SpeakerProtocol | PromptedProtocol]:
+        """The settings that divide a corpus. Jobs do without them, and so without pydantic."""
+        from scorenorm.protocols.settings import PromptedProtocol, SpeakerProtocol
+
+        return PromptedProtocol if self.has_text else SpeakerProtocol
 
     @abstractmethod
     def pairs(self, trials: Trials) -> Pairs | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
-from scorenorm.protocols.settings import PromptedProtocol
 from scorenorm.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -35,7 +34,6 @@ class Prompted(Verification):
     """Verification of a speaker who says a known text."""
 
     name, title = "prompted", "text-prompted verification"
-    protocol = PromptedProtocol
     refused_keys: ClassVar[dict[str, str]] = NO_GALLERY | {
         "trials": "the prompted task draws its own trials. Give a `corpus` instead."
     }
