@@ -187,7 +187,7 @@ def _sums_up_to(offsets: Vector, levels: Vector, level: float) -> tuple[float, f
         offset = offset if levels[member] <= level else zero
         total += offset
         squares += offset * offset
-    return total, squares
+    return float(total), float(squares)
 
 
 @kernel
