@@ -3,8 +3,12 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
+from scored_runs import stored, stored_run, verification_trials
 
 from scorenorm.errors import ScorenormError
+from scorenorm.evaluation.scored_run import ScoredRun
+from scorenorm.metrics.detection import eer
+from scorenorm.pipeline.stages.tune import tune
 from scorenorm.recogniser.build import build_bundle
 from scorenorm.report.notebook import load_results
 from scorenorm.store.published import RESULTS, read_receipts
@@ -221,3 +225,47 @@ def test_vectors_of_another_extractor_are_refused(tmp_path, message):
         experiments.append(listed(tmp_path, name, ids)[0] | {"systems": {"s": system}})
     with pytest.raises(ScorenormError, match=message) if message else nullcontext():
         run_config(config_of(tmp_path, *experiments), until="evaluate")
+
+
+def test_the_choice_is_on_the_mean_of_developments_repeats(tmp_path):
+    rng, goal = (
+        np.random.default_rng(0),
+        {"name": "eer", "target_prior": 0.01, "false_alarm_rate": 0.01},
+    )
+
+    def run(prefix, **gaps):
+        trials = verification_trials(12, 5, prefix)
+        scores = {method: rng.normal(gap * trials.target) for method, gap in gaps.items()}
+        return stored_run(tmp_path, trials, scores["none"], scores)
+
+    ours, repeats = (
+        run("s", none=2, snorm=2),
+        [run("t", none=4, snorm=3), run("t", none=0, snorm=3)],
+    )
+    checks = {"objective": goal, "outsiders": {}, "uses_cohort": False, "other_files": False}
+    tuned = stored(tmp_path, tune, runs=[ours], tunings=repeats, **checks).json("metrics")
+    for method, _, metrics in tuned:
+        runs = [ScoredRun(**each) for each in repeats]
+        classes = [[r.scores(method, None)[r.decisions.label == c] for c in (1, 0)] for r in runs]
+        assert metrics[0] == pytest.approx(np.mean([100 * eer(*each) for each in classes]))
+    assert len(tuned) == 2
+    with pytest.raises(ScorenormError, match="shares 12 speakers"):
+        stored(tmp_path, tune, runs=[ours], tunings=[*repeats, ours], **checks)
+
+
+@pytest.mark.slow
+def test_a_world_that_loses_one_sides_speakers_is_refused(tmp_path):
+    stm = {"format": "synthetic", "layout": "stm", "speakers": 6, "sessions": 2, "seconds": 3}
+    system = {"type": "gmm_map", "world_components": 4, "world_iterations": 1}
+    both = {"task": "verification", "systems": {"s": system}, "methods": ["wmn"]}
+    both |= {"protocol": {"enrolled": 3, "unknown": 0}, "bootstrap_draws": 0}
+
+    def conclusions(world):
+        dev, main = (both | {"corpus": name, "world": world} for name in ("first", "second"))
+        corpora = dict.fromkeys(["first", "second", "world"], stm)
+        return run_config(config_of(tmp_path, dev, main) | {"corpora": corpora}, until="conclude")
+
+    dev, main = (each.json("recommendation")[0] for each in conclusions("world"))
+    assert main["tuning_value"] == pytest.approx(dev["value"])
+    with pytest.raises(ScorenormError, match="other speech in its world"):
+        conclusions("first")

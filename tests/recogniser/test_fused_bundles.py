@@ -103,6 +103,8 @@ def test_the_members_of_an_open_set_fusion_choose_one_winner(study):
     winners = sum(table / np.median(table.std(axis=1)) for table in tables).argmax(axis=1)
     assert fused.decisions.model.tolist() == winners.tolist()
     assert all((winners != table.argmax(axis=1)).any() for table in tables)
+    shorter = read_rows(folder / "results" / "watchlist.csv")  # need a system's own table of scores
+    assert {row["system"] for row in shorter} == set("abc")
 
     recogniser = Recogniser(build_bundle(folder / "results", "watch", system="all", method="fused"))
     tests = fused.trials.tests.ids

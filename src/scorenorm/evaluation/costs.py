@@ -20,7 +20,7 @@ class Costs:
     miss_cost: float = 1.0
     false_alarm_cost: float = 1.0
 
-    def least(self, roc: Roc) -> list[float]:
+    def minimum(self, roc: Roc) -> list[float]:
         return [roc.min_dcf(prior) for prior in self.effective_priors]
 
     def actual(self, target_llrs: Vector, nontarget_llrs: Vector) -> list[float]:
@@ -28,7 +28,7 @@ class Costs:
         return [actual_dcf(*classes, target_prior=prior) for prior in self.effective_priors]
 
     def records(
-        self, least: list[float] | None, actual: list[float] | None
+        self, minimum: list[float] | None, actual: list[float] | None
     ) -> Iterator[dict[str, Any]]:
         """The measured columns of a row's `tables.Cost` at each prior."""
         for index, prior in enumerate(self.priors):
@@ -36,6 +36,6 @@ class Costs:
                 "target_prior": prior,
                 "miss_cost": self.miss_cost,
                 "false_alarm_cost": self.false_alarm_cost,
-                "min_dcf": least and least[index],
+                "min_dcf": minimum and minimum[index],
                 "actual_dcf": actual and actual[index],
             }

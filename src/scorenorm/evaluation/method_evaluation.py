@@ -68,7 +68,8 @@ class MethodEvaluation:
         summaries, estimates, seen, min_dcfs = [], {}, {}, {}
         for row in progress(listed, f"evaluating {method}"):
             scored = evaluator.scored(run.scores(*row))
-            estimates[row], min_dcfs[row] = evaluator.estimate(scored), self.costs.least(scored.roc)
+            estimates[row] = evaluator.estimate(scored)
+            min_dcfs[row] = self.costs.minimum(scored.roc)
             summaries.append({**row.columns, **evaluator.summary(scored, estimates[row])})
             if row in self.tuned:
                 seen[row] = self.tuned[row][:, None]
@@ -154,7 +155,7 @@ class MethodEvaluation:
         splits, evaluator = self.splits, self.evaluator
         most = min(MOST_CALIBRATED_ROWS, MOST_CALIBRATED_SCORES // len(evaluator.labels))
         rows = sum(len(each.sizes) or 1 for each in splits.run.methods.values())
-        for row, least in min_dcfs.items():
+        for row, minimum in min_dcfs.items():
             actual, note = None, ""
             if splits.obstacle or row not in seen_by_fits:
                 note = splits.obstacle or "The experiment named by `tune_on` lacks this row."
@@ -163,7 +164,7 @@ class MethodEvaluation:
             else:
                 llrs = HeldOut(splits, [row] * splits.fits).llrs()
                 actual = self.costs.actual(llrs[evaluator.targets], llrs[evaluator.nontargets])
-            for each in self.costs.records(least, actual):
+            for each in self.costs.records(minimum, actual):
                 yield row.columns | {"note": note} | each
 
     def _obstacle(self, method: str) -> str:

@@ -62,15 +62,15 @@ def watchlist_records(
 def as_verification(run: ScoredRun, raw: RawScores) -> tuple[Vector, Indices, TrialSpeakers]:
     """Scores, labels and speakers if each test were checked against one claimed model.
 
-    Enrolled speakers claim their own, and unknown ones each model in turn. The world's score is
-    subtracted where there is one.
+    Enrolled speakers meet their own model, and unknown ones each model in turn. The world's score
+    is subtracted where there is one.
     """
     assert raw.watchlist is not None
     trials, models = run.trials, len(run.trials.models)
     unknown = run.decisions.test[run.decisions.label == NONTARGET]
-    claims = int(np.clip(MOST_PAIRS // len(unknown), 1, models))
-    test = np.concatenate([trials.test, np.repeat(unknown, claims)])
-    model = np.concatenate([trials.model, np.arange(len(unknown) * claims) % models])
+    models_each = int(np.clip(MOST_PAIRS // len(unknown), 1, models))
+    test = np.concatenate([trials.test, np.repeat(unknown, models_each)])
+    model = np.concatenate([trials.model, np.arange(len(unknown) * models_each) % models])
     labels = np.where(np.arange(len(test)) < len(trials.test), TARGET, NONTARGET)
     scores = raw.watchlist[test, model] - (0 if raw.world is None else raw.world[test])
     speakers = TrialSpeakers.of_sides(trials.models.speakers, trials.tests.speakers, model, test)

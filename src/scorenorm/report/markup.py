@@ -60,13 +60,13 @@ def latex(table: Table) -> str:
         joined = rf"\shortstack[r]{{{joined}}}" if len(lines) > 1 else joined
         return rf"\textbf{{{joined}}}" if bold else joined
 
-    rules = [{"selector": f"{at}rule", "props": ":hline;"} for at in ("top", "mid", "bottom")]
-    style = _marked_up(table, text).style.hide().set_table_styles(rules)
-    return style.to_latex(
-        caption=text(" ".join(f"{table.title}. {table.caption}".split())),
-        column_format="".join("r" if numeric else "l" for numeric in table.numeric),
-        position_float="centering",
-    )
+    cells = _marked_up(table, text)
+    heading, *rows = (rf"{' & '.join(row)} \\" for row in [cells.columns, *cells.to_numpy()])
+    caption = text(" ".join(f"{table.title}. {table.caption}".split()))
+    alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
+    lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
+    lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", heading, r"\hline", *rows, r"\hline"]
+    return "\n".join([*lines, r"\end{tabular}", r"\end{table}", ""])
 
 
 def _marked_up(table: Table, text: Callable[..., str]) -> pd.DataFrame:

@@ -1,1 +1,1 @@
-"""The figures, each drawn on a `Sheet`."""
+"""The plots, each on a `Sheet`."""
