@@ -14,7 +14,7 @@ from scorenorm.report.paper_tables import methods_table
 from scorenorm.store.notes import Note
 
 RUN = {"system": "s", "variant": "", "protocol_variant": "", "repeat": 0}
-RUN |= {"adaptation": None, "enrol_utterances": None, "bundles": True}
+RUN |= {"adaptation": None, "enrol_utterances": None, "bundles": True, "trained_plugins": []}
 # K = 1 wins the first repeat, and K = 2 the mean.
 EERS = {None: (10, 14), 1: (2, 9), 2: (4, 6), 3: (6, 6), 4: (9, 9), 5: (7, 7)}
 
@@ -169,6 +169,8 @@ def test_the_bundle_command_keeps_names_whole():
     assert bundle_command(found, run | {"bundles": False}, "out") == ""
     for method in (None, "my:plugin"):
         assert bundle_command(findings(method=method), RUN, "out") == ""
+    trained = RUN | {"trained_plugins": ["my:Mine"]}
+    assert "--plugin my:Mine" in bundle_command(findings(method="my:Mine"), trained, "out")
 
 
 def test_every_system_is_featured_however_many_there_are():

@@ -61,10 +61,14 @@ def bundle_command(findings: Findings, run: RunOutline, results: str) -> str:
     """What saves the run's recommendation for a service; blank if nothing can."""
     method = findings.recommendation(run)["method"]
     used = findings.best_rows(run)["method"] if method in COMBINING else [method]
-    if not run["bundles"] or method is None or any(map(is_plugin, used)):
+    if not run["bundles"] or method is None:
+        return ""
+    plugins = sorted(filter(is_plugin, used))
+    if any(name not in run["trained_plugins"] for name in plugins):
         return ""
     options = ["--system", run["system"]] * (len(findings.outline["runs"]) > 1)
     options += ["--variant", run["variant"]] * bool(run["variant"])
+    options += [word for name in plugins for word in ("--plugin", name)]
     options += ["-o", "recogniser.npz"]
     names = [results, findings.name]
     like_options = any(name.startswith("-") for name in names)

@@ -13,6 +13,7 @@ class RunOutline(TypedDict):
     adaptation: str | None
     enrol_utterances: int | None
     bundles: bool  # `scorenorm bundle` serves this system
+    trained_plugins: list[str]  # the plug-ins that a bundle can hold
 
 
 class Outline(TypedDict):

@@ -29,6 +29,7 @@ METHODS = {
     "atnorm": "AT-norm",
     "adnorm": "AD-norm",
     "qmf": "QMF",
+    "condcal": "Condition-aware calibration",
     "fused": "Fusion",
 }
 

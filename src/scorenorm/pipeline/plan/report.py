@@ -6,6 +6,7 @@ A member `files/<path>` of their artifacts is published as `<path>` in the resul
 import math
 from typing import Any
 
+from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.pipeline.plan.evaluation import PlannedEvaluation
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
 from scorenorm.report.outline import MOST_FEATURED, Outline, RunOutline
@@ -112,4 +113,9 @@ def _run_outline(experiment: PlannedExperiment, index: int) -> RunOutline:
         "adaptation": run.system_settings.get("adaptation"),
         "enrol_utterances": run.protocol_settings.get("enrol_utterances"),
         "bundles": _bundles(run.system, experiment.runs),
+        "trained_plugins": [
+            name
+            for name in filter(is_plugin, experiment.settings.methods)
+            if name not in next(iter(run.members.values()), run).normalised
+        ],
     }

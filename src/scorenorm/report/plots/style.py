@@ -55,6 +55,7 @@ _LOOKS = {
     "atnorm": (ORANGE, DASHED, "p"),
     "adnorm": (GREEN, DASHED, "H"),
     "qmf": (WINE, DOTTED, "P"),
+    "condcal": (WINE, DASHED, "X"),
     "fused": (WINE, DASH_DOT, "*"),
 }
 COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PINK, OLIVE, SKY, INDIGO)  # for plug-ins and systems
