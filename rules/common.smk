@@ -33,14 +33,18 @@ def planned_inputs(wildcards):
     return session.inputs(job, forced=asked.forceall or job.rule in asked.forcerun)
 
 
-def job_label(wildcards):
+# Snakemake neither records nor compares a param whose function takes `output`. The key covers all
+# that counts, and recording any param would cost Snakemake an import of pandas.
+
+
+def job_label(wildcards, output):
     return session.jobs[wildcards.key].label
 
 
 def command_of(script):
     """`script:` is slower to start, and fails on a Python whose path holds a space."""
 
-    def command(wildcards):
+    def command(wildcards, output):
         methods = {each.name for each in workflow.deployment_settings.deployment_method}
         python = "python" if "CONDA" in methods else sys.executable
         path = ROOT / "workflow_scripts" / script

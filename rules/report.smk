@@ -124,8 +124,8 @@ rule publish:
         "../envs/scorenorm.yaml"
     params:
         publish=command_of("publish.py"),
-        results=lambda wildcards: session.results,
-        key=lambda wildcards: session.publication("eer.csv").key,
+        results=lambda wildcards, output: session.results,
+        key=lambda wildcards, output: session.publication("eer.csv").key,
     message:
         "{rule}: tables, page and plots"
     shell:
@@ -146,8 +146,8 @@ rule publish_listing:
         "../envs/scorenorm.yaml"
     params:
         publish=command_of("publish.py"),
-        results=lambda wildcards: session.results,
-        key=lambda wildcards: session.publication(wildcards.name).key,
+        results=lambda wildcards, output: session.results,
+        key=lambda wildcards, output: session.publication(wildcards.name).key,
     message:
         "{rule}: {wildcards.name}"
     shell:
