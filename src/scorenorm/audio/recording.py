@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import NamedTuple, Self, TypeAlias
 
@@ -14,9 +15,11 @@ import soxr
 from numpy.typing import ArrayLike
 
 from scorenorm.audio.blocks import Block, Samples
+from scorenorm.audio.conditions import Sound
 from scorenorm.audio.decoding import AudioInfo, decode, inspect
 from scorenorm.audio.degradations import Degradation, degrade
 from scorenorm.errors import ScorenormError, warn
+from scorenorm.store.digests import file_digest
 
 QUIETEST = 10 ** (-80 / 20)  # an RMS level under this is at most the dither of 16-bit silence
 LOWEST_RATE = 1000  # anything lower was given in kHz
@@ -74,10 +77,12 @@ class Recording:
         part.start, part.end = start, end
         return part
 
-    def degraded(self, recipe: str, *, seed: int) -> Self:
+    def degraded(
+        self, recipe: str, *, seed: int, sounds: tuple[tuple[Sound, ...], ...] = ()
+    ) -> Self:
         """The same span in a simulated condition. Its parts are cut after it has been degraded."""
         degraded = copy(self)
-        degraded.degradation = Degradation(recipe, seed, self.start, self.end)
+        degraded.degradation = Degradation(recipe, seed, self.start, self.end, sounds)
         return degraded
 
     def info(self, *, decode_all: bool = False) -> AudioInfo:
@@ -198,7 +203,9 @@ def read_together(wanted: Sequence[tuple[Recording, int | None]]) -> Iterator[tu
             wanted[users[span][0]][0]._require_within(seconds_so_far, channels)
             samples = _mono(block, channel, rate)
             if degradation:
-                samples = degrade(samples, rate, degradation.recipe, seed=degradation.seed)
+                recipe, seed, *_, drawn = degradation
+                sounds = [[_sound(each, rate) for each in step] for step in drawn]
+                samples = degrade(samples, rate, recipe, seed=seed, sounds=sounds)
             for index in users[span]:
                 recording, own = wanted[index][0], samples
                 if (recording.start, recording.end) != (start, end):
@@ -207,6 +214,15 @@ def read_together(wanted: Sequence[tuple[Recording, int | None]]) -> Iterator[tu
                     )
                     own = samples[round(first) : round(stop)].copy()
                 yield index, Excerpt(own, block.rate, channels)
+
+
+@lru_cache(32)
+def _sound(sound: Sound, rate: int) -> Samples:
+    recording = Recording(sound.path, channel=sound.channel, start=sound.start, end=sound.end)
+    [(_, excerpt)] = read_together([(recording, rate)])
+    if file_digest(sound.path) != sound.digest:
+        raise ScorenormError(f"{sound.path} changed during the run. Run the same command again.")
+    return excerpt.samples
 
 
 def is_silent(samples: Samples) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from scorenorm.audio.conditions import CLEAN, Sound
 from scorenorm.errors import ScorenormError
 from scorenorm.seeds import derive_seed
 from scorenorm.store.digests import file_digest
@@ -39,13 +40,18 @@ class Utterance(NamedTuple):
     # Readers do not set these: `survey` fills them in from the audio, and makes `end` finite.
     digest: str = ""  # of the file's bytes
     rate: int = 0
-    degradation: str = ""
-    # A manifest's other cells, as (heading, value). Last, since stored rows are read by position.
-    columns: tuple[tuple[str, str], ...] = ()
+    degradation: str = ""  # a recipe, then `@` and all else that decides its result
+    # Stored rows are read by position, so a new field goes last.
+    columns: tuple[tuple[str, str], ...] = ()  # a manifest's other cells, as (heading, value)
+    sounds: tuple[tuple[Sound, ...], ...] = ()  # what each step of the recipe mixes in
 
     @property
     def seconds(self) -> float:
         return self.end - self.start
+
+    @property
+    def recipe(self) -> str:
+        return self.degradation.partition("@")[0] or CLEAN
 
     @property
     def sound(self) -> str:

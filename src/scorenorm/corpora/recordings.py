@@ -10,4 +10,4 @@ def recording_of(row: Utterance) -> Recording:
     recording = Recording(row.path, channel=row.channel, start=row.start, end=row.end)
     if not row.degradation:
         return recording
-    return recording.degraded(row.degradation.partition("@")[0], seed=derive_seed(row.sound))
+    return recording.degraded(row.recipe, seed=derive_seed(row.sound), sounds=row.sounds)

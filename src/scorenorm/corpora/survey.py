@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from scorenorm.audio.conditions import steps_of
+from scorenorm.corpora.degrading import Degrader
 from scorenorm.corpora.manifest import Manifest, Utterance
 from scorenorm.corpora.readers import read_corpus
 from scorenorm.corpora.turns import clean_turns
@@ -144,5 +146,6 @@ def _first_files(rows: list[Utterance], count: int, seed: int) -> list[Utterance
 
 def _degraded(row: Utterance, conditions: Sequence[str], seed: int) -> Utterance:
     condition = conditions[derive_seed(seed, "degrade", row.speaker, row.session) % len(conditions)]
-    degradation = "" if condition == "clean" else f"{condition}@{seed}"
-    return row._replace(condition=condition, degradation=degradation)
+    if any(step.source for step in steps_of(condition)):  # a later job draws its sounds
+        return row._replace(condition=condition)
+    return Degrader(seed)(row, condition)._replace(condition=condition)

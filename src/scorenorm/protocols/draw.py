@@ -12,6 +12,7 @@ from scorenorm.protocols.advice import one_of, require_two_utterances
 from scorenorm.protocols.segments import Piece, Segment
 from scorenorm.protocols.speech import (
     TOLERANCE,
+    as_tested,
     balanced_order,
     by_speaker,
     cut,
@@ -233,7 +234,7 @@ def _assemble(
         )
     notes = [Note("utterance", p.utterance.id, "shares audio with enrolment") for p in reused]
     usable = {s: [piece for piece in speech[s] if piece not in reused] for s in sorted(speech)}
-    tests = _cut_tests(usable, enrolment.keys(), settings)
+    tests = list(map(as_tested, _cut_tests(usable, enrolment.keys(), settings)))
     for speaker in sorted(usable.keys() - {test.speaker for test in tests}):
         notes.append(Note("speaker", speaker, "not tested: no session fills a segment"))
     return SpeakerDraw(models, tests, sorted(enrolment.keys() | speech.keys()), notes)

@@ -19,6 +19,7 @@ from scorenorm.formats.pairs import SpeakerColumns, pair_keys
 from scorenorm.formats.speakers import UtteranceInfo, read_speakers, split_speakers
 from scorenorm.formats.trials import TrialList
 from scorenorm.protocols.segments import Segment, joined_cell
+from scorenorm.protocols.speech import as_tested
 from scorenorm.protocols.trials import Side, Trials
 
 Enrolment = dict[str, list[str]]
@@ -127,7 +128,7 @@ def segments_from_corpus(
     models = [Segment.of(model, map(by_id.__getitem__, names)) for model, names in enrolled.items()]
     for model in models:
         merged_info(model.id, [UtteranceInfo(piece.utterance.speaker) for piece in model.pieces])
-    tests = [Segment.of(test, [by_id[test]]) for test in listed.test_ids]
+    tests = [as_tested(Segment.of(test, [by_id[test]])) for test in listed.test_ids]
     sounds = [[piece.utterance.sound for piece in model.pieces] for model in models]
     _refuse_reuse(listed, sounds, [test.pieces[0].utterance.sound for test in tests])
     return models, tests

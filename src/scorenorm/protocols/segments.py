@@ -5,6 +5,7 @@ from contextlib import suppress
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from scorenorm.audio.conditions import Sound
 from scorenorm.corpora.manifest import PhoneLabel, Utterance
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
@@ -75,7 +76,9 @@ def _commonest(values: Sequence[str], seconds: Sequence[float]) -> str:
 def utterance_from_json(fields: list[Any]) -> Utterance:
     row = Utterance(*fields)
     phones = tuple(PhoneLabel(*label) for label in row.phones)
-    return row._replace(phones=phones, columns=tuple((name, value) for name, value in row.columns))
+    columns = tuple((name, value) for name, value in row.columns)
+    sounds = tuple(tuple(Sound(*each) for each in step) for step in row.sounds)
+    return row._replace(phones=phones, columns=columns, sounds=sounds)
 
 
 def load_utterances(manifest: Artifact) -> list[Utterance]:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import Protocol, Self, TypeVar
 
+from scorenorm.audio.conditions import kept_seconds
 from scorenorm.corpora.manifest import Item, Utterance, grouped
 from scorenorm.corpora.overlap import same_channel
-from scorenorm.protocols.segments import Piece
+from scorenorm.protocols.segments import Piece, Segment
 from scorenorm.seeds import shuffled
 from scorenorm.store.notes import Note
 
@@ -64,6 +65,12 @@ def cut(pieces: Iterable[Span], seconds: float) -> Iterator[list[Span]]:
 def first_seconds(pieces: Sequence[Piece], seconds: float | None) -> list[Piece]:
     """The first `seconds`, or everything if that is less."""
     return list(pieces) if seconds is None else next(cut(pieces, seconds), list(pieces))
+
+
+def as_tested(test: Segment) -> Segment:
+    """Shortened, if the corpus's `degrade` has given it a condition such as `first_2s`."""
+    seconds = kept_seconds(test.pieces[0].utterance.recipe)
+    return Segment(test.id, tuple(first_seconds(test.pieces, seconds)))
 
 
 def in_turn(queues: Iterable[Iterable[Item]]) -> Iterator[Item]:

@@ -27,12 +27,15 @@ class Context:
     has_segments: bool  # protocol.segment_seconds is set
 
 
+Role = Literal["world", "cohort", "enrol", "protocol"]
+
+
 class RunSpeech(NamedTuple):
     """The speech that one run's system meets. The jobs are as in `RunPlanner`."""
 
     system: "System"
     protocol: Job
-    world: Job | None
+    training: Job | None
     cohort: Job | None
     sample_rate: int | None
 
@@ -55,17 +58,20 @@ class RunPlanner:
     seed: int  # the same in every repeat
     shards: Callable[[str], int]  # into how many jobs a rule's work is split
     protocol: Job  # holds the Trials, and the "enrol" and "test" segments if there is a corpus
+    enrolment: Job  # has the same "enrol" segments, and is shared by runs with other tests
     world: Job | None  # holds the "world" segments
+    training: Job | None  # the same for a back end: with `augment`, also in other conditions
     # Holds the "cohort" segments: from the world's corpus, but in the prompted task from the
     # evaluation corpus, where this is the protocol job itself.
     cohort: Job | None
     lexicon: str | None  # a user's file
     speakers: str | None  # the user's table of them
-    features: Callable[[Features, Literal["corpus", "world"]], list[Job]]  # the shards
+    features: Callable[[Features, Role], list[Job]]  # the shards that cover a role's speech
     sample_rate: int | None  # None without a corpus
     all_runs: AllRuns
     parts: dict[str, Input] = field(default_factory=dict)  # the jobs that a bundle is made from
     members: dict[str, Job] = field(default_factory=dict)  # the raw scores of `System.members`
+    clean: "RunPlanner | None" = None  # of a stressed run, the one that it is derived from
 
     def add(
         self,
@@ -102,6 +108,7 @@ class System(Section):
 
     stores_cohort_scores: ClassVar[bool] = True  # otherwise each job computes those it needs
     unswept: ClassVar[tuple[str, ...]] = ()  # the keys whose list is one value, not a sweep
+    hears_audio: ClassVar[bool] = False
 
     @property
     def members(self) -> list[str]:
@@ -115,6 +122,10 @@ class System(Section):
     @abstractmethod
     def lacks(self, need: Need, context: Context) -> str | None:
         """None if it can supply `need`; otherwise a sentence with the remedy."""
+
+    def can_augment(self, context: Context) -> bool:
+        """Whether it has a cohort or a training set that `augment` would change."""
+        return context.has_cohort
 
     def plan_members(self, run: RunPlanner) -> dict[str, Job]:
         """The raw scores of its `members`, all with the same decisions."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scorenorm.errors import likely_meant
+from scorenorm.pipeline.config.check_conditions import check_usable
 from scorenorm.pipeline.config.check_experiment import CheckedExperiment, check_experiment
 from scorenorm.pipeline.config.corpus import AnyCorpus, corpus_class
 from scorenorm.pipeline.config.experiment import TopLevel
@@ -53,6 +54,10 @@ def check_config(given: Mapping[str, Any]) -> Config:
             corpora[name] = validated(
                 corpus_class(top.corpora[name]), top.corpora[name], ("corpora", name)
             )
+    for settings in (each.settings for each in experiments.values()):
+        if settings.corpus:
+            keys = "corpora", settings.corpus, "degrade"
+            check_usable(corpora[settings.corpus].degrade, settings, keys)
     return Config(results, top.seed, top.shards, corpora, experiments)
 
 

@@ -12,6 +12,7 @@ from scorenorm.norms.catalogue import COMBINING, LEARNT, METHODS, find_method, w
 from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.norms.method import Method
 from scorenorm.norms.needs import Need
+from scorenorm.pipeline.config.check_conditions import check_conditions
 from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.config.problems import ConfigError, Keys, under, validated
 from scorenorm.pipeline.config.sweeps import expand, variant_name
@@ -54,6 +55,7 @@ def check_experiment(
     }
     _check_members(systems, keys)
     runs = settings.repeats * len(protocols) * sum(map(len, systems.values()))
+    runs *= 1 + 2 * len(settings.stress)
     if runs > MAX_RUNS:
         raise ConfigError(
             keys, f"it makes {runs:,} runs; the limit is {MAX_RUNS:,}. Sweep or repeat less."
@@ -67,6 +69,7 @@ def check_experiment(
     for name, system, context in in_context:
         with under(*keys, "systems", name):
             system.check(context)
+    check_conditions(settings, in_context, keys)
     with under(*keys, "methods"):
         methods = _methods(settings, in_context)
     weighing = [name for name, method in LEARNT.items() if method.weighs_quality]
@@ -237,7 +240,7 @@ def _check_sizes(
                 pool = (getattr(protocol, "enrolled", None) or inf) - 1
             else:
                 cohort = getattr(protocol, "cohort_size", protocol.cohort_speakers)
-                pool = cohort if drawn_cohort and cohort is not None else inf
+                pool = cohort * (1 + len(settings.augment)) if drawn_cohort else inf
             reaches.append((pool, method.name))
     if reaches and not isinstance(settings.cohort_sizes, str):
         (pool, name), size = max(reaches), min(settings.cohort_sizes)

@@ -1,15 +1,14 @@
 """A corpus: on disk, downloaded or generated."""
 
-import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from scorenorm.corpora.readers import READERS
 from scorenorm.errors import likely_meant
+from scorenorm.pipeline.config.conditions import Conditions
 from scorenorm.settings import Count, ExistingPath, Section, Words
 
-_DEGRADATION = r"(telephone|noise_-?\d+(\.\d+)?db)"
 _SIZE_KEYS = {
     "stm": ("sessions", "seconds"),
     "yoho": ("enrol_sessions", "enrol_utterances", "test_sessions", "test_utterances"),
@@ -19,21 +18,10 @@ _Sessions = Annotated[int, Field(ge=1, le=100)]
 _Utterances = Annotated[int, Field(ge=1, le=1000)]
 
 
-def _conditions(given: list[str]) -> list[str]:
-    conditions = [condition.lower().replace(" ", "") for condition in given]
-    for condition in conditions:
-        if not re.fullmatch(rf"clean|{_DEGRADATION}(\+{_DEGRADATION})*", condition):
-            raise ValueError(
-                f"{condition!r} is not a condition. Write `clean`, `telephone`, `noise_10db` with "
-                "any SNR, or `telephone+noise_10db`."
-            )
-    return sorted(conditions)
-
-
 class Corpus(Section):
     files_per_speaker: Count | None = None
     skip_unreadable: bool = False
-    degrade: Annotated[Words, AfterValidator(_conditions)] = Field(default_factory=list)
+    degrade: Conditions = Field(default_factory=list)
 
 
 class LocalCorpus(Corpus):

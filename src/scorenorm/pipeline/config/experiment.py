@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from scorenorm.errors import likely_meant
 from scorenorm.formats.settings import ExistingFiles
+from scorenorm.pipeline.config.conditions import FurtherConditions
 from scorenorm.pipeline.config.evaluation import EvaluationSettings
 from scorenorm.settings import Count, ExistingFile, Section, Words, as_list
 from scorenorm.tasks.registry import TASKS
@@ -37,6 +38,9 @@ class Experiment(EvaluationSettings):
     methods: Words = Field(default_factory=list)  # the check fills in all that can run
     cohort_sizes: list[Count] | Literal["log", "all"] = "log"
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    stress: FurtherConditions = Field(default_factory=list)
+    augment: FurtherConditions = Field(default_factory=list)
+    stress_seconds: Annotated[float, Field(ge=1)] | None = None
 
     @property
     def fixed_by(self) -> str | None:

@@ -1,9 +1,10 @@
 """Plan a corpus: its manifest, and the shards of its features."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from scorenorm.audio.conditions import has_babble
 from scorenorm.corpora.manifest import Utterance, grouped, shard_of
 from scorenorm.corpora.readers import READERS
 from scorenorm.corpora.survey import survey
@@ -17,10 +18,13 @@ from scorenorm.pipeline.config.corpus import (
     LocalCorpus,
 )
 from scorenorm.pipeline.plan.shards import shard_count
+from scorenorm.pipeline.plan.sounds import paths_of, plan_sounds
 from scorenorm.store.digests import digest_of
 from scorenorm.store.jobs import Job, Plan
 
 DOWNLOADED_RATE = 16000
+# These corpora number their speakers independently: the same id in two of them is two people.
+_OWN_NUMBERING = {"an4", "librispeech", "speechocean762", "timit", "yoho"}
 DOWNLOADED_MEGABYTES_PER_HOUR = 60
 
 
@@ -35,6 +39,11 @@ class PlannedCorpus:
     hours: float  # an estimate, unless the corpus is on disk
     utterances: list[Utterance] | None  # None until the run has made them
     _views: dict[object, Any] = field(default_factory=dict)
+
+    def names_speakers_as(self, other: "PlannedCorpus") -> bool:
+        """Whether the same id in both may be one person."""
+        formats = {self.settings.format, other.settings.format}
+        return not (len(formats) == 2 and formats <= _OWN_NUMBERING)
 
     def view(self, *, transcripts: bool) -> str:
         """A digest of the manifest fields that a protocol depends on."""
@@ -60,6 +69,38 @@ class PlannedCorpus:
 
 
 def plan_corpus(plan: Plan, name: str, config: Config) -> PlannedCorpus:
+    corpus = _plan_survey(plan, name, config)
+    conditions = corpus.settings.degrade
+    if not ((sounds := plan_sounds(plan, conditions)) or has_babble(conditions)):
+        return corpus
+    world, evaluated = None, []
+    if has_babble(conditions):
+        experiments = [each.settings for each in config.experiments.values()]
+        users = [each for each in experiments if name in (each.corpus, each.world)]
+        world = _plan_survey(plan, next(each.world for each in users if each.world), config)
+        names = sorted({each.corpus for each in users if each.corpus})
+        evaluated = [_plan_survey(plan, each, config) for each in names]
+    job = plan.add(
+        "manifest",
+        "pipeline.stages.stress:draw_sounds",
+        label=f"corpora.{name}.degrade",
+        inputs={
+            "manifest": corpus.manifest,
+            "world": world and world.manifest,
+            "evaluated": [each.manifest for each in evaluated],
+        },
+        views={
+            "world": world and world.manifest.key,
+            "evaluated": [e.manifest.key for e in evaluated],
+        },
+        params={"sounds": sounds, "seed": config.seed}
+        | {"same_names": [world and world.names_speakers_as(each) for each in evaluated]},
+        files=paths_of(sounds),
+    )
+    return replace(corpus, manifest=job, utterances=None)
+
+
+def _plan_survey(plan: Plan, name: str, config: Config) -> PlannedCorpus:
     corpus, label = config.corpora[name], f"corpora.{name}"
     layout = corpus.layout if isinstance(corpus, GeneratedCorpus) else corpus.format
     settings: dict[str, Any] = {
@@ -137,6 +178,15 @@ def plan_features(
         )
         for shard, view in corpus.shard_views(shards).items()
     ]
+
+
+def plan_degraded_features(
+    plan: Plan, corpus: PlannedCorpus, rows: Job, settings: Features, rate: int, shards: int | None
+) -> list[Job]:
+    """`rows` lists the part of `corpus` that one role uses, in simulated conditions."""
+    shards = shards or shard_count("features", corpus.hours / 4)
+    part = replace(corpus, manifest=rows, utterances=None)
+    return plan_features(plan, part, settings, rate=rate, shards=shards)
 
 
 def _downloads(plan: Plan, corpus: DownloadedCorpus, label: str) -> tuple[list[Job], list[str]]:

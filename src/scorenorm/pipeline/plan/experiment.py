@@ -1,6 +1,7 @@
 """Plan one experiment, from its draws to its normalised scores."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from scorenorm.features.settings import Features
 from scorenorm.norms.catalogue import without_labels
@@ -8,42 +9,44 @@ from scorenorm.pipeline.config.check import Config
 from scorenorm.pipeline.config.corpus import GeneratedCorpus
 from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.config.problems import under
-from scorenorm.pipeline.plan.corpus import PlannedCorpus, plan_features
+from scorenorm.pipeline.plan.corpus import PlannedCorpus, plan_degraded_features, plan_features
 from scorenorm.pipeline.plan.normalise import plan_normalise
 from scorenorm.pipeline.plan.protocol import DrawInputs, PlannedDraw, plan_draws
-from scorenorm.pipeline.plan.run import PlannedExperiment, Run
+from scorenorm.pipeline.plan.run import PlannedExperiment, Run, Stressed
 from scorenorm.pipeline.plan.shards import shard_count
+from scorenorm.pipeline.plan.stress import PlannedSpeech, plan_speech
 from scorenorm.store.jobs import Job, Plan
 from scorenorm.store.names import file_name
-from scorenorm.systems.spec import AllRuns, RunPlanner, RunSpeech
+from scorenorm.systems.spec import AllRuns, Role, RunPlanner, RunSpeech
 from scorenorm.tasks.registry import TASKS
 
 
 def plan_protocols(
     plan: Plan, name: str, config: Config, corpora: Mapping[str, PlannedCorpus]
-) -> list[PlannedDraw]:
+) -> list[PlannedSpeech]:
     checked = config.experiments[name]
     experiment = checked.settings
     corpus, world = (corpora.get(each or "") for each in (experiment.corpus, experiment.world))
     sources = DrawInputs(plan, f"experiments.{name}", experiment, corpus, world, config.seed)
     return [
-        draw
+        plan_speech(sources, draw)
         for variant, settings in checked.protocols.items()
         for draw in plan_draws(sources, variant, settings)
     ]
 
 
 def speech_of_runs(
-    config: Config, corpora: Mapping[str, PlannedCorpus], draws: Mapping[str, list[PlannedDraw]]
+    config: Config, corpora: Mapping[str, PlannedCorpus], speech: Mapping[str, list[PlannedSpeech]]
 ) -> list[RunSpeech]:
     return [
         RunSpeech(
-            system, draw.protocol, draw.world, draw.cohort, sample_rate(each.settings, corpora)
+            system, own.protocol, own.training, own.cohort, sample_rate(each.settings, corpora)
         )
         for name, each in config.experiments.items()
         for variants in each.systems.values()
         for system in variants.values()
-        for draw in draws[name]
+        for clean in speech[name]
+        for own in (clean, *clean.stressed.values())
     ]
 
 
@@ -52,7 +55,7 @@ def plan_experiment(
     name: str,
     config: Config,
     corpora: Mapping[str, PlannedCorpus],
-    draws: list[PlannedDraw],
+    draws: list[PlannedSpeech],
     all_runs: AllRuns,
 ) -> PlannedExperiment:
     checked, label = config.experiments[name], f"experiments.{name}"
@@ -65,10 +68,15 @@ def plan_experiment(
 
     unfitted = without_labels(experiment.methods)
 
-    def features(settings: Features, role: str) -> list[Job]:
+    def features(speech: PlannedSpeech, settings: Features, role: Role) -> list[Job]:
         rate = sample_rate(experiment, corpora)
         assert rate is not None, "the config check refuses features without a corpus"
-        return plan_features(plan, used[role], settings, rate=rate, shards=config.shards)
+        corpus = used["world" if role in ("world", "cohort") else "corpus"]
+        roles = ("enrol", "test") if role == "protocol" else (role,)
+        jobs = plan_features(plan, corpus, settings, rate=rate, shards=config.shards)
+        for rows in (job for each in roles for job in speech.degraded.get(each, ())):
+            jobs += plan_degraded_features(plan, corpus, rows, settings, rate, config.shards)
+        return jobs
 
     def shards(rule: str) -> int:
         hours = used["corpus"].hours if "corpus" in used else 0
@@ -76,32 +84,40 @@ def plan_experiment(
             hours = sum(corpus.hours for corpus in corpora.values())
         return config.shards or shard_count(rule, hours)
 
-    def plan_run(
-        system_name: str, variant: str, draw: PlannedDraw, decided: Job | None = None
-    ) -> Run:
-        """`decided` holds its raw scores with the decisions of a fusion that it is a member of."""
-        system = checked.systems[system_name][variant]
-        members = {member: plan_run(member, "", draw) for member in system.members}
-        planner = RunPlanner(
+    def planner_of(system_name: str, variant: str, speech: PlannedSpeech) -> RunPlanner:
+        members = checked.systems[system_name][variant].members
+        return RunPlanner(
             plan=plan,
             label=f"{label}.systems.{system_name}",
             task=experiment.task,
             seed=config.seed,
             shards=shards,
-            protocol=draw.protocol,
-            world=draw.world,
-            cohort=draw.cohort,
+            protocol=speech.protocol,
+            enrolment=speech.enrolment,
+            world=speech.draw.world,
+            training=speech.training,
+            cohort=speech.cohort,
             lexicon=experiment.lexicon,
             speakers=None if experiment.corpus else experiment.speakers,
-            features=features,
-            members={member: run.raw for member, run in members.items()},
+            features=partial(features, speech),
+            members={member: plan_run(member, "", speech).raw for member in members},
             sample_rate=sample_rate(experiment, corpora),
             all_runs=all_runs,
+            clean=speech.clean and planner_of(system_name, variant, speech.clean),
         )
+
+    def plan_run(
+        system_name: str, variant: str, speech: PlannedSpeech, decided: Job | None = None
+    ) -> Run:
+        """`decided` holds its raw scores with the decisions of a fusion that it is a member of."""
+        system, draw = checked.systems[system_name][variant], speech.draw
+        planner = planner_of(system_name, variant, speech)
         with under("experiments", name, "systems", system_name):
             raw = system.plan(planner)
-        for member, shared in system.plan_members(planner).items():
-            members[member] = plan_run(member, "", draw, shared)
+        members = {
+            member: plan_run(member, "", speech, shared)
+            for member, shared in system.plan_members(planner).items()
+        }
         raw = decided or raw
         normalised = plan_normalise(
             planner,
@@ -117,18 +133,24 @@ def plan_experiment(
             repeat=draw.repeat,
             system_settings=system.model_dump(),
             protocol_settings={} if experiment.fixed_by else draw.settings.model_dump(),
-            protocol=draw.protocol,
+            protocol=speech.protocol,
             raw=raw,
             parts=planner.parts,
             normalised=normalised,
             sample_rate=planner.sample_rate,
             world=draw.world,
-            cohort=draw.cohort,
+            cohort=speech.cohort,
             members=members,
         )
 
+    def with_stress(system: str, variant: str, speech: PlannedSpeech) -> Run:
+        run = plan_run(system, variant, speech)
+        for pair, stressed in speech.stressed.items():
+            run.stressed.append(Stressed(*pair, plan_run(system, variant, stressed)))
+        return run
+
     runs = [
-        plan_run(system, variant, draw)
+        with_stress(system, variant, draw)
         for system, variants in checked.systems.items()
         for variant in variants
         for draw in draws

@@ -13,8 +13,6 @@ from scorenorm.protocols.settings import PromptedProtocol, SpeakerProtocol
 from scorenorm.store.jobs import Job, Plan
 from scorenorm.tasks.registry import TASKS
 
-# These corpora number their speakers independently: the same id in two of them is two people.
-_OWN_NUMBERING = {"an4", "librispeech", "speechocean762", "timit", "yoho"}
 _WORLD_KEYS = {"world_speakers", "world_hours"}
 
 
@@ -111,8 +109,7 @@ def _plan_world_and_cohort(
     corpus, world = sources.corpus, sources.world
     if corpus is None or world is None:
         return None, None
-    formats = {corpus.settings.format, world.settings.format}
-    same_names = not (len(formats) == 2 and formats <= _OWN_NUMBERING)
+    same_names = world.names_speakers_as(corpus)
     views: dict[str, object] = {"manifest": world.view(transcripts=sources.transcripts)}
     if sources.one_corpus and isinstance(settings, SpeakerProtocol):
         # Who is evaluated does not depend on how their tests are cut.

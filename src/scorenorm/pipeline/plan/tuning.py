@@ -76,6 +76,11 @@ def _scale(plan: Plan, run: Run, owner: PlannedExperiment, uses_cohort: bool) ->
     }
     if not _EVALUATED_DATA & run.system_settings.keys():  # the system hears the audio itself
         scale |= {"sample rate": run.sample_rate, "`lexicon`": owner.settings.lexicon}
+        if augment := owner.settings.augment:
+            scale |= {
+                "`augment`": sorted(augment),
+                "`stress_seconds`": owner.settings.stress_seconds,
+            }
     for role, job in _outsiders(plan, run, uses_cohort).items():
         scale["`world`"] = owner.settings.world
         scale[f"choice of the {role}'s speech"] = {

@@ -53,12 +53,13 @@ def _plan(plan: Plan, config: Config) -> Workflow:
     for name in sorted({name for each in settings for name in (each.corpus, each.world) if name}):
         with under("corpora", name):
             corpora[name] = plan_corpus(plan, name, config)
-    draws = {name: plan_protocols(plan, name, config, corpora) for name in config.experiments}
-    all_runs = AllRuns(speech_of_runs(config, corpora, draws))
+    speech = {name: plan_protocols(plan, name, config, corpora) for name in config.experiments}
+    draws = {name: [each.draw for each in own] for name, own in speech.items()}
+    all_runs = AllRuns(speech_of_runs(config, corpora, speech))
     experiments = {}
     listings: dict[str, Job] = {}
     for name in config.experiments:
-        experiments[name] = plan_experiment(plan, name, config, corpora, draws[name], all_runs)
+        experiments[name] = plan_experiment(plan, name, config, corpora, speech[name], all_runs)
         listings |= plan_listings(plan, experiments[name], draws[name])
 
     concluded = []

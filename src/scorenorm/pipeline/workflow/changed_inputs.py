@@ -25,7 +25,7 @@ def require_unchanged_inputs(jobs: Collection[Job], store: Path) -> None:
     planned = {path: digest for job in jobs for path, digest in job.files.items()}
     changed = changed_files(planned, FileDigests(store / "cache" / "files.json"))
     for job in jobs:
-        if job.rule == "manifest" and job.params["planned"]:
+        if job.rule == "manifest" and job.params.get("planned"):
             changed += _corpus_changes(job, store)
     if changed:
         raise ScorenormError(

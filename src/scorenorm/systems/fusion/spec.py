@@ -16,6 +16,7 @@ class FusionSystem(System):
     of: Words
 
     unswept: ClassVar[tuple[str, ...]] = ("of",)
+    hears_audio: ClassVar[bool] = True  # each member answers for itself
 
     @field_validator("of")
     @classmethod
@@ -34,6 +35,9 @@ class FusionSystem(System):
     def lacks(self, need: Need, context: Context) -> str | None:
         """Each member answers for itself."""
         return None
+
+    def can_augment(self, context: Context) -> bool:
+        return False
 
     def plan(self, run: RunPlanner) -> Job:
         """All its rows are fitted, `none` too, so of the raw scores it needs only the decisions."""

@@ -17,6 +17,7 @@ ADD_WORLD = "Add `world`, a corpus of other speakers, to the experiment"
 
 
 class MixtureSystem(System):
+    hears_audio: ClassVar[bool] = True
     adapts_world: ClassVar[bool] = False
 
     features: Features = Field(default_factory=lambda: Features.model_validate("lpcc"))
@@ -59,7 +60,6 @@ class MixtureSystem(System):
         return None if context.has_cohort else "Set `cohort_speakers` in the protocol."
 
     def plan(self, run: RunPlanner) -> Job:
-        features = run.features(self.features, "corpus")
         world: list[Job] = []
         detectors = None
         cohort_models: list[Job] = []
@@ -80,18 +80,21 @@ class MixtureSystem(System):
                 for gender in "fm"
             ]
             if run.cohort:
-                cohort_features = world_features
-                members: Inputs = {"segments": run.cohort, "features": world_features}
+                cohort_features = run.features(self.features, "cohort")
+                members: Inputs = {"segments": run.cohort, "features": cohort_features}
                 cohort_models = self._plan_models(run, "cohort", members, world)
             if run.cohort and self.conditions == "detect":
                 each = {"components": self.condition_components, **training}
+                if cohort_features != world_features:  # only the cohort is in every condition
+                    speech, each["role"] = members, "cohort"
                 detectors = run.add("world", "gmm.stages:train_detectors", speech, **each)
 
-        enrolments: Inputs = {"segments": run.protocol, "features": features}
+        enrolled = run.features(self.features, "enrol")
+        enrolments: Inputs = {"segments": run.enrolment, "features": enrolled}
         lists: Inputs = {"protocol": run.protocol, "cohort": run.cohort}
         scored: Inputs = {
             **lists,
-            "features": features,
+            "features": run.features(self.features, "protocol"),
             "cohort_features": cohort_features,
             "models": self._plan_models(run, "enrol", enrolments, world),
             "cohort_models": cohort_models,
