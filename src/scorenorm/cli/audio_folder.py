@@ -1,10 +1,13 @@
 """The corpus and protocol that `scorenorm compare --audio` makes of a folder of speakers."""
 
+import math
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from scorenorm.audio.conditions import has_babble
 from scorenorm.corpora.manifest import Utterance, grouped
 from scorenorm.errors import ScorenormError
 
@@ -12,10 +15,17 @@ CORPUS = "audio"
 MAX_ENROLLED, MAX_UNKNOWN, MAX_COHORT = 500, 500, 2000
 MAX_TRIALS = 5_000_000
 MIN_COHORT = 3  # ZT-norm takes a deviation over each member's fellows
+USUAL_STRESS = "telephone,noise_5db,reverb"
 
 
-def add_audio(config: dict[str, Any], folder: Path, *, has_cohort: bool) -> None:
-    """Give the config's one experiment its speech and, unless it has lists, its protocol."""
+def add_audio(
+    config: dict[str, Any], folder: Path, *, has_cohort: bool, stress: Sequence[str] = ()
+) -> float:
+    """Give the config's one experiment its speech and, unless it has lists, its protocol.
+
+    Returns the seconds of audio.
+    """
+    from scorenorm.corpora.degrading import TALKERS
     from scorenorm.protocols.speech import without_copies
 
     if not folder.is_dir():
@@ -30,23 +40,52 @@ def add_audio(config: dict[str, Any], folder: Path, *, has_cohort: bool) -> None
     if not listed and (cap := _files_per_speaker(folder, open_set)):
         corpus["files_per_speaker"] = cap
     rows = _surveyed(config)
+    seconds = sum(row.seconds for row in rows)
+    if stress:
+        experiment["stress"] = list(stress)
     if listed:
-        return
+        return seconds
     speech = grouped(without_copies(rows)[0], lambda row: row.speaker).values()
     enrollable = sum(len({row.session for row in own}) > 1 for own in speech)
-    protocol = divide(len(speech), enrollable, open_set=open_set, has_cohort=has_cohort)
+    talkers = TALKERS * has_babble(stress)
+    protocol = divide(
+        len(speech), enrollable, open_set=open_set, has_cohort=has_cohort, talkers=talkers
+    )
     experiment["protocol"] = protocol
-    if "cohort_speakers" in protocol:
+    if "cohort_speakers" in protocol or talkers:
         experiment["world"] = CORPUS
+    if "cohort_speakers" in protocol and stress:
+        experiment["augment"] = list(stress)
     parts = [f"{count:,} {key.removesuffix('_speakers')}" for key, count in protocol.items()]
     capped = f", up to {cap:,} files of each" if "files_per_speaker" in corpus else ""
     print(f"{folder}: {len(speech):,} speakers{capped}: {', '.join(parts)}.", file=sys.stderr)
+    return seconds
 
 
-def divide(speakers: int, enrollable: int, *, open_set: bool, has_cohort: bool) -> dict[str, int]:
+def limit_cost(config: dict[str, Any], seconds: float, cores: str) -> None:
+    """Sample the stressed speech of a folder with `seconds` of audio, and say what is to come."""
+    from scorenorm.cli.audio_cost import Speech, expected_seconds
+    from scorenorm.pipeline.config.check import check_config
+
+    [experiment] = config["experiments"].values()
+    speech, stress = Speech.of(check_config(config)), experiment.get("stress", [])
+    lines = []
+    if stress:
+        cohort = ", and the cohort is used in them" if "augment" in experiment else ""
+        lines.append(f"It is also tried in {', '.join(stress)}{cohort}.")
+        if limit := speech.limit(stress, seconds):
+            experiment["stress_seconds"] = limit
+            lines.append(f"Each takes up to {limit} s of a model, and of a speaker's tests.")
+    minutes = math.ceil(expected_seconds(check_config(config), speech, cores) / 60)
+    lines.append(f"A first run takes about {minutes:,} minute{'s' * (minutes > 1)}.")
+    print(*lines, *["To skip the conditions, add --stress none."] * bool(stress), file=sys.stderr)
+
+
+def divide(speakers: int, enrollable: int, *, open_set: bool, has_cohort: bool, talkers: int = 0) -> dict[str, int]:
     """How many speakers are enrolled, unknown, and set aside as the cohort.
 
-    A protocol that sets a cohort aside keeps at least one more speaker as its world.
+    A protocol that sets a cohort aside keeps at least one more speaker as its world, besides the
+    `talkers` for babble.
     """
     if enrollable < 2:
         raise ScorenormError(
@@ -54,14 +93,15 @@ def divide(speakers: int, enrollable: int, *, open_set: bool, has_cohort: bool) 
             f"the {speakers:,} have two. Lay the folder out as speaker/session/file, or as "
             "speaker/file if each file is a session."
         )
-    fewest = 3 if open_set else 2
+    fewest, speakers = 3 if open_set else 2, speakers - talkers
     aside = max(speakers // (4 if open_set else 3), MIN_COHORT) + 1
     # An open set can do without: most of its methods use the other enrolled speakers.
     if has_cohort or (open_set and speakers < 3 * aside):
         aside = 0
     if speakers < fewest + aside:
         raise ScorenormError(
-            f"the folder has {speakers} speakers, and {fewest + aside} are needed. Add speakers"
+            f"the folder has {speakers + talkers} speakers, and {fewest + aside + talkers} are "
+            "needed. Add speakers"
             + (", or give other speakers' vectors as --cohort." if aside else ".")
         )
     evaluated = speakers - aside

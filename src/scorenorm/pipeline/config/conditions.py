@@ -22,7 +22,7 @@ def _checked(given: list[str]) -> list[str]:
     return list(map(name_of, conditions))
 
 
-def _further(given: list[str]) -> list[str]:
+def further_conditions(given: list[str]) -> list[str]:
     """Clean speech is always used."""
     named = _checked([each for each in given if each.lower() != "none"])
     conditions = [each for each in dict.fromkeys(named) if each != CLEAN]
@@ -35,4 +35,4 @@ def _further(given: list[str]) -> list[str]:
 
 
 Conditions = Annotated[Words, AfterValidator(lambda given: sorted(_checked(given)))]
-FurtherConditions = Annotated[Words, AfterValidator(_further)]
+FurtherConditions = Annotated[Words, AfterValidator(further_conditions)]
