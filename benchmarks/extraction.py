@@ -3,7 +3,8 @@
     python benchmarks/extraction.py MODEL.onnx FOLDER [--files 50]
 
 Every contender has its model loaded already, and one thread. The bare one gets its filterbanks for
-free. sherpa-onnx is measured if it is installed, and needs its own metadata in the model.
+free. All hear the whole audio: speech.py has the detector's cost.
+sherpa-onnx is measured if it is installed, and needs its own metadata in the model.
 """
 
 from measure import best_seconds
@@ -17,6 +18,7 @@ from pathlib import Path
 import soundfile
 
 from scorenorm.audio.recording import Recording, read_audio
+from scorenorm.audio.speech import AllAudio
 from scorenorm.corpora.files import recordings, walk
 from scorenorm.models.neural.clips import Clip, embed_clips
 from scorenorm.models.neural.extractors import Network, filterbank
@@ -71,7 +73,9 @@ if __name__ == "__main__":
     frontend = frontend_of(given.model)
     network = Network(Path(given.model).read_bytes(), frontend)
     ours, floor, *others = best_seconds(
-        lambda: list(embed_clips([Clip.of_recording(Recording(path)) for path in paths], network)),
+        lambda: list(
+            embed_clips([Clip.of_recording(Recording(path)) for path in paths], network, AllAudio())
+        ),
         bare(given.model, frontend, paths),
         *([sherpa(given.model, paths)] if find_spec("sherpa_onnx") else []),
         rounds=given.rounds,

@@ -32,7 +32,7 @@ from scorenorm.corpora.synthetic.channel import CLEAN
 from scorenorm.corpora.synthetic.speakers import Speaker
 from scorenorm.corpora.synthetic.words import everyday_words
 
-SCENES, PIECES, VOICES = 4000, 400, 60
+SCENES, PIECES, VOICES = 6000, 400, 60
 HIDDEN, EPOCHS, PENALTY = 48, 14, 0.03
 
 
@@ -74,7 +74,7 @@ def background(random, count, hold_music, pieces):
 
 
 def scene(random, speech, hold_music, pieces):
-    """The cues of up to 8 s of sound, and whether each step is speech. Unclear steps are left out."""
+    """The cues of up to 8 s of sound, and whether each step is speech, where that is clear."""
     count = int(RATE * (random.uniform(0.4, 2.5) if random.random() < 0.3 else 8))
     sound, voiced = background(random, count, hold_music, pieces), np.zeros(count, bool)
     hop = HOP

@@ -1,10 +1,9 @@
-"""Tiny extractors: ONNX models, and a function that records its calls. Noise for them to hear."""
+"""Tiny extractors: ONNX models, and a function that records its calls."""
 
 from pathlib import Path
 
 import numpy as np
 import onnx
-import soundfile
 from onnx import TensorProto, helper, numpy_helper
 
 WEIGHTS = np.random.default_rng(0).normal(size=(80, 8)).astype(np.float32)
@@ -46,19 +45,6 @@ def waveform_model(path):
         ("Concat", ["high", "low"], "vector", {"axis": 1}),
     ]
     return save_model(path, nodes, {"audio": (1, "samples")}, {"vector": (1, 2)})
-
-
-def noise_speakers(count):
-    """Write speech/sN, of coloured noise: three files of 1 s in session a, and two in b."""
-    rng = np.random.default_rng(0)
-    for speaker, colour in enumerate(rng.normal(size=(count, 6))):
-        for name in ("a/0", "a/1", "a/2", "b/0", "b/1"):
-            noise = np.convolve(rng.normal(0, 0.03, 16000), colour + rng.normal(0, 0.2, 6), "same")
-            noise[8000:] = rng.normal(0, 0.03, 8000)  # or subtracting the mean removes the colour
-            (path := Path(f"speech/s{speaker}/{name}.wav")).parent.mkdir(
-                parents=True, exist_ok=True
-            )
-            soundfile.write(path, noise, 16000)
 
 
 def spectrum(samples):

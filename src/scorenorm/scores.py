@@ -15,7 +15,13 @@ from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 Rows = slice | Indices
 TARGET, NONTARGET, MISIDENTIFIED = 1, 0, -1
-LABEL_NAMES = {TARGET: "target", NONTARGET: "nontarget", MISIDENTIFIED: "misidentified"}
+UNSCORED = -2  # a non-target without speech, which counts in no figure
+LABEL_NAMES = {
+    TARGET: "target",
+    NONTARGET: "nontarget",
+    MISIDENTIFIED: "misidentified",
+    UNSCORED: "unscored",
+}
 
 
 class Pairs(NamedTuple):

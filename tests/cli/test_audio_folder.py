@@ -10,8 +10,9 @@ from scorenorm.cli.main import app
 from scorenorm.errors import ScorenormError
 
 from launching import scorenorm
-from networks import filterbank_model, noise_speakers
+from networks import filterbank_model
 from running import read_rows, run_config
+from voices import hiss, write, write_speakers
 
 
 @pytest.mark.parametrize(
@@ -40,7 +41,7 @@ def test_too_few_speakers_or_sessions_are_refused():
 @pytest.mark.parametrize("task", ["verification", "open_set"])
 def test_the_protocol_runs_also_where_each_file_is_a_session(task, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    noise_speakers(12)
+    write_speakers(12)
     for path in list(Path("speech").glob("*/*/*.wav")):
         path.rename(f"{path.parent}{path.name}")
     system = {"type": "neural", "model": filterbank_model("m.onnx")}
@@ -56,7 +57,7 @@ def test_the_protocol_runs_also_where_each_file_is_a_session(task, tmp_path, mon
 def compare(tmp_path, monkeypatch):
     """Six speakers' audio and six others' vectors. Gives the artifacts of the raw scores."""
     monkeypatch.chdir(tmp_path)
-    noise_speakers(6)
+    write_speakers(6)
     filterbank_model("m.onnx")
     rng = np.random.default_rng(0)
     others = {f"o{n % 6}/{n}.wav": rng.normal(size=8) for n in range(30)}
@@ -100,6 +101,13 @@ def test_lists_a_cohort_and_a_training_set_are_used(compare, options, backends, 
         assert (len(raw.decisions.score), raw.cohort.size) == (trials, members)
 
 
+@pytest.mark.parametrize(("options", "heard"), [("", 0), ("--speech all", 1)])
+def test_speech_decides_what_is_heard(compare, options, heard):
+    write("speech/s2/b/0.wav", hiss(1))
+    [raw] = compare(f"{LISTS} {options}")
+    assert list(raw.array("heard/tests")) == [1, heard]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -116,7 +124,7 @@ def test_an_unused_option_or_a_leak_is_refused(compare, options, message):
 @pytest.mark.slow
 def test_the_smallest_folder_gives_a_report(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    noise_speakers(6)
+    write_speakers(6)
     done = scorenorm("compare", "--audio", "speech", "--model", filterbank_model("m.onnx"))
     assert done.returncode == 0, done.stderr
     assert "speech: 6 speakers: 2 enrolled, 3 cohort." in done.stderr

@@ -12,6 +12,7 @@ from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.formats.vectors import read_vectors
 
 from networks import waveform_model
+from voices import hiss, spoken, tune, write
 
 
 @pytest.fixture(autouse=True)
@@ -30,8 +31,8 @@ def recordings(tmp_path, monkeypatch):
     Path("calls/notes.txt").touch()
 
 
-def embed(arguments):
-    words = ["embed", "--model", "m.onnx", *shlex.split(arguments)]
+def embed(arguments, speech="--speech all"):
+    words = ["embed", "--model", "m.onnx", *shlex.split(f"{arguments} {speech}")]
     result = CliRunner().invoke(app, words, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.output
@@ -70,11 +71,21 @@ def test_a_damaged_file_stops_the_work_or_is_named():
     assert len(np.load("v.npz")) == 2
 
 
-def test_an_instant_of_audio_gets_a_vector_and_a_warning():
-    soundfile.write("click.wav", [0.5, 0.25], 16000)
-    with pytest.warns(ScorenormWarning, match=r"say nothing about a speaker .*click\.wav"):
-        embed("click.wav -o v.npz")
-    assert list(np.load("v.npz")["click"]) == [0.5, 0.25]
+def test_only_speech_is_embedded_and_a_file_without_any_is_named():
+    said = spoken("ann", 0, 2)
+    write("line/plain.wav", said)
+    write("line/held.wav", np.clip(50 * tune(5), -0.9, 0.9), np.zeros(8000), said)
+    write("line/hiss.wav", hiss(3))
+    write("line/click.wav", [0.5, 0.25])
+    with pytest.warns(
+        ScorenormWarning, match=r"2 of 4 files .* no vector: .*click\.wav.*hiss\.wav"
+    ):
+        embed("line -o v.npz", speech="")
+    expected = pytest.approx([said.max(), said.min()], abs=1e-4)
+    assert dict(np.load("v.npz")) == {"held.wav": expected, "plain.wav": expected}
+    with pytest.raises(ScorenormError, match=r"hiss\.wav.*--speech all"):
+        embed("line/hiss.wav -o none.npz", speech="")
+    assert not Path("none.npz").exists()
 
 
 @pytest.mark.parametrize(

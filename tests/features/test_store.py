@@ -4,6 +4,7 @@ import soundfile
 
 from scorenorm.corpora.manifest import Utterance
 from scorenorm.errors import ScorenormError
+from scorenorm.features.front_end import share_heard
 from scorenorm.features.lpcc import lpcc
 from scorenorm.features.mfcc import mfcc
 from scorenorm.features.settings import Features
@@ -13,6 +14,8 @@ from scorenorm.protocols.segments import Piece, Segment
 from scorenorm.store.artifact import Artifact, write_artifact
 from scorenorm.store.digests import file_digest
 from scorenorm.systems.gmm.speech import even_sample
+
+from voices import spoken, tune
 
 RATE = 8000
 WHITE = np.random.default_rng(0).normal(0, 0.1, 3 * RATE).astype(np.float32)
@@ -25,11 +28,11 @@ def recorded(folder, name, samples):
     return Utterance(name, "x", name, str(path), end=len(samples) / RATE, digest=file_digest(path))
 
 
-def extracted(folder, rows, features="lpcc"):
+def extracted(folder, rows, features="lpcc", speech="all"):
     with write_artifact(folder / "manifest.npz") as out:
         out.json("utterances", rows)
     manifest = Artifact(folder / "manifest.npz")
-    settings = Features.model_validate(features).model_dump()
+    settings = Features.model_validate(features).model_dump() | {"speech": speech}
     for n in range(2):
         with write_artifact(folder / f"{n}.npz") as out:
             extract_features(
@@ -65,6 +68,16 @@ def test_each_session_has_its_own_mean_and_threshold(tmp_path):
     np.testing.assert_array_equal(store.speech(Segment.of("", rows)), expected)
     one_session = [row._replace(session="s") for row in rows]
     np.testing.assert_array_equal(store.speech(Segment.of("", one_session)), lpcc(WHITE, RATE))
+
+
+def test_music_is_dropped_and_plain_speech_keeps_its_frames(tmp_path):
+    speech = spoken("ann", 0, 3)[::2]
+    rows = [recorded(tmp_path, "a", speech), recorded(tmp_path, "b", np.r_[tune(6)[::2], speech])]
+    store = extracted(tmp_path, rows, speech="auto")
+    plain, held = (store.sessions(Segment.of("", [row]))[0][0] for row in rows)
+    np.testing.assert_array_equal(store.front_end.speech([[plain]]), lpcc(speech, RATE))
+    assert share_heard([held]) == pytest.approx(1 / 3, abs=0.05)
+    assert 0 <= len(store.front_end.speech([[held]])) - len(lpcc(speech, RATE)) < 0.5 / 0.015
 
 
 def test_an_instant_has_one_frame(tmp_path):

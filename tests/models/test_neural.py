@@ -13,6 +13,7 @@ import pytest
 import soundfile
 
 from scorenorm.audio.recording import Recording
+from scorenorm.audio.speech import DETECTORS
 from scorenorm.errors import ScorenormError, ScorenormWarning
 from scorenorm.models.neural.clips import Clip, embed_clips
 from scorenorm.models.neural.extractors import Function, Network, filterbank
@@ -22,6 +23,7 @@ from scorenorm.store.artifact import Artifact, write_artifact
 
 from memory import peak_bytes
 from networks import WEIGHTS, filterbank_model, save_model, waveform_model
+from voices import spoken, write
 
 pytestmark = pytest.mark.skipif(not find_spec("onnxruntime"), reason="no build for this Python")
 
@@ -39,8 +41,8 @@ def network(path, **options):
     return Network(Path(path).read_bytes(), frontend_of(path), **options)
 
 
-def embedding_of(path, extract):
-    [(_, embedding)] = embed_clips([Clip.of_recording(Recording(path))], extract)
+def embedding_of(path, extract, detector=DETECTORS["all"]):
+    [(_, embedding)] = embed_clips([Clip.of_recording(Recording(path))], extract, detector)
     return embedding
 
 
@@ -70,7 +72,8 @@ def test_the_filterbank_is_kaldis(frontend, scale, window, level):
 def test_the_real_model_gives_its_makers_vectors(real_data):
     extract = network(str(real_data / "models/campplus.onnx"))
     for name, expected in np.load(real_data / "models/campplus.expected.npz").items():
-        vector = embedding_of(next((real_data / "an4").rglob(f"{name}.*")), extract).vector
+        path = next((real_data / "an4").rglob(f"{name}.*"))
+        vector = embedding_of(path, extract, DETECTORS["auto"]).vector
         assert vector @ expected / np.linalg.norm(vector) / np.linalg.norm(expected) >= 0.9999
     for samples in (NOISE[:1], NOISE[:399], np.zeros(16000)):
         soundfile.write("odd.wav", samples, 16000)
@@ -249,6 +252,19 @@ def test_an_hour_is_embedded_in_windows_in_bounded_memory():
     found = []
     assert peak_bytes(lambda: found.append(embedding_of("hour.wav", extract))) < 50e6  # of 230 MB
     assert list(found[0].vector) == [30, 60 * 16000]  # minute 0 is silent, and does not count
+
+
+def test_a_long_recordings_windows_weigh_as_much_as_they_hold_speech():
+    hush = np.zeros(30 * 16000)
+    write("a.wav", hush, spoken("ann", 0, 1), hush, spoken("ann", 1, 9))
+    lengths = []
+    extract = Function(
+        "mine:f", lambda samples, rate: lengths.append(len(samples)) or [len(lengths), 0]
+    )
+    found = embedding_of("a.wav", extract, DETECTORS["auto"])
+    assert np.divide(lengths, 16000) == pytest.approx([1.3, 9.2], abs=0.4)
+    assert found.vector[0] == pytest.approx(np.average([1, 2], weights=lengths))
+    assert found.heard == pytest.approx(sum(lengths) / 16000 / 70)
 
 
 @pytest.fixture

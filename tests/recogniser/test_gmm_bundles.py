@@ -10,6 +10,7 @@ from scorenorm.recogniser.build import build_bundle
 
 from builders import csv_corpus
 from running import read_rows, run_config
+from voices import spoken
 
 pytestmark = pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
 METHODS = ["none", "wmn", "cn", "ucn", "tnorm", "snorm", "ztnorm", "asnorm2", "atnorm", "hnorm"]
@@ -113,7 +114,7 @@ def test_audio_that_says_nothing_is_refused(heard, tmp_path):
     noise = np.random.default_rng(0).normal(size=16000)
     soundfile.write(tmp_path / "dither.wav", noise / 2**15, 16000)
     soundfile.write(tmp_path / "click.wav", noise[:100] / 9, 16000)
-    soundfile.write(tmp_path / "narrow.wav", noise / 9, 8000)
+    soundfile.write(tmp_path / "narrow.wav", spoken("ann", 0, 2)[::2], 8000)
     (tmp_path / "text.wav").write_text("not audio")
     faults = {"dither": "only silence", "click": "an instant", "text": "not audio", "no": "No such"}
     for name, message in faults.items():

@@ -8,8 +8,9 @@ from scorenorm import Recogniser, ScorenormError, ScorenormWarning
 from scorenorm.evaluation.stored_results import find_run
 from scorenorm.recogniser.build import build_bundle
 
-from networks import filterbank_model, noise_speakers, recording_function
+from networks import filterbank_model, recording_function
 from running import run_config
+from voices import spoken, write_speakers
 
 pytestmark = pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
 
@@ -19,7 +20,7 @@ def folder(tmp_path_factory):
     """Finished results, whose model file is gone. The experiment lowers the rate to 12 kHz."""
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder := tmp_path_factory.mktemp("neural"))
-        noise_speakers(14)
+        write_speakers(14)
         recording_function()
         network = {"type": "neural", "model": filterbank_model("m.onnx")}
         experiment = {"task": "open_set", "corpus": "c", "world": "c", "sample_rate": 12000}
@@ -60,9 +61,9 @@ def test_audio_that_says_nothing_is_refused(folder, tmp_path):
     noise = np.random.default_rng(0).normal(size=16000)
     for samples in (noise / 2**15, noise[:100] / 9):
         soundfile.write(tmp_path / "odd.wav", samples, 16000)
-        with pytest.raises(ScorenormError, match=r"odd\.wav: it holds digital silence, or under"):
+        with pytest.raises(ScorenormError, match=r"odd\.wav: it holds only silence, noise"):
             recogniser.identify(tmp_path / "odd.wav")
-    soundfile.write(tmp_path / "narrow.wav", noise / 9, 8000)
+    soundfile.write(tmp_path / "narrow.wav", spoken("s0", 0, 2)[::2], 8000)
     with pytest.warns(ScorenormWarning, match="sampled at 8000 Hz"):
         recogniser.identify(tmp_path / "narrow.wav")
 

@@ -16,9 +16,10 @@ from scorenorm.recogniser.build import build_bundle
 
 from launching import ROOT
 from networks import filterbank_model
-from release.bundles import OF_VECTORS, RATE, write_noise
+from release.bundles import OF_VECTORS, write_takes
 from release.runs import draw_vectors
 from running import run_config
+from voices import RATE
 
 pytestmark = pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
 CALL, OTHER = draw_vectors("n", 1, 2, seed=0).values()
@@ -92,13 +93,13 @@ def test_milliseconds_in_details_give_no_scores_and_no_enrolment():
 
 
 def test_a_long_recording_is_scored_as_one_of_a_fitted_length():
-    for number, path in enumerate(write_noise("speech", 16, 6, seed=1)):
+    for number, path in enumerate(write_takes("speech", 16, 6)):
         soundfile.write(path, soundfile.read(path)[0][: RATE - number % 3 * RATE // 10], RATE)
     experiment = {"task": "verification", "corpus": "c", "world": "w", "bootstrap_draws": 0}
     experiment |= {"methods": ["snorm", "tnorm", "fused"]}
     experiment["protocol"] = {"enrolled": 16, "cohort_speakers": 6}
     experiment["systems"] = {"net": {"type": "neural", "model": filterbank_model("m.onnx")}}
-    write_noise("world", 8, 1, seed=2)
+    write_takes("world", 8, 1)
     corpora = {n: {"format": "folders", "path": p} for n, p in (("c", "speech"), ("w", "world"))}
     config = {"results": "heard", "corpora": corpora, "experiments": {"e": experiment}}
     bundle = build_bundle(run_config(config, plots=False), "e", method="fused")

@@ -1,19 +1,19 @@
 """One small bundle of each system, and a program that uses a bundle as docs/service.md shows.
 
-The release runs this file too, in remake.py, so it calls only the public API. A change to it needs
-bundles.tar.xz to be remade.
+The release runs this file too, in remake.py, so it calls only the public API and the synthesiser.
+A change to it needs bundles.tar.xz to be remade.
 """
 
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from scorenorm import Recogniser
 
 from networks import filterbank_model
 from release.runs import draw_vectors, speaker_of, write_lines, write_trials, write_vectors
+from voices import spoken, write
 
 # The experiment, system and method of each bundle.
 OF_VECTORS = {
@@ -28,7 +28,6 @@ OF_AUDIO = {
     "neural": ("watch", "neural", "snorm"),
 }
 ROWS = OF_VECTORS | OF_AUDIO
-RATE = 16000
 
 
 def vector_study():
@@ -69,24 +68,18 @@ def vector_study():
     return {"experiments": {"watch": shared | watch, "pairs": shared | pairs}}
 
 
-def write_noise(folder, speakers, takes, *, seed):
-    """Files `FOLDER/FOLDER0/0/take.wav` of coloured noise, a colour for each speaker."""
-    random, paths = np.random.RandomState(seed), []
-    for speaker, colours in enumerate(random.normal(size=(speakers, 2, 6))):
-        for take in range(takes):
-            halves = [  # two colours, since subtracting the mean would remove one
-                np.convolve(random.normal(0, 0.03, RATE // 2), colour, "same")
-                for colour in colours + random.normal(0, 0.2, colours.shape)
-            ]
-            paths.append(Path(folder, f"{folder}{speaker}", str(take), "take.wav"))
-            paths[-1].parent.mkdir(parents=True, exist_ok=True)
-            soundfile.write(paths[-1], np.concatenate(halves), RATE)
-    return paths
+def write_takes(folder, speakers, takes):
+    """Files `FOLDER/FOLDER0/0/take.wav`, of a second of speech each."""
+    return [
+        write(Path(folder, name, str(take), "take.wav"), spoken(name, take, 1))
+        for name in (f"{folder}{number}" for number in range(speakers))
+        for take in range(takes)
+    ]
 
 
 def audio_study():
-    write_noise("speech", 6, 2, seed=13)
-    write_noise("world", 8, 2, seed=14)
+    write_takes("speech", 6, 2)
+    write_takes("world", 8, 2)
     small = {"world_components": 4}
     shared = {"corpus": "speech", "world": "world", "cohort_sizes": [3], "bootstrap_draws": 0}
     shared["protocol"] = {"enrolled": 4, "unknown": 2, "cohort_speakers": 4}
@@ -106,7 +99,7 @@ def use(path):
     """Score new calls, enrol a newcomer, save, and remove a speaker. Gives each step's figures."""
     name = Path(path).stem
     if name in OF_AUDIO:
-        samples = write_noise("new", 2, 2, seed=15)
+        samples = write_takes("new", 2, 2)
     else:
         samples = list(draw_vectors("n", 2, 2, seed=16).values())
     details = {"duration": 4} if ROWS[name][2] in ("qmf", "fused") else {}

@@ -21,16 +21,17 @@ from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
 from scorenorm.seeds import derive_seed
 
-from networks import filterbank_model, noise_speakers, recording_function, spectrum
+from networks import filterbank_model, recording_function, spectrum
 from running import read_rows, run_config
+from voices import write_speakers
 
-OWN = {"type": "neural", "extractor": "toolkit:embed"}
+OWN = {"type": "neural", "extractor": "toolkit:embed", "speech": "all"}
 
 
 @pytest.fixture(autouse=True)
 def heard(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    noise_speakers(8)
+    write_speakers(8)
     return recording_function()
 
 
@@ -177,7 +178,7 @@ def test_short_silent_and_narrow_band_audio_is_named():
     assert np.isfinite([scores["s0", "s1/b/2.wav"], scores["s0", "s2/b/2.wav"]]).all()
     assert [note.name for note in raw.notes if note.kind == "utterance"] == ["s0/a/3.wav"]
     warnings = "\n".join(note.reason for note in raw.notes)
-    assert "under 0.25 s of audio): 's1/b/2.wav'." in warnings
+    assert "too little speech: 's1/b/2.wav'." in warnings
     assert "8000 Hz was upsampled" in warnings
     model = sum(spectrum(audio(f"s0/a/{n}")) for n in range(3))
     assert scores["s0", "s0/b/0.wav"] == pytest.approx(cosine(model, spectrum(audio("s0/b/0"))))

@@ -2,7 +2,8 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from array import array
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,10 +12,12 @@ import numpy as np
 import soxr
 
 from scorenorm.arrays import Mask, Matrix, Vector
-from scorenorm.audio.decoding import Samples
+from scorenorm.audio.blocks import Samples
 from scorenorm.audio.speech_cues import CONTEXT_STEPS, FRAMES_PER_STEP, HOP, RATE, speech_cues
 
-LONGEST_PAUSE = 2.0  # seconds; a longer stretch without speech is dropped
+LONGEST_PAUSE = 3.0  # seconds; people who read aloud pause for up to this long
+LOUD = 1 / 3  # of the speech's power: a sound above this is more than the background
+LEVELS_PER_SECOND = 10
 MARGIN = 0.1  # seconds kept beside speech, for its faint start and end
 WEIGHTS = Path(__file__).with_suffix(".json")
 
@@ -34,23 +37,27 @@ class Detector(ABC):
 
         `audio` is one array, or consecutive blocks of any sizes: the answer is the same, and only
         half a minute of them is held. A stretch without speech stays unless it is longer than
-        `longest_pause` seconds, at either end too, so a plain utterance is one span from 0 to its
-        length.
+        `longest_pause` seconds, or half that if it is about as loud as the speech. That holds at
+        either end too, so a plain utterance is one span from 0 to its length.
 
         >>> BuiltInDetector().spans(np.sin(np.arange(80000, dtype=np.float32)), 16000)
         []
         """
-        length = 0
+        length, step, powers = 0, rate // LEVELS_PER_SECOND, array("d")
 
-        def counted() -> Iterator[Samples]:
+        def measured() -> Iterator[Samples]:
             nonlocal length
-            for block in [audio] if isinstance(audio, np.ndarray) else audio:
+            for block in in_blocks([audio] if isinstance(audio, np.ndarray) else audio, 100 * step):
                 length += len(block)
-                for first in range(0, len(block), 2**18):
-                    yield np.ascontiguousarray(block[first : first + 2**18], np.float32)
+                powers.extend(block[: len(block) // step * step].reshape(-1, step).var(axis=1))
+                yield block
 
-        found = self._find(counted(), rate)
-        return _with_pauses(found, length / rate, longest_pause)
+        def power(start: float, end: float) -> float:
+            part = powers[round(start * rate / step) : round(end * rate / step)]
+            return sum(part) / max(len(part), 1)
+
+        found = self._find(measured(), rate)
+        return _with_pauses(found, length / rate, longest_pause, power)
 
     def heard(self, samples: Samples, rate: int) -> Samples:
         """The samples of all spans, joined. There are none if nobody speaks."""
@@ -85,7 +92,7 @@ class BuiltInDetector(Detector):
         return runs(_likeliest(odds, self.CHANGE_COST), self.STEP / RATE)
 
     def _odds(self, blocks: Iterator[Samples]) -> Iterator[Vector]:
-        """Works on fixed parts of the audio, so that the blocks' sizes cannot change a digit."""
+        """Each step's log odds of speech, from parts of the audio that overlap by the context."""
         held, done = np.empty(0, np.float32), 0  # `done` steps of it are only context
         for block in blocks:
             held = np.concatenate([held, block])
@@ -102,6 +109,22 @@ class BuiltInDetector(Detector):
         first, first_bias, second, second_bias = _weights()
         odds = np.maximum(cues @ first + first_bias, 0) @ second + second_bias
         return np.clip(odds, -self.MOST_ODDS, self.MOST_ODDS)
+
+
+DETECTORS: dict[str, Detector] = {"auto": BuiltInDetector(), "all": AllAudio()}
+
+
+def in_blocks(blocks: Iterable[Samples], size: int) -> Iterator[Samples]:
+    """The same samples as float32, `size` at a time. The last block may be shorter."""
+    held = np.empty(0, np.float32)
+    for block in blocks:
+        for first in range(0, len(block), size):
+            held = np.concatenate([held, block[first : first + size]], dtype=np.float32)
+            if len(held) >= size:
+                yield held[:size]
+                held = held[size:]
+    if len(held):
+        yield held
 
 
 def resampled(blocks: Iterator[Samples], rate: int, wanted: int) -> Iterator[Samples]:
@@ -140,16 +163,22 @@ def _likeliest(odds: Iterable[float], change_cost: float) -> Mask:
     return np.frombuffer(settled, bool)
 
 
-def _with_pauses(speech: list[Span], seconds: float, longest_pause: float) -> list[Span]:
+def _with_pauses(
+    speech: list[Span], seconds: float, longest: float, power: Callable[[float, float], float]
+) -> list[Span]:
+    """`power` gives the audio's mean power between two times."""
+
+    def is_pause(start: float, end: float, beside: Span) -> bool:
+        if not longest / 2 < end - start <= longest:
+            return end - start <= longest
+        return power(start, end) <= LOUD * power(*beside)
+
     joined: list[Span] = []
-    for start, end in speech:
-        start, end = max(start - MARGIN, 0.0), min(end + MARGIN, seconds)
-        if joined and start - joined[-1].end <= longest_pause:
-            start = joined.pop().start
-        joined.append(
-            Span(
-                start if start > longest_pause else 0.0,
-                end if seconds - end > longest_pause else seconds,
-            )
-        )
+    for span in speech:
+        start, end = max(span.start - MARGIN, 0.0), min(span.end + MARGIN, seconds)
+        if is_pause(joined[-1].end if joined else 0.0, start, span):
+            start = joined.pop().start if joined else 0.0
+        joined.append(Span(start, end))
+    if joined and is_pause(joined[-1].end, seconds, speech[-1]):
+        joined[-1] = Span(joined[-1].start, seconds)
     return joined

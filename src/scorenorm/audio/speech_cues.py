@@ -14,16 +14,16 @@ from scipy.fft import dct, rfft
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from scorenorm.arrays import Matrix, Vector
-from scorenorm.audio.decoding import Samples
+from scorenorm.audio.blocks import Samples
 
 RATE = 8000
-HOP = 80  # samples between frames
-FRAMES_PER_STEP = 10
+HOP = 160  # samples between frames
+FRAMES_PER_STEP = 5
 CONTEXT_STEPS = 22  # no cue depends on audio that is further away
 
-_WINDOW, _FFT = np.hanning(384).astype(np.float32), 512
+_WINDOW = np.pad(np.hanning(384), 64).astype(np.float32)
 _BINS = slice(8, 232)  # 125 to 3,600 Hz, most of which a telephone passes
-_HZ = np.fft.rfftfreq(_FFT, 1 / RATE)[_BINS].astype(np.float32)
+_HZ = np.fft.rfftfreq(len(_WINDOW), 1 / RATE)[_BINS].astype(np.float32)
 _ZONES = (slice(0, 48), slice(48, 120), slice(120, None))  # parted at 875 and 2,000 Hz
 _BAND_STARTS = np.searchsorted(_HZ, np.geomspace(125 + 500, 3600 + 500, 17)[:-1] - 501)
 _COMBS = np.cos(2 * np.pi * _HZ[:120, None] / np.geomspace(70, 480, 192)).astype(np.float32)
@@ -39,17 +39,17 @@ def speech_cues(samples: Samples, hop: int = HOP) -> Matrix:
     magnitude = _magnitudes(samples, hop)
     power = magnitude**2
     level = 10 * np.log10(power.sum(axis=1))
-    peak = maximum_filter1d(level, 101, mode="nearest")
+    peak = maximum_filter1d(level, 51, mode="nearest")
     below = level - peak
     # What was not there 0.1 s before or after: a voice, without the notes behind it.
-    lasting = np.maximum(_later(magnitude, -10), _later(magnitude, 10))
+    lasting = np.maximum(_later(magnitude, -5), _later(magnitude, 5))
     passing = np.maximum(magnitude - lasting, 0)
     fine = _fine_structure(magnitude)
     of_sound = [
         *_stability(fine),
         *_glides(fine),
         *_pitch(fine),
-        *_pitch(_fine_structure(passing)),
+        *_pitch(_fine_structure(passing[:, : len(_COMBS)])),
         *_modulation(power, peak),
         *(_dot(passing[:, zone], passing[:, zone]) / power[:, zone].sum(axis=1) for zone in _ZONES),
         np.sqrt(power.max(axis=1) / power.sum(axis=1)),
@@ -72,7 +72,7 @@ def _magnitudes(samples: Samples, hop: int) -> Matrix:
     frames = -(-len(samples) // (hop * FRAMES_PER_STEP)) * FRAMES_PER_STEP
     padded = np.pad(samples, ((len(_WINDOW) - hop) // 2, len(_WINDOW) + hop * FRAMES_PER_STEP))
     windowed = sliding_window_view(padded, len(_WINDOW))[::hop][:frames] * _WINDOW
-    return np.abs(rfft(windowed, _FFT)[:, _BINS]) * np.sqrt(_HZ / 1000) + _FLOOR
+    return np.abs(rfft(windowed)[:, _BINS]) * np.sqrt(_HZ / 1000) + _FLOOR
 
 
 def _fine_structure(magnitude: Matrix) -> Matrix:
@@ -84,21 +84,24 @@ def _stability(fine: Matrix) -> Iterator[Vector]:
     """The correlation of the partials with those 20 to 300 ms away."""
     for zone in _ZONES:
         unit = _unit(fine[:, zone])
-        for lag in (2, 4, 8, 15, 30):
-            correlation = _later(_dot(unit, _later(unit, lag)), -lag // 2)
+        for lag in (1, 2, 4, 8, 15):
+            correlation = np.zeros(len(unit), np.float32)
+            correlation[lag // 2 : lag // 2 - lag] = _dot(unit[lag:], unit[:-lag])
             yield correlation
-            if lag in (4, 8):
+            if lag in (2, 4):
                 yield np.maximum(correlation, 0) ** 3
 
 
 def _glides(fine: Matrix) -> Iterator[Vector]:
     """How much of the change is all partials moving one way, and whether it swings as vibrato."""
-    change, slope = _later(fine, 1) - _later(fine, -1), np.gradient(fine, axis=1) * _HZ
-    low, middle, high = (_dot(_unit(change[:, zone]), _unit(slope[:, zone])) for zone in _ZONES)
+    following = _later(fine, 1)
+    change, between = (following - fine)[:, 1:-1], following + fine
+    slope = (between[:, 2:] - between[:, :-2]) * _HZ[1:-1]
+    low, middle, high = (_cosine(change[:, zone], slope[:, zone]) for zone in _ZONES)
     yield from (low**2, middle**2, high**2, low * middle, middle * high)
     both = (low + middle) / 2
     yield both
-    yield from (both * _later(both, lag) for lag in (3, 6, 9, 17))
+    yield from (both * _later(both, lag) for lag in (1, 2, 4, 9))
 
 
 def _pitch(fine: Matrix) -> Iterator[Vector]:
@@ -106,19 +109,19 @@ def _pitch(fine: Matrix) -> Iterator[Vector]:
     fits = _unit(fine[:, : len(_COMBS)]) @ _COMBS
     pitch, fit = fits.argmax(axis=1), (fits.max(axis=1) / 6) ** 2
     yield from (fit, fit**2, fit * (pitch < 64), fit * (pitch > 150))
-    for lag in (3, 8):
+    for lag in (2, 4):
         moved, both = np.abs(_later(pitch, lag) - pitch), np.minimum(fit, _later(fit, lag))
         yield both * (moved == 0)
         yield both * (moved == 1)
         yield both * ((moved > 1) & (moved <= 5))
-        yield both * ((moved > 5) & (moved <= 4 * lag))
+        yield both * ((moved > 5) & (moved <= 8 * lag))
 
 
 def _modulation(power: Matrix, peak: Vector) -> Iterator[Vector]:
     """How far the level and the spectrum's outline move, at three speeds, and how sounds start."""
     floor = 10 ** (peak[:, None] / 10 - 4.5)
     bands = np.log10(np.add.reduceat(power, _BAND_STARTS, axis=1) + floor)
-    smooth = [uniform_filter1d(bands, size, axis=0, mode="nearest") for size in (1, 5, 15, 45)]
+    smooth = [bands, *(uniform_filter1d(bands, n, axis=0, mode="nearest") for n in (3, 7, 23))]
     for faster, slower in pairwise(smooth):
         moving = dct(faster - slower, norm="ortho") ** 2
         yield from np.sqrt(np.add.reduceat(moving, [0, 1, 3, 8], axis=1)).T
@@ -128,19 +131,22 @@ def _modulation(power: Matrix, peak: Vector) -> Iterator[Vector]:
         yield np.sqrt(np.maximum(-part, 0))
     # Formants slide from band to band, and notes jump.
     outline = _unit(rise - rise.mean(axis=1, keepdims=True))
-    yield _dot(outline, _later(outline, 4))
+    yield _dot(outline, _later(outline, 2))
     yield _dot(outline[:, 1:], outline[:, :-1])
 
 
 def _later(values: Matrix, frames: int) -> Matrix:
     """Each frame's value so many frames later, or zero beyond the audio."""
-    shifted = np.roll(values, -frames, axis=0)
-    shifted[slice(-frames, None) if frames > 0 else slice(-frames)] = 0
-    return shifted
+    zeros = np.zeros_like(values[: abs(frames)])
+    return np.concatenate([values[frames:], zeros] if frames > 0 else [zeros, values[:frames]])
 
 
 def _dot(first: Matrix, second: Matrix) -> Vector:
     return np.einsum("ij,ij->i", first, second)
+
+
+def _cosine(first: Matrix, second: Matrix) -> Vector:
+    return _dot(first, second) / np.sqrt(_dot(first, first) * _dot(second, second) + _TINY)
 
 
 def _unit(rows: Matrix) -> Matrix:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from scorenorm.cli.audio_folder import add_audio
-from scorenorm.cli.embed import FrontendOption, ModelOption
+from scorenorm.cli.embed import FrontendOption, ModelOption, SpeechOption
 from scorenorm.cli.options import ExactNames, require_trials_or_gallery
 from scorenorm.cli.run import run_config
 from scorenorm.errors import ScorenormError
@@ -27,6 +27,7 @@ def compare(
     ] = None,
     model: ModelOption = None,
     frontend: FrontendOption = None,
+    speech: SpeechOption = None,
     cohort: Annotated[Path | None, _file("Other speakers' vectors.")] = None,
     trials: Annotated[Path | None, _file("The trial list, with labels.")] = None,
     open_set: Annotated[
@@ -71,8 +72,8 @@ def compare(
 
     if bool(vectors) == bool(audio):
         raise ScorenormError("Give either --vectors, or --audio with a folder of speakers.")
-    if vectors and (model or frontend):
-        raise ScorenormError("--model and --frontend are for --audio. Leave them out.")
+    if vectors and (model or frontend or speech):
+        raise ScorenormError("--model, --frontend and --speech are for --audio. Leave them out.")
     if audio and speakers:
         raise ScorenormError("With --audio, the folders name the speakers. Leave out --speakers.")
     if listed := bool(vectors or trials or gallery or probes):
@@ -87,6 +88,7 @@ def compare(
         vectors=vectors,
         model=model,
         frontend=frontend,
+        speech=speech,
         cohort=cohort,
         mean=mean,
         cohort_speakers=cohort_speakers,

@@ -11,7 +11,7 @@ import typer
 
 from scorenorm.cli.output import output_file
 from scorenorm.corpora.files import named_audio
-from scorenorm.errors import ScorenormError, warn
+from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.models.neural.source import model_file
 
 if TYPE_CHECKING:
@@ -24,6 +24,11 @@ ModelOption = Annotated[str | None, typer.Option(help=_MODEL_HELP)]
 FrontendOption = Annotated[
     str | None, typer.Option(help="wespeaker or 3d-speaker, if the model does not show which.")
 ]
+_SPEECH_HELP = (
+    "auto drops silence, noise, tones and music; all keeps them. Or Silero's ONNX model, as a file "
+    "or hf:OWNER/REPO/FILE. [default: auto]"
+)
+SpeechOption = Annotated[str | None, typer.Option(help=_SPEECH_HELP, metavar="auto|all|MODEL")]
 
 
 def embed(
@@ -35,6 +40,7 @@ def embed(
     ],
     model: ModelOption = None,
     frontend: FrontendOption = None,
+    speech: SpeechOption = None,
     providers: Annotated[str | None, typer.Option(help="onnxruntime's, for a GPU.")] = None,
     extractor: Annotated[
         str | None, typer.Option(help="Your own module:function, in place of a model.")
@@ -47,12 +53,14 @@ def embed(
     """Turn each audio file into a speaker vector.
 
     A folder's files get their path within it as their id, and a file named alone gets its stem.
+    A file without speech is named, and gets no vector.
 
     \b
       scorenorm embed --model resnet34.onnx recordings -o vectors.npz
     """
     from scorenorm.formats.vector_output import require_writable, write_vectors
-    from scorenorm.models.neural.clips import embed_clips, warn_of_narrow_band, warn_of_speechless
+    from scorenorm.models.neural.clips import SPEECHLESS, embed_clips, warn_of_narrow_band
+    from scorenorm.models.neural.detectors import open_detector
     from scorenorm.pipeline.config.problems import validated
     from scorenorm.progress import show_progress
     from scorenorm.store.user_code import plugin_files
@@ -70,22 +78,32 @@ def embed(
             )
     require_writable(output, files)
     given = {"model": model, "frontend": frontend, "providers": providers, "extractor": extractor}
+    given["speech"] = speech
     settings = {key: value for key, value in given.items() if value is not None}
     system = validated(NeuralSystem, {"type": "neural", **settings}, ())
 
     def read() -> Iterator[str | None]:
-        yield from (model, *files.values())
+        yield from (model, system.speech_model, *files.values())
         yield from plugin_files(extractor, "extractor") if extractor else ()
 
     with output_file(output, inputs=read()) as temporary, _opened(system, cores) as extract:
-        clips = _clips(files, skip_unreadable)
+        clips, detector = _clips(files, skip_unreadable), open_detector(system.speech)
         warn_of_narrow_band(clips.values())
         with _progress_bar(sum(clip.seconds for clip in clips.values())) as advance:
-            found = dict(embed_clips(list(clips.values()), extract, advance))
-        write_vectors(temporary, ((name, found[clip].vector) for name, clip in clips.items()))
-    warn_of_speechless([clip.name for clip in clips.values() if found[clip].speechless])
+            found = dict(embed_clips(list(clips.values()), extract, detector, advance))
+        vectors = {name: found[clip].vector for name, clip in clips.items() if found[clip].heard}
+        if speechless := [clip.name for name, clip in clips.items() if name not in vectors]:
+            problem = f"{len(speechless):,} of {len(clips):,} files hold {SPEECHLESS}"
+            named = a_few(speechless, shown=100)
+            if not vectors:
+                raise ScorenormError(
+                    f"{problem}: {named}. Listen to them. To embed sound that is not speech, add "
+                    "--speech all."
+                )
+            warn(f"{problem}, and get no vector: {named}.")
+        write_vectors(temporary, vectors.items())
     source = system.extractor or f"{system.model} with the {system.frontend} front end"
-    print(f"{output}: {len(clips):,} vector(s) of length {extract.dimension}, from {source}.")
+    print(f"{output}: {len(vectors):,} vector(s) of length {extract.dimension}, from {source}.")
 
 
 def _clips(files: dict[str, str], skip_unreadable: bool) -> "dict[str, Clip]":

@@ -15,6 +15,7 @@ from scorenorm.calibration.inputs import (
 )
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.norms.evidence import Evidence, Measured
+from scorenorm.protocols.heard import as_heard
 
 
 def stored_evidence(systems: Mapping[str, ScoredRun]) -> tuple[Evidence, list[FusionInput]]:
@@ -32,7 +33,8 @@ def stored_evidence(systems: Mapping[str, ScoredRun]) -> tuple[Evidence, list[Fu
                 key = FusionInput("", size, owner, measure)
                 measured[key] = [quality.array(f"{index}/{side}") for side in ("models", "tests")]
                 measures += [key._replace(side=side) for side in sides]
-    if not first.quality and min(seconds := first.trials.tests.seconds) > 0:
+    seconds = as_heard(first.trials, *(run.raw for run in systems.values())).tests.seconds
+    if not first.quality and min(seconds) > 0:
         key, models = TEST_DURATION._replace(side=""), len(first.trials.models)
         measured[key] = np.zeros(models), log_duration(seconds)
         measures.append(TEST_DURATION)

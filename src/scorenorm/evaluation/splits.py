@@ -10,7 +10,7 @@ from scorenorm.arrays import Indices, Vector
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.evaluation.tuning import refuse_overlap
 from scorenorm.metrics.weighted import Counts, Weightings
-from scorenorm.scores import NONTARGET, TARGET
+from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET
 from scorenorm.seeds import shuffled
 
 FEWEST_SPEAKERS = 4  # behind each class of a fit
@@ -82,7 +82,7 @@ class SpeakerSplits:
         labels, seen = self.source.decisions.label, self._seen.astype(np.int64)
         right, enrolled = (
             np.bincount(self.source.speakers.of_test[trials], minlength=len(seen)) @ seen
-            for trials in (labels == TARGET, labels != NONTARGET)
+            for trials in (labels == TARGET, np.isin(labels, (TARGET, MISIDENTIFIED)))
         )
         return right / enrolled
 

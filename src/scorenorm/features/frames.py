@@ -11,6 +11,7 @@ from scorenorm.errors import ScorenormError
 
 POWER_FLOOR = 1e-20  # far below the quietest 24-bit signal: only digital silence reaches it
 SILENT_DB = -199.0
+UNHEARD_DB = -300.0  # in place of the energy, where the speech detector has dropped a frame
 BLOCK = 256  # frames analysed at a time
 DELTA_ORDERS = {"lpcc": 1, "mfcc": 2}
 
@@ -76,11 +77,12 @@ def with_deltas(cepstra: Matrix, orders: int) -> Matrix:
 
 
 def speech_mask(energy_db: Vector, silence_db: float) -> Mask:
-    """Frames within `silence_db` of the 95th percentile; all frames if all are digital silence."""
+    """Frames within `silence_db` of the 95th percentile; all frames if none is audible."""
     audible = energy_db > SILENT_DB
     if not audible.any():
         return ~audible
-    return audible & (energy_db >= np.percentile(energy_db, 95) - silence_db)
+    loud = np.percentile(energy_db[energy_db > UNHEARD_DB], 95)
+    return audible & (energy_db >= loud - silence_db)
 
 
 def assemble(

@@ -20,6 +20,7 @@ class Features(Section):
     subtract_mean: bool
     preemphasis: Annotated[float, Field(ge=0, le=1)] = 0.97
     silence_db: Positive = 30.0  # GMM systems drop frames this far below the 95th percentile
+    speech: Literal["auto", "all"] = "auto"  # with `auto`, also the stretches without speech
 
     @model_validator(mode="before")
     @classmethod

@@ -4,7 +4,7 @@ import math
 
 from scorenorm.arrays import Matrix
 from scorenorm.corpora.manifest import Utterance, grouped
-from scorenorm.features.front_end import FrontEnd, is_digital_silence
+from scorenorm.features.front_end import FrontEnd, is_silent
 from scorenorm.protocols.segments import Piece, Segment
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
@@ -30,12 +30,16 @@ class FeatureStore:
         return self.front_end.frames(self._row(utterance))
 
     def speech(self, segment: Segment) -> Matrix:
+        return self.front_end.speech(self.sessions(segment))
+
+    def sessions(self, segment: Segment) -> list[list[Matrix]]:
+        """The statics of each session's pieces."""
         sessions = grouped(segment.pieces, lambda piece: piece.utterance.session).values()
-        return self.front_end.speech([list(map(self._cut, pieces)) for pieces in sessions])
+        return [list(map(self._cut, pieces)) for pieces in sessions]
 
     def silent_utterances(self, segment: Segment) -> list[str]:
         rows = dict.fromkeys(piece.utterance for piece in segment.pieces)
-        return [row.id for row in rows if is_digital_silence(self._row(row))]
+        return [row.id for row in rows if is_silent(self._row(row))]
 
     def _cut(self, piece: Piece) -> Matrix:
         """The frames whose centres lie in the piece, or else the nearest one."""

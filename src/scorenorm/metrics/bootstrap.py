@@ -9,7 +9,7 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Mask, Vector
 from scorenorm.metrics.weighted import Counts, Weightings
-from scorenorm.scores import NONTARGET, TARGET
+from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET
 from scorenorm.seeds import derive_seed
 
 FEWEST_SPEAKERS = 10  # behind each class; with fewer, a 95 % interval covers under 90 %
@@ -79,7 +79,7 @@ def resample(
     first = speakers.of_test
     paired = nontarget & (speakers.of_model != first) & (not open_set)
     second = np.where(paired, speakers.of_model, -1)
-    enrolled = speakers.present(first[~nontarget])
+    enrolled = speakers.present(first[target | (labels == MISIDENTIFIED)])
     impostors = speakers.present(first[nontarget], second[paired])
     opposed = impostors.sum() if open_set else speakers.among(nontarget).scarcer_side()
     behind = {"target": speakers.present(first[target]).sum(), "non-target": opposed}

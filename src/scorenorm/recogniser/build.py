@@ -20,6 +20,7 @@ from scorenorm.evaluation.stored_results import StoredRun, find_run, finished_re
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.families.plugin import is_plugin
+from scorenorm.protocols.heard import Heard, as_heard
 from scorenorm.protocols.trials import Trials
 from scorenorm.recogniser.bundle import Bundle, Test
 from scorenorm.recogniser.measures import Measures
@@ -30,6 +31,7 @@ from scorenorm.seeds import derive_seed
 from scorenorm.store.digests import digest_of
 from scorenorm.systems.registry import SCORERS, UNBUNDLED
 from scorenorm.systems.scorer import Scorer
+from scorenorm.systems.speechless import speechless_decisions
 from scorenorm.tasks.registry import OPEN_SET, TASKS
 
 # The most that the sample holds of strangers; of the enrolled, a quarter of that.
@@ -66,7 +68,9 @@ def build_bundle(
     keeps_frames = any(_scorer_class(each).keeps_frames for each in members.values())
 
     decisions, source = run.decisions, tuning or run
-    checked = np.unique(np.linspace(0, len(decisions.test) - 1, CHECKED_TRIALS).astype(int))
+    raws = [each.artifact(each.entry["raw"]) for each in members.values()]
+    spoken = np.flatnonzero(~speechless_decisions(decisions, Heard.load(raws)))
+    checked = np.unique(spoken[np.linspace(0, len(spoken) - 1, CHECKED_TRIALS).astype(int)])
     sampled = _sample(run, rate, frames=keeps_frames) if TASKS[task].has_watchlist else checked[:0]
     tests = np.union1d(decisions.test[checked], sampled)
     scores = run.training_scores(row, source)
@@ -83,7 +87,7 @@ def build_bundle(
             for name, each in members.items()
         },
         fusion=fusion,
-        measures=_measures(inputs, members, run.trials, tests),
+        measures=_measures(inputs, members, as_heard(run.trials, *raws), tests),
         calibrator=calibrator,
         threshold=threshold,
         labels=SampleLabels(

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import soxr
 from scorenorm.arrays import Vector
 from scorenorm.audio.blocks import Samples
 from scorenorm.audio.recording import Recording, is_silent, read_together
+from scorenorm.audio.speech import Detector
 from scorenorm.corpora.manifest import grouped
 from scorenorm.corpora.recordings import recording_of
 from scorenorm.errors import ScorenormError, a_few, warn
@@ -24,7 +25,7 @@ from scorenorm.store.digests import digest_of
 MAX_WINDOW_SECONDS = 60
 # A network pools over frames, and fails on too few. Shorter audio is repeated to this length.
 MIN_SECONDS = 0.25
-SPEECHLESS = f"digital silence, or under {MIN_SECONDS} s of audio"
+SPEECHLESS = f"only silence, noise, tones or music, or under {MIN_SECONDS} s of speech"
 
 
 class Clip(NamedTuple):
@@ -61,32 +62,40 @@ class Clip(NamedTuple):
 
 class Embedding(NamedTuple):
     vector: Vector
-    speechless: bool  # the vector is finite, but says nothing about a speaker
+    heard: float  # the share of the clip that the vector is made from
+
+    @property
+    def speechless(self) -> bool:
+        """Then the vector only holds the clip's place in a table. It must not be scored."""
+        return not self.heard
 
 
-def embed_recording(recording: Recording, extract: Extractor, rate: int) -> tuple[Vector, float]:
-    """The vector and the seconds of audio, for a bundle whose speech was sampled at `rate`."""
+def embed_recording(
+    recording: Recording, extract: Extractor, detector: Detector, rate: int
+) -> tuple[Vector, float]:
+    """The vector and the seconds of speech, for a bundle whose speech was sampled at `rate`."""
     clip = Clip.of_recording(recording, rate)
     recording.warn_if_narrower(clip.source_rate, rate)
-    [(_, embedding)] = embed_clips([clip], extract)
+    [(_, embedding)] = embed_clips([clip], extract, detector)
     if embedding.speechless:
         raise ScorenormError(f"{recording}: it holds {SPEECHLESS}. Check the recording.")
-    return embedding.vector, clip.seconds
+    return embedding.vector, clip.seconds * embedding.heard
 
 
 def embed_clips(
-    clips: Sequence[Clip], extract: Extractor, advance: Callable[[float], object] = lambda _: None
+    clips: Sequence[Clip],
+    extract: Extractor,
+    detector: Detector,
+    advance: Callable[[float], object] = lambda _: None,
 ) -> Iterator[tuple[Clip, Embedding]]:
     """Each clip's vector, in any order. `advance` is told the seconds of every finished window."""
     windows = [list(_windows(clip)) for clip in clips]
     done: dict[int, list[Embedding]] = defaultdict(list)
     for owner, samples in _read_windows(clips, windows):
-        speechless = len(samples) < MIN_SECONDS * RATE or is_silent(samples)
         try:
-            vector = extract(np.resize(samples, max(len(samples), round(MIN_SECONDS * RATE))))
+            done[owner].append(_embedded(samples, extract, detector))
         except ScorenormError as error:
             raise ScorenormError(f"{clips[owner].name}: {error}") from error
-        done[owner].append(Embedding(vector, speechless))
         advance(clips[owner].seconds / len(windows[owner]))
         if len(done[owner]) == len(windows[owner]):
             yield clips[owner], _mean(done.pop(owner))
@@ -101,9 +110,11 @@ def warn_of_narrow_band(clips: Iterable[Clip]) -> None:
         )
 
 
-def warn_of_speechless(names: Collection[str]) -> None:
-    if names:
-        warn(f"These vectors say nothing about a speaker ({SPEECHLESS}): {a_few(names, shown=20)}.")
+def _embedded(samples: Samples, extract: Extractor, detector: Detector) -> Embedding:
+    speech, fewest = detector.heard(samples, RATE), round(MIN_SECONDS * RATE)
+    if len(speech) < fewest or is_silent(speech):
+        return Embedding(extract(np.resize(samples, max(len(samples), fewest))), 0.0)
+    return Embedding(extract(speech), len(speech) / len(samples))
 
 
 def _windows(clip: Clip) -> Iterable[Sequence[Recording]]:
@@ -134,6 +145,8 @@ def _read_windows(
 
 
 def _mean(windows: list[Embedding]) -> Embedding:
-    heard = [window for window in windows if not window.speechless] or windows
-    vector = np.array([window.vector for window in heard], np.float64).mean(axis=0)
-    return Embedding(vector.astype(np.float32), heard[0].speechless)
+    """Each window weighs as much as it has speech."""
+    shares = np.array([window.heard for window in windows])
+    vectors = np.array([window.vector for window in windows], np.float64)
+    vector = np.average(vectors, axis=0, weights=shares if shares.any() else None)
+    return Embedding(vector.astype(np.float32), float(shares.mean()))

@@ -10,6 +10,7 @@ from scorenorm.norms.needs import Need
 from scorenorm.norms.normalised import save_together
 from scorenorm.norms.plugin_input import described
 from scorenorm.norms.sizes import Sizes, UnreachableSizeError
+from scorenorm.protocols.heard import as_heard
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
@@ -33,7 +34,7 @@ def normalise(
         embedded = Embedded.load(raw)
         scores = replace(scores, cohort=embedded.cohort)
     if protocol:
-        trials = Trials.load(protocol)
+        trials = as_heard(Trials.load(protocol), raw)
         scores = described(scores, trials.models, trials.tests, embedded)
     fits, unreachable = [], None
     for method in found:

@@ -8,6 +8,7 @@ from scorenorm.calibration.inputs import COHORT_MEAN, DURATION, VECTOR_LENGTH, l
 from scorenorm.evaluation.columns import is_duration, quality_column
 from scorenorm.norms.evidence import cohort_means
 from scorenorm.norms.normalised import Normalised
+from scorenorm.protocols.heard import as_heard
 from scorenorm.protocols.trials import Trials
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
@@ -26,7 +27,7 @@ def measure_quality(
 
     Cohort means are taken at the sizes of `bases`, the methods that learnt ones build on.
     """
-    trials = Trials.load(protocol)
+    trials = as_heard(Trials.load(protocol), raw)
     found: dict[tuple[str, int | None], list[Vector]] = {}
     if min(trials.tests.seconds) > 0:
         seconds = (np.array(side.seconds) for side in (trials.models, trials.tests))

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from scorenorm.protocols.heard import Heard
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.embeddings.groups import VectorSet
 from scorenorm.systems.embeddings.training import BackendSettings, Trained, make_backend
 from scorenorm.systems.embeddings.vectors import CohortSettings, score_vectors
+from scorenorm.systems.speechless import without_speechless
 
 
 def score_embeddings(
@@ -33,8 +35,9 @@ def store_scores(
     mean: str | None,
     settings: dict[str, Any],
     seed: int,
+    heard: Heard | None = None,
 ) -> None:
-    """The keywords are those that `VectorSystem.plan_gather` adds to a job."""
+    """Except for `heard`, the keywords are those that `VectorSystem.plan_gather` adds to a job."""
     out.json("dimensions", vectors.values.shape[1])
     raw, embedded = score_vectors(
         vectors,
@@ -45,4 +48,6 @@ def store_scores(
         seed=seed,
     )
     embedded.save(out)
-    raw.save(out)
+    without_speechless(raw, trials, heard).save(out)
+    if heard:
+        heard.save(out)

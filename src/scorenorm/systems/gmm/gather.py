@@ -1,17 +1,17 @@
 """Join the shards of a GMM system's scores. Apart from the other stages, as it needs no kernels."""
 
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
-from scorenorm.errors import a_few, warn
+from scorenorm.protocols.heard import Heard
 from scorenorm.protocols.segments import Segment, load_segments
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Conditions, Decisions
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.gmm.tables import CohortScores, SegmentScores, closeness_of
 from scorenorm.systems.shards import interleaved, pair_scores
+from scorenorm.systems.speechless import name_speechless, without_speechless
 from scorenorm.tasks.registry import task_of
 
 
@@ -24,11 +24,8 @@ def gather(
     has_world: bool,
 ) -> None:
     trials = Trials.load(protocol)
-    if speechless := list(compress(trials.tests.ids, interleaved(scores, "test/speechless"))):
-        warn(
-            f"{len(speechless):,} of {len(trials.tests):,} tests hold silence or a mere instant of "
-            f"audio, so their scores say nothing about a speaker: {a_few(speechless)}."
-        )
+    heard = Heard(interleaved(scores, "enrol/heard"), interleaved(scores, "test/heard"))
+    name_speechless(trials, heard, "features: {speech: all}")
     task = task_of(trials)
     pairs = task.pairs(trials)
     raw = _joined(scores, "test").raw(
@@ -36,7 +33,9 @@ def gather(
         None if pairs else closeness_of(interleaved(scores, "enrolments")),
         _cohort_scores(scores, load_segments(cohort, "cohort")) if cohort else None,
     )
-    task.decide(raw if has_world else replace(raw, world=None), trials).save(out)
+    raw = task.decide(raw if has_world else replace(raw, world=None), trials)
+    without_speechless(raw, trials, heard).save(out)
+    heard.save(out)
 
 
 def _joined(shards: list[Artifact], role: str) -> SegmentScores:

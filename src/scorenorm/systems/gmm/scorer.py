@@ -18,7 +18,7 @@ from scorenorm.norms.needs import Need
 from scorenorm.protocols.segments import load_segments
 from scorenorm.scores import Decisions, Pairs, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.gmm.speech import is_speechless, session_of, session_unit
+from scorenorm.systems.gmm.speech import hear, session_of, session_unit
 from scorenorm.systems.gmm.system import Gmms, load_detectors, load_models, load_world
 from scorenorm.systems.gmm.tables import CohortScores, SegmentScores, closeness_of
 from scorenorm.systems.scorer import Call, Sample, Scorer
@@ -114,12 +114,14 @@ class GmmScorer(Gmms, Scorer):
         recording, rate = Recording.of(sample), self.settings["rate"]
         samples = recording.samples_to_score(rate)
         statics = self._front_end.piece(samples)
-        if is_speechless(frames := self._front_end.speech([[statics]])):
+        frames, heard = hear(self._front_end, [[statics]])
+        if not heard:
             raise ScorenormError(
-                f"{recording}: it holds only an instant of sound. Give more speech."
+                f"{recording}: it holds only silence, noise, tones or music, or an instant of "
+                "speech. Check the recording."
             )
         path = os.path.abspath(recording.source) if isinstance(recording.source, str) else ""
-        return Call(frames, len(samples) / rate, statics=statics, path=path)
+        return Call(frames, heard * len(samples) / rate, statics=statics, path=path)
 
     def with_models(self, enrolments: Sequence[Sequence[Call]]) -> Self:
         speech = list(map(self._speech, enrolments))

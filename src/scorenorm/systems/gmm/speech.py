@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scorenorm.arrays import Matrix
+from scorenorm.features.front_end import FrontEnd, share_heard
 from scorenorm.features.store import FeatureStore
 from scorenorm.progress import progress
 from scorenorm.protocols.pooling import one_file_per_session
@@ -14,9 +15,12 @@ from scorenorm.protocols.segments import Segment
 FEWEST_FRAMES = 5
 
 
-def is_speechless(frames: Matrix) -> bool:
-    """Too short to say anything about a speaker, or digital silence."""
-    return len(frames) < FEWEST_FRAMES or bool((frames == frames[0]).all())
+def hear(front_end: FrontEnd, sessions: Sequence[Sequence[Matrix]]) -> tuple[Matrix, float]:
+    """The frames to use, and the share of the audio that is speech; 0 if too little to score."""
+    frames = front_end.speech(sessions)
+    if len(frames) < FEWEST_FRAMES or (frames == frames[0]).all():
+        return frames, 0.0
+    return frames, share_heard([piece for pieces in sessions for piece in pieces])
 
 
 def even_sample(store: FeatureStore, segments: Sequence[Segment], limit: int) -> Matrix:

@@ -1,6 +1,8 @@
 """The jobs of a GMM system: the world and the detectors, and shards of the models and scores."""
 
 import os
+from collections import deque
+from collections.abc import Iterator
 from typing import Any
 
 from scorenorm.arrays import Matrix
@@ -11,7 +13,7 @@ from scorenorm.protocols.segments import Segment, load_segments
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Pairs
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.gmm.speech import by_condition, even_sample, is_speechless
+from scorenorm.systems.gmm.speech import by_condition, even_sample, hear
 from scorenorm.systems.gmm.system import Gmms, load_detectors, load_models, load_world
 from scorenorm.systems.shards import pairs_in_shard
 
@@ -81,15 +83,17 @@ def enrol(
     speakers = load_segments(segments, role)
     out.json("count", len(speakers))
     for index in progress(range(shard, len(speakers), shards), "speaker models"):
-        name, frames = speakers[index].id, store.speech(speakers[index])
-        if is_speechless(frames):
+        name = speakers[index].id
+        frames, heard = hear(store.front_end, store.sessions(speakers[index]))
+        if not heard:
             warn(
-                f"Model {name!r} was made from silence or a mere instant of audio. Its scores "
-                "mean nothing and distort the cohorts that hold it: remove that speaker."
+                f"Model {name!r} was made from silence, other sound or a mere instant of speech. "
+                "Its scores mean nothing and distort the cohorts that hold it: remove that speaker."
             )
         elif silent := store.silent_utterances(speakers[index]):
             warn(
-                f"Model {name!r} has less speech than protocol.csv says: {a_few(silent)} is silent."
+                f"Model {name!r} has less speech than protocol.csv says: {a_few(silent)} is silent "
+                "or is not speech."
             )
         try:
             out.array(f"models/{index}", system.enrol(frames))
@@ -117,27 +121,29 @@ def score(
         groups_held=2,
     )
 
+    def speech(role: str, segments: list[Segment], features: str) -> Iterator[Matrix]:
+        """Once all are read, it stores how much of each was heard."""
+        store, shares = FeatureStore(parts[features]), []
+        for segment in progress(segments, f"{role} segments"):
+            frames, heard = hear(store.front_end, store.sessions(segment))
+            shares.append(heard)
+            yield frames
+        out.array(f"{role}/heard", shares)
+
     def save(role: str, segments: list[Segment], features: str, pairs: Pairs | None) -> None:
-        store, speechless = FeatureStore(parts[features]), []
-
-        def speech(segment: Segment) -> Matrix:
-            speechless.append(is_speechless(frames := store.speech(segment)))
-            return frames
-
-        frames = map(speech, progress(segments, f"{role} segments scored"))
+        frames = speech(role, segments, features)
         scores, decisions = system.score_segments(frames, [s.condition for s in segments], pairs)
         out.array(f"{role}/pairs", decisions.score)
-        out.array(f"{role}/speechless", speechless)
         for name, values in scores._asdict().items():
             out.array(f"{role}/{name}", values)
 
     if members:
         save("cohort", members[shard::shards], "cohort_features", None)
+    enrolments = speech("enrol", load_segments(protocol, "enrol")[shard::shards], "features")
     if pairs := task_of(trials).pairs(trials):
+        deque(enrolments, maxlen=0)
         own = pairs_in_shard(pairs, shard, shards)
         pairs = Pairs(pairs.model[own], pairs.test[own] // shards)
     else:
-        enrolments = load_segments(protocol, "enrol")[shard::shards]
-        speech = map(FeatureStore(parts["features"]).speech, enrolments)
-        out.array("enrolments", system.score_models(speech))
+        out.array("enrolments", system.score_models(enrolments))
     save("test", tests, "features", pairs)

@@ -53,10 +53,11 @@ class HmmSystem(System):
         )
 
     def plan(self, run: RunPlanner) -> Job:
+        whole = self.features.model_copy(update={"speech": "all"})  # every frame is aligned
         world = run.add(
             "world",
             "hmm.stages:train_world",
-            {"world": run.world, "features": run.features(self.features, "world")},
+            {"world": run.world, "features": run.features(whole, "world")},
             files=[run.lexicon] if run.lexicon else [],
             gaussians=self.gaussians,
             lexicon=run.lexicon,
@@ -64,7 +65,7 @@ class HmmSystem(System):
         adaptation = self.model_dump(
             include={"adaptation", "iterations", *_SETTINGS_OF[self.adaptation]}
         )
-        features = run.features(self.features, "corpus")
+        features = run.features(whole, "corpus")
         inputs: Inputs = {"world": world, "protocol": run.protocol, "features": features}
         models = run.add_shards("models", "hmm.stages:enrol", inputs, adaptation=adaptation)
         scores = run.add_shards(

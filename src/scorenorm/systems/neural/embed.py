@@ -6,9 +6,11 @@ from pathlib import Path
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from scorenorm.audio.speech import DETECTORS
 from scorenorm.corpora.manifest import grouped, require_as_surveyed
 from scorenorm.errors import ScorenormError
 from scorenorm.models.neural.clips import Clip, Embedding, embed_clips
+from scorenorm.models.neural.detectors import load_detector
 from scorenorm.models.neural.extractors import Extractor, Network, user_function
 from scorenorm.progress import progress
 from scorenorm.protocols.segments import load_segments
@@ -21,6 +23,8 @@ def embed_shard(
     *,
     speech: list[Artifact],
     network: Artifact | None,
+    detector: Artifact | None,
+    hears: str | None,
     uses: list[tuple[str, int]],
     identity: str,
     extractor: str | None,
@@ -28,7 +32,10 @@ def embed_shard(
     shard: int,
     shards: int,
 ) -> None:
-    """`uses` has, for each of `speech`, the role of the segments to embed and the sample rate."""
+    """`uses` has, for each of `speech`, the role of the segments to embed and the sample rate.
+
+    `hears` is "auto" or "all", unless there is a `detector`.
+    """
     segments = [
         (segment, role, rate)
         for source, (role, rate) in zip(speech, uses, strict=True)
@@ -39,7 +46,8 @@ def embed_shard(
     found = _earlier_embeddings(out.path.parent, identity, own)
     if missing := [clip for key, clip in own.items() if key not in found]:
         with _opened(network, extractor, providers) as extract:
-            embedded = embed_clips(missing, extract)
+            listener = load_detector(detector) if detector else DETECTORS[str(hears)]
+            embedded = embed_clips(missing, extract, listener)
             counter = progress(range(len(missing)), "vectors")
             for _, (clip, embedding) in zip(counter, embedded, strict=True):
                 found[clip.key] = embedding
@@ -51,7 +59,7 @@ def embed_shard(
     out.json("identity", identity)
     out.json("clips", list(own))
     out.array("vectors", [found[key].vector for key in own])
-    out.array("speechless", [found[key].speechless for key in own])
+    out.array("heard", [found[key].heard for key in own])
 
 
 DIFFERENT_LENGTHS = (
@@ -65,10 +73,10 @@ def stored_embeddings(shards: Iterable[Artifact], keys: Collection[str]) -> dict
     for shard in shards:
         rows = {key: row for row, key in enumerate(shard.json("clips")) if key in keys}
         if rows := {key: row for key, row in rows.items() if key not in found}:
-            vectors, speechless = (
-                shard.array(name)[list(rows.values())] for name in ("vectors", "speechless")
+            vectors, heard = (
+                shard.array(name)[list(rows.values())] for name in ("vectors", "heard")
             )
-            found.update(zip(rows, map(Embedding, vectors, speechless), strict=True))
+            found.update(zip(rows, map(Embedding, vectors, heard), strict=True))
     return found
 
 

@@ -6,8 +6,10 @@ from typing import Any, ClassVar, Self
 
 from scorenorm.arrays import Indices
 from scorenorm.audio.recording import Audio, Recording
+from scorenorm.audio.speech import DETECTORS, Detector
 from scorenorm.errors import ScorenormError
 from scorenorm.models.neural.clips import embed_recording
+from scorenorm.models.neural.detectors import load_detector, save_detector
 from scorenorm.models.neural.extractors import Network
 from scorenorm.models.neural.frontends import RATE
 from scorenorm.norms.needs import Need
@@ -23,6 +25,7 @@ class NeuralScorer(VectorScorer):
     hears_audio: ClassVar[bool] = True
 
     network: Network = field(kw_only=True)
+    detector: Detector = field(kw_only=True)
     rate: int = field(kw_only=True)  # the benchmark's audio had no more bandwidth than this allows
 
     @classmethod
@@ -41,20 +44,25 @@ class NeuralScorer(VectorScorer):
             )
         scorer = VectorScorer.of_run(parts, settings, needs, tests)
         rate = min(parts["raw"].json("rate"), RATE)
-        return cls(**vars(scorer), network=Network.load(parts["network"]), rate=rate)
+        stored, network = parts.get("detector"), Network.load(parts["network"])
+        detector = load_detector(stored) if stored else DETECTORS[settings.get("speech", "auto")]
+        return cls(**vars(scorer), network=network, detector=detector, rate=rate)
 
     @classmethod
     def load(cls, artifact: Artifact, needs: Collection[Need]) -> Self:
         scorer = VectorScorer.load(artifact, needs)
-        return cls(**vars(scorer), network=Network.load(artifact), rate=artifact.json("rate"))
+        network, detector = Network.load(artifact), load_detector(artifact)
+        return cls(**vars(scorer), network=network, detector=detector, rate=artifact.json("rate"))
 
     def save(self, out: ArtifactWriter) -> None:
         super().save(out)
         self.network.save(out)
+        save_detector(out, self.detector)
         out.json("rate", self.rate)
 
     def read(self, sample: Sample) -> Call:
         if not isinstance(sample, Audio):
             return super().read(sample)
-        vector, seconds = embed_recording(Recording.of(sample), self.network, self.rate)
+        recording = Recording.of(sample)
+        vector, seconds = embed_recording(recording, self.network, self.detector, self.rate)
         return super().read(vector)._replace(seconds=seconds)

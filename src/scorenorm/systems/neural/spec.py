@@ -16,6 +16,9 @@ from scorenorm.store.user_code import imported, plugin_files
 from scorenorm.systems.embeddings.spec import VectorSystem
 from scorenorm.systems.spec import Context, RunPlanner, RunSpeech
 
+_BUILT_IN = ("auto", "all")
+_SILERO_INPUTS = {"input", "state", "sr"}
+
 
 class _Vectors(NamedTuple):
     identity: str  # a digest of all that decides a clip's vector
@@ -36,6 +39,7 @@ class NeuralSystem(VectorSystem):
     model: str | None = Field(None, validate_default=True)
     frontend: Frontend | None = Field(None, validate_default=True)
     providers: Words = Field(default_factory=list)
+    speech: str = "auto"
 
     @field_validator("extractor")
     @classmethod
@@ -70,6 +74,28 @@ class NeuralSystem(VectorSystem):
         model = info.data.get("model")
         return frontend_of(model_file(model), given) if model else given
 
+    @field_validator("speech", mode="before")
+    @classmethod
+    def _a_detector(cls, given: object) -> str:
+        if (speech := str(given)).lower() in _BUILT_IN:
+            return speech.lower()
+        choices = "`speech` is `auto`, `all`, or the ONNX model of Silero VAD 5 or later."
+        try:
+            inputs = read_signature(model_file(speech)).inputs
+        except ScorenormError as error:
+            raise ValueError(f"{choices} {error}") from None
+        if {each.name for each in inputs} != _SILERO_INPUTS:
+            raise ValueError(
+                f"{choices} That takes 'input', 'state' and 'sr', but {speech} takes "
+                f"{', '.join(map(str, inputs))}."
+            )
+        return speech
+
+    @property
+    def speech_model(self) -> str | None:
+        """The file of Silero's model, if `speech` names one."""
+        return None if self.speech in _BUILT_IN else model_file(self.speech)
+
     def check(self, context: Context) -> None:
         if not context.has_corpus:
             raise ScorenormError("an extractor needs audio. Give the experiment a `corpus`.")
@@ -83,6 +109,7 @@ class NeuralSystem(VectorSystem):
             "vectors": vectors.shards,
         }
         run.parts["network"] = self._plan_network(run)
+        run.parts["detector"] = self._plan_detector(run)
         return self.plan_gather(
             run, "neural.gather:score_speech", inputs, views=vectors.view, rate=run.sample_rate
         )
@@ -107,6 +134,11 @@ class NeuralSystem(VectorSystem):
         function = "neural.network:store_network"
         return run.add("extractor", function, {}, files=[path], path=path, frontend=self.frontend)
 
+    def _plan_detector(self, run: RunPlanner) -> Job | None:
+        if (path := self.speech_model) is None:
+            return None
+        return run.add("extractor", "neural.network:store_detector", {}, files=[path], path=path)
+
     def _plan_vectors(self, run: RunPlanner) -> _Vectors:
         """One set of jobs embeds the speech of all the runs that use this extractor."""
         plan, planned, extractor = run.plan, run.all_runs.planned, self._described(run)
@@ -127,9 +159,14 @@ class NeuralSystem(VectorSystem):
         shards = run.add_shards(
             "embed",
             "neural.embed:embed_shard",
-            {"speech": [needs[each] for each in order], "network": self._plan_network(run)},
+            {
+                "speech": [needs[each] for each in order],
+                "network": self._plan_network(run),
+                "detector": self._plan_detector(run),
+            },
             files=files,
-            views={"network": identity},
+            views={"network": identity, "detector": identity},
+            hears=None if self.speech_model else self.speech,
             uses=[use for _, *use in order],
             identity=identity,
             extractor=self.extractor,
@@ -141,7 +178,8 @@ class NeuralSystem(VectorSystem):
     def _described(self, run: RunPlanner) -> tuple[str | None, ...]:
         """Equal for two systems that give the same vectors, whatever their models are called."""
         content = self.model and run.plan.files.digest(model_file(self.model))
-        return self.extractor, content, self.frontend, *self.providers
+        detector = run.plan.files.digest(path) if (path := self.speech_model) else self.speech
+        return self.extractor, content, self.frontend, detector, *self.providers
 
     def _roles(self, speech: RunSpeech) -> dict[str, Job | None]:
         """The speech that this system needs vectors of."""
