@@ -37,7 +37,9 @@ def main():
             "compare", "--audio", given.folder, *model, "--results", f"{scratch}/r", *given.options
         )
     print(f"embed: {embed:.0f} s of CPU")
-    print(f"compare: {compare:.0f} s of CPU, {compare / embed:.2f} times as much; took {waited:.0f} s")
+    print(
+        f"compare: {compare:.0f} s of CPU, {compare / embed:.2f} times as much; took {waited:.0f} s"
+    )
 
 
 if __name__ == "__main__":

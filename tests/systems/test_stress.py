@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from voices import write_speakers
 
 from scorenorm.audio.degradations import degrade
 from scorenorm.backends.embedded import Embedded, load_raw
@@ -16,7 +17,7 @@ from scorenorm.protocols.segments import load_segments
 from scorenorm.store.jobs import map_inputs
 
 from builders import synthetic_corpus
-from networks import noise_speakers, spectrum
+from networks import spectrum
 from running import plan_config
 
 NET = {"type": "neural", "extractor": "toolkit:embed", "speech": "all"}
@@ -30,7 +31,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stress")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        noise_speakers(20)
+        write_speakers(20)
     (folder / "toolkit.py").write_text(
         "from networks import spectrum\n\ndef embed(samples, rate):\n    return spectrum(samples)\n"
     )
@@ -178,7 +179,8 @@ def test_gmms_train_only_the_models_whose_speech_changed():
     assert not np.allclose(clean.cohort.of_tests(everyone), tests.cohort.of_tests(everyone))
     assert not np.allclose(clean.cohort.of_models(everyone), both.cohort.of_models(everyone))
     assert np.bincount(clean.cohort.speakers).tolist() == [2] * 4
-    assert {tests.conditions.names[each] for each in tests.conditions.of_tests} == {"telephone"}
+    assert tests.conditions.names == ["clean", "telephone"]
+    assert clean.conditions.of_tests.mean() < 0.5 < tests.conditions.of_tests.mean()
 
 
 def test_hmms_are_stressed_and_augmented(folder):

@@ -66,7 +66,9 @@ class Speech(NamedTuple):
 
         total = sum(self.models) + sum(self.tests) + sum(self.members)
         for condition in conditions:
-            total += within(self.tests, limit) + within(self.members, limit, kept_seconds(condition))
+            total += within(self.tests, limit) + within(
+                self.members, limit, kept_seconds(condition)
+            )
             total += within(self.models, limit) * (without_shortening(condition) != CLEAN)
         return total
 
@@ -92,7 +94,9 @@ def expected_seconds(config: Config, speech: Speech, cores: str) -> float:
     network(np.resize(samples, TIMED_SECONDS * RATE))
     speed = (time.process_time() - started) / TIMED_SECONDS
     runs = len(experiment.systems) * (1 + 2 * len(settings.stress))
-    work = speed * speech.embedded(settings.stress, settings.stress_seconds) + SECONDS_PER_RUN * runs
+    work = (
+        speed * speech.embedded(settings.stress, settings.stress_seconds) + SECONDS_PER_RUN * runs
+    )
     hours = speech.embedded(settings.stress, settings.stress_seconds) / 3600
     used = min(int(cores) if cores.isdecimal() else math.inf, os.cpu_count() or 1)
     return FIXED_SECONDS + work / max(1, min(used, shard_count("embed", hours)))

@@ -81,7 +81,9 @@ def limit_cost(config: dict[str, Any], seconds: float, cores: str) -> None:
     print(*lines, *["To skip the conditions, add --stress none."] * bool(stress), file=sys.stderr)
 
 
-def divide(speakers: int, enrollable: int, *, open_set: bool, has_cohort: bool, talkers: int = 0) -> dict[str, int]:
+def divide(
+    speakers: int, enrollable: int, *, open_set: bool, has_cohort: bool, talkers: int = 0
+) -> dict[str, int]:
     """How many speakers are enrolled, unknown, and set aside as the cohort.
 
     A protocol that sets a cohort aside keeps at least one more speaker as its world, besides the

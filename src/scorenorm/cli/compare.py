@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from scorenorm.cli.audio_folder import add_audio
+from scorenorm.cli.audio_folder import USUAL_STRESS, add_audio, limit_cost
 from scorenorm.cli.embed import FrontendOption, ModelOption, SpeechOption
 from scorenorm.cli.options import ExactNames, require_trials_or_gallery
 from scorenorm.cli.run import run_config
@@ -28,6 +28,13 @@ def compare(
     model: ModelOption = None,
     frontend: FrontendOption = None,
     speech: SpeechOption = None,
+    stress: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LIST",
+            help=f"Conditions to try and train for too, or none. [default: {USUAL_STRESS}]",
+        ),
+    ] = None,
     cohort: Annotated[Path | None, _file("Other speakers' vectors.")] = None,
     trials: Annotated[Path | None, _file("The trial list, with labels.")] = None,
     open_set: Annotated[
@@ -69,11 +76,18 @@ def compare(
       scorenorm compare --audio recordings
     """
     from scorenorm.pipeline.config.check import check_config
+    from scorenorm.pipeline.config.conditions import further_conditions
+    from scorenorm.pipeline.config.problems import under
+    from scorenorm.settings import as_list
 
     if bool(vectors) == bool(audio):
         raise ScorenormError("Give either --vectors, or --audio with a folder of speakers.")
     if vectors and (model or frontend or speech):
         raise ScorenormError("--model, --frontend and --speech are for --audio. Leave them out.")
+    with under("--stress"):
+        conditions = further_conditions(as_list(stress or (USUAL_STRESS if audio else "none")))
+    if vectors and conditions:
+        raise ScorenormError("Conditions are simulated on audio. Give --audio, or omit --stress.")
     if audio and speakers:
         raise ScorenormError("With --audio, the folders name the speakers. Leave out --speakers.")
     if listed := bool(vectors or trials or gallery or probes):
@@ -113,7 +127,8 @@ def compare(
         experiment["systems"] |= {name: training | {"backend": name} for name in ("wccn", "plda")}
     config = {"results": str(results), "experiments": {"compare": experiment}}
     if audio:
-        add_audio(config, audio, has_cohort=cohort is not None)
+        seconds = add_audio(config, audio, has_cohort=cohort is not None, stress=conditions)
+        limit_cost(config, seconds, cores)
     experiment["methods"] = check_config(config).experiments["compare"].settings.methods
     run_config(config, "compare.yaml", cores=cores, verbose=verbose)
 

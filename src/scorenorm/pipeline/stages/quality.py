@@ -22,10 +22,12 @@ def measure_quality(
     raw: Artifact,
     bases: dict[str, Artifact],
     columns: list[str],
+    keep_all: bool = False,
 ) -> None:
     """Stores `measures`, a list of (measure, size, sides), and each one's `models` and `tests`.
 
-    Cohort means are taken at the sizes of `bases`, the methods that learnt ones build on.
+    Cohort means are taken at the sizes of `bases`, the methods that learnt ones build on. A
+    constant measure is dropped, unless with `keep_all` it is for weights from another run.
     """
     trials = as_heard(Trials.load(protocol), raw)
     found: dict[tuple[str, int | None], list[Vector]] = {}
@@ -44,7 +46,7 @@ def measure_quality(
     for (measure, size), (models, tests) in found.items():
         both = not np.isnan(models[used]).any()
         values = np.concatenate([models, tests]) if both else tests
-        if np.nanstd(values) > LEAST_SPREAD * abs(np.nanmean(values)):
+        if keep_all or np.nanstd(values) > LEAST_SPREAD * abs(np.nanmean(values)):
             out.array(f"{len(measures)}/models", models)
             out.array(f"{len(measures)}/tests", tests)
             measures.append([measure, size, ["least", "greatest"] if both else ["test"]])

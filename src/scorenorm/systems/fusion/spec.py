@@ -43,7 +43,8 @@ class FusionSystem(System):
         """All its rows are fitted, `none` too, so of the raw scores it needs only the decisions."""
         if not TASKS[run.task].has_watchlist:
             return run.members[self.of[0]]
-        inputs: Inputs = {"protocol": run.protocol, "scores": list(run.members.values())}
+        scores, clean = (list(each.members.values()) for each in (run, run.clean or run))
+        inputs: Inputs = {"protocol": run.protocol, "scores": scores, "clean": clean}
         return run.add("gather", "fusion.winners:choose_winners", inputs)
 
     def plan_members(self, run: RunPlanner) -> dict[str, Job]:

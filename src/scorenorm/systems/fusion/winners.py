@@ -10,9 +10,12 @@ from scorenorm.systems.speechless import without_speechless
 from scorenorm.tasks.registry import OPEN_SET
 
 
-def choose_winners(out: ArtifactWriter, *, protocol: Artifact, scores: list[Artifact]) -> None:
-    watchlists = [each.array("watchlist") for each in scores]
-    pooled = OPEN_SET.pooled(watchlists, list(map(OPEN_SET.spread, watchlists)))
+def choose_winners(
+    out: ArtifactWriter, *, protocol: Artifact, scores: list[Artifact], clean: list[Artifact]
+) -> None:
+    """A stressed run weighs its members as the `clean` run does, since a bundle would."""
+    spreads = [OPEN_SET.spread(each.array("watchlist")) for each in clean]
+    pooled = OPEN_SET.pooled([each.array("watchlist") for each in scores], spreads)
     _save_decided(out, RawScores(Decisions.of_pairs(None), pooled), protocol, Heard.load(scores))
 
 

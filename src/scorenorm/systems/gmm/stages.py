@@ -57,9 +57,10 @@ def train_detectors(
     iterations: int,
     max_frames: int,
     seed: int,
+    role: str = "world",
 ) -> None:
     store, names = FeatureStore(features), list[str]()
-    for name, parts in by_condition(load_segments(segments, "world")).items():
+    for name, parts in by_condition(load_segments(segments, role)).items():
         frames = even_sample(store, parts, min(max_frames, 1000 * components))
         if size := min(components, len(frames) // DETECTOR_FRAMES_PER_GAUSSIAN):
             out.array(f"models/{len(names)}", Gmms.fit(frames, size, iterations, seed, name))

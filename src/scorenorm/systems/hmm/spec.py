@@ -1,6 +1,6 @@
 """The settings and jobs of an HMM system: phone models, speaker models, alignments."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -21,6 +21,8 @@ _SETTINGS_OF = {
 
 
 class HmmSystem(System):
+    hears_audio: ClassVar[bool] = True
+
     type: Literal["hmm"]
     features: Features = Field(default_factory=lambda: Features.model_validate("mfcc"))
     gaussians: Annotated[int, Field(ge=1, le=128)] = 8
@@ -65,10 +67,10 @@ class HmmSystem(System):
         adaptation = self.model_dump(
             include={"adaptation", "iterations", *_SETTINGS_OF[self.adaptation]}
         )
-        features = run.features(whole, "corpus")
-        inputs: Inputs = {"world": world, "protocol": run.protocol, "features": features}
+        enrolled = {"protocol": run.enrolment, "features": run.features(whole, "enrol")}
+        inputs: Inputs = {"world": world, **enrolled}
         models = run.add_shards("models", "hmm.stages:enrol", inputs, adaptation=adaptation)
-        scores = run.add_shards(
-            "scores", "hmm.stages:score", {**inputs, "models": models}, adaptation=adaptation
-        )
+        tried = {"protocol": run.protocol, "features": run.features(whole, "protocol")}
+        inputs = {"world": world, "models": models, **tried}
+        scores = run.add_shards("scores", "hmm.stages:score", inputs, adaptation=adaptation)
         return run.add("gather", "hmm.gather:gather", {"protocol": run.protocol, "scores": scores})

@@ -68,7 +68,8 @@ def train_on_world(
     settings: dict[str, Any],
 ) -> None:
     found, roles = _vectors_of(out, {"world": world}, vectors, rate)
-    speakers = {name: who for who, names in roles["world"].vector_ids.items() for name in names}
+    ids, segments = roles["world"].vector_ids, load_segments(world, "world")
+    speakers = {name: each.speaker for each in segments for name in ids.get(each.id, ())}
     chosen = replace(found.only(list(speakers)), name="the world's vectors")
     make_backend(BackendSettings(**settings), (chosen, list(speakers.values()))).save(out)
 

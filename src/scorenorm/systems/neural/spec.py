@@ -32,6 +32,7 @@ class _Vectors(NamedTuple):
 
 class NeuralSystem(VectorSystem):
     unswept: ClassVar[tuple[str, ...]] = ("providers",)
+    hears_audio: ClassVar[bool] = True
 
     type: Literal["neural"]
     # Validators see only the fields above their own.
@@ -101,6 +102,9 @@ class NeuralSystem(VectorSystem):
             raise ScorenormError("an extractor needs audio. Give the experiment a `corpus`.")
         super().check(context)
 
+    def can_augment(self, context: Context) -> bool:
+        return self.lacks_training_set or (context.has_cohort and not self.cohort)
+
     def plan(self, run: RunPlanner) -> Job:
         vectors = self._plan_vectors(run)
         inputs: Inputs = {
@@ -119,7 +123,7 @@ class NeuralSystem(VectorSystem):
         return run.add(
             "backend",
             "neural.gather:train_on_world",
-            {"world": run.world, "vectors": vectors.shards},
+            {"world": run.training, "vectors": vectors.shards},
             files=self.backend_files(),
             views=vectors.view | code,
             rate=run.sample_rate,
@@ -187,5 +191,5 @@ class NeuralSystem(VectorSystem):
             "enrol": speech.protocol,
             "test": speech.protocol,
             "cohort": None if self.cohort else speech.cohort,
-            "world": speech.world if self.lacks_training_set else None,
+            "world": speech.training if self.lacks_training_set else None,
         }
