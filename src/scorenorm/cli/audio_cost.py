@@ -97,6 +97,6 @@ def expected_seconds(config: Config, speech: Speech, cores: str) -> float:
     work = (
         speed * speech.embedded(settings.stress, settings.stress_seconds) + SECONDS_PER_RUN * runs
     )
-    hours = speech.embedded(settings.stress, settings.stress_seconds) / 3600
+    hours = speech.embedded([], None) / 3600
     used = min(int(cores) if cores.isdecimal() else math.inf, os.cpu_count() or 1)
     return FIXED_SECONDS + work / max(1, min(used, shard_count("embed", hours)))

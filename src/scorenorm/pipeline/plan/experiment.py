@@ -81,8 +81,7 @@ def plan_experiment(
     def shards(rule: str) -> int:
         hours = used["corpus"].hours if "corpus" in used else 0
         if rule == "embed":  # one set of these jobs serves all experiments
-            conditions = max(len(each.settings.stress) for each in config.experiments.values())
-            hours = (1 + conditions) * sum(corpus.hours for corpus in corpora.values())
+            hours = sum(corpus.hours for corpus in corpora.values())
         return config.shards or shard_count(rule, hours)
 
     def planner_of(system_name: str, variant: str, speech: PlannedSpeech) -> RunPlanner:
