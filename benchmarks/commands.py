@@ -46,8 +46,8 @@ def write_scores(lines):
             )
 
 
-def write_open_set(enrolled, calls, members, all_pairs=True):
-    """Half of the calls are strangers'. Writes the two lists, and `all_pairs` as a trial list."""
+def write_open_set(enrolled, calls, members):
+    """Half of the calls are strangers'."""
     import numpy as np
 
     rng = np.random.default_rng(0)
@@ -62,14 +62,6 @@ def write_open_set(enrolled, calls, members, all_pairs=True):
     for name, part in {"gallery": lines[:enrolled], "probes": lines[enrolled:]}.items():
         Path(name).write_text("".join(part))
     Path("utt2spk").write_text("".join(lines))
-    if not all_pairs:
-        return
-    with open("trials", "w") as file:
-        for test, speaker in zip(ids[enrolled:], speakers[enrolled:], strict=True):
-            pairs = [f"0 {model} {test}\n" for model in ids[:enrolled]]
-            if speaker < enrolled:
-                pairs[speaker] = f"1{pairs[speaker][1:]}"
-            file.writelines(pairs)
 
 
 def prepared(writer, *sizes):
@@ -104,10 +96,10 @@ def evaluations(other, scale):
 
 
 def open_sets(other, scale):
-    def run(checkout, results, **lists):
+    def run(checkout, results):
         system = {"type": "embeddings", "vectors": "vectors.ark", "cohort": "cohort.ark"}
-        experiment = {"task": "open_set", "systems": {"a": system}, "methods": METHODS, **lists}
-        experiment["cohort_sizes"] = "log"
+        experiment = {"task": "open_set", "systems": {"a": system}, "methods": METHODS}
+        experiment |= {"gallery": "gallery", "probes": "probes", "cohort_sizes": "log"}
         config = {"results": results, "experiments": {"e": experiment}}
         Path("config.yaml").write_text(json.dumps(config))
         cost = command(checkout, "run", "config.yaml")
@@ -116,15 +108,12 @@ def open_sets(other, scale):
 
     for enrolled, calls in (360, 1600), (round(3600 * scale), round(16_000 * scale)):
         prepared(write_open_set, enrolled, calls, 6000)
-        results = (
-            run(THIS, f"this{calls}", gallery="gallery", probes="probes"),
-            run(other, f"other{calls}", trials="trials", speakers="utt2spk"),
-        )
+        results = run(THIS, f"this{calls}"), run(other, f"other{calls}")
     return results
 
 
 def main():
-    measures = {"eval": (evaluations, "at most 0.5"), "open-set": (open_sets, "under 0.33; 1 GB")}
+    measures = {"eval": (evaluations, "at most 0.5"), "open-set": (open_sets, "at most 0.6; 1 GB")}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("other", type=lambda path: Path(path).resolve(), help="another checkout")

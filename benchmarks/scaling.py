@@ -22,7 +22,7 @@ COMMANDS = {
 
 def costs(scale, options):
     os.chdir(tempfile.mkdtemp(dir=options.scratch))
-    prepared(write_open_set, 1000, 10_000 * scale, 6000, False)
+    prepared(write_open_set, 1000, 10_000 * scale, 6000)
     found = {name: command(THIS, *line.split()) for name, line in COMMANDS.items()}
     if options.model:
         files = sorted(path for path in options.audio.rglob("*.*") if path.suffix != ".txt")

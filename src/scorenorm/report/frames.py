@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
-import numpy as np
 import pandas as pd
 
 from scorenorm.errors import ScorenormError
@@ -72,6 +71,6 @@ def _parsed(cell: str, hint: Any, name: str) -> Any:
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows as dictionaries, with None for a blank."""
-    cells, columns = frame.to_numpy(object), list(frame.columns)
-    rows = np.where(pd.isna(cells), None, cells).tolist()  # type: ignore[call-overload]
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    cells, columns = frame.to_numpy(object, copy=True), list(frame.columns)
+    cells[pd.isna(cells)] = None
+    return [dict(zip(columns, row, strict=True)) for row in cells.tolist()]
