@@ -20,3 +20,8 @@ def test_planning_the_demo_imports_no_numerical_library(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert done.stdout.strip() == b"set()", done.stderr
+
+
+def test_the_commands_start_without_numpy():
+    program = "import sys, scorenorm.cli.main; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import threading
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -113,7 +113,8 @@ def _launch(arguments: list[str], *, verbose: bool) -> NoReturn:
     from scorenorm.cli.terminal import progress_bar
 
     try:
-        with nullcontext([]) if verbose else progress_bar() as logger:
+        with ExitStack() as stack:
+            logger = [] if verbose else stack.enter_context(progress_bar())
             sys.exit(main([*logger, *snakemake_arguments(arguments)]))
     finally:
         for thread in threading.enumerate():
