@@ -31,7 +31,8 @@ from .norms.formulas import (
     ztnorm,
 )
 from .pipeline.workflow.bundled import snakefile
-from .recogniser.api import Match, Recogniser
+from .recogniser.api import Recogniser
+from .recogniser.bundle import Match
 from .report.notebook import load_results, read_trials, read_vectors
 from .report.plots.det import plot_det
 from .scores import RawScores
