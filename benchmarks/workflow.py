@@ -5,8 +5,9 @@ python benchmarks/workflow.py audio          a synthetic open set, and one with 
 python benchmarks/workflow.py yoho           the prompted task at YOHO's size, on synthetic speech
 python benchmarks/workflow.py path CONFIG [CHECKOUT]
                                              the critical path, and the time beside another checkout
-python benchmarks/workflow.py compare FOLDER `scorenorm compare` beside `snakemake --version`, on the
-                                             folder's eval.ark, cohort.ark, trials.txt and utt2spk
+python benchmarks/workflow.py compare FOLDER
+                                             `compare` beside `snakemake --version`, on the folder's
+                                             eval.ark, cohort.ark, trials.txt and utt2spk
 """
 
 import json
