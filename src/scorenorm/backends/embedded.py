@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -78,6 +79,13 @@ class VectorCohort(Cohort):
         return self.member_tests[rows] @ self.member_models.T
 
 
+@dataclass(frozen=True, kw_only=True)
+class VectorScores(RawScores):
+    """A call's scores with the vectors behind them. Without a cohort, `vectors` has no members."""
+
+    vectors: VectorCohort
+
+
 @dataclass(frozen=True)
 class Embedded:
     """A protocol's transformed vectors. Speech that is both a model and a test has one row."""
@@ -90,6 +98,11 @@ class Embedded:
     # Before the transform; a model's is the mean over its vectors. Only quality measures read them.
     model_lengths: Vector | None = None
     test_lengths: Vector | None = None
+    # See `condition_axes`. They too are of the vectors before the transform.
+    axes: Matrix | None = None
+    model_coordinates: Matrix | None = None
+    test_coordinates: Matrix | None = None
+    member_table: dict[str, list[Any]] | None = None  # cells by heading
     member_speakers: Indices | None = None  # without them, each member is another speaker
 
     @property
@@ -104,11 +117,15 @@ class Embedded:
         for name, values in vars(self).items():
             if isinstance(values, np.ndarray):
                 out.array(f"embedded/{name}", values)
+        if self.member_table:
+            out.json("member_table", self.member_table)
 
     @classmethod
     def load(cls, raw: Artifact) -> "Embedded":
         stored = [each.name for each in fields(cls) if f"embedded/{each.name}" in raw]
-        return cls(load_backend(raw), **{name: raw.array(f"embedded/{name}") for name in stored})
+        arrays = {name: raw.array(f"embedded/{name}") for name in stored}
+        table = raw.json("member_table") if "member_table" in raw else None
+        return cls(load_backend(raw), **arrays, member_table=table)
 
 
 def pair_scores(

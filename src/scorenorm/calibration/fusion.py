@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorenorm.arrays import Mask, Matrix, Vector
+from scorenorm.calibration.inputs import FusionInput
 from scorenorm.calibration.logistic import fit_llr
 from scorenorm.store.fitted import Fitted
 
@@ -55,6 +56,11 @@ class Fusion(Fitted):
         weights -= scaled * (scaling @ centre) + scaling * (scaled @ centre)
         offset += float((scaled @ centre) * (scaling @ centre))
         return cls(np.array(inputs), weights, offset, scaled, scaling)
+
+    @property
+    def given(self) -> list[FusionInput]:
+        """What `apply` must be given."""
+        return list(map(FusionInput.named, self.inputs.tolist()))
 
     def apply(self, values: Values) -> Vector:
         def weighted(weights: Vector) -> Vector:

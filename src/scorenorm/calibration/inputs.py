@@ -11,6 +11,8 @@ from scorenorm.arrays import Vector
 DURATION = "duration"  # see `log_duration`
 VECTOR_LENGTH = "vector_length"  # before the back end; a model's is the mean over its vectors
 COHORT_MEAN = "cohort_mean"  # see `norms.evidence.cohort_means`
+AXIS = "condition_axis_"  # and its number from 0; see `backends.condition_axes`
+BOTH = "both"  # the side of a measure that is read for the model and the test, and not weighed
 
 
 class FusionInput(NamedTuple):
@@ -20,7 +22,7 @@ class FusionInput(NamedTuple):
     size: int | None = None  # of the method, or of COHORT_MEAN
     system: str = ""  # blank for the fusion's own system, and for what no system changes
     measure: str = ""
-    side: str = ""  # of a measure: "test", or the "least" or "greatest" of model and test
+    side: str = ""  # of a measure: "test", BOTH, or the "least" or "greatest" of the two
 
     @property
     def name(self) -> str:
@@ -30,6 +32,16 @@ class FusionInput(NamedTuple):
     @classmethod
     def named(cls, name: str) -> Self:
         return cls(*json.loads(name))
+
+    @property
+    def axis(self) -> int | None:
+        number = self.measure.removeprefix(AXIS)
+        return int(number) if number != self.measure and number.isdecimal() else None
+
+    @property
+    def of_vectors(self) -> bool:
+        """Whether it is measured on a system's vectors, so that no caller gives it."""
+        return self.measure == VECTOR_LENGTH or self.axis is not None
 
     def of_sides(self, of_model: Vector, of_test: Vector) -> Vector:
         """A measure's value for each trial, from those of its model and its test."""

@@ -6,8 +6,10 @@ from typing import Annotated
 
 import typer
 
+from scorenorm.cli.options import Plugins, plugin_classes
 from scorenorm.cli.output import guard_output
 from scorenorm.errors import ScorenormError
+from scorenorm.norms.families.plugin import is_plugin
 
 
 def bundle(
@@ -20,19 +22,20 @@ def bundle(
     cohort_size: Annotated[int | None, typer.Option(metavar="K", help="As in eer.csv.")] = None,
     repeat: Annotated[int, typer.Option(help="As in eer.csv.")] = 0,
     force: Annotated[bool, typer.Option("--force", help="Replace even an edited bundle.")] = False,
+    plugins: Plugins = None,
 ) -> None:
     """Save the recommendation, or the named row, as one file that scores new calls.
 
     The file holds the models, cohort, normalisation, calibration, threshold and watchlist. It
     holds voiceprints, so at first only you can read it. A method without --cohort-size takes its
-    best.
+    best. A trained plug-in is imported only if --method or --plugin names it.
 
     \b
       scorenorm bundle results compare -o watchlist.npz
     """
     from scorenorm.evaluation.scored_run import Candidate
     from scorenorm.recogniser.build import build_bundle
-    from scorenorm.recogniser.file import load_bundle, locked, save_bundle
+    from scorenorm.recogniser.file import is_edited, locked, save_bundle
 
     if output.exists() and not output.is_file():
         raise ScorenormError(f"{output} is a folder or a device. Give -o the name of a file.")
@@ -45,11 +48,12 @@ def bundle(
         method=method,
         size=cohort_size,
         repeat=repeat,
+        plugins=plugin_classes([*(plugins or []), *filter(is_plugin, [method or ""])]),
     )
     with locked(output) if output.is_file() else nullcontext():
         if output.exists() and output.stat().st_size and not force:
             with suppress(ScorenormError):
-                force = not load_bundle(output).edited
+                force = not is_edited(output)
             if not force:
                 raise ScorenormError(
                     f"{output} is either a bundle whose watchlist was edited, or another kind of "

@@ -191,7 +191,11 @@ def normalise(
         trained = make_backend(training)  # first, so that its vectors are freed by now
         members = CohortSettings(cohort, cohort_ids, cohort_speakers, None, allow_overlap, speakers)
         raw, embedded = score_vectors(
-            VectorSet.read(vectors, vector_ids), protocol, trained=trained, settings=members
+            VectorSet.read(vectors, vector_ids),
+            protocol,
+            trained=trained,
+            settings=members,
+            describe=is_plugin(method),
         )
         size = cohort_size or min(DEFAULT_SIZE, chosen.available(raw))
         given = described(raw, protocol.models, protocol.tests, embedded)

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +18,27 @@ Seed = Annotated[int | None, typer.Option(help="Overrides the config's `seed`.")
 ExactNames = Annotated[
     bool, typer.Option("--exact-names", help="Names such as anna and ANNA are two speakers.")
 ]
+Plugins = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--plugin", metavar="MODULE:CLASS", help="A trained plug-in to import. May be repeated."
+    ),
+]
+
+
+def plugin_classes(names: list[str] | None) -> list[type]:
+    from scorenorm.store.user_code import imported
+
+    classes = []
+    for name in dict.fromkeys(names or []):
+        with redirect_stdout(sys.stderr), imported(name, "--plugin") as kind:
+            if not isinstance(kind, type):
+                raise ScorenormError(
+                    f"`{name}` is a function, and only a plug-in class goes into a bundle. Write "
+                    "it as a class with `fit` and `apply`, or name a built-in method."
+                )
+            classes.append(kind)
+    return classes
 
 
 def file_option(description: str, *names: str) -> object:

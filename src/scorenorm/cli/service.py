@@ -1,14 +1,16 @@
 """scorenorm apply and scorenorm enrol"""
 
 import csv
+import sys
 from collections import Counter
+from contextlib import redirect_stdout
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from scorenorm.cli.options import ExactNames, file_option
+from scorenorm.cli.options import ExactNames, Plugins, file_option, plugin_classes
 from scorenorm.cli.output import opened_output
 from scorenorm.errors import ScorenormError
 
@@ -38,6 +40,7 @@ def apply(
     output: Annotated[
         str, file_option("Where to write; - for standard output.", "--output", "-o")
     ] = "-",
+    plugins: Plugins = None,
 ) -> None:
     """Score calls with a bundle, as CSV: each call's winner, or the listed trials.
 
@@ -54,7 +57,7 @@ def apply(
     from scorenorm.recogniser.file import load_bundle
     from scorenorm.recogniser.inputs import details_for, named_samples, sample_files
 
-    bundle = load_bundle(bundle_file)
+    bundle = load_bundle(bundle_file, plugin_classes(plugins))
     if columns and not trials:
         raise ScorenormError("--columns describes --trials. Leave it out.")
     samples = named_samples(bundle, audio or [], vectors, vector_ids)
@@ -77,9 +80,10 @@ def apply(
     with opened_output(output, inputs=chain([bundle_file, trials, details], read)) as file:
         writer, rows = csv.writer(file, lineterminator="\n"), 0
         writer.writerow(COLUMNS)
-        for test, (speaker, *figures) in scored:
-            writer.writerow([escape_formula(test), escape_formula(speaker), *figures])
-            rows += 1
+        with redirect_stdout(sys.stderr):  # a plug-in may print
+            for test, (speaker, *figures) in scored:
+                writer.writerow([escape_formula(test), escape_formula(speaker), *figures])
+                rows += 1
         if not rows:
             raise ScorenormError(
                 f"no call could be scored: {faults:,} failed." if faults else "there are no calls."
@@ -102,6 +106,7 @@ def enrol(
     details: Details = None,
     remove: Annotated[bool, typer.Option("--remove", help="Delete the speaker instead.")] = False,
     exact_names: ExactNames = False,
+    plugins: Plugins = None,
 ) -> None:
     """Add a speaker to a bundle's watchlist or remove one, and set the threshold anew.
 
@@ -119,7 +124,7 @@ def enrol(
     if remove and (audio or vectors or vector_ids or details):
         raise ScorenormError("--remove takes only the name. Leave the samples out.")
     with locked(bundle_file):
-        before = load_bundle(bundle_file)
+        before = load_bundle(bundle_file, plugin_classes(plugins))
         if remove:
             after = before.without(name)
             models = len(before.speakers) - len(after.speakers)

@@ -12,6 +12,7 @@ from scorenorm.calibration.logistic import subsample
 from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.norms.evidence import Evidence
 from scorenorm.norms.families.learnt import Learnt
+from scorenorm.norms.stack import load_fusion
 from scorenorm.scores import NONTARGET, TARGET
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
@@ -42,7 +43,7 @@ class FoldFits(NamedTuple):
     def load(cls, artifact: Artifact, name: str) -> Self:
         scales, shifts = artifact.array(f"{name}/alignment")
         return cls(
-            [Fusion.load(artifact, f"{name}/{n}") for n in range(len(scales))], scales, shifts
+            [load_fusion(artifact, f"{name}/{n}") for n in range(len(scales))], scales, shifts
         )
 
 
@@ -75,7 +76,7 @@ class RowFitter:
 
 def applied(fusion: Fusion, source: Evidence, trials: Indices | None = None) -> Vector:
     trials = np.arange(len(source.decisions.label)) if trials is None else trials
-    parts = np.array_split(trials, 1 + len(trials) * len(fusion.inputs) // VALUES_AT_ONCE)
+    parts = np.array_split(trials, 1 + len(trials) * len(fusion.given) // VALUES_AT_ONCE)
     return np.concatenate([fusion.apply(source.of(part)) for part in parts])
 
 

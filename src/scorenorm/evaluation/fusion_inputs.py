@@ -1,12 +1,15 @@
 """The scores and quality measures that the workflow has stored for learnt methods."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from scorenorm.backends.embedded import load_raw
+from scorenorm.backends.embedded import Embedded
 from scorenorm.calibration.inputs import (
+    AXIS,
+    BOTH,
     COHORT_MEAN,
     TEST_DURATION,
     VECTOR_LENGTH,
@@ -15,7 +18,11 @@ from scorenorm.calibration.inputs import (
 )
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.norms.evidence import Evidence, Measured
+from scorenorm.norms.plugin_input import described
 from scorenorm.protocols.heard import as_heard
+from scorenorm.scores import RawScores
+from scorenorm.store.artifact import Artifact
+from scorenorm.store.user_code import imported
 
 
 def stored_evidence(systems: Mapping[str, ScoredRun]) -> tuple[Evidence, list[FusionInput]]:
@@ -28,21 +35,52 @@ def stored_evidence(systems: Mapping[str, ScoredRun]) -> tuple[Evidence, list[Fu
         for method in sorted(run.methods):
             scores += [FusionInput(method, size, system) for size in run.methods[method].sizes]
         if quality := run.quality:
-            for index, (measure, size, sides) in enumerate(quality.json("measures")):
+            for index, (measure, size, kinds) in enumerate(quality.json("measures")):
                 owner = system if measure in (COHORT_MEAN, VECTOR_LENGTH) else ""
                 key = FusionInput("", size, owner, measure)
                 measured[key] = [quality.array(f"{index}/{side}") for side in ("models", "tests")]
-                measures += [key._replace(side=side) for side in sides]
-    seconds = as_heard(first.trials, *(run.raw for run in systems.values())).tests.seconds
-    if not first.quality and min(seconds) > 0:
-        key, models = TEST_DURATION._replace(side=""), len(first.trials.models)
-        measured[key] = np.zeros(models), log_duration(seconds)
-        measures.append(TEST_DURATION)
+                measures += [key._replace(side=side) for side in kinds]
+    trials = as_heard(first.trials, *(run.raw for run in systems.values()))
+    sides = trials.models, trials.tests
+    if min(trials.tests.seconds) > 0:
+        key, of_models = TEST_DURATION._replace(side=""), min(trials.models.seconds) > 0
+        durations = measured.setdefault(key, [log_duration(side.seconds) for side in sides])
+        if not first.quality:
+            measures.append(TEST_DURATION)
+        if of_models and any(map(np.ptp, durations)):
+            measures.append(key._replace(side=BOTH))
+    embedding = {system: run.raw for system, run in systems.items() if "embedded/axes" in run.raw}
+    for system, raw in embedding.items():
+        for key, values in stored_coordinates(raw, system).items():
+            measured[key] = values
+            measures.append(key._replace(side=BOTH))
+
+    @cache
+    def raw_of(system: str) -> RawScores:
+        stored = systems[system].raw
+        raw, embedded = RawScores.load(stored), None
+        if "embedded/vectors" in stored:
+            embedded = Embedded.load(stored)
+            raw = replace(raw, cohort=embedded.cohort)
+        return described(raw, *sides, embedded)
+
     evidence = Evidence(
         first.decisions,
-        raw_of=cache(lambda system: load_raw(systems[system].raw)),
+        raw_of=raw_of,
         scores_of=lambda each: systems[each.system].scores(each.method, each.size),
         measured=measured,
+        counts=(len(trials.models), len(trials.tests)),
+        code_of=imported,
+        axes={system: raw.array("embedded/axes") for system, raw in embedding.items()},
         has_quality=bool(first.quality),
     )
     return evidence, [*scores, *dict.fromkeys(measures)]
+
+
+def stored_coordinates(raw: Artifact, system: str) -> Measured:
+    """Of a system's models and tests, on each of its condition axes."""
+    models, tests = (raw.array(f"embedded/{side}_coordinates").T for side in ("model", "test"))
+    return {
+        FusionInput(system=system, measure=f"{AXIS}{axis}"): sides
+        for axis, sides in enumerate(zip(models, tests, strict=True))
+    }

@@ -3,6 +3,8 @@
 The planner has compared the two systems' settings. These checks need the data.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from scorenorm.arrays import Matrix, Vector
@@ -53,6 +55,14 @@ def another_scale(cause: str, remedy: str) -> ScorenormError:
 def refuse_another_cohort(run: ScoredRun, tuning: ScoredRun) -> None:
     if not _same_cohort(run, tuning):
         raise another_scale("has another cohort", "Give both the same cohort")
+
+
+def refuse_other_axes(ours: Mapping[str, Matrix], theirs: Mapping[str, Matrix]) -> None:
+    """Each holds the condition axes by system. Those of one training set are always the same."""
+    for system, axes in ours.items():
+        if axes.shape != theirs[system].shape or not np.allclose(axes, theirs[system], atol=1e-3):
+            cause = "has another cohort, from which `condcal` takes its directions"
+            raise another_scale(cause, "Give both the same cohort")
 
 
 def refuse_another_source(run: ScoredRun, tuning: ScoredRun) -> None:

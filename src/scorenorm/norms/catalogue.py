@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from scorenorm.norms.families import adaptive, learnt, near, plain, prompted, watchlist, whole
-from scorenorm.norms.families.plugin import Plugin, is_plugin
+from scorenorm.norms.families.plugin import Plugin, is_plugin, is_trained
 from scorenorm.norms.method import Normaliser
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ _BY_TASK: dict[str, list[Normaliser]] = {
     ],
 }
 METHODS = {task: {each.name: each for each in methods} for task, methods in _BY_TASK.items()}
-LEARNT = {each.name: each for each in (learnt.Qmf(), learnt.Fused())}
+LEARNT = {each.name: each for each in (learnt.Qmf(), learnt.CondCal(), learnt.Fused())}
 COMBINING = {name for name, method in LEARNT.items() if method.combines}
 
 
@@ -58,8 +58,16 @@ def find_method(task: str, name: str) -> Normaliser:
     return Plugin.named(name) if is_plugin(name) else METHODS[task][name]
 
 
-def find_learnt(name: str) -> learnt.Learnt:
-    """One of `LEARNT`, or else that method's row in a fusion of systems."""
+def find_learnt(name: str, others: Iterable[str] = ()) -> learnt.Learnt:
+    """One of `LEARNT`, a plug-in class, or else that method's row in a fusion of systems.
+
+    `others` are the experiment's methods, of which `fused` stacks those that are learnt per system.
+    """
+    if name in COMBINING:
+        found = map(find_learnt, others)
+        return learnt.Fused([each for each in found if isinstance(each, learnt.PerSystem)])
+    if is_trained(name):
+        return learnt.TrainedPlugin(name)
     return LEARNT.get(name) or learnt.AcrossSystems(name)
 
 

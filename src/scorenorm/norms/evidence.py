@@ -1,8 +1,9 @@
 """What a learnt method reads of some trials, whether the workflow stored it or a call gave it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,6 +25,9 @@ class Evidence:
     raw_of: Callable[[str], RawScores]  # by system, for all decisions; a run's own is ""
     scores_of: Callable[[FusionInput], Vector]  # likewise
     measured: Measured
+    counts: tuple[int, int]  # of all models, and of all tests
+    code_of: Callable[[str], AbstractContextManager[Any]]  # a plug-in's class, by its name
+    axes: Mapping[str, Matrix] = field(default_factory=dict)  # by system; only fitting needs them
     has_quality: bool = True  # or else the tests' duration is the only measure
     trials: Rows = field(default_factory=lambda: slice(None))
     _values: dict[str, Vector] = field(default_factory=dict, init=False)
@@ -34,6 +38,8 @@ class Evidence:
         raws: Mapping[str, RawScores],
         normalisers: Mapping[str, Sequence[Normaliser]],
         measured: Mapping[FusionInput, Sequence[Vector]],
+        counts: tuple[int, int],
+        plugins: Mapping[str, type],
     ) -> Self:
         """From each system's scores of the same decisions."""
         scores = {
@@ -42,7 +48,8 @@ class Evidence:
             for each in normalisers[system]
         }
         decisions = next(iter(raws.values())).decisions
-        return cls(decisions, raws.__getitem__, scores.__getitem__, dict(measured))
+        sources = raws.__getitem__, scores.__getitem__, dict(measured)
+        return cls(decisions, *sources, counts, lambda name: nullcontext(plugins[name]))
 
     def of(self, trials: Indices) -> Self:
         return replace(self, trials=trials)
@@ -55,12 +62,17 @@ class Evidence:
     def _value(self, wanted: FusionInput) -> Vector:
         if wanted.method:
             return self.scores_of(wanted)[self.trials]
-        if (key := wanted._replace(side="")) not in self.measured:  # a call's cohort means
-            [models], [tests] = cohort_means(self.raw_of(wanted.system), [wanted.size or 0])
+        return wanted.of_sides(*self.sides(wanted))
+
+    def sides(self, measure: FusionInput) -> tuple[Vector, Vector]:
+        """Its value for each trial's model, and for each one's test."""
+        if (key := measure._replace(side="")) not in self.measured:  # a call's cohort means
+            assert key.size, f"{key} was not measured"
+            [models], [tests] = cohort_means(self.raw_of(key.system), [key.size])
             self.measured[key] = models, tests
         models, tests = self.measured[key]
         model, test = self.decisions.model[self.trials], self.decisions.test[self.trials]
-        return wanted.of_sides(models[model], tests[test])
+        return models[model], tests[test]
 
 
 def cohort_means(raw: RawScores, sizes: Sequence[int]) -> list[Matrix]:

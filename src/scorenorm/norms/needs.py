@@ -12,4 +12,5 @@ class Need(StrEnum):
     COHORT_COHORT = "the cohort's scores against itself"
     CONDITIONS = "operating conditions"
     VECTORS = "speaker vectors"
+    OUTSIDE_VECTORS = "other speakers' vectors"
     STATES = "scores by HMM state"

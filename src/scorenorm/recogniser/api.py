@@ -32,16 +32,19 @@ class Recogniser:
         self._bundle, self._editing = bundle, threading.Lock()
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Open a file that `scorenorm bundle` or `save` wrote."""
-        return cls(load_bundle(Path(path)))
+    def load(cls, path: str | os.PathLike[str], plugins: Sequence[type] = ()) -> Self:
+        """Open a file that `scorenorm bundle` or `save` wrote.
+
+        `plugins` are the classes of the trained plug-ins that it scores with. It imports none.
+        """
+        return cls(load_bundle(Path(path), plugins))
 
     @classmethod
     @contextmanager
-    def editing(cls, path: str | os.PathLike[str]) -> Iterator[Self]:
+    def editing(cls, path: str | os.PathLike[str], plugins: Sequence[type] = ()) -> Iterator[Self]:
         """Load, edit in a `with` block, and save. Other processes that do so wait their turn."""
         with locked(Path(path)):
-            yield (recogniser := cls.load(path))
+            yield (recogniser := cls.load(path, plugins))
             recogniser.save(path)
 
     def save(self, path: str | os.PathLike[str]) -> None:

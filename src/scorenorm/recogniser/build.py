@@ -10,20 +10,24 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Vector
 from scorenorm.backends.embedded import load_raw
-from scorenorm.calibration.inputs import COHORT_MEAN, VECTOR_LENGTH, FusionInput
+from scorenorm.calibration.fusion import Fusion
+from scorenorm.calibration.inputs import COHORT_MEAN, FusionInput
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.evaluation.columns import quality_column
 from scorenorm.evaluation.final_fit import fit_row
-from scorenorm.evaluation.scored_run import Candidate, ScoredRun
+from scorenorm.evaluation.fusion_inputs import stored_coordinates
+from scorenorm.evaluation.scored_run import Candidate, ScoredRun, fusion_name
 from scorenorm.evaluation.stored_results import StoredRun, find_run, finished_receipt
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.families.plugin import is_plugin
+from scorenorm.norms.stack import load_fusion, plugins_in
 from scorenorm.protocols.heard import Heard, as_heard
 from scorenorm.protocols.trials import Trials
 from scorenorm.recogniser.bundle import Bundle, Test
 from scorenorm.recogniser.measures import Measures
+from scorenorm.recogniser.plugins import supplied
 from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, needs_of
 from scorenorm.scores import NONTARGET, TARGET, Pairs
@@ -49,6 +53,7 @@ def build_bundle(
     method: str | None = None,
     size: int | None = None,
     repeat: int = 0,
+    plugins: Sequence[type] = (),
 ) -> Bundle:
     """What is not named is taken from the recommendation."""
     stored, row = _chosen_row(results, experiment, system, variant, method, size, repeat)
@@ -58,7 +63,9 @@ def build_bundle(
     rate, task = (provenance["experiment_settings"][key] for key in ("false_alarm_rate", "task"))
     run, tuning = stored.scored(), stored.tuning()
     calibrator, threshold, fusion = fit_row(run, tuning, *row, rate)
-    inputs = [*map(FusionInput.named, fusion.inputs.tolist())] if fusion else [FusionInput(*row)]
+    if fusion:  # with its parts
+        fusion = load_fusion(stored.artifact(entry["methods"][row.method]), fusion_name(row.size))
+    inputs = fusion.given if fusion else [FusionInput(*row)]
     members = {
         name: find_run(results, experiment, name, entry["variant"], repeat)
         for name in provenance["system_settings"].get("of", [])
@@ -83,9 +90,9 @@ def build_bundle(
         speakers=tuple(run.trials.models.ids),
         provenance=provenance,
         systems={
-            name: _system(each, [i for i in inputs if i.system == name and i.method], task, tests)
-            for name, each in members.items()
+            name: _system(each, name, inputs, fusion, task, tests) for name, each in members.items()
         },
+        plugins=supplied(fusion, plugins),
         fusion=fusion,
         measures=_measures(inputs, members, as_heard(run.trials, *raws), tests),
         calibrator=calibrator,
@@ -127,11 +134,19 @@ def _scorer_class(stored: StoredRun) -> type[Scorer]:
     return resolve_name(SCORERS[kind])
 
 
-def _system(stored: StoredRun, rows: list[FusionInput], task: str, tests: Indices) -> BundledSystem:
+def _system(
+    stored: StoredRun,
+    name: str,
+    inputs: list[FusionInput],
+    fusion: Fusion | None,
+    task: str,
+    tests: Indices,
+) -> BundledSystem:
+    rows = [each for each in inputs if each.system == name and each.method]
     if plugins := [each.method for each in rows if is_plugin(each.method)]:
         raise ScorenormError(
-            f"`{plugins[0]}` is a plug-in, and a bundle holds no code. Name a built-in method "
-            "with --method; for `fused`, run the experiment without the plug-in."
+            f"`{plugins[0]}` is a plug-in function, and only a plug-in class goes into a bundle. "
+            "Write it as a class with `fit` and `apply`, or name a built-in method with --method."
         )
     entry, kind = stored.entry, _scorer_class(stored)
     try:
@@ -141,7 +156,7 @@ def _system(stored: StoredRun, rows: list[FusionInput], task: str, tests: Indice
     raw = load_raw(parts["raw"])
     normalisers = [METHODS[task][each.method].fit(raw, each.size) for each in rows]
     settings = _settings(stored) | {"seed": entry["provenance"]["seed"]}
-    scorer = kind.of_run(parts, settings, needs_of(normalisers), tests)
+    scorer = kind.of_run(parts, settings, needs_of(normalisers, fusion, name), tests)
     source = "audio" if kind.hears_audio else digest_of(settings["vectors"])
     spread = 1.0 if raw.watchlist is None else OPEN_SET.spread(raw.watchlist)
     return BundledSystem(settings["type"], source, scorer, normalisers, spread)
@@ -151,18 +166,22 @@ def _measures(
     inputs: list[FusionInput], members: dict[str, StoredRun], trials: Trials, tests: Indices
 ) -> Measures:
     def sides_of(each: FusionInput) -> Sequence[Vector]:
-        if each.measure != VECTOR_LENGTH:
+        if not each.of_vectors:
             return quality_column(trials, each.measure)
         raw = members[each.system].artifact(members[each.system].entry["raw"])
+        if each.axis is not None:
+            return stored_coordinates(raw, each.system)[each]
         return [raw.array(f"embedded/{side}_lengths") for side in ("model", "test")]
 
-    used = {i._replace(side=""): i.side for i in inputs if i.measure not in ("", COHORT_MEAN)}
+    measures = [each for each in inputs if each.measure not in ("", COHORT_MEAN)]
+    used = list(dict.fromkeys(each._replace(side="") for each in measures))
+    of_both = {each._replace(side="") for each in measures if each.side != "test"}
     of_models, of_tests = (
         np.full((len(s), len(used)), np.nan) for s in (trials.models, trials.tests)
     )
-    for column, (each, side) in enumerate(used.items()):
+    for column, each in enumerate(used):
         models, of_tests[:, column] = sides_of(each)
-        of_models[:, column] = np.nan if side == "test" else models
+        of_models[:, column] = models if each in of_both else np.nan
     return Measures.fit([each.name for each in used], of_models, of_tests, tests)
 
 
@@ -236,12 +255,24 @@ def _require_same_scores(
         Test({name: own[place] for name, own in calls.items()}, measures)
         for place, measures in enumerate(bundle.measures.of_sample[sample])
     ]
-    _, scores = bundle.score(tests, Pairs(models, np.arange(len(models))))
+    advice = "Run the same config again, then bundle it."
+    if plugins_in(bundle.fusion):
+        advice = (
+            "A service gives a plug-in one call at a time, and in its tables only `duration`, the "
+            "call's `condition` and the experiment's `quality` columns. Make `apply` rely on no "
+            "more, and run the config again."
+        )
+    try:
+        scores = [
+            bundle.score([test], Pairs(models[place, None], np.zeros(1, int)))[1][0]
+            for place, test in enumerate(tests)
+        ]
+    except ScorenormError as error:
+        raise ScorenormError(f"{error} {advice}") from error
     # Not all need agree, since rounding may swap two members that tie for the last place.
     if np.isclose(scores, expected, 1e-2, 1e-2 * spread).mean() < 0.9:
         raise ScorenormError(
-            f"this scorenorm does not reproduce the stored scores of `{bundle.method}`. Run the "
-            "same config again, then bundle it."
+            f"this scorenorm does not reproduce the stored scores of `{bundle.method}`. {advice}"
         )
 
 

@@ -1,7 +1,7 @@
 """One row of a benchmark, ready to score new calls. A bundle never changes: edits make copies."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple, Self
@@ -17,6 +17,7 @@ from scorenorm.formats.names import canonical
 from scorenorm.norms.evidence import Evidence
 from scorenorm.norms.needs import Need
 from scorenorm.norms.ranking import spans
+from scorenorm.norms.stack import axes_in
 from scorenorm.recogniser.measures import Measures
 from scorenorm.recogniser.names import new_names
 from scorenorm.recogniser.sample import SampleLabels
@@ -57,6 +58,7 @@ class Bundle:
     threshold: Threshold
     labels: SampleLabels
     edited: bool = False  # its watchlist is no longer the benchmark's
+    plugins: Mapping[str, type] = field(default_factory=dict)  # by name; they are never saved
 
     @property
     def hears_audio(self) -> bool:
@@ -67,7 +69,7 @@ class Bundle:
         if condition := details.get("condition"):
             label = str(condition).strip().lower()
             calls = {name: call._replace(condition=label) for name, call in calls.items()}
-        return Test(calls, self.measures.of([calls], details, model=False))
+        return Test(calls, self.measures.of([calls], details, self._axes, model=False))
 
     def matches(self, tests: Sequence[Test], pairs: Pairs | None = None) -> list[Match]:
         """One for each pair, or else for each test's winner."""
@@ -118,7 +120,7 @@ class Bundle:
                 raise ScorenormError(f"there is no sample of {name!r}. Give at least one.")
         read = [[read_by_each(self.systems, each) for each in own] for own in enrolments.values()]
         added = [
-            self.measures.of(calls, details.get(name, {}), model=True)
+            self.measures.of(calls, details.get(name, {}), self._axes, model=True)
             for name, calls in zip(enrolments, read, strict=True)
         ]
         systems = {
@@ -179,7 +181,9 @@ class Bundle:
         normalisers = {name: system.normalisers for name, system in self.systems.items()}
         sides = zip(self.measures.of_models.T, of_tests.T, strict=True)
         measured = dict(zip(self.measures.inputs, sides, strict=True))
-        return self.fusion.apply(Evidence.of_call(raws, normalisers, measured))
+        counts = len(self.speakers), len(of_tests)
+        evidence = Evidence.of_call(raws, normalisers, measured, counts, self.plugins)
+        return self.fusion.apply(evidence)
 
     def refitted(self, *, first_new: int) -> Self:
         """With the threshold and the calibration of its present watchlist.
@@ -212,6 +216,10 @@ class Bundle:
             if Need.WATCHLIST in each.needs
         ]
         return max(rivals, default=0) + 1 if TASKS[self.task].has_watchlist else 0
+
+    @cached_property
+    def _axes(self) -> dict[str, Matrix]:
+        return axes_in(self.fusion)
 
     @cached_property
     def _models(self) -> dict[str, int]:

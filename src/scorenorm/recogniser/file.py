@@ -4,18 +4,20 @@ import fcntl
 import json
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
 from scorenorm.calibration.calibrator import Calibrator
-from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.norms.catalogue import load_normaliser
+from scorenorm.norms.stack import load_fusion
 from scorenorm.recogniser.bundle import Bundle
 from scorenorm.recogniser.measures import Measures
+from scorenorm.recogniser.plugins import supplied
 from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, needs_of
 from scorenorm.store.artifact import Artifact, ArtifactWriter, DamagedArtifactError
@@ -56,8 +58,17 @@ def save_bundle(bundle: Bundle, path: Path) -> None:
         out.json("bundle", described | {"systems": systems})
 
 
-def load_bundle(path: Path) -> Bundle:
+def load_bundle(path: Path, plugins: Sequence[type] = ()) -> Bundle:
     """Reads all of the file, so that a later change to it cannot reach the bundle."""
+    bundle = _opened(path)
+    return replace(bundle, plugins=supplied(bundle.fusion, plugins))
+
+
+def is_edited(path: Path) -> bool:
+    return _opened(path).edited
+
+
+def _opened(path: Path) -> Bundle:
     try:
         with path.open("rb") as file:
             try:
@@ -85,6 +96,7 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
         )
     stored = Artifact(path)
     described = stored.json("bundle")
+    fusion = load_fusion(stored, "fusion") if "fusion/inputs" in stored else None
     systems = {}
     for place, (name, kind, source, count, *spread) in enumerate(described["systems"]):
         own = NestedArtifact(stored, f"systems/{place}")
@@ -92,14 +104,14 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
             load_normaliser(own, f"normalisers/{number}", described["task"])
             for number in range(count)
         ]
-        scorer = resolve_name(SCORERS[kind]).load(own, needs_of(normalisers))
+        scorer = resolve_name(SCORERS[kind]).load(own, needs_of(normalisers, fusion, name))
         systems[name] = BundledSystem(kind, source, scorer, normalisers, *spread)
     described["speakers"] = tuple(described["speakers"])
     return Bundle(
         **{name: described[name] for name in _DESCRIBED},
         systems=systems,
         measures=Measures.load(stored, "measures"),
-        fusion=Fusion.load(stored, "fusion") if "fusion/inputs" in stored else None,
+        fusion=fusion,
         calibrator=Calibrator.load(stored, "calibrator"),
         threshold=Threshold.load(stored, "threshold"),
         labels=SampleLabels.load(stored, "labels"),

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from scorenorm.calibration.inputs import DURATION, VECTOR_LENGTH
+from scorenorm.calibration.inputs import DURATION
 from scorenorm.corpora.files import named_audio
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.details import read_details
@@ -100,8 +100,7 @@ def _joined(streams: Mapping[str, Named]) -> Iterator[tuple[str, dict[str, Any]]
 
 
 def details_for(bundle: Bundle, path: Path | None) -> dict[str, dict[str, Any]]:
-    measures = {each.measure.lower() for each in bundle.measures.inputs} - {VECTOR_LENGTH}
-    return read_details(path, sorted(measures)) if path else {}
+    return read_details(path, bundle.measures.details) if path else {}
 
 
 def chosen_by_id(

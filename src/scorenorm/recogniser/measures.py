@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
+from scorenorm.backends.condition_axes import project
 from scorenorm.calibration.inputs import DURATION, VECTOR_LENGTH, FusionInput, log_duration
 from scorenorm.calibration.ranges import FittedRange
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.store.artifact import Artifact
 from scorenorm.store.fitted import Fitted
+from scorenorm.systems.embeddings.groups import mean_vector
 from scorenorm.systems.scorer import Call
 
 
@@ -59,19 +61,29 @@ class Measures(Fitted):
     def inputs(self) -> list[FusionInput]:
         return list(map(FusionInput.named, self.names.tolist()))
 
+    @cached_property
+    def details(self) -> list[str]:
+        """The measures that a caller gives."""
+        return sorted({each.measure.lower() for each in self.inputs if not each.of_vectors})
+
     def of(
-        self, calls: Sequence[Mapping[str, Call]], details: Mapping[str, Any], *, model: bool
+        self,
+        calls: Sequence[Mapping[str, Call]],
+        details: Mapping[str, Any],
+        axes: Mapping[str, Matrix],
+        *,
+        model: bool,
     ) -> Vector:
         """Of one test, or of a model's enrolment. Each call is as every system has read it."""
-        known = {"condition", DURATION, *(each.measure.lower() for each in self.inputs)}
+        known = {"condition", DURATION, *self.details}
         if unknown := details.keys() - known:
-            taken = ", ".join(sorted(known - {VECTOR_LENGTH}))
+            taken = ", ".join(sorted(known))
             raise ScorenormError(f"this bundle does not use `{min(unknown)}`. It takes: {taken}.")
         values = self.typical[0 if model else 1].copy()
         for column, each in enumerate(self.inputs):
             if np.isnan(values[column]):
                 continue
-            if (value := _measured(each, calls, details)) is not None:
+            if (value := _measured(each, calls, details, axes)) is not None:
                 values[column] = self._in_range(column, value, calls, model=model)
                 continue
             median = np.exp(values[column]) if each.measure == DURATION else values[column]
@@ -89,6 +101,8 @@ class Measures(Fitted):
         assert self.ranges is not None
         measure, (models, tests) = self.inputs[column].measure, self.ranges[:, column]
         own = FittedRange(measure, *(models if model else tests))
+        if self.inputs[column].axis is not None:  # which has no unit to be mistaken
+            return own.limited(value)
         # An enrolment may be of a single call, and tests that are all alike show no spread.
         either = FittedRange(measure, *_ends(np.array([models, tests]).reshape(-1, 1))[0])
         known = either if model or (own.low == own.high and measure != DURATION) else own
@@ -116,11 +130,16 @@ def _seconds_heard(calls: Sequence[Mapping[str, Call]]) -> float:
 
 
 def _measured(
-    measure: FusionInput, calls: Sequence[Mapping[str, Call]], details: Mapping[str, Any]
+    measure: FusionInput,
+    calls: Sequence[Mapping[str, Call]],
+    details: Mapping[str, Any],
+    axes: Mapping[str, Matrix],
 ) -> float | None:
-    if measure.measure == VECTOR_LENGTH:
-        vectors = [call[measure.system].vector for call in calls]
-        return float(np.linalg.norm(np.array(vectors), axis=1).mean())
+    if measure.of_vectors:
+        vectors = np.array([call[measure.system].vector for call in calls])
+        if measure.axis is None:
+            return float(np.linalg.norm(vectors, axis=1).mean())
+        return float(project(axes[measure.system], mean_vector(vectors)[None])[0, measure.axis])
     name = measure.measure.lower()
     value = details.get(name)
     if value is None and name == DURATION:

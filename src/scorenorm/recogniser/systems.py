@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from scorenorm.calibration.fusion import Fusion
 from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.norms.method import Normaliser
 from scorenorm.norms.needs import Need
+from scorenorm.norms.stack import plugin_needs
 from scorenorm.systems.scorer import Call, Sample, Scorer
 
 # Where the members of a fusion take different vectors, a call has a sample for each, by its name.
@@ -20,8 +22,10 @@ class BundledSystem(NamedTuple):
     spread: float = 1.0  # the unit of its raw scores, where a fusion chooses a winner
 
 
-def needs_of(normalisers: Sequence[Normaliser]) -> frozenset[Need]:
-    return frozenset().union(*(each.needs for each in normalisers))
+def needs_of(
+    normalisers: Sequence[Normaliser], fusion: Fusion | None, system: str
+) -> frozenset[Need]:
+    return plugin_needs(fusion, system).union(*(each.needs for each in normalisers))
 
 
 def read_by_each(systems: Mapping[str, BundledSystem], sample: Samples) -> dict[str, Call]:

@@ -55,7 +55,8 @@ def imported(name: str, kind: str = "method") -> Iterator[Callable[..., Any]]:
         with blaming(name, kind):
             loaded = importlib.import_module(module)
         if not callable(function := getattr(loaded, attribute, None)):
-            known = [key for key, value in vars(loaded).items() if inspect.isfunction(value)]
+            kinds = inspect.isfunction, inspect.isclass
+            known = [key for key, value in vars(loaded).items() if any(k(value) for k in kinds)]
             raise ScorenormError(
                 f"{kind} `{name}`: {sources[module]} has no function `{attribute}`. "
                 + likely_meant(attribute, known)

@@ -1,4 +1,4 @@
-"""A user's own method, named "module:function"."""
+"""A user's own method, named "module:function", or "module:Class" if it is trained."""
 
 from __future__ import annotations
 
@@ -20,6 +20,25 @@ def is_plugin(name: str) -> bool:
     return ":" in name
 
 
+def is_trained(name: str) -> bool:
+    """Whether it is a plug-in class. Imports it, and says if it lacks what such a class needs."""
+    if not is_plugin(name):
+        return False
+    with imported(name) as kind:
+        if not inspect.isclass(kind):
+            return False
+        try:
+            inspect.signature(kind).bind()
+            for method in "fit", "apply":
+                inspect.signature(getattr(kind, method)).bind("self", "raw")
+        except (AttributeError, TypeError, ValueError):
+            raise ScorenormError(
+                f"method `{name}` is a class, so it needs `fit(self, raw)` and `apply(self, raw)`, "
+                "and its `__init__` may require no argument."
+            ) from None
+    return True
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Plugin(Normaliser):
     name: str
@@ -30,6 +49,11 @@ class Plugin(Normaliser):
     @classmethod
     def named(cls, name: str) -> Self:
         """Import it, or say why it cannot run."""
+        if is_trained(name):
+            raise ScorenormError(
+                f"method `{name}` learns from labelled trials of held-out speakers. List it among "
+                "an experiment's `methods`, and score new calls with its bundle."
+            )
         with imported(name) as function:
             min_size, pool = getattr(function, "min_size", 1), getattr(function, "pool", "cohort")
             try:
@@ -51,20 +75,11 @@ class Plugin(Normaliser):
         return cls(name=name, sized=True, min_size=min_size, pool=pool)  # type: ignore[arg-type]
 
     def sweep(self, raw: RawScores, fits: Sequence[Self]) -> Iterator[Vector]:
-        import numpy as np
-
-        from scorenorm.norms.plugin_input import blinded
+        from scorenorm.norms.plugin_input import blinded, checked_scores
 
         given, places = blinded(raw)
         with imported(self.name) as function:
             for fit in fits:
                 with blaming(self.name):
                     returned = function(given, size=fit.size) if self.sized else function(given)
-                    scores = np.asarray(returned)
-                if scores.shape != places.shape or scores.dtype.kind not in "fiu":
-                    found = f"{scores.dtype} of shape {scores.shape}"
-                    raise ScorenormError(
-                        f"method `{self.name}` returned {'None' if returned is None else found}. "
-                        f"It must return one number per decision, of shape {places.shape}."
-                    )
-                yield scores[places]
+                yield checked_scores(self.name, returned, places)

@@ -9,7 +9,7 @@ from typing import Any
 
 from scorenorm.errors import a_few, likely_meant
 from scorenorm.norms.catalogue import COMBINING, LEARNT, METHODS, find_method, without_labels
-from scorenorm.norms.families.plugin import is_plugin
+from scorenorm.norms.families.plugin import is_plugin, is_trained
 from scorenorm.norms.method import Method
 from scorenorm.norms.needs import Need
 from scorenorm.pipeline.config.check_conditions import check_conditions
@@ -73,7 +73,7 @@ def check_experiment(
     with under(*keys, "methods"):
         methods = _methods(settings, in_context)
     weighing = [name for name, method in LEARNT.items() if method.weighs_quality]
-    if settings.quality and not set(weighing) & set(methods):
+    if settings.quality and not any(name in weighing or is_trained(name) for name in methods):
         unused = f"only `{'` and `'.join(weighing)}` use {a_few(settings.quality)}."
         raise ConfigError((*keys, "quality"), f"{unused} Add one to `methods`, or remove the key.")
     drawn_cohort = all(hasattr(each, "features") or each.members for _, each, _ in in_context)
@@ -196,7 +196,8 @@ def _methods(settings: Experiment, in_context: list[tuple[str, System, Context]]
         return [method.name for method in usual if why_not(method) is None]
     plugins = sorted(set(filter(is_plugin, settings.methods)))
     for plugin in plugins:
-        find_method(settings.task, plugin)
+        if not is_trained(plugin):
+            find_method(settings.task, plugin)
     learnt = {name: each for name, each in LEARNT.items() if set(each.bases) <= catalogue.keys()}
     known: dict[str, Method] = {**catalogue, **learnt}
     spellings = {_without_punctuation(name): name for name in known}

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from scorenorm.norms.catalogue import LEARNT, find_learnt, without_labels
+from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.pipeline.config.experiment import Experiment
+from scorenorm.pipeline.plan.normalise import plugin_key
 from scorenorm.pipeline.plan.run import Run
 from scorenorm.store.jobs import Job, Plan
 
@@ -24,7 +26,7 @@ class FittedPlanner:
             methods = ["none", *methods]
         jobs = {
             method: self._fit(method, run, tuning)
-            if run.members or method in LEARNT
+            if run.members or method not in run.normalised
             else run.normalised[method]
             for method in methods
         }
@@ -50,9 +52,11 @@ class FittedPlanner:
             inputs={"fitted": fitted, "systems": self._inputs(method, run, stressed=True)},
             params={"method": method, "seed": self.seed}
             | {"folds": None if tuning else self.settings.folds},
+            **plugin_key(self.plan, filter(is_plugin, self._stacked(method))),
         )
 
     def _fit(self, method: str, run: Run, tuning: Run | None) -> Job:
+        stacked = self._stacked(method)
         return self.plan.add(
             "fuse",
             "pipeline.stages.fuse:fuse",
@@ -61,8 +65,13 @@ class FittedPlanner:
                 "systems": self._inputs(method, run),
                 "tuning": self._inputs(method, tuning) if tuning else None,
             },
-            params={"method": method, "folds": self.settings.folds, "seed": self.seed},
+            params={"method": method, "folds": self.settings.folds, "seed": self.seed}
+            | {"stacked": stacked},
+            **plugin_key(self.plan, filter(is_plugin, stacked)),
         )
+
+    def _stacked(self, method: str) -> list[str]:
+        return [each.name for each in find_learnt(method, self.settings.methods).stacked]
 
     def _inputs(self, method: str, run: Run, *, stressed: bool = False) -> Mapping[str, Any]:
         learnt = find_learnt(method)

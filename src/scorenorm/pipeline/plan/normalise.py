@@ -1,14 +1,23 @@
 """The jobs that normalise a run's scores. Each loops over the cohort sizes."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from scorenorm.norms.catalogue import find_method
 from scorenorm.norms.families.plugin import is_plugin
-from scorenorm.store.jobs import Job
+from scorenorm.store.jobs import Job, Plan
 from scorenorm.store.user_code import plugin_files
 from scorenorm.systems.spec import RunPlanner
 
 STAGE = "pipeline.stages.normalise:normalise"
+
+
+def plugin_key(plan: Plan, names: Iterable[str]) -> dict[str, Any]:
+    """The keywords of `Plan.add` that make a job's key cover these plug-ins' code."""
+    if not (files := sorted({path for name in names for path in plugin_files(name)})):
+        return {}
+    # It may call any public function, and the package's __init__ imports them all.
+    return {"views": {"library": plan.code.digest("scorenorm.__init__")}, "files": files}
 
 
 def plan_normalise(
@@ -27,12 +36,8 @@ def plan_normalise(
             names = [each for each in methods if found[each].shared_pass == shared]
         options: dict[str, Any] = {"inputs": {"raw": raw}}
         if is_plugin(name):
-            options = {
-                "inputs": {"raw": raw, "protocol": run.protocol},
-                # It may call any public function, and the package's __init__ imports them all.
-                "views": {"library": run.plan.code.digest("scorenorm.__init__")},
-                "files": plugin_files(name),
-            }
+            options = {"inputs": {"raw": raw, "protocol": run.protocol}}
+            options |= plugin_key(run.plan, [name])
         params = {
             "task": run.task,
             "methods": names,

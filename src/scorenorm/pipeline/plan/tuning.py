@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.text import joined_paths
 from scorenorm.norms.catalogue import METHODS
+from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.norms.method import BOTH_SIDES
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
 from scorenorm.store.jobs import Job, Plan
@@ -44,6 +45,7 @@ def counterparts(
         raise ScorenormError(f"{place} lacks the methods {a_few(missing)}. Add them there.")
     # A plug-in may use the cohort.
     uses_cohort = any(m not in catalogue or catalogue[m].needs & BOTH_SIDES for m in run.normalised)
+    uses_cohort = uses_cohort or any(map(is_plugin, experiment.settings.methods))
     ours = _scale(plan, run, experiment, uses_cohort)
     theirs = _scale(plan, other, tuning, uses_cohort)
     for key in ours | theirs:

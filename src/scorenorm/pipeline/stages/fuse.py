@@ -1,16 +1,19 @@
 """The scores and weights of one learnt method on one run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from scorenorm.arrays import Vector
-from scorenorm.calibration.fusion import Fusion
+from scorenorm.calibration.inputs import FusionInput
 from scorenorm.errors import warn
 from scorenorm.evaluation.fusion import FoldFits, RowFitter, applied
 from scorenorm.evaluation.fusion_inputs import stored_evidence
 from scorenorm.evaluation.scored_run import RunArtifacts, ScoredRun, fusion_name
 from scorenorm.evaluation.splits import SpeakerSplits
+from scorenorm.evaluation.tuning import refuse_other_axes
 from scorenorm.norms.catalogue import find_learnt
+from scorenorm.norms.needs import Need
 from scorenorm.norms.normalised import Normalised, save_normalised
+from scorenorm.norms.stack import load_fusion
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 
@@ -22,8 +25,12 @@ def fuse(
     tuning: dict[str, RunArtifacts] | None,
     folds: int,
     seed: int,
+    stacked: Sequence[str] = (),
 ) -> None:
-    """`systems` holds the members of a fusion of systems, or else the run itself under ""."""
+    """`systems` holds the members of a fusion of systems, or else the run itself under "".
+
+    `stacked` names the learnt methods among its inputs, which it fits again within each split.
+    """
     ours, theirs = (
         {n: ScoredRun(**run) for n, run in each.items()} for each in (systems, tuning or {})
     )
@@ -32,8 +39,12 @@ def fuse(
     splits = SpeakerSplits(ours[first], theirs.get(first), folds=folds, seed=seed)
     own, offered = stored_evidence(ours)
     source, taught = stored_evidence(theirs) if theirs else (own, offered)
-    learnt, shared = find_learnt(method), set(taught)
-    by_size = learnt.rows([each for each in offered if each in shared], len(ours))
+    learnt, shared = find_learnt(method, stacked), set(taught)
+    if any(Need.OUTSIDE_VECTORS in each.needs for each in learnt.stacked):
+        refuse_other_axes(own.axes, source.axes)
+    offered = [each for each in offered if each in shared]
+    offered += [FusionInput(name, None, system) for system in ours for name in stacked]
+    by_size = learnt.rows(offered, len(ours))
     fitter = RowFitter(learnt, splits, own, source)
 
     def rows() -> Iterator[tuple[int | None, Vector]]:
@@ -80,7 +91,7 @@ def apply_fitted(
 
     def rows() -> Iterator[tuple[int | None, Vector]]:
         for size in Normalised(fitted, method).sizes:
-            fusion = Fusion.load(fitted, fusion_name(size))
+            fusion = load_fusion(fitted, fusion_name(size))
             fusion.save(out, fusion_name(size))
             out.array(f"{fusion_name(size)}/training_scores", scores := applied(fusion, evidence))
             if splits:

@@ -11,6 +11,8 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.backends.base import Backend
+from scorenorm.backends.condition_axes import project
+from scorenorm.backends.scatter import ROWS_AT_ONCE
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.ids import locate
 from scorenorm.formats.vectors import read_vectors
@@ -88,6 +90,16 @@ class VectorSet:
         """The mean length of each group's vectors."""
         each = np.sqrt(np.vecdot(self.values, self.values), dtype=np.float64)
         return [np.add.reduceat(each[side.rows], side.starts) / side.counts for side in sides]
+
+    def coordinates(self, axes: Matrix, groups: Groups) -> Matrix:
+        """Of each group's mean vector on the condition axes, as (groups, directions)."""
+        starts = groups.starts
+        blocks = np.array_split(groups.rows[starts], 1 + len(starts) // ROWS_AT_ONCE)
+        found = np.concatenate([project(axes, self.values[rows]) for rows in blocks])
+        for group in np.flatnonzero(groups.counts > 1):
+            own = groups.rows[starts[group] : starts[group] + groups.counts[group]]
+            found[group] = project(axes, mean_vector(self.values[own])[None])[0]
+        return found
 
     def require_dimension(self, dimension: int, other: str) -> None:
         if dimension != self.values.shape[1]:

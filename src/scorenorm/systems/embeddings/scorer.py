@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.audio.recording import Audio, Recording
 from scorenorm.backends.base import Backend, load_backend, save_backend
-from scorenorm.backends.embedded import Embedded, VectorCohort, pair_scores
+from scorenorm.backends.embedded import Embedded, VectorCohort, VectorScores, pair_scores
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.needs import Need
 from scorenorm.protocols.trials import Trials
@@ -174,7 +174,10 @@ class VectorScorer(Scorer):
             cohort = self._cohort.for_calls(tests, rows)
         if Need.CONDITIONS in self.needs:
             conditions = Conditions.of_labels(self.member_conditions.tolist(), labels)
-        return RawScores(decisions, watchlist, closeness, None, cohort, conditions)
+        raw = RawScores(decisions, watchlist, closeness, None, cohort, conditions)
+        if Need.VECTORS in self.needs:
+            return VectorScores(**vars(raw), vectors=cohort or self._cohort.for_calls(tests, rows))
+        return raw
 
     def _holding(self, models: Matrix, sample: Matrix) -> Self:
         held = replace(self, models=models, model_rows=np.arange(len(models)))

@@ -76,8 +76,11 @@ class BackendKeys(Section):
 
     @property
     def lacks_training_set(self) -> bool:
-        from_kaldi = self.backend == "plda" and self.kaldi_backend
-        return not (self.backend == "cosine" or self.train or from_kaldi)
+        return self._is_trained_here and not self.train
+
+    @property
+    def _is_trained_here(self) -> bool:
+        return not (self.backend == "cosine" or (self.backend == "plda" and self.kaldi_backend))
 
     def backend_settings(self) -> dict[str, Any]:
         """The fields of a `training.BackendSettings`."""
@@ -129,6 +132,8 @@ class VectorSystem(BackendKeys, System):
             return None if context.task.has_watchlist else "Use `task: open_set`."
         if need in (Need.WORLD, Need.STATES):
             return "Vectors have none: remove the method."
+        if need is Need.OUTSIDE_VECTORS and self._is_trained_here:
+            return None
         if not (self.cohort or context.has_cohort):
             return "Add `cohort`, a file of other speakers' vectors, to the system."
         if need is Need.CONDITIONS and self.cohort and not self._lists_conditions():

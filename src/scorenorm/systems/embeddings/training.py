@@ -9,7 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from scorenorm.arrays import Matrix
 from scorenorm.backends.base import Backend, load_backend, save_backend
+from scorenorm.backends.condition_axes import fit_axes
 from scorenorm.backends.cosine import Cosine
 from scorenorm.backends.kaldi import read_kaldi_backend
 from scorenorm.backends.plda import Plda
@@ -49,18 +51,22 @@ class Trained:
     backend: Backend = field(default_factory=Cosine)
     dimensions: dict[str, int] = field(default_factory=dict)  # by the file that fixes them
     seen: list[Outside] = field(default_factory=list)
+    axes: Matrix | None = None  # the training set's condition axes
 
     def save(self, out: ArtifactWriter) -> None:
         save_backend(out, self.backend)
         out.json("trained", [self.dimensions, len(self.seen)])
         for index, outside in enumerate(self.seen):
             outside.save(out, f"seen/{index}")
+        if self.axes is not None:
+            out.array("axes", self.axes)
 
     @classmethod
     def load(cls, artifact: Artifact) -> Self:
         dimensions, count = artifact.json("trained")
         seen = [Outside.load(artifact, f"seen/{index}") for index in range(count)]
-        return cls(load_backend(artifact), dimensions, seen)
+        axes = artifact.array("axes") if "axes" in artifact else None
+        return cls(load_backend(artifact), dimensions, seen, axes)
 
 
 def train_on_files(out: ArtifactWriter, *, settings: dict[str, Any]) -> None:
@@ -88,6 +94,7 @@ def make_backend(settings: BackendSettings, world: Labelled | None = None) -> Tr
     if settings.backend == "cosine":
         return Trained(Cosine(mean), {} if mean is None else {str(settings.mean): len(mean)})
     backend: Backend
+    axes = None
     if settings.backend == "plda" and settings.kaldi_backend:
         backend = plda = read_kaldi_backend(Path(settings.kaldi_backend))
         source, dimension, seen = settings.kaldi_backend, len(plda.mean), []
@@ -96,6 +103,8 @@ def make_backend(settings: BackendSettings, world: Labelled | None = None) -> Tr
         (vectors, speakers), names = (world, []) if world else _read_labelled(settings)
         source, dimension = vectors.name, vectors.values.shape[1]
         backend = _fitted(settings, vectors, speakers)
+        labels = np.unique(speakers, return_inverse=True)[1]
+        axes = fit_axes(vectors.values, np.arange(len(labels)), labels)
         seen = [Outside.of("A back end's training set", vectors, names)]
     if settings.adapt and isinstance(backend, Plda):
         vectors = VectorSet.read(settings.adapt, need_ids=False)
@@ -115,7 +124,7 @@ def make_backend(settings: BackendSettings, world: Labelled | None = None) -> Tr
     if settings.adapt and isinstance(backend, Plda):
         with _naming(vectors):
             backend = backend.adapted(vectors.values)
-    return Trained(backend, {source: dimension}, seen)
+    return Trained(backend, {source: dimension}, seen, axes)
 
 
 def _read_labelled(settings: BackendSettings) -> tuple[Labelled, list[str]]:

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scorenorm.arrays import Indices
+from scorenorm.backends.condition_axes import fit_axes
 from scorenorm.backends.embedded import Embedded
 from scorenorm.errors import a_few, warn
 from scorenorm.formats.ids import locate
@@ -16,6 +17,7 @@ from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import RawScores
 from scorenorm.systems.embeddings import leaks
 from scorenorm.systems.embeddings.groups import Groups, VectorSet, sample_of, transformed
+from scorenorm.systems.embeddings.member_table import member_table
 from scorenorm.systems.embeddings.outside import Outside, look_foreign, spread_sample
 from scorenorm.systems.embeddings.scorer import VectorScorer
 from scorenorm.systems.embeddings.training import Trained
@@ -57,10 +59,12 @@ def score_vectors(
     settings: CohortSettings,
     set_aside: Side | None = None,
     seed: int = 0,
+    describe: bool = True,
 ) -> Scored:
     """Check a protocol's vectors for leaks, and score its trials.
 
     `set_aside` is the protocol's own cohort, which serves where the settings name no cohort file.
+    `describe` adds what only plug-ins and learnt methods read: the cohort's table, and the axes.
     """
     models, tests, pairs = trials.models, trials.tests, task_of(trials).pairs(trials)
     enrolled, tested = file.groups(models, tests)
@@ -92,6 +96,19 @@ def score_vectors(
             leak = leak or prefix_leak(outside.role, theirs, names, trials)
             _check_outside(outside, file, used, leak, settings)
 
+    # All this comes first, since the transform may overwrite a file's values.
+    table, axes = None, trained.axes if describe else None
+    if cohort and describe:
+        own = None if settings.cohort else set_aside
+        table = member_table(cohort.file, cohort.groups, tables, own)
+        if axes is None:
+            people = np.unique(table.get("speaker", table["id"]), return_inverse=True)[1]
+            axes = fit_axes(cohort.file.values, cohort.groups.rows, people[cohort.groups.owners])
+    known: dict[str, Any] = {"axes": axes, "member_table": table}
+    for name, side, lengths in zip(("model", "test"), sides, file.lengths(*sides), strict=True):
+        known[f"{name}_lengths"] = lengths
+        known[f"{name}_coordinates"] = None if axes is None else file.coordinates(axes, side)
+
     backend, members, speakers, conditions = trained.backend, None, None, []
     if cohort:
         vectors, [rows] = transformed(cohort.file, [cohort.groups], backend)
@@ -100,9 +117,10 @@ def score_vectors(
         if set_aside and not settings.cohort:  # `augment` makes several members of one speaker
             speaker = dict(zip(set_aside.ids, set_aside.speakers, strict=True))
             speakers = np.unique([speaker[n] for n in cohort.groups.ids], return_inverse=True)[1]
-    lengths = file.lengths(*sides)  # the transform may overwrite the file's values
     vectors, (model_rows, test_rows) = transformed(file, sides, backend, enrolled=True)
-    embedded = Embedded(backend, vectors, model_rows, test_rows, members, *lengths, speakers)
+    embedded = Embedded(
+        backend, vectors, model_rows, test_rows, members, member_speakers=speakers, **known
+    )
     scorer = VectorScorer.of_protocol(embedded, file.values.shape[1], conditions, trials)
     return Scored(scorer.score_protocol(trials), embedded)
 

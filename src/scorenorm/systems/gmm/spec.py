@@ -49,7 +49,7 @@ class MixtureSystem(System):
     def lacks(self, need: Need, context: Context) -> str | None:
         if need is Need.STATES:
             return "GMMs have no states: remove the method."
-        if need is Need.VECTORS:
+        if need in (Need.VECTORS, Need.OUTSIDE_VECTORS):
             return "GMMs have none: remove the method."
         if need in (Need.WATCHLIST, Need.CLOSENESS):
             return None if context.task.has_watchlist else "Use `task: open_set`."

@@ -1,0 +1,61 @@
+"""`condcal`: a calibration whose slope and offset depend on the conditions of a trial's two sides.
+
+After the idea of Ferrer, McLaren and Brümmer (2022), "A Speaker Verification Backend with Robust
+Performance across Conditions", Computer Speech & Language 71.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Self
+
+import numpy as np
+
+from scorenorm.arrays import Mask, Matrix, Vector
+from scorenorm.calibration.fusion import Fusion
+from scorenorm.calibration.inputs import BOTH, FusionInput
+from scorenorm.norms.evidence import Evidence
+from scorenorm.store.artifact import Artifact, ArtifactWriter
+
+
+@dataclass(frozen=True, eq=False)
+class ConditionCalibration:
+    """Logistic regression on s, P and s·P. P is the sums and symmetric products of z₁ and z₂."""
+
+    given: Sequence[FusionInput]  # the raw score s, and then the measures that make up z
+    axes: Matrix  # by which a service finds z for a new vector
+    weights: Fusion
+
+    @classmethod
+    def fit(
+        cls, evidence: Evidence, system: str, measures: Sequence[FusionInput], target: Mask
+    ) -> Self:
+        own = [m for m in measures if m.side == BOTH and (m.axis is None or m.system == system)]
+        given = [FusionInput("none", None, system), *own]
+        terms = _terms(evidence, given)
+        table = np.column_stack([*terms.values()])
+        weights = Fusion.fit([*terms], table[target], table[~target], np.arange(len(terms)) > 0)
+        return cls(given, evidence.axes[system], weights)
+
+    def apply(self, evidence: Evidence) -> Vector:
+        return self.weights.apply(_terms(evidence, self.given))
+
+    def save(self, out: ArtifactWriter, name: str) -> None:
+        out.json(f"{name}/given", self.given)
+        out.array(f"{name}/axes", self.axes)
+        self.weights.save(out, name)
+
+    @classmethod
+    def load(cls, artifact: Artifact, name: str) -> Self:
+        given = [FusionInput(*each) for each in artifact.json(f"{name}/given")]
+        return cls(given, artifact.array(f"{name}/axes"), Fusion.load(artifact, name))
+
+
+def _terms(evidence: Evidence, given: Sequence[FusionInput]) -> dict[str, Vector]:
+    score, *measures = given
+    sides = {each.measure: evidence.sides(each) for each in measures}
+    terms = {"score": evidence[score.name]}
+    terms |= {name: model + test for name, (model, test) in sides.items()}
+    for a, b in combinations_with_replacement(sides, 2):
+        terms[f"{a} * {b}"] = sides[a][0] * sides[b][1] + sides[b][0] * sides[a][1]
+    return terms
