@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 if TYPE_CHECKING:
-    from scorenorm.protocols.settings import PromptedProtocol, SpeakerProtocol
     from scorenorm.protocols.trials import Trials
     from scorenorm.scores import Pairs, RawScores
 
@@ -20,6 +19,7 @@ class Metric(NamedTuple):
 class Task(ABC):
     name: ClassVar[str]  # as in a config
     title: ClassVar[str]
+    protocol: ClassVar[str] = "scorenorm.protocols.settings:SpeakerProtocol"  # divides a corpus
     refused_keys: ClassVar[dict[str, str]]  # of an experiment, each with the reason
     has_watchlist: ClassVar[bool] = False  # every test meets every model, and one of them wins
     has_text: ClassVar[bool] = False  # each utterance comes with its words
@@ -28,13 +28,6 @@ class Task(ABC):
     # What its report has beyond any other's, as `report.plots.gallery` and `paper_tables` name it.
     plots: ClassVar[tuple[str, ...]] = ()
     tables: ClassVar[tuple[str, ...]] = ()
-
-    @property
-    def protocol(self) -> type[SpeakerProtocol | PromptedProtocol]:
-        """The settings that divide a corpus. Jobs do without them, and so without pydantic."""
-        from scorenorm.protocols.settings import PromptedProtocol, SpeakerProtocol
-
-        return PromptedProtocol if self.has_text else SpeakerProtocol
 
     @abstractmethod
     def pairs(self, trials: Trials) -> Pairs | None:

@@ -34,6 +34,7 @@ class Prompted(Verification):
     """Verification of a speaker who says a known text."""
 
     name, title = "prompted", "text-prompted verification"
+    protocol = "scorenorm.protocols.settings:PromptedProtocol"
     refused_keys: ClassVar[dict[str, str]] = NO_GALLERY | {
         "trials": "the prompted task draws its own trials. Give a `corpus` instead."
     }

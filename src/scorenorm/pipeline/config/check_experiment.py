@@ -113,7 +113,7 @@ def _check_sources(settings: Experiment, keys: Keys, corpora: Collection[str]) -
 
 def _protocols(settings: Experiment, keys: Keys) -> dict[str, AnyProtocol]:
     task = TASKS[settings.task]
-    kind: type[AnyProtocol] = task.protocol
+    kind: type[AnyProtocol] = resolve_name(task.protocol)
     if settings.fixed_by:
         kind = WorldProtocol
         if drawn := sorted(settings.protocol.keys() & _DRAW_KEYS):
