@@ -26,11 +26,12 @@ from scorenorm.evaluation.panel import Panel
 from scorenorm.evaluation.scored_run import BASELINE, Candidate
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.metrics.weighted import EER, FR_AT_FA1
-from scorenorm.norms.catalogue import COMBINING
+from scorenorm.norms.catalogue import COMBINING, LEARNT
 from scorenorm.tasks.registry import OPEN_SET, PROMPTED
 from scorenorm.tasks.task import Task
 
 _UNNORMALISED = {"none", "none_all_frames", "none_phone", "none_state"}
+_OF_PAPER_A = {"wmn", "cn", "ucn", "tnorm", "znorm", "hnorm"}
 _AT_FA1 = "False rejections at 1 % false acceptance"
 
 
@@ -107,6 +108,35 @@ def _best_depends_on_operating_point(panel: Panel) -> Outcome:
     sentences += [panel.obstacle, too_few_for_rate(panel.facts[0]["n_nontarget"], 0.01)]
     verdict = decided(not at_eer & at_fa1, len(at_eer | at_fa1) == 1)
     return Outcome(verdict, " ".join(filter(None, sentences)))
+
+
+@on_each
+def _steadier_under_mismatch(panel: Panel) -> Outcome:
+    """Each method at its best size, which is picked without a look at the pairs."""
+    methods = [
+        method
+        for method in dict.fromkeys(row.method for row in panel.rows)
+        if all(f"drift/{method}" in each for each in panel.evaluations)
+    ]
+    if "none" not in methods:
+        raise Untestable("`stress` or named conditions, with enough speakers and trials in them")
+    normalising = [m for m in methods if m not in _UNNORMALISED and m not in LEARNT]
+    if not (tested := [m for m in normalising if m in _OF_PAPER_A] or normalising):
+        raise Untestable("a method that normalises")
+
+    def drift(method: str, kind: int = 0) -> Estimate:
+        by_repeat = [each.array(f"drift/{method}")[[kind]] for each in panel.evaluations]
+        step = 100 / sum(each["n_nontarget"] for each in panel.facts)
+        return replace(panel.mean_of(method, by_repeat, 0), step=step)
+
+    contrast = best_against_best(list(map(drift, tested)), [drift("none")])
+    outcome = is_lower(contrast, "Mean drift of the false alarms over the pairs of conditions")
+    misses = (drift(method, 1).value for method in (contrast.first.name, "none"))
+    evidence = "{} Misses drift by {:.2f} against {:.2f} points.".format(outcome.evidence, *misses)
+    if others := [drift(method) for method in tested if method != contrast.first.name]:
+        listed = ", ".join(f"{each.value:.2f} for {each.name}" for each in others)
+        evidence += f" The other methods' false alarms drift by {listed}."
+    return replace(outcome, evidence=evidence)
 
 
 def _mllr_beats_baum_welch(panels: Sequence[Panel]) -> Iterator[Outcome]:
@@ -211,6 +241,9 @@ _PAPER_A = (
            OPEN_SET),
     _Claim("best_depends_on_operating_point", "The best method depends on the operating point.",
            _best_depends_on_operating_point),
+    _Claim("steadier_under_mismatch",
+           "Normalisation keeps a threshold steadier under mismatch than raw scores do.",
+           _steadier_under_mismatch),
 )
 _PAPER_B = (
     _Claim("mllr_beats_baum_welch", "MLLR beats Baum-Welch.", _mllr_beats_baum_welch, PROMPTED),

@@ -16,6 +16,8 @@ from scorenorm.evaluation.systems import Contender, SystemComparison
 from scorenorm.evaluation.tables import Conclusion
 from scorenorm.tasks.registry import TASKS
 
+_OF_EACH_RUN = "eer", "best", "calibration", "groups", "conditions", "watchlist", "weights", "costs"
+
 
 def conclusion_of(
     runs: Sequence[EvaluatedRun], objective: Objective, experiment: dict[str, Any]
@@ -28,7 +30,7 @@ def conclusion_of(
     panels = list(map(Panel, by_system.values()))
     tables: dict[str, Any] = {
         table: [each.run | record for each in singles for record in each.records(table)]
-        for table in ("eer", "best", "calibration", "groups", "watchlist", "weights", "costs")
+        for table in _OF_EACH_RUN
     }
     tables["comparisons"] = [each.run | r for each in singles for r in _compared(each, objective)]
     tables["repeats"] = _repeats(tables["eer"], objective) if len(runs) > len(panels) else []
@@ -65,7 +67,7 @@ def _compared(panel: Panel, objective: Objective) -> Iterator[dict[str, Any]]:
     best, to_best = panel.against_best(objective) if panel.rows else (BASELINE, {})
     to_none = {row: paired(each.first, to_best[BASELINE].first) for row, each in to_best.items()}
     references = {"none": (BASELINE, to_none), "best": (best, to_best)}
-    if panel.tuned:
+    if panel.tuned or (panel.choosable and panel.chosen(objective) != best):
         references["chosen"] = panel.against_chosen(objective)
     for against, (reference, contrasts) in references.items():
         named = {"reference_method": reference.method, "reference_cohort_size": reference.size}

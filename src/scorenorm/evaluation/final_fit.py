@@ -9,6 +9,7 @@ from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError
+from scorenorm.evaluation.safety import SafetyRule
 from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.metrics.summary import FEWEST_FALSE_ALARMS, too_few_for_rate
 from scorenorm.norms.catalogue import LEARNT
@@ -42,17 +43,38 @@ def fit_row(
     targets, nontargets = scores[labels == TARGET], scores[labels == NONTARGET]
     if not len(targets):
         raise ScorenormError("there is no target trial to calibrate on. Check the trials' labels.")
-    threshold = Threshold.fit(nontargets, false_alarm_rate)
-    if run.fusion(row) and row in source.rows:
-        # Weights push down the very non-targets that they were fitted on, so new ones score higher.
-        held_out = _on_scale_of(scores, source.scores(*row))[labels == NONTARGET]
-        threshold = Threshold.fit(held_out, false_alarm_rate)
+    _, threshold = fit_thresholds(run, source, row, false_alarm_rate)
     return Calibrator.fit(targets, nontargets), threshold, run.fusion(row)
 
 
+def fit_thresholds(
+    run: ScoredRun, source: ScoredRun, row: Candidate, rate: float
+) -> tuple[Threshold, Threshold]:
+    """For the rate on the source's trials, and then raised until it holds in all its conditions."""
+    held_out = row in source.rows
+    scores = source.scores_in_pairs(row) if held_out else run.training_scores(row, source)
+    if held_out and run.fusion(row):
+        # Weights push down the very non-targets that they were fitted on, so new ones score higher.
+        scores = _on_scale_of(run.training_scores(row, source), scores)
+    if source.pairs and len(scores) < len(source.pairs.labels):
+        raise ScorenormError(
+            f"the experiment named by `tune_on` has not tried {row} under its `stress`. Give both "
+            "experiments the same `methods`."
+        )
+    if source.pairs:
+        standing = SafetyRule(source.pairs, rate).standing(scores)
+        return Threshold(standing.unraised), Threshold(standing.threshold)
+    threshold = Threshold.fit(scores[source.decisions.label == NONTARGET], rate)
+    return threshold, threshold
+
+
 def _on_scale_of(reference: Vector, scores: Vector) -> Vector:
-    """With the same mean and deviation, both clipped so that one wild score decides neither."""
-    own, other = (each.clip(*np.quantile(each, [0.02, 0.98])) for each in (scores, reference))
+    """With the same mean and deviation on the trials of `reference`, which come first.
+
+    Both are clipped, so that one wild score decides neither.
+    """
+    both = scores[: len(reference)], reference
+    own, other = (each.clip(*np.quantile(each, [0.02, 0.98])) for each in both)
     return (scores - own.mean()) * (other.std() / own.std() if own.std() else 1) + other.mean()
 
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
-
 from scorenorm.arrays import Matrix, Vector
+from scorenorm.evaluation.conditions import HeldOutConditions
 from scorenorm.evaluation.costs import MOST_CALIBRATED_ROWS, MOST_CALIBRATED_SCORES, Costs
 from scorenorm.evaluation.final_fit import published_fit
 from scorenorm.evaluation.held_out import HeldOut
-from scorenorm.evaluation.objective import Objective
+from scorenorm.evaluation.objective import ByRow, Objective
 from scorenorm.evaluation.scored_run import Candidate
 from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.metrics.detection import actual_dcf, cllr
@@ -23,6 +22,7 @@ from scorenorm.progress import progress
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 Record = dict[str, Any]
+_BY_ROW = "estimates", "seen_by_fits", "standings"
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,12 @@ class Measured:
     tables: dict[str, list[Record]]  # its partial records of eer, best, calibration and costs
     estimates: dict[Candidate, Matrix]  # as `Evaluator.estimate` gives them
     seen_by_fits: dict[Candidate, Matrix]  # (metrics, fits), on the trials that each may see
+    standings: dict[Candidate, Matrix]  # as `HeldOutConditions` gives them; empty without conditions
     row: Candidate | None  # the best, or with `tune_on` that experiment's; None without scores
 
     def save(self, out: ArtifactWriter, folder: str) -> None:
         out.json(f"{folder}/rest", [self.tables, self.row])
-        for name in "estimates", "seen_by_fits":
+        for name in _BY_ROW:
             out.json(f"{folder}/{name}/rows", list(getattr(self, name)))
             out.array(f"{folder}/{name}/values", list(getattr(self, name).values()))
 
@@ -47,7 +48,8 @@ class Measured:
             return dict(zip(rows, artifact.array(f"{folder}/{name}/values"), strict=True))
 
         tables, row = artifact.json(f"{folder}/rest")
-        return cls(tables, by_row("estimates"), by_row("seen_by_fits"), row and Candidate(*row))
+        estimates, seen_by_fits, standings = map(by_row, _BY_ROW)
+        return cls(tables, estimates, seen_by_fits, standings, row and Candidate(*row))
 
 
 @dataclass(frozen=True)
@@ -77,22 +79,34 @@ class MethodEvaluation:
                 seen[row] = with_misidentified(self._fits.metrics(scored), self._identified)
         best = self.objective.pick({row: estimate[:, 0] for row, estimate in estimates.items()})
         chosen = self.choose(seen) if seen else None
+        offered = (self.tuned if self.splits.tuning else listed) if self.splits.source.pairs else ()
+        standings = {row: self.conditions.standing(row) for row in listed if row in offered}
+        safest = self.choose(seen, standings) if seen and standings else chosen
         featured = chosen.usual if chosen and self.splits.tuning else best
         tables = {
             "eer": summaries,
             "best": [self._best(best, estimates, chosen)],
-            "calibration": [self._calibration(method, chosen)],
+            "calibration": [self._calibration(method, safest)],
             "costs": list(self._costs(min_dcfs, seen, featured)),
         }
-        return Measured(tables, estimates, seen, featured)
+        return Measured(tables, estimates, seen, standings, featured)
 
-    def choose(self, seen_by_fits: Mapping[Candidate, Matrix]) -> HeldOut:
-        """Each fit picks the best of the rows on the trials that it may see."""
-        rows, metrics = list(seen_by_fits), np.array(list(seen_by_fits.values()))
-        return HeldOut(self.splits, [rows[index] for index in self.objective.best(metrics)])
+    def choose(self, seen_by_fits: ByRow, standings: ByRow | None = None) -> HeldOut:
+        """Each fit picks the best row on the trials that it may see; with `standings`, safely."""
+        in_fits = {row: each[:, 1:] for row, each in (standings or {}).items()}
+        rows, places = list(seen_by_fits), self.objective.order(seen_by_fits, in_fits)[0]
+        return HeldOut(self.splits, [rows[place] for place in places])
+
+    @cached_property
+    def conditions(self) -> HeldOutConditions:
+        return HeldOutConditions(self.splits, self.objective.false_alarm_rate, self.evaluator.seed)
 
     def actual_rates(self, chosen: HeldOut, *, intervals: bool) -> tuple[Record, str]:
-        run, accepted = self.splits.run, chosen.accepted(self.objective.false_alarm_rate)
+        run = self.splits.run
+        if self.splits.source.pairs:
+            accepted = self.conditions.accepted(chosen.choices)[1, : len(run.decisions.label)]
+        else:
+            accepted = chosen.accepted(self.objective.false_alarm_rate)
         speakers = run.speakers if intervals else None
         return actual_rates(accepted, run.decisions.label, speakers, open_set=run.trials.open_set)
 
@@ -105,7 +119,7 @@ class MethodEvaluation:
             "calibration": [blank],
             "costs": [row.columns | blank | each for row in rows for each in costs],
         }
-        return Measured(tables, {}, {}, None)
+        return Measured(tables, {}, {}, {}, None)
 
     def _best(
         self, best: Candidate, estimates: Mapping[Candidate, Matrix], chosen: HeldOut | None

@@ -50,10 +50,11 @@ class Panel:
         # With `tune_on`, each row's metrics in that experiment, by which alone a row is chosen.
         self.tuned: dict[Candidate, Vector] | None = None
         if "tuned" in evaluations[0]:
-            tuned = {Candidate(m, k): np.array(v) for m, k, v in evaluations[0].json("tuned")}
-            self.tuned = {row: tuned[row] for row in self.rows if row in tuned}
+            tuned = self._keyed(evaluations[0], "tuned")
+            self.tuned = {row: np.array(tuned[row]) for row in self.rows if row in tuned}
         self._values = {row: estimate[:, 0] for row, estimate in self._estimates.items()}
         self.choosable = self._values if self.tuned is None else self.tuned
+        self.standings = _over_repeats([self._keyed(each, "standings") for each in evaluations])
 
     def scored(self, repeat: int) -> tuple[ScoredRun, ScoredRun | None]:
         """Load a repeat's run and its tuning run."""
@@ -62,6 +63,15 @@ class Panel:
 
     def records(self, table: str) -> list[Any]:
         return [record for each in self.evaluations for record in each.json(table)]
+
+    def worst(self, row: Candidate) -> dict[str, Any]:
+        """The row's worst pairs of conditions, in the repeat with the most false alarms there."""
+        by_repeat = [self._keyed(each, "worst").get(row, {}) for each in self.evaluations]
+        return max(by_repeat, key=lambda each: each.get("worst_fa_pct", -1))
+
+    def chosen(self, objective: Objective) -> Candidate:
+        """The recommended row: the best of the safest."""
+        return objective.pick(self.choosable, self.standings)
 
     def of(self, *methods: str) -> list[Candidate]:
         return [row for row in self.rows if row.method in methods]
@@ -81,16 +91,25 @@ class Panel:
 
     def against_best(self, objective: Objective) -> tuple[Candidate, dict[Candidate, Contrast]]:
         """The best row on these trials, and each row minus it."""
-        best, estimates = objective.pick(self._values), self._by_row(objective)
-        contrasts = against_picked(list(estimates.values()), estimates[best])
-        return best, dict(zip(self.rows, contrasts, strict=True))
+        best = objective.pick(self._values)
+        return best, self._against_picked(best, objective)
 
     def against_chosen(self, objective: Objective) -> tuple[Candidate, dict[Candidate, Contrast]]:
         """The same for the recommended row. One from `tune_on` needs no allowance for luck."""
+        chosen = self.chosen(objective)
         if self.tuned is None:
-            return self.against_best(objective)
-        chosen, estimates = objective.pick(self.tuned), self._by_row(objective)
+            return chosen, self._against_picked(chosen, objective)
+        estimates = self._by_row(objective)
         return chosen, {row: paired(each, estimates[chosen]) for row, each in estimates.items()}
+
+    def _against_picked(self, row: Candidate, objective: Objective) -> dict[Candidate, Contrast]:
+        estimates = self._by_row(objective)
+        contrasts = against_picked(list(estimates.values()), estimates[row])
+        return dict(zip(self.rows, contrasts, strict=True))
+
+    @staticmethod
+    def _keyed(evaluation: Artifact, name: str) -> dict[Candidate, Any]:
+        return {Candidate(method, size): value for method, size, value in evaluation.json(name)}
 
     def _by_row(self, objective: Objective) -> dict[Candidate, Estimate]:
         return {row: self.estimate(row, objective.metric) for row in self.rows}
@@ -104,3 +123,9 @@ class Panel:
         scarcest = min(sum(each[n] for each in self.facts) for n in ("n_target", "n_nontarget"))
         limit = float(UNITS[metric])
         return Estimate(name, value, replicates, self.obstacle, limit / scarcest, widening, limit)
+
+
+def _over_repeats(standings: Sequence[dict[Candidate, list[float]]]) -> dict[Candidate, Vector]:
+    """The mean `Standing`, which counts as raised if any repeat's threshold was."""
+    shared = [row for row in standings[0] if all(row in each for each in standings)]
+    return {row: np.mean([each[row] for each in standings], axis=0) for row in shared}

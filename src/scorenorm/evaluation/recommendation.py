@@ -7,8 +7,9 @@ import numpy as np
 
 from scorenorm.calibration.inputs import FusionInput
 from scorenorm.calibration.threshold import Threshold
-from scorenorm.evaluation.final_fit import published_fit
+from scorenorm.evaluation.final_fit import fit_thresholds, published_fit
 from scorenorm.evaluation.objective import Objective
+from scorenorm.evaluation.pair_metrics import worst_false_alarms
 from scorenorm.evaluation.panel import Panel
 from scorenorm.evaluation.scored_run import BASELINE, Candidate, ScoredRun
 from scorenorm.metrics.rates import actual_rates
@@ -22,6 +23,7 @@ def recommendation(panel: Panel, objective: Objective) -> dict[str, Any]:
     """A `tables.Recommendation`."""
     run, tuning = panel.scored(0)
     record = {"ties": [], "tied_sizes": [], "repeats": len(panel.evaluations), "threshold_note": ""}
+    record["condition_pairs"] = panel.facts[0]["condition_pairs"]
     if not panel.choosable:
         return record | {"note": _NOTHING_TUNED if panel.rows else panel.obstacle}
     best, contrasts = panel.against_chosen(objective)
@@ -53,7 +55,32 @@ def recommendation(panel: Panel, objective: Objective) -> dict[str, Any]:
         record["held_out_value"] = held_out.value
         interval = bounds(held_out.replicates, held_out.widening)
         record["held_out_low"], record["held_out_high"] = interval
-    return record | _threshold(panel, best, objective.false_alarm_rate, run, tuning)
+    record |= _threshold(panel, best, objective.false_alarm_rate, run, tuning)
+    if panel.standings and record.get("threshold") is not None:
+        unraised, _ = fit_thresholds(run, tuning or run, best, objective.false_alarm_rate)
+        record["unraised_threshold"] = unraised.value
+    return record | _in_conditions(panel, best, objective)
+
+
+def _in_conditions(panel: Panel, row: Candidate, objective: Objective) -> dict[str, Any]:
+    """The row's worst pairs, beside the row that is best on the pooled trials."""
+    if not panel.standings and not panel.facts[0]["condition_pairs"]:
+        return {}
+    pooled = objective.pick(panel.choosable)
+    unsafe, rate = panel.worst(pooled), objective.false_alarm_rate
+    by_repeat = [
+        worst_false_alarms(each.array("chosen_false_alarms").sum(axis=0), rate)
+        for each in panel.evaluations
+        if "chosen_false_alarms" in each
+    ]
+    return panel.worst(row) | {
+        "held_out_worst_fa_pct": max((e for e in by_repeat if e is not None), default=None),
+        "pooled_method": pooled.method,
+        "pooled_cohort_size": pooled.size,
+        "pooled_value": panel.estimate(pooled, objective.metric).value,
+        "pooled_worst_fa_pct": unsafe.get("unraised_worst_fa_pct"),
+        "pooled_fr_pct": unsafe.get("unraised_fr_pct"),
+    }
 
 
 def _threshold(

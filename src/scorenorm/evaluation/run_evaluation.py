@@ -10,6 +10,8 @@ from scorenorm.errors import a_few, warn
 from scorenorm.evaluation.final_fit import published_fit
 from scorenorm.evaluation.groups import groups_of
 from scorenorm.evaluation.method_evaluation import Measured, MethodEvaluation, Record
+from scorenorm.evaluation.objective import ByRow
+from scorenorm.evaluation.pair_metrics import PairMetrics
 from scorenorm.evaluation.recommendation import CONSTANT, weight_records
 from scorenorm.evaluation.scored_run import BASELINE, Candidate
 from scorenorm.evaluation.watchlist import as_verification, watchlist_records
@@ -43,7 +45,14 @@ def save_run(
     seen = {row: s for each in measured.values() for row, s in each.seen_by_fits.items()}
     if splits.tuning:
         out.json("tuned", [[*row, metrics[:, 0].tolist()] for row, metrics in seen.items()])
-    out.json("choice", [_choice(out, evaluation, seen) if seen else None])
+    standings = {row: s for each in measured.values() for row, s in each.standings.items()}
+    evaluation.conditions.standings |= standings  # those of shards need no second pass
+    out.json("standings", [[*row, each[:, 0].tolist()] for row, each in standings.items()])
+    in_pairs = None
+    if run.pairs and not evaluator.unusable:
+        in_pairs = PairMetrics(run.pairs, evaluation.conditions, evaluator)
+    out.json("choice", [_choice(out, evaluation, seen, standings, in_pairs) if seen else None])
+    _save_conditions(out, evaluation, measured, in_pairs)
     out.json("weights", list(weight_records(run)))
     out.json("groups", list(_groups(evaluation, rows, group_by)))
     has_table = run.trials.open_set and not evaluator.unusable and not run.fuses_systems
@@ -66,19 +75,53 @@ def save_run(
         "n_nontarget": len(evaluator.nontargets),
         "models": len(run.trials.models),
         "has_world": "world" in run.raw,
+        "condition_pairs": len(run.pairs or ()),
     }
     out.json("facts", facts)
 
 
 def _choice(
-    out: ArtifactWriter, evaluation: MethodEvaluation, seen: Mapping[Candidate, Matrix]
+    out: ArtifactWriter,
+    evaluation: MethodEvaluation,
+    seen: ByRow,
+    standings: ByRow,
+    in_pairs: PairMetrics | None,
 ) -> Record:
     """The whole choice, of method and size together, tested on held-out speakers."""
-    chosen, evaluator = evaluation.choose(seen), evaluation.evaluator
+    chosen, evaluator = evaluation.choose(seen, standings), evaluation.evaluator
     out.array("held_out", evaluator.estimate(chosen.scores()))
     rates, note = evaluation.actual_rates(chosen, intervals=evaluator.replicates > 0)
-    metrics = np.transpose([seen[row][:, fit] for fit, row in enumerate(chosen.choices)])
+    by_fit = list(enumerate(chosen.choices))
+    metrics = np.transpose([seen[row][:, fit] for fit, row in by_fit])
+    if standings:
+        out.array("chosen_standings", np.transpose([standings[r][:, 1 + fit] for fit, r in by_fit]))
+    if in_pairs and not evaluation.conditions.obstacle(chosen.usual):
+        out.array("chosen_false_alarms", in_pairs.counts_by_fit(chosen.choices))
     return {"rows": chosen.choices, "metrics": metrics.tolist(), "rates": rates, "note": note}
+
+
+def _save_conditions(
+    out: ArtifactWriter,
+    evaluation: MethodEvaluation,
+    measured: Mapping[str, Measured],
+    in_pairs: PairMetrics | None,
+) -> None:
+    """Each method in every pair at its safest size, each row's worst pair, and the drifts."""
+    records, worst, drifts = [], [], {}
+    if in_pairs:
+        values = {row: e[:, 0] for each in measured.values() for row, e in each.estimates.items()}
+        safest = {each.row.method: each.row for each in measured.values() if each.row}
+        drifts = {m: d for m, row in safest.items() if (d := in_pairs.drift(row)) is not None}
+        if standings := {row: s[:, 0] for row, s in evaluation.conditions.standings.items()}:
+            offered = {r: evaluation.tuned.get(r, v) for r, v in values.items() if r in standings}
+            rows, order = list(offered), evaluation.objective.order(offered, standings)
+            safest |= {rows[place].method: rows[place] for place in order[::-1]}
+        records = [record for row in safest.values() for record in in_pairs.records(row)]
+        worst = [[*row, in_pairs.worst(row)] for row in values]
+    out.json("conditions", records)
+    out.json("worst", worst)
+    for method, drift in drifts.items():
+        out.array(f"drift/{method}", drift)
 
 
 def _groups(

@@ -34,7 +34,13 @@ class StoredRun:
         return map_inputs(self.artifact, outputs)
 
     def scored(self) -> ScoredRun:
-        return ScoredRun(*self.opened([self.entry[key] for key in ("protocol", "raw", "methods")]))
+        def jobs(entry: dict[str, Any]) -> dict[str, Any]:
+            return {key: entry[key] for key in ("protocol", "raw", "methods")}
+
+        stressed: dict[str, dict[str, Any]] = {}
+        for (enrol, test), each in self.stressed().items():
+            stressed.setdefault(enrol, {})[test] = jobs(each.entry)
+        return ScoredRun(**self.opened(jobs(self.entry) | {"stressed": stressed}))
 
     def tuning(self) -> ScoredRun | None:
         jobs = self.entry.get("tuning")

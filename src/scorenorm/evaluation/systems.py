@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -12,7 +11,9 @@ from scorenorm.arrays import Indices, Matrix
 from scorenorm.evaluation.contrast import Contrast, Estimate, best_against_best, paired
 from scorenorm.evaluation.held_out import HeldOut
 from scorenorm.evaluation.objective import Objective
+from scorenorm.evaluation.pair_metrics import worst_false_alarms
 from scorenorm.evaluation.panel import Panel
+from scorenorm.evaluation.safety import precedence
 from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.metrics.bootstrap import TrialSpeakers
@@ -48,7 +49,7 @@ class SystemComparison:
         """The rows of `tables.SystemPair`."""
         pairs = list(combinations(self._contenders, 2))
         if len(self._contenders) > MOST_PAIRED:
-            best = self._ranked[0]
+            best = self._ranked(self._contenders)[0]
             pairs = [(each, best) for each in self._contenders if each is not best]
         for own, reference in pairs:
             record = own.panel.run | {
@@ -66,7 +67,8 @@ class SystemComparison:
     def overall(self) -> Iterator[dict[str, Any]]:
         """The rows of `tables.Overall`. A protocol is no choice of the user's, so each has one."""
         for protocol in dict.fromkeys(each.protocol for each in self._contenders):
-            best, *others = alike = [each for each in self._ranked if each.protocol == protocol]
+            alike = self._ranked([each for each in self._contenders if each.protocol == protocol])
+            best, *others = alike
             tied = [each.name for each in others if self._contrast(each, best).tied]
             record = best.panel.run | {
                 **best.row.columns,
@@ -74,9 +76,14 @@ class SystemComparison:
                 "value": self._shown(self._estimate(best)).value,
                 "candidates": len(alike),
                 "ties": [] if best.panel.obstacle else tied,
+                "worst_fa_pct": best.panel.worst(best.row).get("worst_fa_pct"),
             }
             # In the config's order, since the ranking has seen the held-out speakers.
             panels = [each.panel for each in self._contenders if each in alike]
+            if best.panel.standings:
+                pooled = min(panels, key=self._pooled_value).run
+                record |= {"pooled_system": pooled["system"], "pooled_variant": pooled["variant"]}
+            record["held_out_worst_fa_pct"] = self._held_out_worst(best, panels)
             if held_out := self._held_out(best, panels):
                 held_out = self._shown(held_out)
                 low, high = bounds(held_out.replicates, held_out.widening)
@@ -87,13 +94,14 @@ class SystemComparison:
                 }
             yield record
 
-    @cached_property
-    def _ranked(self) -> list[Contender]:
-        """With `tune_on`, by how they did in that experiment."""
-        return sorted(
-            self._contenders,
-            key=lambda each: round(each.panel.choosable[each.row][self._metric], 10),
-        )
+    def _ranked(self, contenders: Sequence[Contender]) -> list[Contender]:
+        """The safest first. With `tune_on`, by how they did in that experiment."""
+        values = [each.panel.choosable[each.row][self._metric] for each in contenders]
+        standings = [e.panel.standings[e.row] for e in contenders if e.panel.standings]
+        return [contenders[place] for place in _order(values, standings)]
+
+    def _pooled_value(self, panel: Panel) -> float:
+        return panel.choosable[self._objective.pick(panel.choosable)][self._metric]
 
     def _estimate(self, contender: Contender) -> Estimate:
         return contender.panel.estimate(contender.row, self._metric)
@@ -106,7 +114,8 @@ class SystemComparison:
     def _contrast(self, *sides: Contender) -> Contrast:
         """On the same trials. If the rows were picked by this metric, it allows for that."""
         by_another_metric = self._success and self._objective.name != "miss_at_fa"
-        if by_another_metric or sides[0].panel.tuned:
+        for_safety = any(each.row != self._objective.pick(each.panel.choosable) for each in sides)
+        if by_another_metric or for_safety or sides[0].panel.tuned:
             return paired(*map(self._estimate, sides))
         return best_against_best(
             *([each.panel.estimate(row, self._metric) for row in each.panel.rows] for each in sides)
@@ -162,12 +171,28 @@ class SystemComparison:
         repeats = [self._in_folds(panels, at) for at in range(len(best.panel.evaluations))]
         return best.panel.mean_of("held out", repeats, self._metric)
 
+    def _held_out_worst(self, best: Contender, panels: list[Panel]) -> float | None:
+        """The false alarms of the worst pair of conditions, if each fit chooses a system too."""
+        panels = [best.panel] if best.panel.tuned else panels
+        if not all("chosen_false_alarms" in e for panel in panels for e in panel.evaluations):
+            return None
+        by_repeat = []
+        for at in range(len(best.panel.evaluations)):
+            counts = np.array([p.evaluations[at].array("chosen_false_alarms") for p in panels])
+            served = counts[self._chosen_by_fits(panels, at), np.arange(counts.shape[1])]
+            by_repeat += [worst_false_alarms(served.sum(axis=0), self._objective.false_alarm_rate)]
+        return max((each for each in by_repeat if each is not None), default=None)
+
+    def _chosen_by_fits(self, panels: list[Panel], repeat: int) -> Indices:
+        """For each fit, the system whose own choice did best."""
+        values = [panel.records("choice")[repeat]["metrics"][self._metric] for panel in panels]
+        standings = [p.evaluations[repeat].array("chosen_standings") for p in panels if p.standings]
+        return _order(values, standings)[0]
+
     def _in_folds(self, panels: list[Panel], repeat: int) -> Matrix:
-        """The estimate if each fit chooses a system too: the one whose own choice did best."""
+        """The estimate if each fit chooses a system too."""
         choices = [panel.records("choice")[repeat] for panel in panels]
-        chosen = np.round([choice["metrics"][self._metric] for choice in choices], 10).argmin(
-            axis=0
-        )
+        chosen = self._chosen_by_fits(panels, repeat)
         if len(set(chosen)) == 1:
             return panels[chosen[0]].evaluations[repeat].array("held_out")
         facts = panels[0].facts[repeat]
@@ -193,6 +218,12 @@ class SystemComparison:
         replicates, seed = panel.facts[0]["replicates"], panel.facts[0]["seed"]
         open_set = self._task.has_watchlist
         return self._objective.evaluator(labels, open_set, speakers, replicates, seed)
+
+
+def _order(values: Sequence[Any], standings: Sequence[Matrix]) -> Indices:
+    """Of systems, best first. Safety comes first if all of them know their conditions."""
+    safety = precedence(np.array(standings)) if len(standings) == len(values) else ()
+    return np.lexsort((np.round(values, 10), *safety), axis=0)
 
 
 def _shared_trials(*runs: ScoredRun) -> tuple[Indices, Indices]:

@@ -39,7 +39,7 @@ class EerRow(RowKey, Summary):
 class Comparison(RowKey):
     """A row minus its reference, within one run: negative means that the row is better."""
 
-    against: Literal["none", "best", "chosen"]  # the last only with `tune_on`
+    against: Literal["none", "best", "chosen"]  # the last with `tune_on`, or for a safer row
     reference_method: str
     reference_cohort_size: int | None
     metric: str
@@ -154,6 +154,34 @@ class Group(RowKey):
     actual_fr_high_pct: float | None
 
 
+class Condition(RowKey):
+    """A method at its safest size in one pair of conditions. Thresholds and Cllr are held out."""
+
+    enrol_condition: str  # in an open set, of the winning model
+    test_condition: str
+    eer_pct: float | None
+    eer_low_pct: float | None
+    eer_high_pct: float | None
+    cllr: float | None
+    cllr_low: float | None
+    cllr_high: float | None
+    threshold: float | None  # the row's own, which all its pairs share
+    actual_fa_pct: float | None
+    actual_fa_low_pct: float | None
+    actual_fa_high_pct: float | None
+    actual_fr_pct: float | None
+    actual_fr_low_pct: float | None
+    actual_fr_high_pct: float | None
+    unraised_threshold: float | None  # for the wanted rate on the pooled trials alone
+    unraised_fa_pct: float | None
+    unraised_fr_pct: float | None
+    osie_pct: float | None
+    n_target: int
+    n_nontarget: int
+    note: str
+    synthetic: bool
+
+
 class Cost(RowKey):
     """A row of eer.csv at one target prior. Both costs are normalised."""
 
@@ -192,7 +220,7 @@ class Weight(RowKey):
 
 
 class Recommendation(SystemKey):
-    """The best row of a system and variant, on the mean of its repeats.
+    """The best of the safest rows of a system and variant, on the mean of its repeats.
 
     With `tune_on` it is the row that is best in that experiment, and intervals are plain.
     The threshold and the calibration are for exactly this row, in the first repeat.
@@ -231,6 +259,23 @@ class Recommendation(SystemKey):
     actual_fr_high_pct: float | None
     threshold_note: str
     tuning_value: float | None  # in the experiment named by `tune_on`
+    condition_pairs: int | None  # 0 where nothing is known about conditions
+    worst_fa_pct: float | None  # the highest in conditions.csv
+    worst_fa_low_pct: float | None
+    worst_fa_high_pct: float | None
+    worst_enrol_condition: str | None
+    worst_test_condition: str | None
+    held_out_worst_fa_pct: float | None  # on speakers that chose neither the method nor the size
+    worst_fr_pct: float | None  # in the pair where the fewest targets are found
+    worst_fr_osie_pct: float | None
+    worst_fr_enrol_condition: str | None
+    worst_fr_test_condition: str | None
+    unraised_threshold: float | None
+    pooled_method: str | None  # the row that is best on the pooled trials
+    pooled_cohort_size: int | None
+    pooled_value: float | None
+    pooled_worst_fa_pct: float | None  # at its unraised threshold
+    pooled_fr_pct: float | None  # likewise, on the pooled trials
 
 
 class SystemPair(SystemKey):
@@ -278,6 +323,10 @@ class Overall(SystemKey):
     ties: list[str]  # those that are not significantly worse, best first, as "system (variant)"
     chosen_on: str
     synthetic: bool
+    worst_fa_pct: float | None
+    held_out_worst_fa_pct: float | None  # on speakers that chose neither system, method nor size
+    pooled_system: str | None  # the best on the pooled trials, where conditions are known
+    pooled_variant: str | None
 
 
 class Conclusion(TypedDict):
@@ -288,6 +337,7 @@ class Conclusion(TypedDict):
     repeats: list[Repeats]
     calibration: list[Calibration]
     groups: list[Group]
+    conditions: list[Condition]
     watchlist: list[Watchlist]
     recommendation: list[Recommendation]
     weights: list[Weight]

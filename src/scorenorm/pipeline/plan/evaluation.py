@@ -55,17 +55,10 @@ def plan_evaluation(
                 tuned[key] = _plan_tuning(fitted, run, experiment, tuning, objective)
             job, repeats = tuned[key]
             counterpart = repeats[run.repeat % len(repeats)]
-        scored.append(fitted.scored(run, counterpart))
-        tunings.append(fitted.scored(counterpart, None) if counterpart else None)
+        scored.append(_with_stressed(fitted, run, counterpart))
+        tunings.append(_with_stressed(fitted, counterpart, None) if counterpart else None)
         stressed.append(fitted.stressed(run, counterpart))
-        inputs: Inputs = {
-            "run": scored[-1],
-            "tuning": tunings[-1],
-            "tuned": job,
-            "stressed": stressed[-1],
-            "tuning_stressed": fitted.stressed(counterpart, None) if counterpart else [],
-        }
-        params |= {"pairs": _pairs(run), "tuning_pairs": _pairs(counterpart)}
+        inputs: Inputs = {"run": scored[-1], "tuning": tunings[-1], "tuned": job}
         add, shards = partial(plan.add, "evaluate", label=label), _shards(run, experiment)
         measured = [
             add(
@@ -99,8 +92,11 @@ def plan_evaluation(
     return PlannedEvaluation(conclusion, [each["methods"] for each in scored], tunings, stressed)
 
 
-def _pairs(run: Run | None) -> list[list[str]]:
-    return [[enrol, test] for enrol, test, _ in run.stressed] if run else []
+def _with_stressed(fitted: FittedPlanner, run: Run, tuning: Run | None) -> dict[str, Any]:
+    stressed: dict[str, dict[str, Any]] = {}
+    for (enrol, test, _), jobs in zip(run.stressed, fitted.stressed(run, tuning), strict=True):
+        stressed.setdefault(enrol, {})[test] = jobs
+    return fitted.scored(run, tuning) | {"stressed": stressed}
 
 
 def _plan_tuning(

@@ -61,10 +61,6 @@ def _prepared(
     replicates: int,
     folds: int,
     seed: int,
-    stressed: Sequence[RunArtifacts] = (),
-    pairs: Sequence[list[str]] = (),
-    tuning_stressed: Sequence[RunArtifacts] = (),
-    tuning_pairs: Sequence[list[str]] = (),
 ) -> MethodEvaluation:
     """`tuned` is the output of `tune`, and `tuning` the repeat that thresholds are fitted on."""
     scored, goal = ScoredRun(**run), Objective(**objective)
