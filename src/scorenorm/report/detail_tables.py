@@ -30,6 +30,10 @@ _HEADINGS = {
     "min_cllr": "minCllr",
     "actual_fa_pct": "FA",
     "actual_fr_pct": "FR",
+    "unraised_fa_pct": "FA unraised",
+    "worst_fa_pct": "Worst FA",
+    "enrol_condition": "Enrolment",
+    "test_condition": "Test",
     "n_target": "Targets",
     "n_nontarget": "Non-targets",
     "reference_system": "Against",
@@ -56,7 +60,7 @@ _LAYOUTS = {
     "overall": (
         "The best system on each protocol",
         "The held-out value covers the choice of system, method and K.",
-        "value held_out_value held_out_low candidates ties",
+        "value held_out_value held_out_low worst_fa_pct candidates ties",
     ),
     "best": (
         "Each method at its best cohort size",
@@ -67,7 +71,8 @@ _LAYOUTS = {
     "recommendation": (
         "The best method of every variant",
         "On the mean of the repeats. The gain is over raw scores.",
-        "value held_out_value gain gain_low ties threshold actual_fa_pct actual_fr_pct",
+        "value held_out_value gain gain_low ties threshold actual_fa_pct actual_fr_pct "
+        "worst_fa_pct",
     ),
     "repeats": (
         "Spread over the repeats",
@@ -101,6 +106,13 @@ _LAYOUTS = {
         "Fitted on all speakers. A method's score is the sum of its terms, and a product is a "
         "score times a quality measure.",
         "term input_system input_method input_cohort_size measure side weight",
+    ),
+    "conditions": (
+        "By pair of conditions",
+        "Each method at its safest cohort size and its one threshold, on held-out speakers. "
+        "Unraised is the threshold that the pooled trials alone would give.",
+        "enrol_condition test_condition eer_pct eer_low_pct cllr unraised_fa_pct actual_fa_pct "
+        "actual_fa_low_pct actual_fr_pct actual_fr_low_pct osie_pct n_target n_nontarget",
     ),
     "groups": (
         "By group",

@@ -47,6 +47,8 @@ class Findings:
         """How a method's cohort size was chosen, for captions."""
         if self.tuned_on:
             return f"the cohort size chosen on experiment {self.tuned_on}"
+        if any(map(self.is_for_safety, self.featured)):
+            return "its recommended cohort size, or else its best on these trials"
         return "its best cohort size on these trials"
 
     @property
@@ -96,7 +98,15 @@ class Findings:
     def against_recommended(self) -> pd.DataFrame:
         """The rows of comparisons.csv whose reference is the recommended row."""
         rows = self.tables["comparisons"]
-        return rows[rows["against"] == ("chosen" if self.tuned_on else "best")]
+        chosen = rows["against"] == "chosen"
+        has_chosen = chosen.groupby([rows[key] for key in (*SYSTEM_KEY, "repeat")]).transform("any")
+        return rows[chosen | ((rows["against"] == "best") & ~has_chosen & (not self.tuned_on))]
+
+    def is_for_safety(self, run: RunOutline) -> bool:
+        """Whether another of the run's rows is better on the pooled trials than the recommended."""
+        best = self.recommendation(run)
+        pooled = best["pooled_method"], best["pooled_cohort_size"]
+        return pooled[0] is not None and pooled != (best["method"], best["cohort_size"])
 
     @cached_property
     def means(self) -> pd.DataFrame:
@@ -107,10 +117,14 @@ class Findings:
         return pd.concat([repeats.mean(), repeats.std().add_suffix("_std")], axis=1).reset_index()
 
     def best_rows(self, run: RunOutline) -> pd.DataFrame:
-        """Each evaluated method at its best cohort size, or at that of `tune_on`; best first."""
+        """Each evaluated method at its best, tuned or recommended cohort size; best first."""
         rows = of_system(self.means, run).dropna(subset="eer_pct")
         if self.tuned_on:
             rows = rows.merge(self.chosen_sizes(run))
+        elif self.is_for_safety(run):
+            best = self.recommendation(run)
+            other_size = rows["cohort_size"].fillna(0) != (best["cohort_size"] or 0)
+            rows = rows[~((rows["method"] == best["method"]) & other_size)]
         ranked = rows.sort_values([self.metric, "eer_pct"], key=lambda column: column.round(10))
         return ranked.drop_duplicates("method")
 
@@ -119,6 +133,10 @@ class Findings:
         best = of_run(self.tables["best"], run).dropna(subset="value")
         if self.tuned_on:
             best = best.assign(cohort_size=best["held_out_cohort_size"].fillna(best["cohort_size"]))
+        if self.is_for_safety(run):
+            chosen = self.recommendation(run)
+            others = best["method"] != chosen["method"]
+            best = best.assign(cohort_size=best["cohort_size"].where(others, chosen["cohort_size"]))
         return best[["method", "cohort_size"]]
 
     @cached_property

@@ -36,6 +36,8 @@ def methods_table(experiments: Sequence[Findings]) -> Table:
             " The cohort size in brackets is the best on the test trials, which is optimistic. "
             "Bold marks the best."
         )
+    if any(findings.is_for_safety(run) for findings, run in runs):
+        caption += " Where conditions are known, bold marks the recommended row, which is safer."
     if tuned:
         caption += f" In {listed(tuned)}, the sizes and the bold method are those of development."
     untested = [

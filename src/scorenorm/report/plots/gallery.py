@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorenorm.report.plots import curves, rates, scores, systems
+from scorenorm.report.plots import conditions, curves, rates, scores, systems
 from scorenorm.report.plots.subject import Plot, Subject
 from scorenorm.report.words import system_name
 from scorenorm.store.names import file_name
@@ -44,6 +44,12 @@ def _tnorm(method: str) -> _Kind:
 
 
 _OF_ALL_TASKS = {
+    "conditions": _Kind(
+        "Errors in each pair of conditions",
+        conditions.errors_by_pair,
+        lambda s: len(conditions.rated_pairs(s)),
+        True,
+    ),
     "differences": _Kind("Paired differences", rates.paired_differences, lambda s: len(s.best) > 1),
     "eer-by-k": _Kind("{eer} against cohort size", rates.eer_by_size, _has_sizes),
     "heat-map": _Kind("Methods by cohort size", rates.method_by_size, _has_sizes, True),

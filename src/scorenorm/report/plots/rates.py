@@ -125,7 +125,7 @@ def paired_differences(subject: Subject) -> Plot:
         (method_at(*key), subject.palette.point(key[0])["color"], by_row.get(key))
         for key in ((method, row["cohort_size"]) for method, row in best.items())
     ]
-    reference = "the chosen row" if findings.tuned_on else "the best"
+    reference = "the chosen row" if (comparisons["against"] == "chosen").any() else "the best"
     sheet = difference_sheet(rows, f"{findings.metric_name} minus {reference}", findings.metric)
     note = "Filled points are significant."
     if comparisons["real"].isna().all():

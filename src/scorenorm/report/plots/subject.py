@@ -51,7 +51,7 @@ class Subject:
         """Each method that has scores, at its chosen size; the chosen method first."""
         rows = records(self.findings.chosen_sizes(self.run).merge(self.table("eer")))
         rows.sort(key=lambda row: row[self.findings.metric])
-        if self.findings.tuned_on:
+        if self.findings.tuned_on or self.findings.is_for_safety(self.run):
             rows.sort(key=lambda row: row["method"] != self.recommended.get("method"))
         return {row["method"]: row for row in rows}
 
