@@ -72,7 +72,8 @@ def test_the_best_row_that_holds_is_recommended_beside_the_best_on_pooled_trials
     assert (advice["method"], advice["pooled_method"]) == ("tnorm", "snorm")
     assert advice["threshold"] == advice["unraised_threshold"] == pytest.approx(CUT, abs=0.1)
     assert advice["pooled_worst_fa_pct"] == pytest.approx(100 * norm.sf(CUT - 1.5), abs=3)
-    assert advice["pooled_fr_pct"] == pytest.approx(100 * norm.cdf(CUT - 4), abs=3)
+    missed = ScoredRun(**run).scores("snorm", None)[TRIALS.target] < CUT
+    assert advice["pooled_fr_pct"] == pytest.approx(100 * missed.mean(), abs=1)
     own = [row for row in tables["conditions"] if row["method"] == "tnorm"]
     assert advice["worst_fa_pct"] == max(row["actual_fa_pct"] for row in own) < 1.4
     assert advice["held_out_worst_fa_pct"] == pytest.approx(advice["worst_fa_pct"])
@@ -213,7 +214,9 @@ def test_without_conditions_one_sentence_says_so(tmp_path, rng):
     tables = concluded(tmp_path, stored_run(tmp_path, TRIALS, scores, {"none": scores}))
     assert not tables["conditions"] and only(tables["recommendation"])["worst_fa_pct"] is None
     findings = findings_of(tables)
-    assert UNKNOWN in summary([findings]) and UNKNOWN in advise(findings, findings.rivals[0]).sentences
+    assert (
+        UNKNOWN in summary([findings]) and UNKNOWN in advise(findings, findings.rivals[0]).sentences
+    )
     assert not only(tables["claims"], claim="steadier_under_mismatch")["tested"]
 
 

@@ -32,7 +32,9 @@ class Measured:
     tables: dict[str, list[Record]]  # its partial records of eer, best, calibration and costs
     estimates: dict[Candidate, Matrix]  # as `Evaluator.estimate` gives them
     seen_by_fits: dict[Candidate, Matrix]  # (metrics, fits), on the trials that each may see
-    standings: dict[Candidate, Matrix]  # as `HeldOutConditions` gives them; empty without conditions
+    standings: dict[
+        Candidate, Matrix
+    ]  # as `HeldOutConditions` gives them; empty without conditions
     row: Candidate | None  # the best, or with `tune_on` that experiment's; None without scores
 
     def save(self, out: ArtifactWriter, folder: str) -> None:

@@ -62,7 +62,9 @@ class PairMetrics:
             trials, evaluator = self._pairs.trials[pair], self._evaluators.get(pair)
             notes = [obstacle and f"No rates at a threshold. {obstacle}"]
             if evaluator:
-                record |= _interval("eer", "_pct", evaluator.estimate(scores[trials])[EER], evaluator)
+                record |= _interval(
+                    "eer", "_pct", evaluator.estimate(scores[trials])[EER], evaluator
+                )
                 if not obstacle:
                     record |= _interval("cllr", "", _cllr(llrs[trials], evaluator), evaluator)
                 cap = f"Only the {MOST_RESAMPLED} largest pairs have intervals of EER and Cllr."
@@ -93,8 +95,12 @@ class PairMetrics:
         if not np.isnan(false_alarms).all():
             pair = int(np.nanargmax(false_alarms))
             rates = self._with_intervals(accepted[1], pair)
-            record |= {f"worst_fa{e}_pct": rates[f"actual_fa{e}_pct"] for e in ("", "_low", "_high")}
-            record["worst_enrol_condition"], record["worst_test_condition"] = self._pairs.names[pair]
+            record |= {
+                f"worst_fa{e}_pct": rates[f"actual_fa{e}_pct"] for e in ("", "_low", "_high")
+            }
+            record["worst_enrol_condition"], record["worst_test_condition"] = self._pairs.names[
+                pair
+            ]
             record["unraised_worst_fa_pct"] = float(np.nanmax(unraised))
         if not np.isnan(misses).all():
             found = (100 - misses) * self._targets / np.maximum(self._enrolled, 1)
@@ -185,4 +191,8 @@ def _cllr(llrs: Vector, evaluator: Evaluator) -> Vector:
 
 def _interval(name: str, unit: str, estimate: Vector, evaluator: Evaluator) -> Record:
     low, high = bounds(estimate[1:], evaluator.widening)
-    return {f"{name}{unit}": float(estimate[0]), f"{name}_low{unit}": low, f"{name}_high{unit}": high}
+    return {
+        f"{name}{unit}": float(estimate[0]),
+        f"{name}_low{unit}": low,
+        f"{name}_high{unit}": high,
+    }

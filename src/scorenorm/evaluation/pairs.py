@@ -43,7 +43,9 @@ class ConditionPairs:
             (enrol, of_models), (test, of_tests) = map(_coded, sides)
             names = list(product(enrol, test))
             of_trial = of_models[decisions.model] * len(test) + of_tests[decisions.test]
-            renamed = {name: f"{name} (simulated)" for name in enrol + test} | {CLEAN: "as recorded"}
+            renamed = {name: f"{name} (simulated)" for name in enrol + test} | {
+                CLEAN: "as recorded"
+            }
             simulated = [(renamed.get(e, e), renamed.get(t, t)) for e, t in stressed]
         elif not stressed:
             return None

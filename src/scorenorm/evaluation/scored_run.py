@@ -1,9 +1,13 @@
 """One run's trials and every method's scores on them, read one row at a time."""
 
+from functools import cached_property
 from typing import Any, NamedTuple, NotRequired, TypedDict
+
+import numpy as np
 
 from scorenorm.arrays import Vector
 from scorenorm.calibration.fusion import Fusion
+from scorenorm.evaluation.pairs import CLEAN, ConditionPairs, Pair
 from scorenorm.metrics.bootstrap import TrialSpeakers
 from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.trials import Trials
@@ -38,6 +42,7 @@ class RunArtifacts(TypedDict):
     raw: Artifact
     methods: dict[str, Artifact]
     quality: NotRequired[Artifact | None]  # only fitting needs it
+    stressed: NotRequired[dict[str, dict[str, "RunArtifacts"]]]  # by enrolment, then test condition
 
 
 class ScoredRun:
@@ -47,8 +52,9 @@ class ScoredRun:
         raw: Artifact,
         methods: dict[str, Artifact],
         quality: Artifact | None = None,
+        stressed: dict[str, dict[str, RunArtifacts]] | None = None,
     ) -> None:
-        self.raw, self.quality = raw, quality
+        self.raw, self.quality, self._stressed = raw, quality, stressed or {}
         sources = filter(None, (protocol, raw, *methods.values(), quality))
         self.notes = [note for each in sources for note in each.notes]
         self.trials, self.decisions = Trials.load(protocol), Decisions.load(raw)
@@ -71,6 +77,30 @@ class ScoredRun:
         if method == "none" and method not in self.methods:
             return self.decisions.score
         return self.methods[method].scores(size)
+
+    def scores_in_pairs(self, row: Candidate) -> Vector:
+        """Its own scores and then its stressed runs', as `ConditionPairs` numbers the trials."""
+        scores = [each.scores(*row) for each in self.parts]
+        return np.concatenate(scores) if self.stressed else scores[0]
+
+    @cached_property
+    def stressed(self) -> dict[Pair, "ScoredRun"]:
+        """The same run in each pair of simulated conditions."""
+        return {
+            (enrol, test): ScoredRun(**self._stressed[enrol][test])
+            for enrol in sorted(self._stressed, key=lambda name: (name != CLEAN, name))
+            for test in sorted(self._stressed[enrol])
+        }
+
+    @property
+    def parts(self) -> list["ScoredRun"]:
+        return [self, *self.stressed.values()]
+
+    @cached_property
+    def pairs(self) -> ConditionPairs | None:
+        """None where nothing is known about conditions."""
+        stressed = {pair: each.decisions for pair, each in self.stressed.items()}
+        return ConditionPairs.of(self.trials, self.decisions, stressed)
 
     @property
     def fuses_systems(self) -> bool:

@@ -71,13 +71,18 @@ class Weightings:
         return np.einsum("s,sw->w", trials.astype(np.float64), self._counts[present])
 
     def class_means(self, values: Vector | Mask) -> Matrix:
-        """The mean of one value per trial, over the non-targets and the targets: (2, weightings)."""
+        """The mean of one value per trial, over non-targets and targets: (2, weightings)."""
         from scipy.sparse import csr_array  # slow to import
 
-        counts, trials = self._counts.astype(np.float32), np.flatnonzero(values[: len(self._trials)])
+        counts, trials = (
+            self._counts.astype(np.float32),
+            np.flatnonzero(values[: len(self._trials)]),
+        )
         first, second, target = self._trials[trials].T
         cells = target * len(counts) + first, second % len(counts)
-        table = csr_array((values[trials].astype(np.float32), cells), (2 * len(counts), len(counts)))
+        table = csr_array(
+            (values[trials].astype(np.float32), cells), (2 * len(counts), len(counts))
+        )
         sums = ((table @ counts).reshape(2, *counts.shape) * counts).sum(axis=1, dtype=np.float64)
         return sums / np.where(self.totals > 0, self.totals, np.nan)
 

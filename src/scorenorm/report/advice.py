@@ -10,6 +10,7 @@ from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.report.findings import Findings, of_run, of_system
 from scorenorm.report.frames import records
 from scorenorm.report.outline import RunOutline
+from scorenorm.report.safety import is_raised, passed_over, safety_sentences
 from scorenorm.report.words import listed, method_at, number, span, system_name, with_unit
 
 Recommendation = dict[str, Any]  # a row of recommendation.csv
@@ -37,7 +38,8 @@ def advise(findings: Findings, run: RunOutline, *, overall: bool = False) -> Adv
     overall = overall and bool(choices)
     expected = _held_out(findings, choices[0] if overall else best)
     gain = _gain(best, "interval" if findings.tuned_on else "simultaneous interval")
-    sentences = [f"{result}. {expected}".strip(), gain, _threshold(best), best["note"]]
+    sentences = [f"{result}. {expected}".strip(), gain, _threshold(best)]
+    sentences += [*safety_sentences(findings, run, overall=overall), best["note"]]
     if overall:
         sentences.insert(2, _other_systems(findings, run))
     rows, ranked = of_system(findings.means, run), findings.best_rows(run)
@@ -53,6 +55,10 @@ def advise(findings: Findings, run: RunOutline, *, overall: bool = False) -> Adv
             "go to the wrong speaker (OSIE)."
         )
     headline = _headline(best, system if overall else "", compared, findings.tuned_on)
+    if passed_over(findings, run, overall=overall):
+        headline = _safe_headline(best, system if overall else "")
+    elif is_raised(best):
+        headline += "; the threshold is raised for safety"
     texts = ([*filter(None, each)] for each in (sentences, details))
     return Advice(system, headline, method, bool(best["real"] and best["gain"] > 0), *texts)
 
@@ -96,6 +102,8 @@ def summary(experiments: Sequence[Findings]) -> str:
         if len(findings.rivals) > 1:
             headline = advise(findings, findings.rivals[0], overall=True).headline
             overall.append(_printable(f"{findings.labelled_name}: {headline}."))
+        for sentence in safety_sentences(findings, findings.rivals[0], overall=True):
+            overall.append(_printable(f"{findings.labelled_name}: {sentence}"))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join(lines + [""] * bool(overall) + overall) + "\n"
@@ -123,6 +131,15 @@ def _headline(best: Recommendation, system: str, compared: bool, tuned_on: str |
         return f"{choice}, but its gain could not be tested"
     verdict = "significantly worse" if best["real"] else "not significantly better"
     return f"{choice}, but {verdict} than raw scores{' here' * bool(tuned_on)}"
+
+
+def _safe_headline(best: Recommendation, system: str) -> str:
+    raw = best["method"] == "none"
+    choice = "raw scores" if raw else method_at(best["method"], best["cohort_size"])
+    choice = f'system "{system}" with {choice}' if system else choice
+    if is_raised(best):
+        return f"Use {choice}, which misses least at a threshold that is raised for safety"
+    return f"Use {choice}, the best whose false alarms hold when conditions change"
 
 
 def _fused(single: dict[str, Any], metric: str) -> str:
@@ -157,9 +174,9 @@ def _held_out(findings: Findings, choice: Recommendation) -> str:
 def _other_systems(findings: Findings, run: RunOutline) -> str:
     others = findings.against(run)
     significant = others["real"].dropna()
-    if findings.tuned_on:  # then another system may be significantly better here
-        losses = others["difference"] * (-1 if findings.success_rate else 1)
-        significant &= losses[significant.index] > 0
+    # After a choice by `tune_on` or for safety, another system may be significantly better here.
+    losses = others["difference"] * (-1 if findings.success_rate else 1)
+    significant &= losses[significant.index] > 0
     if ties := [system_name(row) for row in records(others.loc[significant.index[~significant]])]:
         more = [f"{len(ties) - 3} more"] * (len(ties) > 4)
         return f"It is not significantly better than {listed(ties[: 3 if more else 4] + more)}."

@@ -36,7 +36,9 @@ def safety_sentences(findings: Findings, run: RunOutline, *, overall: bool) -> l
         return []
     choices = records(of_system(findings.tables["overall"], run)) if overall else []
     rival = passed_over(findings, run, overall=overall)
-    return [*filter(None, [_worst(findings, best, [*choices, best][0]), _cost(findings, best, rival)])]
+    return [
+        *filter(None, [_worst(findings, best, [*choices, best][0]), _cost(findings, best, rival)])
+    ]
 
 
 def _worst(findings: Findings, best: Row, choice: Row) -> str:
