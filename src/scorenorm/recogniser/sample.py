@@ -24,8 +24,7 @@ class SampleLabels(Fitted):
     unknown: Mask  # its speaker was not enrolled in the benchmark
     model_speakers: NDArray[np.str_]  # of each enrolled model, named as in `speakers`
     low_target: float  # the lower quartile of the benchmark's target scores
-    # Added to a threshold: for other conditions, and for a fusion fitted on these very tests.
-    margin: float = 0.0
+    margin: float = 0.0  # added to a threshold, for a fusion that was fitted on these very tests
 
     @property
     def strangers(self) -> Mask:
