@@ -87,11 +87,5 @@ class HeldOutConditions:
         whole = SafetyRule(pairs, self.rate)
         if splits.tuning or splits.obstacle:
             return [whole, whole] if splits.tuning else [whole]
-        seen = (np.concatenate([_seen(e, fit) for e in self._folded]) for fit in range(splits.fits))
+        seen = (np.concatenate([e.seen(fit) for e in self._folded]) for fit in range(splits.fits))
         return [whole, *(SafetyRule(pairs, self.rate, each) for each in seen)]
-
-
-def _seen(splits: SpeakerSplits, fit: int) -> Mask:
-    speakers, trials = splits.run.speakers, np.concatenate(splits.split(fit))
-    seen = speakers.present(speakers.of_model[trials], speakers.of_test[trials])
-    return seen[speakers.of_model] & seen[speakers.of_test]

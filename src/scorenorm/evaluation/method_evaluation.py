@@ -83,12 +83,11 @@ class MethodEvaluation:
         chosen = self.choose(seen) if seen else None
         offered = (self.tuned if self.splits.tuning else listed) if self.splits.source.pairs else ()
         standings = {row: self.conditions.standing(row) for row in listed if row in offered}
-        safest = self.choose(seen, standings) if seen and standings else chosen
         featured = chosen.usual if chosen and self.splits.tuning else best
         tables = {
             "eer": summaries,
             "best": [self._best(best, estimates, chosen)],
-            "calibration": [self._calibration(method, safest)],
+            "calibration": [self._calibration(method, chosen)],
             "costs": list(self._costs(min_dcfs, seen, featured)),
         }
         return Measured(tables, estimates, seen, standings, featured)

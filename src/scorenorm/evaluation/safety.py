@@ -78,10 +78,11 @@ def precedence(standings: Matrix) -> tuple[Matrix, Mask]:
 
     Rows that hold unraised come first, and then the others by their misses. Two kinds of row
     only seem to hold: one that chance excuses, though another has clearly fewer false alarms, and
-    one that accepts under half as many targets as another does at its safe threshold.
+    one that accepts under half as many targets as another does at its raised threshold.
     """
     unraised, threshold, surplus, misses = np.moveaxis(standings, 1, 0)
-    holds = (threshold == unraised) & (2 * (1 - misses) >= (1 - misses).max(axis=0))
+    holds = threshold == unraised
+    holds &= 2 * (1 - misses) >= np.where(holds, 0, 1 - misses).max(axis=0)
     least = np.where(holds, surplus, surplus.max()).min(axis=0)
     waved_through = holds & (surplus - least > _CLEARLY * np.sqrt(surplus + least))
     holds &= ~waved_through

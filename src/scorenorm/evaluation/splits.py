@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Vector
+from scorenorm.arrays import Indices, Mask, Vector
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.evaluation.tuning import refuse_overlap
 from scorenorm.metrics.weighted import Counts, Weightings
@@ -62,10 +62,13 @@ class SpeakerSplits:
             self._kept[fit] = split
         return split
 
+    def seen(self, fit: int) -> Mask:
+        """The source's trials that the fit may see."""
+        speakers, seen = self.source.speakers, self._seen[:, fit].astype(bool)
+        return seen.take(speakers.of_model) & seen.take(speakers.of_test)
+
     def _split(self, fit: int) -> FitTrials:
-        speakers, labels = self.source.speakers, self.source.decisions.label
-        seen = self._seen[:, fit].astype(bool)
-        usable = seen.take(speakers.of_model) & seen.take(speakers.of_test)
+        usable, labels = self.seen(fit), self.source.decisions.label
         return FitTrials(
             np.flatnonzero(usable & (labels == TARGET)),
             np.flatnonzero(usable & (labels == NONTARGET)),
