@@ -11,6 +11,7 @@ from scorenorm.report.findings import Findings
 from scorenorm.report.frames import table_frame
 from scorenorm.report.page import MOST_NAMES, Chapter, page
 from scorenorm.report.paper_tables import methods_table
+from scorenorm.report.safety import UNKNOWN
 from scorenorm.store.notes import Note
 
 RUN = {"system": "s", "variant": "", "protocol_variant": "", "repeat": 0}
@@ -68,6 +69,7 @@ def test_a_significant_gain_in_words():
         "58 % relative), which is significant.",
         "For 1 % false alarms, accept scores from 1.25. "
         "Expect false alarms of 1.10 % (0.50 to 2.00) and misses of 9.00 %.",
+        UNKNOWN,
     ]
     assert advice.details == [
         "Every other method is significantly worse.",

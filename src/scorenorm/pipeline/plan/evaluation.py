@@ -13,8 +13,8 @@ from scorenorm.pipeline.plan.tuning import counterparts
 from scorenorm.store.jobs import Inputs, Job, Plan
 from scorenorm.tasks.registry import TASKS
 
-# A shard's imports take as long as measuring a fifth of this many scores.
-SCORES_PER_SHARD = 20_000_000
+# A shard's imports take as long as measuring about a tenth of this many scores.
+SCORES_PER_SHARD = 40_000_000
 _SCORES_PER_ROW = 30_000  # what a row costs however few trials it has
 _BYTES_PER_TRIAL = 40
 _TYPICAL_SIZES = {"log": 15, "all": 100}
