@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from runpy import run_path
 
@@ -15,6 +16,7 @@ from vectors import example, save, speaker_of, write
 from scorenorm import Recogniser, ScorenormError, ScorenormWarning
 from scorenorm.backends.condition_axes import fit_axes
 from scorenorm.cli.main import app
+from scorenorm.evaluation.fusion_inputs import stored_evidence
 from scorenorm.evaluation.scored_run import Candidate
 from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.evaluation.stored_results import find_run
@@ -123,7 +125,7 @@ WATCH = {"task": "open_set", "gallery": "gallery", "probes": "probes"}
 
 
 def experiment(methods, task=PAIRS, **keys):
-    common = {"speakers": "all.csv", "bootstrap_draws": 0, "false_alarm_rate": 0.1, "folds": 4}
+    common = {"speakers": "all.csv", "bootstrap_draws": 0, "false_alarm_rate": 0.1, "folds": 3}
     return task | common | {"methods": methods, "systems": {"a": COSINE}} | keys
 
 
@@ -187,6 +189,17 @@ def test_condcal_is_logistic_regression_on_the_score_the_terms_and_their_product
     assert cost(scores) < cost(plain.decision_function(s[:, None]))
 
 
+def test_condcal_does_not_follow_its_products_far_beyond_the_fitted_range(results):
+    run = find_run(results, "pairs", "a").scored()
+    fusion, (evidence, _) = run.fusion(Candidate("condcal", None)), stored_evidence({"": run})
+
+    def scores(shift):
+        moved = {key: [s + shift for s in sides] for key, sides in evidence.measured.items()}
+        return fusion.apply(replace(evidence, measured=moved))
+
+    assert (scores(10) == scores(100)).all() and (scores(0.01) != scores(0)).all()
+
+
 @pytest.mark.filterwarnings("ignore:The sample of")
 @pytest.mark.parametrize(
     ("name", "system", "method"),
@@ -226,7 +239,7 @@ def test_a_fit_sees_nothing_of_the_speakers_that_it_scores(work, task):
     stored = find_run(Path("results"), "e", "a")
     run, row = stored.scored(), Candidate("spy:Spy", None)
     assert run.training_scores(row, run)[run.decisions.label >= 0].min() == 2
-    fits, scores = SpeakerSplits(run, None, folds=4, seed=0).fits, run.scores(*row)
+    fits, scores = SpeakerSplits(run, None, folds=3, seed=0).fits, run.scores(*row)
     scales, shifts = stored.artifact(stored.entry["methods"]["spy:Spy"]).array(
         "folds/None/alignment"
     )
@@ -304,20 +317,29 @@ def test_an_edit_to_the_class_refits_it_and_its_fusion_alone(work):
 
 
 @pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
-def test_condcal_hears_audio_as_the_benchmark_did(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_audio_scores_as_in_the_benchmark_and_so_does_a_stress_that_changes_nothing(work):
     write_speakers(18)
-    network = {"type": "neural", "model": filterbank_model("m.onnx")}
-    settings = {"task": "verification", "corpus": "c", "world": "c", "systems": {"net": network}}
-    settings |= {"methods": ["condcal"], "bootstrap_draws": 0, "folds": 5}
-    settings["protocol"] = {"enrolled": 12, "unknown": 0, "cohort_speakers": 4}
+    Path("weighted.py").write_text(example("plugins.md", "python", 2))
+    plugins = [run_path("weighted.py")["Weighted"]]
+    systems = {
+        "condcal": {"type": "neural", "model": filterbank_model("m.onnx")},
+        "weighted:Weighted": {"type": "gmm_map", "world_components": 4, "world_iterations": 2},
+    }
+    common = {"task": "verification", "corpus": "c", "world": "c", "stress": "first_9s"}
+    common |= {"bootstrap_draws": 0, "protocol": {"enrolled": 12, "cohort_speakers": 4}}
+    experiments = {
+        system["type"]: common | {"systems": {"a": system}, "methods": [method]}
+        for method, system in systems.items()
+    }
     corpora = {"c": {"format": "folders", "path": "speech"}}
-    results = run_config({"corpora": corpora, "experiments": {"e": settings}}, plots=False)
-    recogniser = Recogniser(build_bundle(results, "e", method="condcal"))
-    run = find_run(results, "e", "net").scored()
-    name, of_first = run.trials.models.ids[0], run.decisions.model == 0
-    recogniser.enrol("again", sorted(Path("speech", name, "a").iterdir()))
-    tests = [Path("speech", run.trials.tests.ids[test]) for test in run.decisions.test[of_first]]
-    expected = run.training_scores(Candidate("condcal", None), run)[of_first]
-    scores = [recogniser.verify("again", test).score for test in tests]
-    assert scores == pytest.approx(expected, abs=1e-2)
+    results = run_config({"corpora": corpora, "experiments": experiments}, plots=False)
+    for method, system in systems.items():
+        run, row = find_run(results, system["type"], "a").scored(), Candidate(method, None)
+        assert run.stressed["clean", "first_9s"].scores(*row) == pytest.approx(run.scores(*row))
+        Recogniser(build_bundle(results, system["type"], method=method, plugins=plugins)).save("b")
+        recogniser, name = Recogniser.load("b", plugins), run.trials.models.ids[0]
+        recogniser.enrol("again", sorted(Path("speech", name, "a").iterdir()))
+        of_first = run.decisions.model == 0
+        tests = [Path("speech", run.trials.tests.ids[t]) for t in run.decisions.test[of_first]]
+        scores = [recogniser.verify("again", test).score for test in tests]
+        assert scores == pytest.approx(run.training_scores(row, run)[of_first], abs=1e-2)

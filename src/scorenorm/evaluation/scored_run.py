@@ -10,6 +10,7 @@ from scorenorm.calibration.fusion import Fusion
 from scorenorm.evaluation.pairs import CLEAN, ConditionPairs, Pair
 from scorenorm.metrics.bootstrap import TrialSpeakers
 from scorenorm.norms.normalised import Normalised
+from scorenorm.norms.stack import load_fusion
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Decisions
 from scorenorm.store.artifact import Artifact
@@ -114,7 +115,7 @@ class ScoredRun:
     def fusion(self, row: Candidate) -> Fusion | None:
         """A fitted method's weights, learnt on all speakers of this run or of its tuning run."""
         artifact, name = self._artifacts.get(row.method), fusion_name(row.size)
-        return Fusion.load(artifact, name) if artifact and f"{name}/inputs" in artifact else None
+        return load_fusion(artifact, name) if artifact and f"{name}/inputs" in artifact else None
 
     def training_scores(self, row: Candidate, source: "ScoredRun") -> Vector:
         """The row's scores on `source`, this run or its tuning run, as a service gives them."""

@@ -14,6 +14,7 @@ import numpy as np
 from scorenorm.arrays import Mask, Matrix, Vector
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.inputs import BOTH, FusionInput
+from scorenorm.calibration.ranges import FittedRange
 from scorenorm.norms.evidence import Evidence
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
@@ -24,6 +25,7 @@ class ConditionCalibration:
 
     given: Sequence[FusionInput]  # the raw score s, and then the measures that make up z
     axes: Matrix  # by which a service finds z for a new vector
+    limits: Matrix  # of z, as (measures, model or test, 2): products grow fast beyond the fit's
     weights: Fusion
 
     @classmethod
@@ -32,28 +34,39 @@ class ConditionCalibration:
     ) -> Self:
         own = [m for m in measures if m.side == BOTH and (m.axis is None or m.system == system)]
         given = [FusionInput("none", None, system), *own]
-        terms = _terms(evidence, given)
+        limits = np.array([[_limits(m, side) for side in evidence.sides(m)] for m in own])
+        terms = _terms(evidence, given, limits)
         table = np.column_stack([*terms.values()])
         weights = Fusion.fit([*terms], table[target], table[~target], np.arange(len(terms)) > 0)
-        return cls(given, evidence.axes[system], weights)
+        return cls(given, evidence.axes[system], limits, weights)
 
     def apply(self, evidence: Evidence) -> Vector:
-        return self.weights.apply(_terms(evidence, self.given))
+        return self.weights.apply(_terms(evidence, self.given, self.limits))
 
     def save(self, out: ArtifactWriter, name: str) -> None:
         out.json(f"{name}/given", self.given)
         out.array(f"{name}/axes", self.axes)
+        out.array(f"{name}/limits", self.limits)
         self.weights.save(out, name)
 
     @classmethod
     def load(cls, artifact: Artifact, name: str) -> Self:
         given = [FusionInput(*each) for each in artifact.json(f"{name}/given")]
-        return cls(given, artifact.array(f"{name}/axes"), Fusion.load(artifact, name))
+        axes, limits = (artifact.array(f"{name}/{key}") for key in ("axes", "limits"))
+        return cls(given, axes, limits, Fusion.load(artifact, name))
 
 
-def _terms(evidence: Evidence, given: Sequence[FusionInput]) -> dict[str, Vector]:
+def _limits(measure: FusionInput, values: Vector) -> list[float]:
+    fitted = FittedRange(measure.measure, values.min(), values.max())
+    return [fitted.limited(-np.inf), fitted.limited(np.inf)]
+
+
+def _terms(evidence: Evidence, given: Sequence[FusionInput], limits: Matrix) -> dict[str, Vector]:
     score, *measures = given
-    sides = {each.measure: evidence.sides(each) for each in measures}
+    sides = {
+        each.measure: np.clip(evidence.sides(each), ends[:, :1], ends[:, 1:])
+        for each, ends in zip(measures, limits, strict=True)
+    }
     terms = {"score": evidence[score.name]}
     terms |= {name: model + test for name, (model, test) in sides.items()}
     for a, b in combinations_with_replacement(sides, 2):

@@ -17,12 +17,12 @@ from scorenorm.errors import ScorenormError, warn
 from scorenorm.evaluation.columns import quality_column
 from scorenorm.evaluation.final_fit import fit_row
 from scorenorm.evaluation.fusion_inputs import stored_coordinates
-from scorenorm.evaluation.scored_run import Candidate, ScoredRun, fusion_name
+from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.evaluation.stored_results import StoredRun, find_run, finished_receipt
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.families.plugin import is_plugin
-from scorenorm.norms.stack import load_fusion, plugins_in
+from scorenorm.norms.stack import plugins_in
 from scorenorm.protocols.heard import Heard, as_heard
 from scorenorm.protocols.trials import Trials
 from scorenorm.recogniser.bundle import Bundle, Test
@@ -63,8 +63,6 @@ def build_bundle(
     rate, task = (provenance["experiment_settings"][key] for key in ("false_alarm_rate", "task"))
     run, tuning = stored.scored(), stored.tuning()
     calibrator, threshold, fusion = fit_row(run, tuning, *row, rate)
-    if fusion:  # with its parts
-        fusion = load_fusion(stored.artifact(entry["methods"][row.method]), fusion_name(row.size))
     inputs = fusion.given if fusion else [FusionInput(*row)]
     members = {
         name: find_run(results, experiment, name, entry["variant"], repeat)

@@ -101,8 +101,8 @@ class Measures(Fitted):
         assert self.ranges is not None
         measure, (models, tests) = self.inputs[column].measure, self.ranges[:, column]
         own = FittedRange(measure, *(models if model else tests))
-        if self.inputs[column].axis is not None:  # which has no unit to be mistaken
-            return own.limited(value)
+        if self.inputs[column].axis is not None:  # it has no unit, and `condcal` limits it
+            return value
         # An enrolment may be of a single call, and tests that are all alike show no spread.
         either = FittedRange(measure, *_ends(np.array([models, tests]).reshape(-1, 1))[0])
         known = either if model or (own.low == own.high and measure != DURATION) else own
