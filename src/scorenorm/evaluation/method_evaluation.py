@@ -112,7 +112,7 @@ class MethodEvaluation:
         return actual_rates(accepted, run.decisions.label, speakers, open_set=run.trials.open_set)
 
     def _blank(self, method: str, rows: list[Candidate]) -> Measured:
-        note = self.evaluator.unusable or self.splits.run.unfitted
+        note = self.evaluator.unusable or self.splits.run.methods[method].obstacle
         blank, costs = {"method": method, "note": note}, list(self.costs.records(None, None))
         tables = {
             "eer": [{**row.columns, **self.evaluator.blank(note)} for row in rows],

@@ -56,5 +56,12 @@ class Normalised:
         self.method: str = artifact.json(f"{self._folder}method")
         self.sizes: list[int | None] = artifact.json(f"{self._folder}sizes")
 
+    @property
+    def obstacle(self) -> str:
+        """Why it has no scores, if it has none."""
+        if not self.sizes and "unreachable" in self._artifact:
+            return self._artifact.json("unreachable")[1]
+        return self._artifact.json("unfitted") if "unfitted" in self._artifact else ""
+
     def scores(self, size: int | None) -> Vector:
         return self._artifact.array(f"{self._folder}scores/{size}")
