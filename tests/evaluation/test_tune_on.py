@@ -1,9 +1,10 @@
 from contextlib import nullcontext
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
 import pytest
-from scored_runs import stored, stored_run, verification_trials
+from scored_runs import fused, stored, stored_run, verification_trials
 
 from scorenorm.errors import ScorenormError
 from scorenorm.evaluation.scored_run import ScoredRun
@@ -269,3 +270,28 @@ def test_a_world_that_loses_one_sides_speakers_is_refused(tmp_path):
     assert main["tuning_value"] == pytest.approx(dev["value"])
     with pytest.raises(ScorenormError, match="other speech in its world"):
         conclusions("first")
+
+
+@pytest.mark.parametrize(
+    ("scaled", "factor", "refused"),
+    [
+        (slice(None), 1000, True),
+        (slice(7, 8), 1000, True),
+        (slice(None), 0.01, True),
+        (slice(None), 3, False),
+    ],
+)
+def test_durations_in_another_unit_than_developments_are_refused(tmp_path, scaled, factor, refused):
+    rng = np.random.default_rng(0)
+
+    def run(prefix, factor):
+        trials = verification_trials(12, 5, prefix)
+        seconds = rng.uniform(4, 8, len(trials.tests))
+        seconds[scaled] *= factor
+        trials = replace(trials, tests=replace(trials.tests, seconds=seconds.tolist()))
+        scores = rng.normal(2.0 * trials.target)
+        return stored_run(tmp_path, trials, scores, {"none": scores})
+
+    refusal = pytest.raises(ScorenormError, match=r"'s\d+-\d+' is unlike .* Give it in seconds")
+    with refusal if refused else nullcontext():
+        assert "fusion/inputs" in fused(tmp_path, run("s", factor), run("t", 1))

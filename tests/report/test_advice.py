@@ -125,6 +125,8 @@ def three_systems(significant):
         pair | {"system": own, "reference_system": reference, "real": real}
         for (own, reference), real in zip(["ac", "ab", "bc"], [False, *significant], strict=False)
     ]
+    for ahead in pairs[2:]:
+        ahead |= {"difference_low": -5, "difference": -3, "difference_high": -2}
     overall = runs[1] | {"method": "ucn", "metric": "eer_pct", "candidates": 3, "held_out_value": 6}
     return findings(runs, {"systems": pairs, "overall": [overall]})
 
@@ -154,7 +156,7 @@ def test_a_pair_in_the_other_order_is_mirrored():
     rows = found.against(found.rivals[0])[
         ["system", "difference_low", "difference", "difference_high"]
     ]
-    assert rows.to_numpy().tolist() == [["a", 1, 2, 4], ["c", -4, -2, -1]]
+    assert rows.to_numpy().tolist() == [["a", 1, 2, 4], ["c", 2, 3, 5]]
 
 
 def test_the_bundle_command_keeps_names_whole():

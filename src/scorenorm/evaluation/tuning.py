@@ -3,14 +3,17 @@
 The planner has compared the two systems' settings. These checks need the data.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.backends.embedded import Embedded, VectorCohort, load_raw
+from scorenorm.calibration.inputs import COHORT_MEAN, DURATION, VECTOR_LENGTH, FusionInput
+from scorenorm.calibration.ranges import FittedRange
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.evaluation.scored_run import ScoredRun
+from scorenorm.norms.evidence import Measured
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import NONTARGET
 
@@ -63,6 +66,36 @@ def refuse_other_axes(ours: Mapping[str, Matrix], theirs: Mapping[str, Matrix]) 
         if axes.shape != theirs[system].shape or not np.allclose(axes, theirs[system], atol=1e-3):
             cause = "has another cohort, from which `condcal` takes its directions"
             raise another_scale(cause, "Give both the same cohort")
+
+
+def refuse_far_measures(
+    run: ScoredRun, inputs: Iterable[FusionInput], ours: Measured, theirs: Measured
+) -> None:
+    """Weights hold only near the quality measures of the tuning run, as in a bundle."""
+    weighed = {each._replace(side=""): each.side for each in inputs if each.measure}
+    for key, used in weighed.items():
+        if key.measure == COHORT_MEAN or key.axis is not None:  # no unit can be mistaken
+            continue
+        heard = "heard/tests" in run.raw and key.measure in (DURATION, VECTOR_LENGTH)
+        first = int(used == "test")  # of the models and the tests
+        known = np.concatenate(theirs[key][first:])
+        for side, values in [*zip((run.trials.models, run.trials.tests), ours[key], strict=True)][
+            first:
+        ]:
+            of_tests = side is run.trials.tests
+            spread = of_tests and (key.measure == DURATION or np.ptp(theirs[key][1]) > 0)
+            fitted = theirs[key][1] if spread else known
+            near = FittedRange(key.measure, np.nanmin(fitted), np.nanmax(fitted))
+            order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+            # One long recording or enrolment is no mistake, so there only the middle one counts.
+            lenient = heard or (key.measure == DURATION and not of_tests)
+            for place in order[[len(order) // 2] if lenient else [0, -1]]:
+                try:
+                    near.require_near(values[place])
+                except ScorenormError as error:
+                    raise ScorenormError(
+                        f"{side.ids[place]!r} is unlike the experiment named by `tune_on`: {error}"
+                    ) from None
 
 
 def refuse_another_source(run: ScoredRun, tuning: ScoredRun) -> None:

@@ -176,7 +176,7 @@ def _other_systems(findings: Findings, run: RunOutline) -> str:
     significant = others["real"].dropna()
     # After a choice by `tune_on` or for safety, another system may be significantly better here.
     losses = others["difference"] * (-1 if findings.success_rate else 1)
-    significant &= ~(losses[significant.index] < 0)
+    significant &= losses[significant.index] > 0
     if ties := [system_name(row) for row in records(others.loc[significant.index[~significant]])]:
         more = [f"{len(ties) - 3} more"] * (len(ties) > 4)
         return f"It is not significantly better than {listed(ties[: 3 if more else 4] + more)}."

@@ -1,6 +1,7 @@
 """The scores and weights of one learnt method on one run."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from scorenorm.arrays import Vector
 from scorenorm.calibration.inputs import FusionInput
@@ -9,7 +10,7 @@ from scorenorm.evaluation.fusion import FoldFits, RowFitter, applied
 from scorenorm.evaluation.fusion_inputs import stored_evidence
 from scorenorm.evaluation.scored_run import RunArtifacts, ScoredRun, fusion_name
 from scorenorm.evaluation.splits import SpeakerSplits
-from scorenorm.evaluation.tuning import refuse_other_axes
+from scorenorm.evaluation.tuning import refuse_far_measures, refuse_other_axes
 from scorenorm.norms.catalogue import find_learnt
 from scorenorm.norms.needs import Need
 from scorenorm.norms.normalised import Normalised, save_normalised
@@ -45,6 +46,9 @@ def fuse(
     offered = [each for each in offered if each in shared]
     offered += [FusionInput(name, None, system) for system in ours for name in stacked]
     by_size = learnt.rows(offered, len(ours))
+    if theirs:
+        weighed = chain.from_iterable(by_size.values())
+        refuse_far_measures(ours[first], weighed, own.measured, source.measured)
     fitter = RowFitter(learnt, splits, own, source)
 
     def rows() -> Iterator[tuple[int | None, Vector]]:
