@@ -5,6 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from scorenorm.backends.embedded import load_raw
+from scorenorm.cli.audio_cost import Speech
 from scorenorm.cli.audio_folder import add_audio, divide
 from scorenorm.cli.main import app
 from scorenorm.errors import ScorenormError
@@ -75,7 +76,7 @@ def compare(tmp_path, monkeypatch):
     )
 
     def run(options):
-        words = f"compare --audio speech --model m.onnx {options}".split()
+        words = f"compare --audio speech --model m.onnx --stress none {options}".split()
         assert CliRunner().invoke(app, words, catch_exceptions=False).exit_code == 0
         return raws
 
@@ -101,6 +102,28 @@ def test_lists_a_cohort_and_a_training_set_are_used(compare, options, backends, 
         assert (len(raw.decisions.score), raw.cohort.size) == (trials, members)
 
 
+def test_the_default_is_to_stress_and_augment(compare, monkeypatch):
+    configs = []
+    monkeypatch.setattr("scorenorm.cli.compare.run_config", lambda c, *_, **__: configs.append(c))
+    done = CliRunner().invoke(app, "compare --audio speech --model m.onnx", catch_exceptions=False)
+    experiment = configs[0]["experiments"]["compare"]
+    assert experiment["stress"] == experiment["augment"] == ["telephone", "noise_5db", "reverb"]
+    assert experiment["stress_seconds"] == 3
+    assert "A first run takes about" in done.stderr
+
+
+def test_the_sample_is_the_largest_that_keeps_to_the_budget():
+    speech = Speech(models=[40, 20], tests=[30, 10], members=[100], example=None)
+    # 200 s are clean, which leaves 350 of 2.75 times that: 3 * (28 + 20 + 28 + 10 + 28) is 342.
+    assert speech.limit(["telephone", "gsm", "reverb"], 200) == 28
+    assert speech.limit(["telephone", "first_2s"], 200) is None
+
+
+def test_babble_keeps_its_talkers_out_of_the_evaluation():
+    protocol = divide(30, 30, open_set=False, has_cohort=False, talkers=5)
+    assert sum(protocol.values()) == 30 - 5 - 1
+
+
 @pytest.mark.parametrize(("options", "heard"), [("", 0), ("--speech all", 1)])
 def test_speech_decides_what_is_heard(compare, options, heard):
     write("speech/s2/b/0.wav", hiss(1))
@@ -112,6 +135,7 @@ def test_speech_decides_what_is_heard(compare, options, heard):
     ("options", "message"),
     [
         (f"{LISTS} --speakers utt2spk", "Leave out --speakers"),
+        ("--stress phone", "--stress: 'phone' is not a condition"),
         (f"{LISTS} --cohort leaky.npz", "also in the trials: 's0/a/0.wav'"),
         (f"{LISTS} {TRAIN} leaky.utt2spk", "training set must hold other speakers"),
     ],

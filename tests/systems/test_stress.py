@@ -1,11 +1,11 @@
 """`stress`, `augment` and `degrade`, from a config to the stored scores."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
-from voices import write_speakers
 
 from scorenorm.audio.degradations import degrade
 from scorenorm.backends.embedded import Embedded, load_raw
@@ -19,6 +19,7 @@ from scorenorm.store.jobs import map_inputs
 from builders import synthetic_corpus
 from networks import spectrum
 from running import plan_config
+from voices import write_speakers
 
 NET = {"type": "neural", "extractor": "toolkit:embed", "speech": "all"}
 GMM = {"type": "gmm_map", "world_components": 4, "world_iterations": 2, "condition_components": 2}
@@ -166,6 +167,16 @@ def test_augmented_members_keep_their_speaker_and_the_back_end_learns_from_them_
     assert len(planned.opened(backend).array("seen/0/fingerprints")) == 3 * 4 * 5
 
 
+def _scored_afresh(planned, raw):
+    """Without the clean run's scores of the cohort."""
+    jobs = planned.plan.jobs
+    [scores] = map(jobs.get, jobs[raw].inputs["scores"])
+    params = scores.params | {"cohort_against": ["models", "members"]}
+    jobs["scores/afresh.npz"] = replace(scores, key="afresh", params=params)
+    inputs = jobs[raw].inputs | {"scores": ["scores/afresh.npz"], "clean": []}
+    return load_raw(run_with_inputs(planned.plan, replace(jobs[raw], key="afresh", inputs=inputs)))
+
+
 def test_gmms_train_only_the_models_whose_speech_changed():
     keys = {"systems": {"net": GMM}, "methods": ["hnorm"], "augment": "telephone"}
     plain, planned = Planned(**keys), Planned(**keys, stress="telephone")
@@ -178,6 +189,9 @@ def test_gmms_train_only_the_models_whose_speech_changed():
     assert np.array_equal(tests.cohort.of_tests(everyone), both.cohort.of_tests(everyone))
     assert not np.allclose(clean.cohort.of_tests(everyone), tests.cohort.of_tests(everyone))
     assert not np.allclose(clean.cohort.of_models(everyone), both.cohort.of_models(everyone))
+    afresh = _scored_afresh(planned, planned.entry(("telephone", "telephone"))["raw"]).cohort
+    assert np.array_equal(both.cohort.of_models(everyone), afresh.of_models(everyone))
+    assert np.array_equal(both.cohort.of_member_models(everyone), afresh.of_member_models(everyone))
     assert np.bincount(clean.cohort.speakers).tolist() == [2] * 4
     assert tests.conditions.names == ["clean", "telephone"]
     assert clean.conditions.of_tests.mean() < 0.5 < tests.conditions.of_tests.mean()

@@ -25,6 +25,8 @@ def plan_normalise(
 ) -> dict[str, Job]:
     """One job per method; with `share`, one for all those that have one `shared_pass`.
 
+    Stressed runs are many, so each has a single job for all methods but plug-ins.
+
     `sizes` is a list, "log" or "all". The job resolves them, as it knows the cohort's size.
     """
     found = {name: find_method(run.task, name) for name in methods}
@@ -32,7 +34,9 @@ def plan_normalise(
 
     def job(name: str) -> Job:
         names = [name]
-        if share and (shared := found[name].shared_pass):
+        if run.clean and not is_plugin(name):
+            names = [each for each in methods if not is_plugin(each)]
+        elif share and (shared := found[name].shared_pass):
             names = [each for each in methods if found[each].shared_pass == shared]
         options: dict[str, Any] = {"inputs": {"raw": raw}}
         if is_plugin(name):
@@ -41,7 +45,7 @@ def plan_normalise(
         params = {
             "task": run.task,
             "methods": names,
-            "sizes": wanted if found[name].sized else None,
+            "sizes": wanted if any(found[each].sized for each in names) else None,
         }
         return run.plan.add("normalise", STAGE, label=run.label, params=params, **options)
 

@@ -1,8 +1,9 @@
-"""The scores of one method, or of several that share a pass, at all their cohort sizes."""
+"""The scores of one method, or of several, at all their cohort sizes."""
 
 from dataclasses import replace
 
 from scorenorm.backends.embedded import Embedded
+from scorenorm.corpora.manifest import grouped
 from scorenorm.errors import warn
 from scorenorm.norms.apply import fit_method, sweep
 from scorenorm.norms.catalogue import find_method
@@ -45,4 +46,5 @@ def normalise(
             unreachable = unreachable or (error.available, str(error))
     if unreachable:
         out.json("unreachable", unreachable)
-    save_together(out, methods, sweep(scores, fits))
+    passes = grouped(fits, lambda fit: fit.shared_pass or fit.name).values()
+    save_together(out, methods, (row for each in passes for row in sweep(scores, each)))

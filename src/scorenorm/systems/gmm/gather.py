@@ -21,8 +21,10 @@ def gather(
     protocol: Artifact,
     cohort: Artifact | None,
     scores: list[Artifact],
+    clean: list[Artifact],
     has_world: bool,
 ) -> None:
+    """A stressed run takes the cohort's scores that it lacks from the `clean` run's shards."""
     trials = Trials.load(protocol)
     heard = Heard(interleaved(scores, "enrol/heard"), interleaved(scores, "test/heard"))
     name_speechless(trials, heard, "features: {speech: all}")
@@ -31,7 +33,9 @@ def gather(
     raw = _joined(scores, "test").raw(
         Decisions.of_pairs(pairs, pair_scores(scores, pairs) if pairs else ()),
         None if pairs else closeness_of(interleaved(scores, "enrolments")),
-        _cohort_scores(scores, load_segments(cohort, "cohort")) if cohort else None,
+        _cohort_scores(scores, clean or scores, load_segments(cohort, "cohort"))
+        if cohort
+        else None,
     )
     raw = task.decide(raw if has_world else replace(raw, world=None), trials)
     without_speechless(raw, trials, heard).save(out)
@@ -42,9 +46,13 @@ def _joined(shards: list[Artifact], role: str) -> SegmentScores:
     return SegmentScores(*(interleaved(shards, f"{role}/{name}") for name in SegmentScores._fields))
 
 
-def _cohort_scores(shards: list[Artifact], members: list[Segment]) -> CohortScores:
+def _cohort_scores(
+    shards: list[Artifact], clean: list[Artifact], members: list[Segment]
+) -> CohortScores:
     """A member's label counts before the condition that was detected."""
-    scores, names = _joined(shards, "cohort"), shards[0].json("conditions")
+    scores, names = _joined(clean, "cohort"), shards[0].json("conditions")
+    if shards is not clean and "cohort/watchlist" in shards[0]:
+        scores = scores._replace(watchlist=interleaved(shards, "cohort/watchlist"))
     labelled = Conditions.of_labels([member.condition for member in members], [], names).of_members
     speakers = np.unique([member.speaker for member in members], return_inverse=True)[1]
     conditions = np.where(labelled >= 0, labelled, scores.conditions)

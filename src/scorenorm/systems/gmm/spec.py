@@ -60,6 +60,15 @@ class MixtureSystem(System):
         return None if context.has_cohort else "Set `cohort_speakers` in the protocol."
 
     def plan(self, run: RunPlanner) -> Job:
+        inputs: Inputs = {
+            "protocol": run.protocol,
+            "cohort": run.cohort,
+            "scores": self._plan_scores(run),
+            "clean": self._plan_scores(run.clean) if run.clean and run.cohort else [],
+        }
+        return run.add("gather", "gmm.gather:gather", inputs, has_world=bool(run.world))
+
+    def _plan_scores(self, run: RunPlanner) -> list[Job]:
         world: list[Job] = []
         detectors = None
         cohort_models: list[Job] = []
@@ -91,9 +100,9 @@ class MixtureSystem(System):
 
         enrolled = run.features(self.features, "enrol")
         enrolments: Inputs = {"segments": run.enrolment, "features": enrolled}
-        lists: Inputs = {"protocol": run.protocol, "cohort": run.cohort}
         scored: Inputs = {
-            **lists,
+            "protocol": run.protocol,
+            "cohort": run.cohort,
             "features": run.features(self.features, "protocol"),
             "cohort_features": cohort_features,
             "models": self._plan_models(run, "enrol", enrolments, world),
@@ -103,9 +112,12 @@ class MixtureSystem(System):
         }
         run.parts.update(scored)
         settings = self.model_dump(include={"type", "top_components"})
-        scores = run.add_shards("scores", "gmm.stages:score", scored, settings=settings)
-        inputs: Inputs = {**lists, "scores": scores}
-        return run.add("gather", "gmm.gather:gather", inputs, has_world=bool(world))
+        against = ["models", "members"]
+        if run.clean:  # which has scored the cohort's speech against all that is unchanged
+            against = ["models"] * (run.enrolment != run.clean.enrolment)
+        return run.add_shards(
+            "scores", "gmm.stages:score", scored, settings=settings, cohort_against=against
+        )
 
     def _plan_models(
         self, run: RunPlanner, role: str, speech: Inputs, world: list[Job]

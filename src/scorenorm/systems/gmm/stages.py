@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from scorenorm.arrays import Matrix
@@ -103,7 +104,13 @@ def enrol(
 
 
 def score(
-    out: ArtifactWriter, *, settings: dict[str, Any], shard: int, shards: int, **parts: Any
+    out: ArtifactWriter,
+    *,
+    settings: dict[str, Any],
+    cohort_against: list[str],
+    shard: int,
+    shards: int,
+    **parts: Any,
 ) -> None:
     """Its share of the tests and of the cohort's speech. `parts` are those of a bundle."""
     from scorenorm.tasks.registry import task_of  # slow to import, and the other stages need none
@@ -131,15 +138,18 @@ def score(
             yield frames
         out.array(f"{role}/heard", shares)
 
-    def save(role: str, segments: list[Segment], features: str, pairs: Pairs | None) -> None:
+    def save(
+        system: Gmms, role: str, segments: list[Segment], features: str, pairs: Pairs | None
+    ) -> None:
         frames = speech(role, segments, features)
         scores, decisions = system.score_segments(frames, [s.condition for s in segments], pairs)
         out.array(f"{role}/pairs", decisions.score)
         for name, values in scores._asdict().items():
             out.array(f"{role}/{name}", values)
 
-    if members:
-        save("cohort", members[shard::shards], "cohort_features", None)
+    if members and cohort_against:
+        scorer = system if "members" in cohort_against else replace(system, members=())
+        save(scorer, "cohort", members[shard::shards], "cohort_features", None)
     enrolments = speech("enrol", load_segments(protocol, "enrol")[shard::shards], "features")
     if pairs := task_of(trials).pairs(trials):
         deque(enrolments, maxlen=0)
@@ -147,4 +157,4 @@ def score(
         pairs = Pairs(pairs.model[own], pairs.test[own] // shards)
     else:
         out.array("enrolments", system.score_models(enrolments))
-    save("test", tests, "features", pairs)
+    save(system, "test", tests, "features", pairs)
