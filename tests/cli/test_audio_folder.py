@@ -76,7 +76,8 @@ def compare(tmp_path, monkeypatch):
     )
 
     def run(options):
-        words = f"compare --audio speech --model m.onnx --stress none {options}".split()
+        words = f"compare --audio speech --model m.onnx {options}".split()
+        words += [] if "--stress" in words else ["--stress", "none"]
         assert CliRunner().invoke(app, words, catch_exceptions=False).exit_code == 0
         return raws
 
