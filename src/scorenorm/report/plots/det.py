@@ -112,7 +112,7 @@ def _by_class(trials: pd.DataFrame) -> tuple[Vector, Vector]:
         raise ScorenormError(f"the trials lack the column {a_few(missing)}. Add or rename it.")
     labels, scores = trials["label"].astype(object), trials["score"].to_numpy(float)
     target, nontarget = labels.isin(["target", 1]), labels.isin(["nontarget", 0])
-    if unknown := set(labels[~(target | nontarget)]) - {"misidentified"}:
+    if unknown := set(labels[~(target | nontarget)]) - {"misidentified", "unscored"}:
         raise ScorenormError(
             f"the trials have the label {a_few(unknown)}. Use 'target' and 'nontarget', or 1 and 0."
         )
