@@ -130,7 +130,7 @@ def test_an_earlier_configs_damaged_vectors_are_embedded_again(heard):
     with zipfile.ZipFile(shard.path, "w") as damaged:
         for name, content in members.items():
             damaged.writestr(name, content)
-    run_config(config(e=experiment()), until="embed")
+    run_config(config(e=experiment()) | {"shards": 2}, until="embed")
     assert len(heard()) == 80
 
 
