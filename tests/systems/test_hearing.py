@@ -11,6 +11,7 @@ from onnx import TensorProto, helper
 
 from scorenorm import Recogniser, Recording, ScorenormError
 from scorenorm.calibration.inputs import FusionInput
+from scorenorm.evaluation.fusion_inputs import stored_evidence
 from scorenorm.evaluation.score_lines import score_lines
 from scorenorm.evaluation.stored_results import find_run
 from scorenorm.pipeline.config.check import check_config
@@ -129,6 +130,27 @@ def test_a_bundle_hears_and_times_a_call_as_its_benchmark_did(folder, system, tm
     expected = {model: float(score) for model, test, score, _ in lines if test == call}
     found = {model: recogniser.verify(model, folder / "speech" / call).score for model in expected}
     assert len(found) == SPEAKERS and found == pytest.approx(expected, abs=1e-3, rel=1e-3)
+
+
+def test_a_fusion_takes_the_longest_duration_that_a_member_hears(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    pairs = {"task": "verification", "trials": "trials"}
+    pairs["systems"] = {"a": SYSTEMS["net"] | {"speech": "all"}, "b": SYSTEMS["net"]}
+    pairs["systems"]["both"] = {"type": "fusion", "of": ["a", "b"]}
+    pairs |= {"methods": ["none", "tnorm", "fused"], "world": "w"}
+    given = config(pairs=pairs | {"protocol": {"cohort_speakers": 4}})
+    found = []
+
+    def noting(systems):
+        evidence, offered = stored_evidence(systems)
+        if len(systems) == 2 and systems["b"].quality:
+            held = systems["b"].trials.tests.ids.index("s03/b/held.wav")
+            found.append(evidence.measured[FusionInput(measure="duration")][1][held])
+        return evidence, offered
+
+    monkeypatch.setattr("scorenorm.pipeline.stages.fuse.stored_evidence", noting)
+    run_config(given, until="fuse")
+    assert np.exp(found) == pytest.approx([5.5])
 
 
 @pytest.mark.parametrize("system", SYSTEMS)

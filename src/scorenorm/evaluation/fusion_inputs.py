@@ -44,6 +44,8 @@ def stored_evidence(systems: Mapping[str, ScoredRun]) -> tuple[Evidence, list[Fu
     sides = trials.models, trials.tests
     if min(trials.tests.seconds) > 0:
         key, of_models = TEST_DURATION._replace(side=""), min(trials.models.seconds) > 0
+        if len(systems) > 1 and trials is not first.trials:
+            measured.pop(key, None)  # one member's, but a bundle times what they hear together
         durations = measured.setdefault(key, [log_duration(side.seconds) for side in sides])
         if not first.quality:
             measures.append(TEST_DURATION)
