@@ -34,10 +34,14 @@ def existing_file(path: str) -> str:
     return path
 
 
+def words_of(text: str) -> list[str]:
+    return [word for word in re.split(r"\s*[,;]\s*", text.strip()) if word]
+
+
 def as_list(given: object) -> object:
     """Take `a, b` or a lone value where `[a, b]` is expected."""
     if isinstance(given, str):
-        return [word for word in re.split(r"\s*[,;]\s*", given.strip()) if word]
+        return words_of(given)
     return [given] if isinstance(given, int | float) else given
 
 

@@ -78,14 +78,14 @@ def compare(
     from scorenorm.pipeline.config.check import check_config
     from scorenorm.pipeline.config.conditions import further_conditions
     from scorenorm.pipeline.config.problems import under
-    from scorenorm.settings import as_list
+    from scorenorm.settings import words_of
 
     if bool(vectors) == bool(audio):
         raise ScorenormError("Give either --vectors, or --audio with a folder of speakers.")
     if vectors and (model or frontend or speech):
         raise ScorenormError("--model, --frontend and --speech are for --audio. Leave them out.")
     with under("--stress"):
-        conditions = further_conditions(as_list(stress or (USUAL_STRESS if audio else "none")))
+        conditions = further_conditions(words_of(stress or (USUAL_STRESS if audio else "none")))
     if vectors and conditions:
         raise ScorenormError("Conditions are simulated on audio. Give --audio, or omit --stress.")
     if audio and speakers:

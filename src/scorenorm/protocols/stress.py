@@ -38,7 +38,7 @@ class Simulator(NamedTuple):
         order = map(places.__getitem__, shuffled(tests.ids, self.degrader.seed, "stress"))
         for own in grouped(order, tests.speakers.__getitem__).values():
             totals = np.cumsum([tests.seconds[place] for place in own])
-            kept += own[: max(1, np.count_nonzero(totals <= self.seconds + TOLERANCE))]
+            kept += own[: max(1, int(np.sum(totals <= self.seconds + TOLERANCE)))]
         return sorted(kept)
 
     def augmented(self, segments: Sequence[Segment], conditions: Sequence[str]) -> list[Segment]:

@@ -86,7 +86,7 @@ def plan_corpus(plan: Plan, name: str, config: Config) -> PlannedCorpus:
         label=f"corpora.{name}.degrade",
         inputs={
             "manifest": corpus.manifest,
-            "world": world and world.manifest,
+            "world": world.manifest if world else None,
             "evaluated": [each.manifest for each in evaluated],
         },
         views={

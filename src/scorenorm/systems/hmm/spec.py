@@ -67,10 +67,10 @@ class HmmSystem(System):
         adaptation = self.model_dump(
             include={"adaptation", "iterations", *_SETTINGS_OF[self.adaptation]}
         )
-        enrolled = {"protocol": run.enrolment, "features": run.features(whole, "enrol")}
-        inputs: Inputs = {"world": world, **enrolled}
+        features = run.features(whole, "enrol")
+        inputs: Inputs = {"world": world, "protocol": run.enrolment, "features": features}
         models = run.add_shards("models", "hmm.stages:enrol", inputs, adaptation=adaptation)
-        tried = {"protocol": run.protocol, "features": run.features(whole, "protocol")}
-        inputs = {"world": world, "models": models, **tried}
+        features = run.features(whole, "protocol")
+        inputs = {"world": world, "models": models, "protocol": run.protocol, "features": features}
         scores = run.add_shards("scores", "hmm.stages:score", inputs, adaptation=adaptation)
         return run.add("gather", "hmm.gather:gather", {"protocol": run.protocol, "scores": scores})
