@@ -22,7 +22,7 @@ from scorenorm.evaluation.safety import most_false_alarms, precedence
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.metrics.detection import cllr
 from scorenorm.metrics.weighted import Weightings
-from scorenorm.pipeline.stages.fuse import apply_fitted
+from scorenorm.pipeline.stages.fuse import apply_fitted, fuse
 from scorenorm.report.advice import advise, summary
 from scorenorm.report.findings import Findings
 from scorenorm.report.frames import table_frame
@@ -91,6 +91,7 @@ def test_the_best_row_that_holds_is_recommended_beside_the_best_on_pooled_trials
         assert f"with {advice['worst_fa_pct']:.2f} %" in text
         assert f"with {advice['worst_fr_pct']:.2f} %" in text
         assert "Best on the pooled trials is S-norm" in text and UNKNOWN not in text
+    assert not advice["ties"] and "significantly worse" not in " ".join(said.details)
     assert set(findings.against_recommended["reference_method"]) == {"tnorm"}
 
 
@@ -218,6 +219,16 @@ def test_without_conditions_one_sentence_says_so(tmp_path, rng):
         UNKNOWN in summary([findings]) and UNKNOWN in advise(findings, findings.rivals[0]).sentences
     )
     assert not only(tables["claims"], claim="steadier_under_mismatch")["tested"]
+
+
+def test_a_fusion_of_systems_with_too_few_speakers_to_fit_is_blank(tmp_path, rng):
+    trials = named(verification_trials(4), ["clean", "phone"] * 2, ["clean", "phone"] * 20)
+    members = {name: stored_run(tmp_path, trials, rng.normal(trials.target), {}) for name in "ab"}
+    with pytest.warns(ScorenormWarning):
+        none = stored(tmp_path, fuse, method="none", systems=members, tuning=None, folds=5, seed=0)
+    tables = concluded(tmp_path, with_method(members["a"], "none", none))
+    advice = only(tables["recommendation"])
+    assert advice["method"] is None and "Too few speakers" in advice["note"]
 
 
 @pytest.mark.parametrize(

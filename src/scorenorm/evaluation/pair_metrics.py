@@ -102,6 +102,7 @@ class PairMetrics:
                 pair
             ]
             record["unraised_worst_fa_pct"] = float(np.nanmax(unraised))
+        misses[(self._targets == 0) & (self._enrolled >= FEWEST_TARGETS)] = 100
         if not np.isnan(misses).all():
             found = (100 - misses) * self._targets / np.maximum(self._enrolled, 1)
             enrol, test = self._pairs.names[pair := int(np.nanargmin(found))]
@@ -144,9 +145,10 @@ class PairMetrics:
         false_alarms = np.array([self._pairs.count(each & self._nontarget) for each in accepted])
         misses = np.array([self._pairs.count(~each & self._target) for each in accepted])
         shown = has_rate(false_alarms[0], self._nontargets, self._rate)
+        tried = (self._enrolled >= FEWEST_TARGETS) & (self._targets > 0)
         return (
             100 * false_alarms / np.where(shown, self._nontargets, np.nan),
-            100 * misses / np.where(self._targets >= FEWEST_TARGETS, self._targets, np.nan),
+            100 * misses / np.where(tried, self._targets, np.nan),
         )
 
     def _with_intervals(self, accepted: Mask, pair: int) -> Record:

@@ -25,12 +25,14 @@ def recommendation(panel: Panel, objective: Objective) -> dict[str, Any]:
     record = {"ties": [], "tied_sizes": [], "repeats": len(panel.evaluations), "threshold_note": ""}
     record["condition_pairs"] = panel.facts[0]["condition_pairs"]
     if not panel.choosable:
-        return record | {"note": _NOTHING_TUNED if panel.rows else panel.obstacle}
+        return record | {"note": _NOTHING_TUNED if panel.rows else run.unfitted or panel.obstacle}
     best, contrasts = panel.against_chosen(objective)
     if any(run.is_constant(row) for row in (BASELINE, best)):
         return record | {"note": CONSTANT}
     ranked = sorted(panel.rows, key=lambda row: contrasts[row].difference)
     tied = [row for row in ranked if not panel.obstacle and contrasts[row].tied]
+    if best != objective.pick(panel.choosable):  # a better row that is unsafe is no tie
+        tied = [row for row in tied if not contrasts[row].lower]
     gain = contrasts[BASELINE]
     low, high = bounds(gain.second.replicates, gain.second.widening)
     gain_low, gain_high = gain.bounds or (None, None)

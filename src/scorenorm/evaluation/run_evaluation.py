@@ -153,7 +153,7 @@ def _warn(evaluation: MethodEvaluation, best: Mapping[Candidate, Matrix]) -> Non
     if evaluator.unusable:
         warn(evaluator.unusable)
         return
-    if run.is_constant(BASELINE):
+    if BASELINE in run.rows and run.is_constant(BASELINE):
         warn(CONSTANT)
     # A fitted row learns its own sign.
     eers = {row.method: estimate[EER] for row, estimate in best.items() if not run.fusion(row)}

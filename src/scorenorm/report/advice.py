@@ -45,7 +45,10 @@ def advise(findings: Findings, run: RunOutline, *, overall: bool = False) -> Adv
     rows, ranked = of_system(findings.means, run), findings.best_rows(run)
     compared = bool((ranked["method"] != "none").any())
     sizes = rows["cohort_size"][rows["method"] == method].dropna().tolist()
-    details = [_alone(findings, run), _ties(findings.ties(run)) * compared]
+    ties = findings.ties(run)
+    if not ties and findings.is_for_safety(run):
+        ties = None  # some of the others are better, not worse
+    details = [_alone(findings, run), _ties(ties) * compared]
     details.append("" if findings.tuned_on else _sizes(best, sizes))
     if method in COMBINING:
         details.append(_fused(records(ranked[~ranked["method"].isin(COMBINING)])[0], metric))
@@ -85,6 +88,8 @@ def bundle_command(findings: Findings, run: RunOutline, results: str) -> str:
 def summary(experiments: Sequence[Findings]) -> str:
     """Aligned lines with the best method of each featured run."""
     rows = [["experiment", "system", "best method", "error", "95 % interval", "raw", "ties with"]]
+    if any(each.is_for_safety(run) for each in experiments for run in each.featured):
+        rows[0][2] = "best safe method"
     overall = []
     for findings in experiments:
         for run in findings.featured:

@@ -30,7 +30,7 @@ def table_files(chapters: Sequence[Chapter]) -> Iterator[tuple[str, bytes]]:
 
 def _published(column: pd.Series, separator: str) -> pd.Series:
     """The last digits differ between processors. A threshold keeps them, as they decide ties."""
-    if column.dtype == float and column.name != "threshold":
+    if column.dtype == float and not str(column.name).endswith("threshold"):
         return column.round(10) + 0.0  # no negative zero
     if column.dtype == object:
         return column.map(
