@@ -22,6 +22,7 @@ from scorenorm.evaluation.safety import most_false_alarms, precedence
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.metrics.detection import cllr
 from scorenorm.metrics.weighted import Weightings
+from scorenorm.norms.normalised import Normalised
 from scorenorm.pipeline.stages.fuse import apply_fitted, fuse
 from scorenorm.report.advice import advise, summary
 from scorenorm.report.findings import Findings
@@ -161,6 +162,24 @@ def test_a_learnt_row_is_raised_on_the_scale_of_its_published_weights(tmp_path, 
     phones = scored.stressed["phone", "phone"]
     served = phones.training_scores(scored.rows[-1], phones)[~TRIALS.target]
     assert threshold.accepts(served).mean() == pytest.approx(0.01, abs=0.003)
+
+
+def test_stressed_durations_are_kept_near_the_fitted_ones_as_in_a_bundle(tmp_path, rng):
+    """Weights fitted on tests of 2 to 20 s take any shorter test for one of 1 s."""
+    seconds = np.geomspace(2, 20, len(TRIALS.tests))
+    scores = rng.normal(2.0 * TRIALS.target + np.log(seconds)[TRIALS.test])
+
+    def run(seconds):
+        tests = replace(TRIALS.tests, seconds=np.broadcast_to(seconds, len(TRIALS.tests)).tolist())
+        return stored_run(tmp_path, replace(TRIALS, tests=tests), scores, {"none": scores})
+
+    given = {"method": "fused", "fitted": fused(tmp_path, run(seconds)), "folds": 5, "seed": 0}
+    shortest, limit, longer = (
+        Normalised(stored(tmp_path, apply_fitted, systems={"": run(each)}, **given), "fused")
+        for each in (0.3, 1, 1.5)
+    )
+    assert shortest.scores(None) == pytest.approx(limit.scores(None))
+    assert (limit.scores(None) > longer.scores(None) + 0.1).all()
 
 
 def test_named_conditions_are_paired_and_a_small_pair_is_blank_with_its_reason(tmp_path, rng):

@@ -31,11 +31,20 @@ class FittedRange(NamedTuple):
         half_width = np.fmax.reduce(np.abs(others - median), initial=least) or math.inf
         return cls(measure, median - half_width, median + half_width)
 
-    def limited(self, value: float) -> float:
+    @classmethod
+    def of(cls, measure: str, values: Vector) -> Self:
+        """Ignores NaN, which stands for an unknown value."""
+        return cls(measure, np.fmin.reduce(values), np.fmax.reduce(values))
+
+    @property
+    def limits(self) -> tuple[float, float]:
         """A weight is extrapolated by half the range's width, and a duration by at most twofold."""
         margin = (self.high - self.low) / 2
         margin = min(margin, math.log(2)) if self.measure == DURATION else margin
-        return min(max(value, self.low - margin), self.high + margin)
+        return self.low - margin, self.high + margin
+
+    def limited(self, value: float) -> float:
+        return min(max(value, self.limits[0]), self.limits[1])
 
     def require_near(self, value: float) -> None:
         if not self._is_far(value):

@@ -26,18 +26,17 @@ from scorenorm.evaluation.panel import Panel
 from scorenorm.evaluation.scored_run import BASELINE, Candidate
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.metrics.weighted import EER, FR_AT_FA1
-from scorenorm.norms.catalogue import COMBINING, LEARNT
+from scorenorm.norms.catalogue import COMBINING, LEARNT, UNNORMALISED
 from scorenorm.tasks.registry import OPEN_SET, PROMPTED
 from scorenorm.tasks.task import Task
 
-_UNNORMALISED = {"none", "none_all_frames", "none_phone", "none_state"}
 _OF_PAPER_A = {"wmn", "cn", "ucn", "tnorm", "znorm", "hnorm"}
 _AT_FA1 = "False rejections at 1 % false acceptance"
 
 
 @on_each
 def _normalisation_beats_raw(panel: Panel) -> Outcome:
-    normalised = [row for row in panel.rows if row.method not in _UNNORMALISED | COMBINING]
+    normalised = [row for row in panel.rows if row.method not in UNNORMALISED | COMBINING]
     if not normalised:
         raise Untestable("a method that normalises")
     contrast = in_eer(panel, normalised, [BASELINE])
@@ -120,7 +119,7 @@ def _steadier_under_mismatch(panel: Panel) -> Outcome:
     ]
     if "none" not in methods:
         raise Untestable("`stress` or named conditions, with enough speakers and trials in them")
-    normalising = [m for m in methods if m not in _UNNORMALISED and m not in LEARNT]
+    normalising = [m for m in methods if m not in UNNORMALISED and m not in LEARNT]
     if not (tested := [m for m in normalising if m in _OF_PAPER_A] or normalising):
         raise Untestable("a method that normalises")
 

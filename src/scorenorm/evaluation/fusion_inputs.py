@@ -16,12 +16,13 @@ from scorenorm.calibration.inputs import (
     FusionInput,
     log_duration,
 )
+from scorenorm.calibration.ranges import FittedRange
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.norms.evidence import Evidence, Measured
 from scorenorm.norms.plugin_input import described
 from scorenorm.protocols.heard import as_heard
 from scorenorm.scores import RawScores
-from scorenorm.store.artifact import Artifact
+from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.store.user_code import imported
 
 
@@ -86,3 +87,19 @@ def stored_coordinates(raw: Artifact, system: str) -> Measured:
         FusionInput(system=system, measure=f"{AXIS}{axis}"): sides
         for axis, sides in enumerate(zip(models, tests, strict=True))
     }
+
+
+def save_limits(out: ArtifactWriter, measured: Measured) -> None:
+    """Those within which a bundle of this run keeps a call's quality measures."""
+    keys = [key for key in measured if key.measure != COHORT_MEAN and key.axis is None]
+    out.json("limits/measures", keys)
+    ends = [[FittedRange.of(key.measure, side).limits for side in measured[key]] for key in keys]
+    out.array("limits/ends", ends)
+
+
+def within_limits(evidence: Evidence, fitted: Artifact) -> Evidence:
+    measured = dict(evidence.measured)
+    keys = map(FusionInput._make, fitted.json("limits/measures"))
+    for key, ends in zip(keys, fitted.array("limits/ends"), strict=True):
+        measured[key] = [np.clip(side, *own) for side, own in zip(measured[key], ends, strict=True)]
+    return replace(evidence, measured=measured)

@@ -85,7 +85,7 @@ def refuse_far_measures(
             of_tests = side is run.trials.tests
             spread = of_tests and (key.measure == DURATION or np.ptp(theirs[key][1]) > 0)
             fitted = theirs[key][1] if spread else known
-            near = FittedRange(key.measure, np.nanmin(fitted), np.nanmax(fitted))
+            near = FittedRange.of(key.measure, fitted)
             order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
             # One long recording or enrolment is no mistake, so there only the middle one counts.
             lenient = heard or (key.measure == DURATION and not of_tests)

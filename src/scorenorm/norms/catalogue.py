@@ -51,6 +51,7 @@ _BY_TASK: dict[str, list[Normaliser]] = {
 METHODS = {task: {each.name: each for each in methods} for task, methods in _BY_TASK.items()}
 LEARNT = {each.name: each for each in (learnt.Qmf(), learnt.CondCal(), learnt.Fused())}
 COMBINING = {name for name, method in LEARNT.items() if method.combines}
+UNNORMALISED = {"none", "none_all_frames", "none_phone", "none_state"}
 
 
 def find_method(task: str, name: str) -> Normaliser:

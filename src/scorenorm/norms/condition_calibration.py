@@ -34,7 +34,9 @@ class ConditionCalibration:
     ) -> Self:
         own = [m for m in measures if m.side == BOTH and (m.axis is None or m.system == system)]
         given = [FusionInput("none", None, system), *own]
-        limits = np.array([[_limits(m, side) for side in evidence.sides(m)] for m in own])
+        limits = np.array(
+            [[FittedRange.of(m.measure, side).limits for side in evidence.sides(m)] for m in own]
+        )
         terms = _terms(evidence, given, limits)
         table = np.column_stack([*terms.values()])
         weights = Fusion.fit([*terms], table[target], table[~target], np.arange(len(terms)) > 0)
@@ -54,11 +56,6 @@ class ConditionCalibration:
         given = [FusionInput(*each) for each in artifact.json(f"{name}/given")]
         axes, limits = (artifact.array(f"{name}/{key}") for key in ("axes", "limits"))
         return cls(given, axes, limits, Fusion.load(artifact, name))
-
-
-def _limits(measure: FusionInput, values: Vector) -> list[float]:
-    fitted = FittedRange(measure.measure, values.min(), values.max())
-    return [fitted.limited(-np.inf), fitted.limited(np.inf)]
 
 
 def _terms(evidence: Evidence, given: Sequence[FusionInput], limits: Matrix) -> dict[str, Vector]:

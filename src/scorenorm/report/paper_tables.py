@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from scorenorm.norms.catalogue import COMBINING
+from scorenorm.norms.catalogue import COMBINING, UNNORMALISED
 from scorenorm.report.findings import Findings, of_system
 from scorenorm.report.frames import records
 from scorenorm.report.markup import Table
@@ -130,4 +130,4 @@ def _table(
 
 
 def _baselines_first(method: str) -> tuple[bool, bool, str]:
-    return not method.startswith("none"), method in COMBINING, method
+    return method not in UNNORMALISED, method in COMBINING, method

@@ -7,7 +7,7 @@ from scorenorm.arrays import Vector
 from scorenorm.calibration.inputs import FusionInput
 from scorenorm.errors import warn
 from scorenorm.evaluation.fusion import FoldFits, RowFitter, applied
-from scorenorm.evaluation.fusion_inputs import stored_evidence
+from scorenorm.evaluation.fusion_inputs import save_limits, stored_evidence, within_limits
 from scorenorm.evaluation.scored_run import RunArtifacts, ScoredRun, fusion_name
 from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.evaluation.tuning import refuse_far_measures, refuse_other_axes
@@ -49,6 +49,7 @@ def fuse(
     if theirs:
         weighed = chain.from_iterable(by_size.values())
         refuse_far_measures(ours[first], weighed, own.measured, source.measured)
+    save_limits(out, own.measured)
     fitter = RowFitter(learnt, splits, own, source)
 
     def rows() -> Iterator[tuple[int | None, Vector]]:
@@ -86,9 +87,10 @@ def apply_fitted(
     """Score a stressed run with the weights in `fitted`. Without `folds` they are `tune_on`'s.
 
     It has the speakers of the run that they were fitted on, and so falls into the same folds.
+    Its quality measures are kept near that run's, as in a bundle.
     """
     runs = {name: ScoredRun(**run) for name, run in systems.items()}
-    evidence, _ = stored_evidence(runs)
+    evidence = within_limits(stored_evidence(runs)[0], fitted)
     splits = folds and SpeakerSplits(next(iter(runs.values())), None, folds=folds, seed=seed)
     if "unfitted" in fitted:
         out.json("unfitted", fitted.json("unfitted"))
