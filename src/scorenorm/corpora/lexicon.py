@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -34,8 +35,12 @@ class UnknownWords(ScorenormError):
 class Lexicon:
     """One pronunciation per word: the first that the user's file lists, else CMUdict's first."""
 
-    def __init__(self, user_file: str | Path | None = None) -> None:
-        self._own = {} if user_file is None else _read_lexicon(Path(user_file))
+    def __init__(
+        self, user_file: str | Path | None = None, entries: Mapping[str, Sequence[str]] = {}
+    ) -> None:
+        """`entries` are the `own` words of an earlier lexicon, in place of its file."""
+        listed = entries if user_file is None else _read_lexicon(Path(user_file))
+        self.own = {word: tuple(phones) for word, phones in listed.items()}
 
     def pronounce(self, text: str) -> Pronunciation:
         """The phones of each word, whatever the case and punctuation. Numbers become words."""
@@ -44,12 +49,12 @@ class Lexicon:
         if unknown := dict.fromkeys(word for word in words if not self._knows(word)):
             raise UnknownWords(f"the lexicon lacks {a_few(unknown)}")
         return [
-            self._own.get(word) or _without_stress(_cmudict()[word].partition("#")[0].split())
+            self.own.get(word) or _without_stress(_cmudict()[word].partition("#")[0].split())
             for word in words
         ]
 
     def _knows(self, word: str) -> bool:
-        return word in self._own or word in _cmudict()
+        return word in self.own or word in _cmudict()
 
     def _words(self, token: str) -> list[str]:
         # A full stop mostly ends a sentence, though CMUdict also lists "in." for "inch".

@@ -277,4 +277,8 @@ def _outcomes(claim: _Claim, panels: Sequence[Panel], task: Task) -> list[Outcom
         raise Untestable(f"`task: {claim.task.name}`")
     if not (with_rows := [panel for panel in panels if panel.rows]):
         raise Untestable("a system with an EER")
+    if claim.task is PROMPTED:  # the paper's claims are about its own system
+        with_rows = [panel for panel in with_rows if panel.run["system_settings"]["type"] == "hmm"]
+        if not with_rows:
+            raise Untestable("an `hmm` system")
     return list(claim.test(with_rows))

@@ -16,7 +16,10 @@ from scorenorm.evaluation.systems import Contender, SystemComparison
 from scorenorm.evaluation.tables import Conclusion
 from scorenorm.tasks.registry import TASKS
 
-_OF_EACH_RUN = "eer", "best", "calibration", "groups", "conditions", "watchlist", "weights", "costs"
+_OF_EACH_RUN = (
+    *("eer", "best", "calibration", "groups", "conditions", "watchlist", "weights", "costs"),
+    *("text", "text_methods"),
+)
 
 
 def conclusion_of(

@@ -182,6 +182,66 @@ class Condition(RowKey):
     synthetic: bool
 
 
+class TextEers(TypedDict):
+    """Of the text score: the right voice's right texts against its wrong ones."""
+
+    wrong_text_eer_pct: float | None
+    wrong_text_eer_low_pct: float | None
+    wrong_text_eer_high_pct: float | None
+    wrong_word_eer_pct: float | None
+    wrong_word_eer_low_pct: float | None
+    wrong_word_eer_high_pct: float | None
+
+
+class Text(RowKey, TextEers):
+    """Prompted: the shares of trials whose voice and text both pass, on held-out speakers."""
+
+    text_method: str | None  # fitted on all speakers, as the threshold is
+    text_threshold: float | None
+    right_voice_right_text_pct: float | None
+    right_voice_right_text_low_pct: float | None
+    right_voice_right_text_high_pct: float | None
+    wrong_voice_right_text_pct: float | None
+    wrong_voice_right_text_low_pct: float | None
+    wrong_voice_right_text_high_pct: float | None
+    right_voice_wrong_text_pct: float | None
+    right_voice_wrong_text_low_pct: float | None
+    right_voice_wrong_text_high_pct: float | None
+    wrong_voice_wrong_text_pct: float | None
+    wrong_voice_wrong_text_low_pct: float | None
+    wrong_voice_wrong_text_high_pct: float | None
+    right_voice_wrong_word_pct: float | None
+    right_voice_wrong_word_low_pct: float | None
+    right_voice_wrong_word_high_pct: float | None
+    wrong_voice_wrong_word_pct: float | None
+    wrong_voice_wrong_word_low_pct: float | None
+    wrong_voice_wrong_word_high_pct: float | None
+    # The right voice's trials that pass the voice's threshold, and the right answers lost since.
+    voice_only_right_text_pct: float | None
+    voice_only_right_text_low_pct: float | None
+    voice_only_right_text_high_pct: float | None
+    voice_only_wrong_text_pct: float | None
+    voice_only_wrong_text_low_pct: float | None
+    voice_only_wrong_text_high_pct: float | None
+    voice_only_wrong_word_pct: float | None
+    voice_only_wrong_word_low_pct: float | None
+    voice_only_wrong_word_high_pct: float | None
+    text_cost_pct: float | None
+    text_cost_low_pct: float | None
+    text_cost_high_pct: float | None
+    n_target: int | None
+    n_nontarget: int | None
+    chosen_on: str
+    note: str
+    synthetic: bool
+
+
+class TextMethod(RunKey, TextEers):
+    text_method: str
+    chosen_pct: float | None  # of the fits
+    synthetic: bool
+
+
 class Cost(RowKey):
     """A row of eer.csv at one target prior. Both costs are normalised."""
 
@@ -344,3 +404,5 @@ class Conclusion(TypedDict):
     costs: list[Cost]
     systems: list[SystemPair]
     overall: list[Overall]
+    text: list[Text]
+    text_methods: list[TextMethod]

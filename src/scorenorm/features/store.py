@@ -27,7 +27,7 @@ class FeatureStore:
 
     def utterance(self, utterance: Utterance) -> Matrix:
         """Every frame: frame i starts i * hop_seconds after `utterance.start`."""
-        return self.front_end.frames(self._row(utterance))
+        return self.front_end.frames(self.statics(utterance))
 
     def speech(self, segment: Segment) -> Matrix:
         return self.front_end.speech(self.sessions(segment))
@@ -39,11 +39,11 @@ class FeatureStore:
 
     def silent_utterances(self, segment: Segment) -> list[str]:
         rows = dict.fromkeys(piece.utterance for piece in segment.pieces)
-        return [row.id for row in rows if is_silent(self._row(row))]
+        return [row.id for row in rows if is_silent(self.statics(row))]
 
     def _cut(self, piece: Piece) -> Matrix:
         """The frames whose centres lie in the piece, or else the nearest one."""
-        row = self._row(piece.utterance)
+        row = self.statics(piece.utterance)
         first_centre = piece.utterance.start + self.front_end.window_seconds / 2
         first, stop = (
             math.ceil(round((time - first_centre) / self.front_end.hop_seconds, 6))
@@ -52,7 +52,8 @@ class FeatureStore:
         first = min(max(first, 0), len(row) - 1)
         return row[first : max(stop, first + 1)].copy()  # a view would keep the whole row alive
 
-    def _row(self, utterance: Utterance) -> Matrix:
+    def statics(self, utterance: Utterance) -> Matrix:
+        """Every frame's static cepstra, and last its energy."""
         name = _member(utterance)
         if self._last is None or self._last[0] != name:
             holders = [shard for shard in self._shards if name in shard]

@@ -32,7 +32,7 @@ def unit_scores(states: StateScores, level: Level) -> tuple[Matrix, Matrix]:
     A score is the mean over the model's own frames of the unit, minus the speaker-independent
     model's over its own. A weight is the mean of the two frame counts, scaled to sum to 1.
     """
-    sums, frames = (_pooled(values, level) for values in states)
+    sums, frames = (pooled(values, level) for values in states)
     means = sums / frames
     weights = frames[1:] + frames[0]
     return means[1:] - means[0], weights / weights.sum(axis=1, keepdims=True)
@@ -58,22 +58,37 @@ def tnorm_scores(
     mean, square = (
         np.cumsum(offsets**power, axis=0)[counts - 1] / counts[:, None] for power in (1, 2)
     )
-    scale = 1 / _floored(np.sqrt(np.maximum(square - mean**2, 0)))
+    scale = 1 / floored(np.sqrt(np.maximum(square - mean**2, 0)))
     return scale @ (weights * (claimed - cohort[0])).T - (scale * mean) @ weights.T
 
 
+def trial_scores(states: StateScores, level: Level, members: int, sizes: Sequence[int]) -> Matrix:
+    """One test's T-normalised scores as (sizes, trials); without sizes, one row of plain ones."""
+    if sizes:
+        return tnorm_scores(states, level, members=members, sizes=sizes)
+    return plain_scores(states, level)[None, members:]
+
+
 def phonetic_scores(raw: RawScores, level: Level, sizes: Sequence[int]) -> Matrix:
-    """T-normalised scores as (sizes, decisions); without sizes, one row of plain ones."""
+    """The same for all decisions."""
     assert raw.states is not None
     members, scores = raw.states.members, np.empty((len(sizes) or 1, len(raw.decisions.test)))
     for test, trials in trials_by_test(raw.decisions.test):
-        states = raw.states.of_test(test)
-        scores[:, trials] = (
-            tnorm_scores(states, level, members=members, sizes=sizes)
-            if sizes
-            else plain_scores(states, level)[members:]
-        )
+        scores[:, trials] = trial_scores(raw.states.of_test(test), level, members, sizes)
     return scores
+
+
+def utterance_scores(raw: RawScores, sizes: Sequence[int]) -> Matrix:
+    """The same for a system without states, such as a neural one."""
+    decisions = raw.decisions
+    if not sizes:
+        return decisions.score[None]
+    assert raw.cohort is not None
+    cohort, rows = raw.cohort.of_tests(slice(None)).astype(np.float64), []
+    for first in (cohort[:, :size] for size in sizes):
+        deviation = np.where((spread := first.std(axis=1)) > ROUNDING, spread, 1.0)
+        rows.append((decisions.score - first.mean(axis=1)[decisions.test]) / deviation[decisions.test])
+    return np.array(rows)
 
 
 def phone_profile(artifact: Artifact, trial: int) -> PhoneProfile:
@@ -86,13 +101,13 @@ def phone_profile(artifact: Artifact, trial: int) -> PhoneProfile:
     return PhoneProfile(raw.states.phones[test].split(), scores[row], scores[:members])
 
 
-def _pooled(values: Matrix, level: Level) -> Matrix:
+def pooled(values: Matrix, level: Level) -> Matrix:
     speech = values if level == "all_frames" else values[:, :-1]
     width = {"phone": STATES_PER_PHONE, "state": 1}.get(level, len(speech.T))
     return speech.reshape(len(speech), -1, width).sum(axis=2)
 
 
-def _floored(deviations: Matrix) -> Matrix:
+def floored(deviations: Matrix) -> Matrix:
     """Floor each row by the median of its units that have a spread; if none has, scale by 1."""
     spread = np.count_nonzero(deviations > ROUNDING, axis=1)[:, None]
     falling = -np.sort(-deviations, axis=1)

@@ -14,6 +14,10 @@ from scorenorm.report.safety import is_raised, passed_over, safety_sentences
 from scorenorm.report.words import listed, method_at, number, span, system_name, with_unit
 
 Recommendation = dict[str, Any]  # a row of recommendation.csv
+_LOGIN_TRIALS = (
+    *("right_voice_right_text", "right_voice_wrong_text"),
+    *("right_voice_wrong_word", "wrong_voice_right_text"),
+)
 
 
 class Advice(NamedTuple):
@@ -38,7 +42,7 @@ def advise(findings: Findings, run: RunOutline, *, overall: bool = False) -> Adv
     overall = overall and bool(choices)
     expected = _held_out(findings, choices[0] if overall else best)
     gain = _gain(best, "interval" if findings.tuned_on else "simultaneous interval")
-    sentences = [f"{result}. {expected}".strip(), gain, _threshold(best)]
+    sentences = [f"{result}. {expected}".strip(), gain, _threshold(best), _login(findings, run)]
     sentences += [*safety_sentences(findings, run, overall=overall), best["note"]]
     if overall:
         sentences.insert(2, _other_systems(findings, run))
@@ -107,7 +111,8 @@ def summary(experiments: Sequence[Findings]) -> str:
         if len(findings.rivals) > 1:
             headline = advise(findings, findings.rivals[0], overall=True).headline
             overall.append(_printable(f"{findings.labelled_name}: {headline}."))
-        for sentence in safety_sentences(findings, findings.rivals[0], overall=True):
+        safety = safety_sentences(findings, findings.rivals[0], overall=True)
+        for sentence in filter(None, [*safety, _login(findings, findings.rivals[0])]):
             overall.append(_printable(f"{findings.labelled_name}: {sentence}"))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
@@ -203,6 +208,22 @@ def _threshold(best: Recommendation) -> str:
         )
         sentences.append(f"Expect false alarms of {false_alarms} and misses of {misses}.")
     return " ".join(filter(None, [*sentences, best["threshold_note"]]))
+
+
+def _login(findings: Findings, run: RunOutline) -> str:
+    """The joint decision of a prompted run's recommended method."""
+    rows = of_run(findings.tables["text"], run).dropna(subset="text_cost_pct")
+    for row in records(rows[rows["method"] == findings.recommendation(run)["method"]]):
+        right, replays, word, impostors = (
+            _with_interval(row, f"{name}_pct", f"{name}_low_pct", "actual_fa_pct")
+            for name in _LOGIN_TRIALS
+        )
+        return (
+            f"A login with {method_at(row['method'], row['cohort_size'])} also checks the text. It "
+            f"accepts {right} of right answers, {replays} of replays with another text, {word} "
+            f"with one wrong word, and {impostors} of impostors."
+        )
+    return ""
 
 
 def _gain(best: Recommendation, interval: str) -> str:

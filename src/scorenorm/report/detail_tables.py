@@ -42,6 +42,15 @@ _HEADINGS = {
     "n_shared_trials": "Shared trials",
     "false_alarm_cost": "FA cost",
     "input_cohort_size": "Input K",
+    "right_voice_right_text_pct": "Right voice, right text",
+    "right_voice_wrong_text_pct": "Right voice, wrong text",
+    "wrong_voice_right_text_pct": "Wrong voice, right text",
+    "wrong_voice_wrong_text_pct": "Wrong voice, wrong text",
+    "right_voice_wrong_word_pct": "Right voice, one wrong word",
+    "voice_only_wrong_text_pct": "Replays without the check",
+    "text_cost_pct": "Cost",
+    "wrong_text_eer_pct": "EER, wrong text",
+    "wrong_word_eer_pct": "EER, one wrong word",
     "real": "Significant",
     "close": "Within 10 %",
 }
@@ -73,6 +82,23 @@ _LAYOUTS = {
         "On the mean of the repeats. The gain is over raw scores.",
         "value held_out_value gain gain_low ties threshold actual_fa_pct actual_fr_pct "
         "worst_fa_pct",
+    ),
+    "text": (
+        "Right and wrong voices, with right and wrong texts",
+        "The shares accepted when voice and text must both pass, on held-out speakers. A replay is "
+        "the right voice with a wrong text. The cost is the right answers that only the text "
+        "check rejects.",
+        "right_voice_right_text_pct right_voice_right_text_low_pct right_voice_wrong_text_pct "
+        "right_voice_wrong_text_low_pct wrong_voice_right_text_pct wrong_voice_right_text_low_pct "
+        "wrong_voice_wrong_text_pct wrong_voice_wrong_text_low_pct right_voice_wrong_word_pct "
+        "right_voice_wrong_word_low_pct voice_only_wrong_text_pct text_cost_pct text_cost_low_pct",
+    ),
+    "text_methods": (
+        "The text score",
+        "How well each method tells the right voice's right texts from wrong ones, and the share "
+        "of the fits that chose it.",
+        "text_method wrong_text_eer_pct wrong_text_eer_low_pct wrong_word_eer_pct "
+        "wrong_word_eer_low_pct chosen_pct",
     ),
     "repeats": (
         "Spread over the repeats",
@@ -171,7 +197,7 @@ def _formatted(rows: pd.DataFrame, column: str, findings: Findings) -> pd.Series
     if "low" in column.split("_"):
         highs = rows[column.replace("low", "high")]
         return values.combine(highs, partial(span, column=unit)).rename("95 % interval")
-    if column.endswith("method"):
+    if column.endswith("method") and column != "text_method":
         return values.map(lambda key: "" if pd.isna(key) else method_at(key, key=True)).rename(
             title
         )

@@ -92,7 +92,7 @@ def _enrolment_table(findings: Findings) -> Table:
 
 def _tnorm_table(findings: Findings) -> Table:
     rows = []
-    for run in findings.leaders:
+    for run in (run for run in findings.leaders if run["adaptation"]):
         # Sizes rise, so each method keeps its largest, as in the paper.
         largest = {row["method"]: row for row in records(of_system(findings.means, run))}
         methods = [name for name in ("tnorm", "tnorm_phone", "tnorm_state") if name in largest]

@@ -71,6 +71,7 @@ class RunPlanner:
     all_runs: AllRuns
     parts: dict[str, Input] = field(default_factory=dict)  # the jobs that a bundle is made from
     members: dict[str, Job] = field(default_factory=dict)  # the raw scores of `System.members`
+    wrong_texts: bool = False  # a system that checks texts also tries wrong ones
     clean: "RunPlanner | None" = None  # of a stressed run, the one that it is derived from
 
     def add(
@@ -109,6 +110,7 @@ class System(Section):
     stores_cohort_scores: ClassVar[bool] = True  # otherwise each job computes those it needs
     unswept: ClassVar[tuple[str, ...]] = ()  # the keys whose list is one value, not a sweep
     hears_audio: ClassVar[bool] = False
+    checks_text: ClassVar[bool] = False
 
     @property
     def members(self) -> list[str]:

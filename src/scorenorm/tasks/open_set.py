@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from scorenorm.tasks.task import Metric, Task
-from scorenorm.tasks.verification import NO_LEXICON
+from scorenorm.tasks.verification import NO_TEXT
 
 if TYPE_CHECKING:
     from scorenorm.arrays import Indices, Matrix
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class OpenSet(Task):
     name, title = "open_set", "open-set identification"
-    refused_keys = NO_LEXICON
+    refused_keys = NO_TEXT
     has_watchlist = True
     eer_name, det_note = "OSI-EER", "Misidentified tests are left out."
     plots = ("dir", "enrolled", "distributions", "maxima")

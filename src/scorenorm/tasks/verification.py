@@ -11,7 +11,10 @@ if TYPE_CHECKING:
     from scorenorm.protocols.trials import Trials
     from scorenorm.scores import Pairs, RawScores
 
-NO_LEXICON = {"lexicon": "only the prompted task reads a lexicon. Remove the key."}
+NO_TEXT = {
+    "lexicon": "only the prompted task reads a lexicon. Remove the key.",
+    "text_system": "only the prompted task checks a text. Remove the key.",
+}
 NO_GALLERY = dict.fromkeys(
     ("gallery", "probes"), "only an open set has a gallery and probes. Set `task: open_set`."
 )
@@ -19,7 +22,7 @@ NO_GALLERY = dict.fromkeys(
 
 class Verification(Task):
     name, title = "verification", "verification"
-    refused_keys: ClassVar[dict[str, str]] = NO_LEXICON | NO_GALLERY
+    refused_keys: ClassVar[dict[str, str]] = NO_TEXT | NO_GALLERY
 
     def pairs(self, trials: Trials) -> Pairs:
         from scorenorm.scores import Pairs

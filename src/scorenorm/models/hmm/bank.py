@@ -58,30 +58,41 @@ class HmmBank:
             terms[..., 1 + dimensions :] = TO_COST * -0.5 / models.variances
         self._stay[index] = models.stay
 
+    def emissions(
+        self, frames: Matrix, states: Indices, chosen: Sequence[int] | Indices
+    ) -> Iterator[tuple[Indices, Matrix]]:
+        """A group of models at a time, with their log emissions as (models, states, frames)."""
+        centred = np.ascontiguousarray(frames - self._centre, dtype=f32)
+        at_once = np.clip(BUFFER // (self._terms.shape[2] * LANES), 1, MAX_MODELS_AT_ONCE)
+        for group in np.array_split(np.asarray(chosen, np.intp), -(-len(chosen) // at_once)):
+            emissions = np.empty((len(group), len(states), len(frames)), dtype=f32)
+            fill_emissions(centred, self._terms, self._shared, states, group, emissions)
+            yield group, emissions
+
     def trellises(
         self, frames: Matrix, sentence: Sentence, chosen: Sequence[int] | Indices
     ) -> Iterator[tuple[Matrix, Matrix]]:
         """Log emissions (models, distinct states, frames) and arcs, a group of models at a time."""
-        length = len(frames)
-        if length < sentence.min_frames:
-            raise ScorenormError(
-                f"{length} frames are too few for a text of {sentence.min_frames} states."
-            )
-        centred = np.ascontiguousarray(frames - self._centre, dtype=f32)
-        at_once = np.clip(BUFFER // (self._terms.shape[2] * LANES), 1, MAX_MODELS_AT_ONCE)
-        for group in np.array_split(np.asarray(chosen, np.intp), -(-len(chosen) // at_once)):
-            emissions = np.empty((len(group), len(sentence.distinct), length), dtype=f32)
-            fill_emissions(centred, self._terms, self._shared, sentence.distinct, group, emissions)
-            yield emissions, sentence.transitions(self._stay[group])
+        for group, emissions in self.emissions(frames, sentence.distinct, chosen):
+            yield emissions, self._arcs(sentence, group, len(frames))
 
     def align(
         self, frames: Matrix, sentence: Sentence, chosen: Sequence[int] | Indices
     ) -> tuple[Matrix, Matrix]:
         """Each position's score sum and frame count on each model's own best path."""
-        aligned = np.empty((2, len(chosen), len(sentence.states)))
-        done = 0
-        for emissions, arcs in self.trellises(frames, sentence, chosen):
-            sums, counts = aligned[:, done : done + len(arcs)]
-            viterbi(emissions, sentence.rows, arcs, sums, counts)
-            done += len(arcs)
-        return aligned[0], aligned[1]
+        groups = self.emissions(frames, sentence.distinct, chosen)
+        sums, counts = np.hstack([self.paths(*each, sentence, sentence.rows) for each in groups])
+        return sums, counts
+
+    def paths(self, group: Indices, emissions: Matrix, sentence: Sentence, rows: Indices) -> Matrix:
+        """The same as (2, models, positions), from emissions in which the positions have `rows`."""
+        aligned = np.empty((2, len(group), len(rows)))
+        viterbi(emissions, rows, self._arcs(sentence, group, emissions.shape[2]), *aligned)
+        return aligned
+
+    def _arcs(self, sentence: Sentence, group: Indices, frames: int) -> Matrix:
+        if frames < sentence.min_frames:
+            raise ScorenormError(
+                f"{frames} frames are too few for a text of {sentence.min_frames} states."
+            )
+        return sentence.transitions(self._stay[group])

@@ -79,7 +79,9 @@ def check_experiment(
     drawn_cohort = all(hasattr(each, "features") or each.members for _, each, _ in in_context)
     with under(*keys, "cohort_sizes"):
         _check_sizes(settings, methods, protocols.values(), drawn_cohort=drawn_cohort)
-    return CheckedExperiment(settings.model_copy(update={"methods": methods}), protocols, systems)
+    with under(*keys, "text_system"):
+        filled = {"methods": methods, "text_system": _text_system(settings, systems)}
+    return CheckedExperiment(settings.model_copy(update=filled), protocols, systems)
 
 
 def _check_sources(settings: Experiment, keys: Keys, corpora: Collection[str]) -> None:
@@ -167,6 +169,22 @@ def _check_members(systems: dict[str, dict[str, System]], keys: Keys) -> None:
             else:
                 continue
             raise ConfigError((*keys, "systems", name, "of"), problem)
+
+
+def _text_system(settings: Experiment, systems: dict[str, dict[str, System]]) -> str | None:
+    """The HMM system that checks the texts of the systems that cannot."""
+    able = [name for name, each in systems.items() if next(iter(each.values())).checks_text]
+    plain, named = [name for name in able if "" in systems[name]], settings.text_system
+    if named is not None and named not in plain:
+        raise ValueError(f"`{named}` is not one of the experiment's `hmm` systems, or is a sweep.")
+    if not (TASKS[settings.task].has_text and settings.wrong_texts) or len(able) == len(systems):
+        return None
+    if named is None and len(plain) != 1:
+        remedy = f"Name one of {a_few(plain)}." if plain else "Add one, without a sweep."
+        raise ValueError(
+            f"an `hmm` system has to check the text for `{min(systems.keys() - able)}`. {remedy}"
+        )
+    return named or plain[0]
 
 
 def _context(settings: Experiment, protocol: AnyProtocol) -> Context:

@@ -25,6 +25,8 @@ class Experiment(EvaluationSettings):
     world: str | None = None
     sample_rate: Annotated[int, Field(ge=4000, le=192_000)] | None = None
     lexicon: ExistingFile | None = None
+    wrong_texts: bool = True
+    text_system: str | None = None  # the check fills it in where it is needed
     trials: ExistingFile | None = None
     trial_columns: str | None = None
     gallery: ExistingFiles | None = None

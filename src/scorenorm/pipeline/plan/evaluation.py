@@ -26,6 +26,7 @@ class PlannedEvaluation:
     normalised: list[dict[str, Job]]  # for each run, by method, with `fused`
     tunings: list[dict[str, Any] | None]  # for each run, the jobs of its tuning run
     stressed: list[list[dict[str, Any]]]  # for each run, the jobs of each of `Run.stressed`
+    texts: list[list[Job]]  # for each run, `Run.texts` here and where thresholds are fitted
 
 
 def plan_evaluation(
@@ -44,7 +45,7 @@ def plan_evaluation(
         "folds": settings.folds,
         "seed": seed,
     }
-    scored, tunings, stressed, evaluations = [], [], [], []
+    scored, tunings, stressed, texts, evaluations = [], [], [], [], []
     tuned: dict[tuple[str, str], tuple[Job, list[Run]]] = {}
     for run in experiment.runs:
         label = f"experiments.{experiment.name}.systems.{run.system}"
@@ -68,11 +69,12 @@ def plan_evaluation(
             )
             for shard in range(shards if shards > 1 else 0)
         ]
+        texts.append([each.texts for each in (run, counterpart or run) if run.texts and each.texts])
         evaluations.append(
             add(
                 "pipeline.stages.evaluate:evaluate",
-                inputs={**inputs, "measured": measured},
-                params=params | {"group_by": settings.group_by},
+                inputs={**inputs, "measured": measured, "texts": texts[-1]},
+                params=params | settings.model_dump(include={"group_by", "wrong_text_rate"}),
             )
         )
     described = {
@@ -89,7 +91,8 @@ def plan_evaluation(
         inputs={"evaluations": evaluations, "scored": scored, "tunings": tunings},
         params={"runs": runs, "objective": objective, "experiment": described},
     )
-    return PlannedEvaluation(conclusion, [each["methods"] for each in scored], tunings, stressed)
+    normalised = [each["methods"] for each in scored]
+    return PlannedEvaluation(conclusion, normalised, tunings, stressed, texts)
 
 
 def _with_stressed(fitted: FittedPlanner, run: Run, tuning: Run | None) -> dict[str, Any]:

@@ -103,7 +103,8 @@ def plan_experiment(
             members={member: plan_run(member, "", speech).raw for member in members},
             sample_rate=sample_rate(experiment, corpora),
             all_runs=all_runs,
-            clean=speech.clean and planner_of(system_name, variant, speech.clean),
+            wrong_texts=experiment.wrong_texts and not speech.clean,
+            clean=planner_of(system_name, variant, speech.clean) if speech.clean else None,
         )
 
     def plan_run(
@@ -118,6 +119,9 @@ def plan_experiment(
             member: plan_run(member, "", speech, shared)
             for member, shared in system.plan_members(planner).items()
         }
+        texts = raw if system.checks_text and planner.wrong_texts else None
+        if experiment.text_system and planner.wrong_texts and not texts:
+            texts = plan_run(experiment.text_system, "", speech).raw
         raw = decided or raw
         normalised = plan_normalise(
             planner,
@@ -141,6 +145,7 @@ def plan_experiment(
             world=draw.world,
             cohort=speech.cohort,
             members=members,
+            texts=texts,
         )
 
     def with_stress(system: str, variant: str, speech: PlannedSpeech) -> Run:

@@ -112,7 +112,8 @@ def _run_outline(experiment: PlannedExperiment, index: int) -> RunOutline:
         "repeat": run.repeat,
         "adaptation": run.system_settings.get("adaptation"),
         "enrol_utterances": run.protocol_settings.get("enrol_utterances"),
-        "bundles": _bundles(run.system, experiment.runs),
+        "bundles": _bundles(run.system, experiment.runs)
+        and bool(run.texts or not TASKS[experiment.settings.task].has_text),
         "trained_plugins": [
             name
             for name in filter(is_plugin, experiment.settings.methods)

@@ -23,6 +23,7 @@ class Run:
     world: Job | None  # holds the world's speech
     cohort: Job | None
     members: dict[str, "Run"] = field(default_factory=dict)  # the runs that a fusion combines
+    texts: Job | None = None  # the raw scores of the HMM system that checks its texts
     stressed: list["Stressed"] = field(default_factory=list)
 
 

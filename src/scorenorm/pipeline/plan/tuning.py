@@ -43,6 +43,12 @@ def counterparts(
     other, catalogue = alike[0], METHODS[experiment.settings.task]
     if missing := [method for method in run.normalised if method not in other.normalised]:
         raise ScorenormError(f"{place} lacks the methods {a_few(missing)}. Add them there.")
+    checkers = [each.settings.text_system for each in (experiment, tuning)]
+    if run.texts and (not other.texts or (run.texts != run.raw and len(set(checkers)) > 1)):
+        raise ScorenormError(
+            f"{place} does not check the text in the same way. Give both experiments the same "
+            "`wrong_texts` and `text_system`."
+        )
     # A plug-in may use the cohort.
     uses_cohort = any(m not in catalogue or catalogue[m].needs & BOTH_SIDES for m in run.normalised)
     uses_cohort = uses_cohort or any(map(is_plugin, experiment.settings.methods))

@@ -114,11 +114,10 @@ def _score_index(
         "versions": provenance["versions"],
     }
     entries = []
-    for run, methods, tuning, stressed in zip(
-        experiment.runs, planned.normalised, planned.tunings, planned.stressed, strict=True
-    ):
+    of_runs = planned.normalised, planned.tunings, planned.stressed, planned.texts
+    for run, methods, tuning, stressed, texts in zip(experiment.runs, *of_runs, strict=True):
         jobs = {"protocol": run.protocol, "raw": run.raw, "methods": methods, "parts": run.parts}
-        jobs |= {"tuning": tuning, "conclusion": planned.conclusion}
+        jobs |= {"tuning": tuning, "conclusion": planned.conclusion, "texts": texts}
         own = {"system_settings": run.system_settings, "protocol_settings": run.protocol_settings}
         entries.append(
             {"experiment": experiment.name, "system": run.system, "variant": run.variant}

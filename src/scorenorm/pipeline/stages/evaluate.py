@@ -7,6 +7,7 @@ import numpy as np
 
 from scorenorm.errors import ScorenormError
 from scorenorm.evaluation.costs import Costs
+from scorenorm.evaluation.logins import Logins
 from scorenorm.evaluation.method_evaluation import Measured, MethodEvaluation
 from scorenorm.evaluation.objective import Objective
 from scorenorm.evaluation.run_evaluation import save_run
@@ -20,6 +21,8 @@ def evaluate(
     *,
     measured: Sequence[Artifact] = (),
     group_by: list[str] | None = None,
+    texts: Sequence[Artifact] = (),
+    wrong_text_rate: float = 0.0,
     **common: Any,
 ) -> None:
     """Measures the methods that no shard in `measured` holds, and then the run as a whole."""
@@ -32,6 +35,12 @@ def evaluate(
     }
     by_method = {m: stored.get(m) or evaluation.measure(m) for m in _methods(evaluation.splits.run)}
     save_run(out, evaluation, by_method, group_by)
+    logins = None
+    if texts and not evaluation.evaluator.unusable:
+        logins = Logins(evaluation.conditions, evaluation.evaluator, texts, wrong_text_rate)
+    rows = [row for method in evaluation.splits.run.methods if (row := by_method[method].row)]
+    out.json("text", list(logins.records(rows)) if logins else [])
+    out.json("text_methods", list(logins.method_records()) if logins else [])
 
 
 def measure_shard(out: ArtifactWriter, *, shard: int, shards: int, **common: Any) -> None:

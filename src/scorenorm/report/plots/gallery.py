@@ -71,7 +71,7 @@ _OF_ONE_TASK = {
     "phones": _Kind(
         "One utterance by phone",
         scores.phones_of_an_utterance,
-        lambda s: curves.TNORMS.keys() & s.best,
+        lambda s: s.run["adaptation"] and curves.TNORMS.keys() & s.best,
         True,
     ),
 }

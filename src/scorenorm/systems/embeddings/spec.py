@@ -114,9 +114,9 @@ class VectorSystem(BackendKeys, System):
         return self
 
     def check(self, context: Context) -> None:
-        if context.task.has_text:
+        if context.task.has_text and not self.hears_audio:
             raise ScorenormError(
-                "the prompted task scores HMM states, which vectors lack. Use `task: verification`."
+                "a prompted system must hear the audio. Use `type: neural`, or `task: verification`."
             )
         if self.cohort_sample and not (self.cohort or context.has_cohort):
             raise ScorenormError("`cohort_sample` has no cohort to draw from. Add `cohort`.")
@@ -130,7 +130,9 @@ class VectorSystem(BackendKeys, System):
     def lacks(self, need: Need, context: Context) -> str | None:
         if need in (Need.WATCHLIST, Need.CLOSENESS):
             return None if context.task.has_watchlist else "Use `task: open_set`."
-        if need in (Need.WORLD, Need.STATES):
+        if need is Need.STATES:
+            return "Of the prompted methods, vectors have `none` and `tnorm`: remove the others."
+        if need is Need.WORLD:
             return "Vectors have none: remove the method."
         if need is Need.OUTSIDE_VECTORS and self._is_trained_here:
             return None

@@ -22,6 +22,7 @@ _SETTINGS_OF = {
 
 class HmmSystem(System):
     hears_audio: ClassVar[bool] = True
+    checks_text: ClassVar[bool] = True
 
     type: Literal["hmm"]
     features: Features = Field(default_factory=lambda: Features.model_validate("mfcc"))
@@ -72,5 +73,7 @@ class HmmSystem(System):
         models = run.add_shards("models", "hmm.stages:enrol", inputs, adaptation=adaptation)
         features = run.features(whole, "protocol")
         inputs = {"world": world, "models": models, "protocol": run.protocol, "features": features}
-        scores = run.add_shards("scores", "hmm.stages:score", inputs, adaptation=adaptation)
+        seed = run.seed if run.wrong_texts else None
+        scores = run.add_shards("scores", "hmm.stages:score", inputs, text_seed=seed)
+        run.parts.update(world=world, models=models, features=features)
         return run.add("gather", "hmm.gather:gather", {"protocol": run.protocol, "scores": scores})

@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Matrix
+from scorenorm.arrays import Indices, Matrix, Vector
 from scorenorm.corpora.lexicon import Pronunciation
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.models.hmm.adapt import Adapter, Stored
 from scorenorm.models.hmm.bank import HmmBank
-from scorenorm.models.hmm.phones import PhoneModels
+from scorenorm.models.hmm.phones import STATES, PhoneModels
 from scorenorm.models.hmm.sentence import Sentence
 from scorenorm.models.hmm.statistics import TranscribedFrames
+from scorenorm.models.hmm.text_fit import extra_seconds, fit_sums
 from scorenorm.models.hmm.train import train_phones
 from scorenorm.norms.phonetic import plain_scores
+from scorenorm.norms.texts import INDEPENDENT, TextFit, TextMethod
 from scorenorm.scores import Decisions, Pairs, RawScores, States, StateScores
 
 
@@ -26,6 +28,13 @@ class Spoken(NamedTuple):
     name: str  # for messages
     frames: Matrix  # all of them, silence too
     text: str
+    # Only the text score needs these two.
+    energy: Vector = np.empty(0)  # of each frame, in dB
+    hop_seconds: float = 0.01
+
+
+def phones_of(words: Pronunciation) -> str:
+    return " ".join(map(" ".join, words))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +58,57 @@ class Hmms:
         scores, states = np.empty(len(pairs.test)), []
         for number, test in enumerate(tests):
             own = pairs.test == number
-            states.append(self._align(test, pairs.model[own]))
+            states.append(self.align(test, pairs.model[own]))
             scores[own] = plain_scores(states[-1], "utterance")[self.members :]
-        phones = [" ".join(map(" ".join, self.pronounce(test.text))) for test in tests]
+        phones = [phones_of(self.pronounce(test.text)) for test in tests]
         by_state = States(states.__getitem__, self.members, phones)
         return RawScores(Decisions.of_pairs(pairs, scores), states=by_state)
 
-    def _align(self, test: Spoken, models: Indices) -> StateScores:
+    def align(self, test: Spoken, models: Indices, *, cohort: bool = True) -> StateScores:
         frames, sentence = self._transcribed(test)
-        shared = 1 + self.members
-        chosen = np.concatenate([np.arange(shared), shared + models])
-        states = StateScores.of(*self._bank.align(frames, sentence, chosen), sentence.speech)
-        # Rounded as when they are stored, so that storing them changes no score.
-        return StateScores(*np.array(states, np.float32).astype(np.float64))
+        return _states(*self._bank.align(frames, sentence, self._rows(models, cohort)), sentence)
+
+    def plain_table(self, tests: Sequence[Spoken], models: Indices) -> Matrix:
+        """The raw scores of (tests, models), which need no cohort."""
+        rows = [plain_scores(self.align(test, models, cohort=False), "utterance") for test in tests]
+        return np.reshape(rows, (len(tests), len(models)))
+
+    def text_scores(self, test: Spoken, models: Indices, method: TextMethod) -> Vector:
+        [fit] = self.try_texts(test, [], models, cohort=method.uses_cohort)[1]
+        return method.scores(fit, self.members)[-len(models) :]
+
+    def independent_text_score(self, test: Spoken) -> float:
+        [fit] = self.try_texts(test, [], np.empty(0, np.intp), cohort=False)[1]
+        return float(INDEPENDENT.scores(fit, 0)[0])
+
+    def try_texts(
+        self, test: Spoken, others: Sequence[Pronunciation], models: Indices, *, cohort: bool = True
+    ) -> tuple[list[StateScores], list[TextFit]]:
+        """What `align` gives and the text's fit: for the test's own text, and then for `others`.
+
+        The fit needs every state's emissions, so all texts share them.
+        """
+        frames, own = self._transcribed(test)
+        sentences, rows = [own, *map(Sentence.of, others)], self._rows(models, cohort)
+        aligned = [np.empty((3, len(rows), len(each.states))) for each in sentences]
+        extra, done = np.zeros((len(sentences), len(rows))), 0
+        for group, emissions in self._bank.emissions(frames, np.arange(STATES), rows):
+            best, place = emissions.max(axis=1), slice(done, done := done + len(group))
+            for number, sentence in enumerate(sentences):
+                sums, counts = self._bank.paths(group, emissions, sentence, sentence.states)
+                aligned[number][:, place] = sums, counts, fit_sums(best, sums, counts)
+                extra[number, place] = extra_seconds(
+                    emissions, best, sentence, counts, test.energy, test.hop_seconds
+                )
+        states, fits = [], []
+        for (sums, counts, fitted), sentence, seconds in zip(aligned, sentences, extra, strict=True):
+            states.append(_states(sums, counts, sentence))
+            fits.append(TextFit(StateScores.of(fitted, counts, sentence.speech), seconds))
+        return states, fits
+
+    def _rows(self, models: Indices, cohort: bool) -> Indices:
+        """In the bank: the phone models, the cohort if it is wanted, and these models."""
+        return np.concatenate([np.arange(1 + self.members * cohort), 1 + self.members + models])
 
     def _transcribed(self, spoken: Spoken) -> TranscribedFrames:
         frames, sentence = spoken.frames, Sentence.of(self.pronounce(spoken.text))
@@ -90,3 +137,9 @@ class Hmms:
         for number, stored in enumerate(self.models, start=1):
             bank.put(number, adapter.models(stored))
         return bank
+
+
+def _states(sums: Matrix, counts: Matrix, sentence: Sentence) -> StateScores:
+    """Rounded as when they are stored, so that storing them changes no score."""
+    states = StateScores.of(sums, counts, sentence.speech)
+    return StateScores(*np.array(states, np.float32).astype(np.float64))
