@@ -6,7 +6,7 @@ from networks import filterbank_model
 
 def login_config(folder, systems=(), **keys):
     if not (folder / "yoho").exists():
-        synthetic_corpus(folder / "yoho", "yoho", speakers=20, enrol_sessions=1)
+        synthetic_corpus(folder / "yoho", "yoho", speakers=20)
         synthetic_corpus(folder / "timit", "timit")
         filterbank_model(folder / "tiny.onnx")
     voice = {"type": "neural", "model": str(folder / "tiny.onnx")}
