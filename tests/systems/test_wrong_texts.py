@@ -74,7 +74,12 @@ def test_extra_speech_scores_below_a_wrong_text(place):
 
 def test_wrong_texts_are_as_long_as_the_right_one_and_sound_different():
     one, two, too, three = ("W", "AH", "N"), ("T", "UW"), ("T", "UW"), ("TH", "R", "IY")
-    texts = {"1 2": [one, two], "1 too": [one, too], "3 1": [three, one], "2 2 3": [two, two, three]}
+    texts = {
+        "1 2": [one, two],
+        "1 too": [one, too],
+        "3 1": [three, one],
+        "2 2 3": [two, two, three],
+    }
     wrong = WrongTexts(texts, seed=0)
     for name in map(str, range(30)):
         assert wrong.both(name, [one, two], 99)[0] == [three, one]

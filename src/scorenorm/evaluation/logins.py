@@ -139,7 +139,9 @@ class Logins:
         if self._run.pairs:
             return conditions.standing(row)[THRESHOLD, 1:]
         scores = self._run.scores(*row)
-        return np.array([Threshold.fit(scores[s.nontargets], conditions.rate).value for s in splits])
+        return np.array(
+            [Threshold.fit(scores[s.nontargets], conditions.rate).value for s in splits]
+        )
 
     def _voice_scores(self, rows: Sequence[Candidate]) -> Matrix:
         """(rows, kinds, trials). An HMM's voice score depends on the text that it aligns."""

@@ -87,7 +87,9 @@ def utterance_scores(raw: RawScores, sizes: Sequence[int]) -> Matrix:
     cohort, rows = raw.cohort.of_tests(slice(None)).astype(np.float64), []
     for first in (cohort[:, :size] for size in sizes):
         deviation = np.where((spread := first.std(axis=1)) > ROUNDING, spread, 1.0)
-        rows.append((decisions.score - first.mean(axis=1)[decisions.test]) / deviation[decisions.test])
+        rows.append(
+            (decisions.score - first.mean(axis=1)[decisions.test]) / deviation[decisions.test]
+        )
     return np.array(rows)
 
 

@@ -84,7 +84,9 @@ class TextScores:
 
 def table_of(fit: TextFit, members: int) -> Matrix:
     """(1 + methods, the test's trials). The first row is the speaker-independent model's."""
-    rows = [TEXT_METHODS[each].scores(fit, members)[1 + members :] for each in text_methods(members)]
+    rows = [
+        TEXT_METHODS[each].scores(fit, members)[1 + members :] for each in text_methods(members)
+    ]
     return np.array([np.full_like(rows[0], INDEPENDENT.scores(fit, members)[0]), *rows])
 
 

@@ -116,7 +116,7 @@ class VectorSystem(BackendKeys, System):
     def check(self, context: Context) -> None:
         if context.task.has_text and not self.hears_audio:
             raise ScorenormError(
-                "a prompted system must hear the audio. Use `type: neural`, or `task: verification`."
+                "a prompted system must hear audio. Use `type: neural`, or `task: verification`."
             )
         if self.cohort_sample and not (self.cohort or context.has_cohort):
             raise ScorenormError("`cohort_sample` has no cohort to draw from. Add `cohort`.")

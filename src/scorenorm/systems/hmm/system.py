@@ -101,7 +101,9 @@ class Hmms:
                     emissions, best, sentence, counts, test.energy, test.hop_seconds
                 )
         states, fits = [], []
-        for (sums, counts, fitted), sentence, seconds in zip(aligned, sentences, extra, strict=True):
+        for (sums, counts, fitted), sentence, seconds in zip(
+            aligned, sentences, extra, strict=True
+        ):
             states.append(_states(sums, counts, sentence))
             fits.append(TextFit(StateScores.of(fitted, counts, sentence.speech), seconds))
         return states, fits
