@@ -231,3 +231,29 @@ def test_damaged_kaldi_files_are_named(files, damage, message):
     write_kaldi_text(**damage)
     with pytest.raises(ScorenormError, match=message):
         read_kaldi_backend(Path())
+
+
+def test_the_sre16_recipes_two_folders_are_read_as_they_are(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    texts = {
+        "combined/transform.mat": "[\n2 0\n0 2 ]",
+        "combined/plda": "<Plda> [ 0 0 ] [\n1 0\n0 1 ] [ 3 2 ] </Plda>",
+        "major/mean.vec": "[ 1 7 ]",
+        "major/plda_adapt": "<Plda> [ 0 0 ] [\n1 0\n0 1 ] [ 5 4 ] </Plda>",
+        "other/mean.vec": "[ 0 0 ]",
+    }
+    for path, text in texts.items():
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).write_text(text)
+
+    def read(paths, **options):
+        backend = read_kaldi_backend(paths, **options)
+        return [*backend.mean, *backend.psi]
+
+    assert read("combined + major") == read("major + combined") == [1, 7, 5, 4]
+    assert read("combined + major/mean.vec") == [1, 7, 3, 2]
+    assert read("combined + major", adapted=False) == [1, 7, 3, 2]
+    with pytest.raises(ScorenormError, match=r"with mean\.vec.*join them"):
+        read("combined")
+    with pytest.raises(ScorenormError, match="could be meant"):
+        read("combined + major + other")

@@ -6,13 +6,16 @@ import numpy as np
 
 from scorenorm.backends.plda import Plda
 from scorenorm.errors import ScorenormError
+from scorenorm.formats.kaldi_folders import kaldi_files
 from scorenorm.formats.kaldi_models import read_matrix, read_plda
 from scorenorm.formats.vectors import read_mean
 
 
-def read_kaldi_backend(folder: Path) -> Plda:
-    mean, lda = read_mean(folder / "mean.vec"), read_matrix(folder / "transform.mat")
-    centre, basis, psi = read_plda(folder / "plda")
+def read_kaldi_backend(folder: str | Path, *, adapted: bool = True) -> Plda:
+    """The arguments are those of `kaldi_files`."""
+    plda_file, lda_file, mean_file = kaldi_files(folder, adapted=adapted)
+    mean, lda = read_mean(mean_file), read_matrix(lda_file)
+    centre, basis, psi = read_plda(plda_file)
     if lda.shape[1] == len(mean):
         lda = np.column_stack([lda, np.zeros(len(lda))])
     if lda.shape != (len(psi), len(mean) + 1):

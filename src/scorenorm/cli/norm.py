@@ -101,7 +101,8 @@ def normalise(
         str | None, file_option("PLDA: unlabelled in-domain vectors to adapt to.")
     ] = None,
     kaldi_backend: Annotated[
-        str | None, Option(metavar="FOLDER", help="Kaldi's plda, transform.mat and mean.vec.")
+        str | None,
+        Option(metavar="FOLDER", help="Kaldi's plda, transform.mat and mean.vec. May be repeated."),
     ] = None,
     columns: Annotated[
         str | None,

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scorenorm.errors import ScorenormError, a_few
-from scorenorm.formats.text import joined_paths
+from scorenorm.formats.kaldi_folders import kaldi_files
+from scorenorm.formats.text import PATH_JOINER, joined_paths
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.norms.method import BOTH_SIDES
@@ -82,6 +83,9 @@ def _scale(plan: Plan, run: Run, owner: PlannedExperiment, uses_cohort: bool) ->
         for key, value in run.system_settings.items()
         if key not in _MAY_DIFFER and (uses_cohort or not key.startswith("cohort"))
     }
+    if folders := run.system_settings.get("kaldi_backend"):  # which also hold gigabytes of vectors
+        files = kaldi_files(folders, adapted=not run.system_settings["adapt"])
+        scale["`kaldi_backend`"] = PATH_JOINER.join(map(str, files))
     if not _EVALUATED_DATA & run.system_settings.keys():  # the system hears the audio itself
         scale |= {"sample rate": run.sample_rate, "`lexicon`": owner.settings.lexicon}
         if augment := owner.settings.augment:

@@ -1,36 +1,26 @@
 """Systems that score vectors: their back end and cohort, and a user's own vectors."""
 
-import os
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from scorenorm.backends.registry import BACKENDS
 from scorenorm.errors import ScorenormError, likely_meant
-from scorenorm.formats.settings import ExistingFiles, ExistingVectors
+from scorenorm.formats.kaldi_folders import kaldi_files
+from scorenorm.formats.settings import ExistingFiles, ExistingVectors, KaldiFolders
 from scorenorm.formats.speakers import has_conditions
 from scorenorm.formats.text import joined_paths
 from scorenorm.formats.vector_files import vector_files
 from scorenorm.norms.needs import Need
-from scorenorm.settings import Count, ExistingFile, ExistingPath, Section
+from scorenorm.settings import Count, ExistingFile, Section
 from scorenorm.store.jobs import Inputs, Job
 from scorenorm.systems.spec import Context, RunPlanner, System
 
-KALDI_FILES = ("plda", "transform.mat", "mean.vec")
 _TRAINING_KEYS = ("train", "train_speakers", "lda_dim", "shrinkage", "adapt", "kaldi_backend")
 _COHORT_KEYS = {"cohort", "cohort_ids", "cohort_speakers", "cohort_sample", "allow_overlap"}
-
-
-def _kaldi_folder(folder: str) -> str:
-    if missing := [name for name in KALDI_FILES if not os.path.isfile(Path(folder, name))]:
-        raise ValueError(
-            f"{folder} is not a folder with {' and '.join(missing)}. Put the recipe's "
-            f"{', '.join(KALDI_FILES)} into one folder, and name that."
-        )
-    return folder
 
 
 def _paths(*keys: str | None) -> list[Path]:
@@ -52,7 +42,7 @@ class BackendKeys(Section):
     lda_dim: Annotated[int, Field(ge=2)] | None = None
     shrinkage: Annotated[float, Field(ge=0, le=1)] | None = None
     adapt: ExistingVectors | None = None
-    kaldi_backend: Annotated[ExistingPath, AfterValidator(_kaldi_folder)] | None = None
+    kaldi_backend: KaldiFolders | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -91,7 +81,7 @@ class BackendKeys(Section):
         files += vector_files(self.train, self.train_ids) if self.train else []
         files += vector_files(self.adapt) if self.adapt else []
         if self.kaldi_backend:
-            files += [Path(self.kaldi_backend, name) for name in KALDI_FILES]
+            files += kaldi_files(self.kaldi_backend, adapted=not self.adapt)
         return files
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
 
@@ -96,7 +95,7 @@ def make_backend(settings: BackendSettings, world: Labelled | None = None) -> Tr
     backend: Backend
     axes = None
     if settings.backend == "plda" and settings.kaldi_backend:
-        backend = plda = read_kaldi_backend(Path(settings.kaldi_backend))
+        backend = plda = read_kaldi_backend(settings.kaldi_backend, adapted=not settings.adapt)
         source, dimension, seen = settings.kaldi_backend, len(plda.mean), []
     else:
         # The protocol keeps the world's speakers apart, and two corpora may name theirs alike.
