@@ -12,8 +12,8 @@ from scorenorm.formats.text import PATH_JOINER
 _JOINERS = {
     **dict.fromkeys(["--vectors", "--cohort", "--speakers", "--cohort-speakers"], PATH_JOINER),
     **dict.fromkeys(["--targets", "--nontargets", "--gallery", "--probes"], PATH_JOINER),
-    **dict.fromkeys(["--train", "--train-speakers", "--adapt"], PATH_JOINER),
-    **dict.fromkeys(["--methods", "--cohort-sizes"], ","),
+    **dict.fromkeys(["--train", "--train-speakers", "--adapt", "--kaldi-backend"], PATH_JOINER),
+    **dict.fromkeys(["--methods", "--cohort-sizes", "--partition"], ","),
 }
 
 

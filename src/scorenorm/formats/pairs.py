@@ -2,13 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, compress, count
 from operator import eq
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.formats.blocks import Block, split_block, text_blocks
 from scorenorm.formats.cells import BLANKS, LABEL_ADVICE, NUMBER, SPOOF, id_with_side, label_of
 from scorenorm.formats.columns import Match, Reading, find_reading
-from scorenorm.formats.header import names_decisions
+from scorenorm.formats.header import names_decisions, plain
 from scorenorm.formats.ids import positions
 from scorenorm.formats.layouts import MATRIX
 from scorenorm.formats.names import canonical
@@ -31,10 +31,18 @@ Arrays = dict[str, NDArray[Any]]
 SpeakerColumns = tuple[dict[str, str], dict[str, str]]
 
 
+class Column(NamedTuple):
+    """A further column of a list: its distinct cells, and each line's index into them."""
+
+    values: list[str]
+    codes: Indices
+
+
 class PairFile:
     """Reads one array per role. "model" and "test" index the ids in `models` and `tests`.
 
     Spoofed trials are left out. Without a label column, two columns of speakers give the labels.
+    `details` are further headings to read if the file has them, each as the role "detail HEADING".
     """
 
     reading: Reading
@@ -47,6 +55,7 @@ class PairFile:
         scored: bool,
         option: str = "columns",
         match: Match | None = None,
+        details: Sequence[str] = (),
     ) -> None:
         self.path, self.name = path, name_of(path)
         self._scored, self._option = scored, option
@@ -57,6 +66,9 @@ class PairFile:
         self.tests: dict[str, int] = defaultdict(count().__next__)
         self.speakers: SpeakerColumns | None = None
         self.spoof_rows: list[int] = []
+        self.details: dict[str, dict[str, int]] = {
+            heading: defaultdict(count().__next__) for heading in details
+        }
         self._labels: dict[str, int] = {}
         self._encoders: dict[str, Callable[[Any], Indices]] = {}
         self._rows = 0
@@ -68,6 +80,9 @@ class PairFile:
             first = next(texts, "")
             first += next(texts, "") if first.count("\n") < 3 else ""
             self.reading = reading = self._find(first, self.name)
+            headings = list(map(plain, reading.header))
+            self.details = {h: cells for h, cells in self.details.items() if plain(h) in headings}
+            reading.roles.update({f"detail {h}": headings.index(plain(h)) for h in self.details})
             needed = "score" if self._scored else "pair" if "pair" in reading.roles else "model"
             if needed not in reading.roles and reading.layout != MATRIX:
                 raise ScorenormError(f"{self.name}: `{self._option}` must name a `{needed}`.")
@@ -126,7 +141,7 @@ class PairFile:
         reading = self.reading
         if reading.layout == MATRIX or reading.roles.keys() & {"pair", "side", "test_speaker"}:
             return None
-        if not (columns := plain_columns(text, reading.separator, reading.width)):
+        if self.details or not (columns := plain_columns(text, reading.separator, reading.width)):
             return None
         self._encoders = self._encoders or {
             "label": Encoder(self._labels, np.int8),
@@ -201,6 +216,8 @@ class PairFile:
         for role, index in (("model", self.models), ("test", self.tests)):
             if role in cells:
                 arrays[role] = _encode(cells[role], index, np.int32)
+        for heading, index in self.details.items():
+            arrays[f"detail {heading}"] = _encode(cells[f"detail {heading}"], index, np.int32)
         if self._scored:
             for role in {"score", "llr"} & cells.keys():
                 arrays[role] = self._scores(cells[role], block)

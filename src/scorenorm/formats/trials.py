@@ -1,7 +1,8 @@
 """Trial lists: VoxCeleb's, Kaldi's, NIST's and home-made ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from scorenorm.arrays import Indices, Mask
 from scorenorm.errors import ScorenormError
 from scorenorm.formats.columns import Match
-from scorenorm.formats.pairs import PairFile, SpeakerColumns, require_consistent_labels
+from scorenorm.formats.pairs import Column, PairFile, SpeakerColumns, require_consistent_labels
 
 
 class TrialList(NamedTuple):
@@ -22,6 +23,8 @@ class TrialList(NamedTuple):
     target: Mask | None
     speakers: SpeakerColumns | None = None  # if the labels come from two columns of speakers
     spoof_rows: Sequence[int] = ()  # the file's trials that were left out, counted from 0
+    header: Sequence[str] = ()
+    details: Mapping[str, Column] = MappingProxyType({})  # further columns that were asked for
 
 
 def read_trials(
@@ -31,9 +34,12 @@ def read_trials(
     need_labels: bool = True,
     option: str = "columns",
     match: Match | None = None,
+    details: Sequence[str] = (),
 ) -> TrialList:
     """`columns` gives the roles, as in "label,model,test". `option` is its name in messages."""
-    file = PairFile(path, columns=columns, scored=False, option=option, match=match)
+    file = PairFile(
+        path, columns=columns, scored=False, option=option, match=match, details=details
+    )
     arrays = file.read_all()
     model, test = (arrays[role].astype(np.int32, copy=False) for role in ("model", "test"))
     target = None
@@ -43,4 +49,6 @@ def read_trials(
     elif need_labels:
         raise ScorenormError(file.no_labels("Give the key"))
     ids = list(file.models), list(file.tests)
-    return TrialList(*ids, model, test, target, file.speakers, file.spoof_rows)
+    further = {h: Column(list(cells), arrays[f"detail {h}"]) for h, cells in file.details.items()}
+    header = file.reading.header
+    return TrialList(*ids, model, test, target, file.speakers, file.spoof_rows, header, further)

@@ -1,5 +1,6 @@
 """What `scorenorm eval` tells of a running service: its errors at a threshold, and calibration."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from scorenorm.formats.ids import locate
 from scorenorm.formats.speakers import read_speakers
 from scorenorm.metrics.bootstrap import TrialSpeakers
 from scorenorm.metrics.detection import actual_dcf, cllr
+from scorenorm.metrics.partitions import partition_of
+from scorenorm.metrics.primary_cost import primary_costs
 from scorenorm.metrics.rates import actual_rates
-from scorenorm.metrics.score_file import LabelledScores, speakers_of
+from scorenorm.metrics.score_file import LabelledScores, speakers_of, with_sides
 from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET
 
 MISCALIBRATED = 0.1  # bits of Cllr above its least
@@ -57,7 +60,7 @@ def of_one_class(
         names = [table[test].speaker for test in trials.test_ids]
         known = TrialSpeakers.of_sides(names, names, trials.test, trials.test)
     elif speakers or enrolment or trials.speakers or (label == TARGET).all():
-        known = speakers_of(labelled, speakers, enrolment, open_set=False)
+        known = speakers_of(with_sides(labelled, speakers, enrolment, open_set=False))
     counts = {"n_target": label == TARGET, "n_nontarget": label == NONTARGET}
     row: dict[str, Any] = {name: int(trials.sum()) for name, trials in counts.items()}
     if misidentified := int((label == MISIDENTIFIED).sum()):
@@ -79,3 +82,18 @@ def calibration_of(
         "actual_dcf": actual_dcf(*classes, target_prior=target_prior),
         "calibration_note": note,
     }
+
+
+def primary_cost_of(
+    labelled: LabelledScores, priors: Sequence[float], columns: Sequence[str]
+) -> dict[str, Any]:
+    """Of the same ratios, over the partitions by `columns`."""
+    llrs = labelled.score if labelled.llr is None else labelled.llr
+    partition, note = partition_of(labelled, columns)
+    kept, target = labelled.label != MISIDENTIFIED, labelled.label == TARGET
+    actual, least, eer = primary_costs(llrs[kept], target[kept], partition[kept], priors)
+    costs: dict[str, Any] = {"c_primary": actual, "min_c_primary": least}
+    if columns:
+        count = int(partition.max()) + 1
+        costs |= {"equalised_eer_pct": 100 * eer, "n_partitions": count, "partition_note": note}
+    return costs

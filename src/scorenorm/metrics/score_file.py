@@ -1,6 +1,7 @@
 """Turns a user's score file into the scores, labels and speakers that the metrics need."""
 
 import os
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ class LabelledScores(NamedTuple):
     trials: TrialList  # without ids for compute-eer's `score label`
     score: Vector
     label: Indices
-    sides: tuple[Side, Side] | None = None  # models and tests, if their speakers gave the labels
+    sides: tuple[Side, Side] | None = None  # models and tests, once their speakers are known
     llr: Vector | None = None  # natural log-likelihood ratios, if the file names any ratios
 
 
@@ -43,16 +44,18 @@ def labelled_scores(
     open_set: bool = False,
     one_class: bool = False,
     exact_names: bool = False,
+    details: Sequence[str] = (),
 ) -> LabelledScores:
     """Scores with labels from the key, else from their own file, else from the speakers.
 
-    With `one_class`, they may be all targets or all non-targets.
+    With `one_class`, they may be all targets or all non-targets. `details` are further columns of
+    the key to read.
     """
     if key is None:
         remedy = "" if speakers else "Add `--key TRIALS` or `--speakers UTT2SPK`"
         scores = read_scores(path, columns=columns, option="--columns", need_labels=remedy)
     else:
-        scores, key_trials = _read_with_key(path, key, columns, key_columns)
+        scores, key_trials = _read_with_key(path, key, columns, key_columns, details)
     if not exact_names:
         listed.refuse_near_misses_in(key_trials.speakers if key else scores.speakers, key or path)
     if (
@@ -118,11 +121,13 @@ def scores_by_class(
 
 
 def _read_with_key(
-    path: str, key: str, columns: str | None, key_columns: str | None
+    path: str, key: str, columns: str | None, key_columns: str | None, details: Sequence[str]
 ) -> tuple[ScoreList, TrialList]:
     """Where numeric ids leave one file's columns unclear, the other file's trials settle them."""
     scores_of = partial(read_scores, path, columns=columns, option="--columns")
-    trials_of = partial(read_trials, key, columns=key_columns, option="--key-columns")
+    trials_of = partial(
+        read_trials, key, columns=key_columns, option="--key-columns", details=details
+    )
     try:
         scores = scores_of()
     except UnclearColumnsError:
@@ -262,20 +267,27 @@ def winners_of(labelled: LabelledScores) -> LabelledScores:
     return labelled._replace(trials=pairs, score=winners.score, label=winners.label, llr=llr)
 
 
-def speakers_of(
+def with_sides(
     labelled: LabelledScores, speakers: str | None, enrolment: str | None, open_set: bool
-) -> TrialSpeakers | None:
-    """Each trial's speakers, for the bootstrap. None if they cannot be known."""
+) -> LabelledScores:
+    """With the speakers of its models and tests, if they can be known."""
     trials, target = labelled.trials, labelled.label == TARGET
     if path := speakers or enrolment:
         _require_ids(labelled.name, trials, path)
     if labelled.sides:
-        models, tests = labelled.sides
-    else:
-        utterances = listed.enrolment_of(trials, enrolment, exact_names=True)  # scored already
-        # An unknown speaker has no target trials, so nothing else shows which tests are theirs.
-        if not trials.model_ids or (open_set and not (speakers or trials.speakers)):
-            return None
-        models, tests = listed.sides_from_labels(trials, target, utterances, speakers)
-        listed.require_labels_fit_speakers(trials, target, models, tests, labelled.name)
+        return labelled
+    utterances = listed.enrolment_of(trials, enrolment, exact_names=True)  # scored already
+    # An unknown speaker has no target trials, so nothing else shows which tests are theirs.
+    if not trials.model_ids or (open_set and not (speakers or trials.speakers)):
+        return labelled
+    sides = listed.sides_from_labels(trials, target, utterances, speakers)
+    listed.require_labels_fit_speakers(trials, target, *sides, labelled.name)
+    return labelled._replace(sides=sides)
+
+
+def speakers_of(labelled: LabelledScores) -> TrialSpeakers | None:
+    """Each trial's speakers, for the bootstrap. None if they are not known."""
+    if not labelled.sides:
+        return None
+    (models, tests), trials = labelled.sides, labelled.trials
     return TrialSpeakers.of_sides(models.speakers, tests.speakers, trials.model, trials.test)
