@@ -126,7 +126,11 @@ def test_open_set_tables(tmp_path):
         for column in get_args(records)[0].__annotations__:
             filled = any(row[column] is not None for row in tables[table])
             no_spread = table == "repeats" and "std" in column  # the two repeats are one run
-            assert filled != no_spread or table in ("weights", "systems"), (table, column)
+            idle = table in ("weights", "systems", "variants", "conditions")
+            # These need a cohort of vectors, conditions or `tune_on`.
+            idle |= column in ("cohort_members", "cohort_speakers", "unraised_threshold")
+            idle |= any(word in column for word in ("worst", "pooled", "tuning"))
+            assert filled != no_spread or idle, (table, column)
     for row in tables["eer"][:2]:
         whole = only(tables["watchlist"], method=row["method"], enrolled=20, repeat=0)
         assert (whole["eer_pct"], whole["osie_pct"]) == (row["eer_pct"], row["osie_pct"])

@@ -14,7 +14,7 @@ from scorenorm.report.paper_tables import methods_table
 from scorenorm.report.safety import UNKNOWN
 from scorenorm.store.notes import Note
 
-RUN = {"system": "s", "variant": "", "protocol_variant": "", "repeat": 0}
+RUN = {"system": "s", "variant": "", "protocol_variant": "", "repeat": 0, "fusion": False}
 RUN |= {"adaptation": None, "enrol_utterances": None, "bundles": True, "trained_plugins": []}
 # K = 1 wins the first repeat, and K = 2 the mean.
 EERS = {None: (10, 14), 1: (2, 9), 2: (4, 6), 3: (6, 6), 4: (9, 9), 5: (7, 7)}

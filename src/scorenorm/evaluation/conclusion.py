@@ -8,6 +8,7 @@ import numpy as np
 
 from scorenorm.evaluation.claims import claim_records
 from scorenorm.evaluation.contrast import paired
+from scorenorm.evaluation.method_metrics import metric_records, row_of_each_method
 from scorenorm.evaluation.objective import Objective
 from scorenorm.evaluation.panel import EvaluatedRun, Panel
 from scorenorm.evaluation.recommendation import recommendation
@@ -15,6 +16,7 @@ from scorenorm.evaluation.scored_run import BASELINE, Candidate
 from scorenorm.evaluation.systems import Contender, SystemComparison
 from scorenorm.evaluation.tables import Conclusion
 from scorenorm.tasks.registry import TASKS
+from scorenorm.tasks.task import Task
 
 _OF_EACH_RUN = (
     *("eer", "best", "calibration", "groups", "conditions", "watchlist", "weights", "costs"),
@@ -45,6 +47,8 @@ def conclusion_of(
     ]
     systems = SystemComparison(contenders, objective, task)
     tables["systems"], tables["overall"] = list(systems.pairs()), list(systems.overall())
+    tables["metrics"] = [each.run | r for each in panels for r in metric_records(each, objective)]
+    tables["variants"] = list(_at_each_method(panels, objective, task))
     tables["claims"] = list(claim_records(panels, task))
     shared = {
         "experiment": experiment["name"],
@@ -58,6 +62,18 @@ def conclusion_of(
         for table, kind in Conclusion.__annotations__.items()
     }
     return cast(Conclusion, conclusion)
+
+
+def _at_each_method(
+    panels: Sequence[Panel], objective: Objective, task: Task
+) -> Iterator[dict[str, Any]]:
+    """The systems and variants of each protocol against each other, with the method held fixed."""
+    alike = defaultdict(list)
+    for panel in panels:
+        for method, row in row_of_each_method(panel, objective).items():
+            alike[panel.run["protocol_variant"], method].append(Contender(panel, row, method))
+    for contenders in alike.values():
+        yield from SystemComparison(contenders, objective, task).pairs()
 
 
 def _in_order(record: dict[str, Any], kind: type) -> dict[str, Any]:

@@ -171,16 +171,17 @@ class MethodEvaluation:
         most = min(MOST_CALIBRATED_ROWS, MOST_CALIBRATED_SCORES // len(evaluator.labels))
         rows = sum(len(each.sizes) or 1 for each in splits.run.methods.values())
         for row, minimum in min_dcfs.items():
-            actual, note = None, ""
+            actual, bits, note = None, None, ""
             if splits.obstacle or row not in seen_by_fits:
                 note = splits.obstacle or "The experiment named by `tune_on` lacks this row."
             elif rows > most and row != featured:
                 note = f"With over {most} rows, only each method's best size is calibrated."
             else:
                 llrs = HeldOut(splits, [row] * splits.fits).llrs()
-                actual = self.costs.actual(llrs[evaluator.targets], llrs[evaluator.nontargets])
+                classes = llrs[evaluator.targets], llrs[evaluator.nontargets]
+                actual, bits = self.costs.actual(*classes), cllr(*classes)
             for each in self.costs.records(minimum, actual):
-                yield row.columns | {"note": note} | each
+                yield row.columns | {"note": note, "cllr": bits} | each
 
     def _obstacle(self, method: str) -> str:
         source = self.splits.source

@@ -76,6 +76,14 @@ class Panel:
     def of(self, *methods: str) -> list[Candidate]:
         return [row for row in self.rows if row.method in methods]
 
+    def choosable_of(self, method: str) -> dict[Candidate, Vector]:
+        return {row: values for row, values in self.choosable.items() if row.method == method}
+
+    def cohort_counts(self) -> dict[str, int | None]:
+        """Of a cohort of vectors, in the first repeat. A fusion's raw scores are a member's."""
+        raw, fuses = self._repeats[0].scores["raw"], "of" in self.run["system_settings"]
+        return raw.json("cohort_counts") if "cohort_counts" in raw and not fuses else {}
+
     def estimate(self, row: Candidate, metric: int) -> Estimate:
         return self._named(str(row), self._estimates[row], metric)
 

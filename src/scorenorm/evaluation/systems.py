@@ -27,10 +27,11 @@ LEAST_SHARE = 0.5  # of the shorter list's trials, in each class
 
 
 class Contender:
-    """A system and variant at its recommended row."""
+    """A system and variant at the row that was chosen among all, or among one `method`'s."""
 
-    def __init__(self, panel: Panel, row: Candidate) -> None:
+    def __init__(self, panel: Panel, row: Candidate, method: str | None = None) -> None:
         self.panel, self.row = panel, row
+        self.choosable = panel.choosable_of(method) if method else panel.choosable
         self.protocol, variant = panel.run["protocol_variant"], panel.run["variant"]
         self.name = f"{panel.run['system']} ({variant})" if variant else panel.run["system"]
         self.trials: int = sum(each["trials"] for each in panel.facts)
@@ -114,11 +115,11 @@ class SystemComparison:
     def _contrast(self, *sides: Contender) -> Contrast:
         """On the same trials. If the rows were picked by this metric, it allows for that."""
         by_another_metric = self._success and self._objective.name != "miss_at_fa"
-        for_safety = any(each.row != self._objective.pick(each.panel.choosable) for each in sides)
+        for_safety = any(each.row != self._objective.pick(each.choosable) for each in sides)
         if by_another_metric or for_safety or sides[0].panel.tuned:
             return paired(*map(self._estimate, sides))
         return best_against_best(
-            *([each.panel.estimate(row, self._metric) for row in each.panel.rows] for each in sides)
+            *([each.panel.estimate(row, self._metric) for row in each.choosable] for each in sides)
         )
 
     def _compared(self, own: Contender, reference: Contender) -> dict[str, Any]:

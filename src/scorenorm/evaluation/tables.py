@@ -252,6 +252,29 @@ class Cost(RowKey):
     actual_dcf: float | None  # calibrated on held-out speakers
     note: str
     synthetic: bool
+    cllr: float | None  # likewise; the same at every prior
+
+
+class Metrics(SystemKey):
+    """A method at its recommended, tuned or best size, on the mean of the repeats."""
+
+    method: str
+    cohort_size: int | None
+    recommended: bool  # among the methods of this system and variant
+    eer_pct: float
+    eer_low_pct: float | None
+    eer_high_pct: float | None
+    target_prior: float  # the first
+    min_dcf: float
+    actual_dcf: float | None  # calibrated on held-out speakers
+    cllr: float | None  # likewise
+    metric: str
+    value: float
+    cohort_members: int | None  # of a cohort of vectors, in the first repeat
+    cohort_speakers: int | None  # where they are known
+    repeats: int
+    note: str
+    synthetic: bool
 
 
 class Watchlist(RowKey):
@@ -406,3 +429,5 @@ class Conclusion(TypedDict):
     overall: list[Overall]
     text: list[Text]
     text_methods: list[TextMethod]
+    metrics: list[Metrics]
+    variants: list[SystemPair]  # with both sides at one method

@@ -41,7 +41,8 @@ def advise(findings: Findings, run: RunOutline, *, overall: bool = False) -> Adv
     choices = records(of_system(findings.tables["overall"], run).query("candidates > 1"))
     overall = overall and bool(choices)
     expected = _held_out(findings, choices[0] if overall else best)
-    gain = _gain(best, "interval" if findings.tuned_on else "simultaneous interval")
+    raw = "unnormalised scores" if run["fusion"] else "raw scores"
+    gain = _gain(best, "interval" if findings.tuned_on else "simultaneous interval", raw)
     sentences = [f"{result}. {expected}".strip(), gain, _threshold(best), _login(findings, run)]
     sentences += [*safety_sentences(findings, run, overall=overall), best["note"]]
     if overall:
@@ -52,18 +53,18 @@ def advise(findings: Findings, run: RunOutline, *, overall: bool = False) -> Adv
     ties = findings.ties(run)
     if not ties and findings.is_for_safety(run):
         ties = None  # some of the others are better, not worse
-    details = [_alone(findings, run), _ties(ties) * compared]
+    details = [_alone(findings, run), _ties(ties, run["fusion"]) * compared]
     details.append("" if findings.tuned_on else _sizes(best, sizes))
     if method in COMBINING:
-        details.append(_fused(records(ranked[~ranked["method"].isin(COMBINING)])[0], metric))
+        details.append(_fused(findings, records(ranked[~ranked["method"].isin(COMBINING)])[0]))
     if rows["osie_pct"].notna().any():
         details.append(
             f"Whatever the method, {number(rows['osie_pct'].mean())} % of enrolled speakers' tests "
             "go to the wrong speaker (OSIE)."
         )
-    headline = _headline(best, system if overall else "", compared, findings.tuned_on)
+    headline = _headline(best, system if overall else "", compared, findings.tuned_on, raw)
     if passed_over(findings, run, overall=overall):
-        headline = _safe_headline(best, system if overall else "")
+        headline = _safe_headline(best, system if overall else "", raw)
     elif is_raised(best):
         headline += "; the threshold is raised for safety"
     texts = ([*filter(None, each)] for each in (sentences, details))
@@ -92,6 +93,8 @@ def bundle_command(findings: Findings, run: RunOutline, results: str) -> str:
 def summary(experiments: Sequence[Findings]) -> str:
     """Aligned lines with the best method of each featured run."""
     rows = [["experiment", "system", "best method", "error", "95 % interval", "raw", "ties with"]]
+    if any(each.fusions for each in experiments):
+        rows[0][5] = "unnormalised"
     if any(each.is_for_safety(run) for each in experiments for run in each.featured):
         rows[0][2] = "best safe method"
     overall = []
@@ -101,7 +104,7 @@ def summary(experiments: Sequence[Findings]) -> str:
             cells = (
                 findings.labelled_name,
                 system_name(run),
-                method_at(best["method"] or "", best["cohort_size"], key=True),
+                findings.method_name(best | {"method": best["method"] or ""}, key=True),
                 f"{findings.metric_name} {with_unit(best['value'], metric)}",
                 span(best["low"], best["high"], metric),
                 with_unit(best["baseline_value"], metric),
@@ -123,40 +126,42 @@ def _printable(text: str) -> str:
     return text if text.isprintable() else repr(text)
 
 
-def _headline(best: Recommendation, system: str, compared: bool, tuned_on: str | None) -> str:
-    """`system` is blank if there was no choice of one."""
+def _headline(
+    best: Recommendation, system: str, compared: bool, tuned_on: str | None, raw: str
+) -> str:
+    """`system` is blank if there was no choice of one. `raw` names the scores of `none`."""
     choice = method_at(best["method"], best["cohort_size"])
     choice = f'system "{system}" with {choice}' if system else choice
     if best["method"] == "none" and system:
-        return f'Use system "{system}" with raw scores'
+        return f'Use system "{system}" with {raw}'
     if not compared:
-        return "Only raw scores were evaluated"
+        return f"Only {raw} were evaluated"
     where = f' on "{tuned_on}"' if tuned_on else ""
     if best["method"] == "none":
-        return f"Keep the raw scores: no method does better{where or ' here'}"
+        return f"Keep the {raw}: no method does better{where or ' here'}"
     if best["real"] and best["gain"] > 0:
         return f"Use {choice}"
     choice = f"{choice.replace('system', 'System', bool(system))} does best{where}"
     if best["real"] is None:
         return f"{choice}, but its gain could not be tested"
     verdict = "significantly worse" if best["real"] else "not significantly better"
-    return f"{choice}, but {verdict} than raw scores{' here' * bool(tuned_on)}"
+    return f"{choice}, but {verdict} than {raw}{' here' * bool(tuned_on)}"
 
 
-def _safe_headline(best: Recommendation, system: str) -> str:
-    raw = best["method"] == "none"
-    choice = "raw scores" if raw else method_at(best["method"], best["cohort_size"])
+def _safe_headline(best: Recommendation, system: str, raw: str) -> str:
+    choice = raw if best["method"] == "none" else method_at(best["method"], best["cohort_size"])
     choice = f'system "{system}" with {choice}' if system else choice
     if is_raised(best):
         return f"Use {choice}, which misses least at a threshold that is raised for safety"
     return f"Use {choice}, the best whose false alarms hold when conditions change"
 
 
-def _fused(single: dict[str, Any], metric: str) -> str:
+def _fused(findings: Findings, single: dict[str, Any]) -> str:
+    metric = findings.metric
     return (
         "Fusion is a logistic regression over the other methods, which needs labelled trials of "
         "held-out speakers. The best single method here is "
-        f"{method_at(single['method'], single['cohort_size'], key=True)}, with "
+        f"{findings.method_name(single, key=True)}, with "
         f"{with_unit(single[metric], metric)}."
     )
 
@@ -226,7 +231,7 @@ def _login(findings: Findings, run: RunOutline) -> str:
     return ""
 
 
-def _gain(best: Recommendation, interval: str) -> str:
+def _gain(best: Recommendation, interval: str, raw: str) -> str:
     metric = best["metric"]
     if best["method"] == "none" or best["gain"] is None:
         return ""
@@ -239,7 +244,8 @@ def _gain(best: Recommendation, interval: str) -> str:
     bracket = f" ({'; '.join(details)})" if details else ""
     ending = {True: ", which is significant", False: ", which is not significant", None: ""}
     baseline = with_unit(best["baseline_value"], metric)
-    return f"Raw scores give {baseline}, so the gain is {gain}{bracket}{ending[best['real']]}."
+    given = f"{raw.capitalize()} give {baseline}"
+    return f"{given}, so the gain is {gain}{bracket}{ending[best['real']]}."
 
 
 def _alone(findings: Findings, run: RunOutline) -> str:
@@ -256,9 +262,9 @@ def _alone(findings: Findings, run: RunOutline) -> str:
     return ""
 
 
-def _ties(ties: list[str] | None) -> str:
+def _ties(ties: list[str] | None, fusion: bool) -> str:
     if ties:
-        names = listed([method_at(method, key=True) for method in ties])
+        names = listed([method_at(method, key=True, fusion=fusion) for method in ties])
         return f"It is not significantly better than {names}."
     return "" if ties is None else "Every other method is significantly worse."
 

@@ -38,6 +38,7 @@ _HEADINGS = {
     "n_nontarget": "Non-targets",
     "reference_system": "Against",
     "reference_variant": "Its variant",
+    "reference_cohort_size": "Its K",
     "reference_value": "Its {metric}",
     "n_shared_trials": "Shared trials",
     "false_alarm_cost": "FA cost",
@@ -66,6 +67,13 @@ _LAYOUTS = {
         "value reference_system reference_variant reference_value difference difference_low real "
         "n_shared_trials",
     ),
+    "variants": (
+        "Systems and variants at one method",
+        "The same with the method held fixed, which shows what a cohort or another setting does "
+        "to that method.",
+        "value reference_system reference_variant reference_cohort_size reference_value "
+        "difference difference_low real",
+    ),
     "overall": (
         "The best system on each protocol",
         "The held-out value covers the choice of system, method and K.",
@@ -79,7 +87,7 @@ _LAYOUTS = {
     ),
     "recommendation": (
         "The best method of every variant",
-        "On the mean of the repeats. The gain is over raw scores.",
+        "On the mean of the repeats. The gain is over the same scores without normalisation.",
         "value held_out_value gain gain_low ties threshold actual_fa_pct actual_fr_pct "
         "worst_fa_pct",
     ),
@@ -102,7 +110,7 @@ _LAYOUTS = {
     ),
     "repeats": (
         "Spread over the repeats",
-        "Each repeat draws the speakers afresh.",
+        "Each repeat draws the speakers afresh, or under a fixed list the cohort.",
         "repeats eer_mean_pct eer_std_pct eer_min_pct eer_max_pct osie_mean_pct",
     ),
     "eer": (
@@ -168,7 +176,7 @@ def detail_tables(findings: Findings) -> Iterator[Table]:
             run = rows.groupby([*SYSTEM_KEY, "repeat"], sort=False).ngroup()
             order = "held_out_value" if findings.tuned_on else "value"
             rows = rows.assign(run=run).sort_values(["run", order])
-        if name in ("systems", "overall") and (rate := findings.success_rate):
+        if name in ("systems", "variants", "overall") and (rate := findings.success_rate):
             caption += f" {rate.abbreviation} is the {rate.name}: higher is better."
         caption = f"{caption.format(metric=findings.metric_name)} From {name}.csv"
         if len(rows) > MOST_ROWS:
@@ -197,10 +205,9 @@ def _formatted(rows: pd.DataFrame, column: str, findings: Findings) -> pd.Series
     if "low" in column.split("_"):
         highs = rows[column.replace("low", "high")]
         return values.combine(highs, partial(span, column=unit)).rename("95 % interval")
-    if column.endswith("method") and column != "text_method":
-        return values.map(lambda key: "" if pd.isna(key) else method_at(key, key=True)).rename(
-            title
-        )
+    fusion = rows["system"].isin(findings.fusions) & (column != "input_method")
+    if (column.endswith("method") and column != "text_method") or column == "ties":
+        return values.combine(fusion, _methods).rename(title)
     if values.dtype == float:
         in_points = column in ("gain", "difference") and unit.endswith("_pct")
         title = f"{title}, points" if in_points else heading(title, unit)
@@ -208,9 +215,13 @@ def _formatted(rows: pd.DataFrame, column: str, findings: Findings) -> pd.Series
     return values.astype(object).map(_text).rename(title)
 
 
+def _methods(cell: object, fusion: bool) -> str:
+    if isinstance(cell, list):
+        return ", ".join(method_at(each, fusion=fusion) for each in cell)
+    return method_at(cell, key=True, fusion=fusion) if isinstance(cell, str) else ""
+
+
 def _text(cell: object) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
-    if isinstance(cell, list):
-        return ", ".join(map(method_at, cell))
     return BLANK if pd.isna(cell) else f"{cell:,}" if isinstance(cell, int) else str(cell)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from scorenorm.report.frames import CONCLUSION_TYPES, records, table_frame
 from scorenorm.report.outline import MOST_FEATURED, Outline, RunOutline
+from scorenorm.report.words import method_at
 from scorenorm.store.artifact import Artifact
 from scorenorm.tasks.registry import TASKS
 from scorenorm.tasks.task import Metric, Task
@@ -72,9 +73,23 @@ class Findings:
         """What systems are compared on."""
         return self.success_rate or Metric(self.metric, self.metric_name, self.metric_name)
 
-    def against(self, run: RunOutline) -> pd.DataFrame:
-        """The other systems and variants on the run's protocol, each minus the run."""
-        pairs = self.tables["systems"]
+    @cached_property
+    def fusions(self) -> set[str]:
+        """The systems that fuse others."""
+        return {run["system"] for run in self.outline["runs"] if run["fusion"]}
+
+    def method_name(self, row: Mapping[str, Any], *, key: bool = False) -> str:
+        """Of a row of any table, with its cohort size."""
+        fusion = row["system"] in self.fusions
+        return method_at(row["method"], row["cohort_size"], key=key, fusion=fusion)
+
+    def against(self, run: RunOutline, method: str | None = None) -> pd.DataFrame:
+        """The other systems and variants on the run's protocol, each minus the run.
+
+        Each is at its recommended row, unless all are to be at one `method`.
+        """
+        pairs = self.tables["variants" if method else "systems"]
+        pairs = pairs[pairs["method"] == method] if method else pairs
         sides = {name: f"reference_{name}" for name in (*SYSTEM_KEY, "method", "cohort_size")}
         sides |= {"value": "reference_value", "difference_low": "difference_high"}
         mirrored = pairs.rename(columns=sides | {second: first for first, second in sides.items()})
@@ -114,7 +129,9 @@ class Findings:
         keys = [*SYSTEM_KEY, "method", "cohort_size"]
         metrics = list({self.metric, "eer_pct", "osie_pct", "fr_at_fa1_pct"})
         repeats = self.tables["eer"].groupby(keys, sort=False, dropna=False)[metrics]
-        return pd.concat([repeats.mean(), repeats.std().add_suffix("_std")], axis=1).reset_index()
+        means = pd.concat([repeats.mean(), repeats.std().add_suffix("_std")], axis=1)
+        # Cohorts that are drawn again differ in size, so a large K may be in only some repeats.
+        return means[repeats.size().to_numpy() == self.outline["repeats"]].reset_index()
 
     def best_rows(self, run: RunOutline) -> pd.DataFrame:
         """Each evaluated method at its best, tuned or recommended cohort size; best first."""

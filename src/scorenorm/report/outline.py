@@ -12,6 +12,7 @@ class RunOutline(TypedDict):
     repeat: int
     adaptation: str | None
     enrol_utterances: int | None
+    fusion: bool  # of other systems
     bundles: bool  # `scorenorm bundle` serves this system
     trained_plugins: list[str]  # the plug-ins that a bundle can hold
 
@@ -25,5 +26,6 @@ class Outline(TypedDict):
     repeats: int
     tune_on: str | None
     target_prior: float
+    effective_prior: float  # which gives the same normalised costs with unit costs
     false_alarm_rate: float
     runs: list[RunOutline]

@@ -64,7 +64,10 @@ def _experiment(chapter: Chapter, results: str) -> dict[str, Any]:
             for run in findings.outline["runs"]
             if words.system_name(run) not in {plot["system"] for plot in plots}
         ],
-        "method_keys": findings.tables["eer"]["method"].unique(),
+        "method_keys": {
+            key: words.method_at(key, fusion=bool(findings.fusions))
+            for key in findings.tables["eer"]["method"].unique()
+        },
         "advice": [advise(findings, run) for run in findings.featured],
         "warnings": [note.reason for note in notes if note.kind == "warning"],
         "claims": [(records(rows), rows["verdict"].value_counts()) for _, rows in tested],

@@ -1,4 +1,4 @@
-"""Tables that a paper could print: methods by experiments, and paper B's two."""
+"""Tables that a paper could print: methods by experiments, all metrics, and paper B's two."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -13,12 +13,14 @@ from scorenorm.report.markup import Table
 from scorenorm.report.outline import RunOutline
 from scorenorm.report.words import (
     ADAPTATIONS,
+    ATNORM_DISTANCE,
     BLANK,
     SYNTHETIC,
     heading,
     listed,
     method_at,
     number,
+    span,
     system_name,
 )
 
@@ -53,16 +55,17 @@ def methods_table(experiments: Sequence[Findings]) -> Table:
         caption += f" No difference could be tested{where}, so no ties are marked."
     if any(len(findings.leaders) < len(findings.outline["runs"]) for findings in experiments):
         caption += " A swept system is shown in its best variant."
-    cells = (
-        cells.loc[methods].rename(index=partial(method_at, key=True)).reset_index(names="Method")
-    )
+    if "atnorm" in methods:
+        caption += f" {ATNORM_DISTANCE}"
+    name = partial(method_at, key=True, fusion=any(run["fusion"] for _, run in runs))
+    cells = cells.loc[methods].rename(index=name).reset_index(names="Method")
     return _table("Methods by experiment", caption, cells, experiments)._replace(bold=bold)
 
 
 def task_tables(findings: Findings) -> dict[str, Table]:
-    """The task's own tables by file name, where the experiment can fill them."""
-    makers = {"enrolment": _enrolment_table, "tnorm": _tnorm_table}
-    tables = {name: makers[name](findings) for name in findings.task.tables}
+    """The metrics and the task's own tables by file name, where the experiment can fill them."""
+    makers = {"metrics": _metrics_table, "enrolment": _enrolment_table, "tnorm": _tnorm_table}
+    tables = {name: makers[name](findings) for name in ("metrics", *findings.task.tables)}
     return {name: table for name, table in tables.items() if len(table.cells)}
 
 
@@ -75,6 +78,35 @@ def _method_column(findings: Findings, run: RunOutline) -> pd.Series:
     metric = heading(findings.metric_name, findings.metric)
     lines = filter(None, [findings.labelled_name, run["system"], run["variant"], metric])
     return pd.Series(cells, name="\n".join(lines), dtype=object)
+
+
+def _metrics_table(findings: Findings) -> Table:
+    rows, outline = records(findings.tables["metrics"]), findings.outline
+    cells = [
+        [
+            system_name(row),
+            findings.method_name(row),
+            number(row["eer_pct"]),
+            span(row["eer_low_pct"], row["eer_high_pct"]),
+            *(number(row[column], column) for column in ("min_dcf", "actual_dcf", "cllr")),
+        ]
+        for row in rows
+    ]
+    eer = heading(findings.task.eer_name, "eer_pct")
+    columns = ["System", "Method", eer, "95 % interval", "minDCF", "Actual DCF", "Cllr"]
+    caption = (
+        f"Experiment {findings.name}, with each method at {findings.size_rule}. Costs are at a "
+        f"target prior of {outline['target_prior']:g}. The actual DCF and Cllr are of scores "
+        "calibrated on held-out speakers. Bold marks each system's recommended method."
+    )
+    if outline["repeats"] > 1:
+        caption += f" Values are means of {outline['repeats']} repeats."
+    if any(row["method"] == "atnorm" for row in rows):
+        caption += f" {ATNORM_DISTANCE}"
+    caption += f" {SYNTHETIC}" * outline["synthetic"]
+    bold = {(place, 1) for place, row in enumerate(rows) if row["recommended"]}
+    frame = pd.DataFrame(cells, columns=columns)
+    return Table("Errors and costs", caption, frame, [at > 1 for at in range(len(columns))], bold)
 
 
 def _enrolment_table(findings: Findings) -> Table:

@@ -83,7 +83,11 @@ def _cost(findings: Findings, best: Row, rival: Row | None) -> str:
     worst = pooled["pooled_worst_fa_pct"]
     gives = f"gives {number(worst)} % false alarms in its worst pair" if worst is not None else ""
     if rival:
-        name = method_at(rival["pooled_method"], rival["pooled_cohort_size"])
+        name = method_at(
+            rival["pooled_method"],
+            rival["pooled_cohort_size"],
+            fusion=rival["system"] in findings.fusions,
+        )
         if system_name(rival) != system_name(best):
             name = f'system "{system_name(rival)}" with {name}'
         where = f'the pooled trials of "{findings.tuned_on}"' if findings.tuned_on else ""

@@ -7,6 +7,7 @@ import pandas as pd
 
 BLANK = "–"
 SYNTHETIC = "Synthetic speech: these results say nothing about real voices."
+ATNORM_DISTANCE = "AT-norm finds its cohort by Euclidean distance, where its paper uses city-block."
 ADAPTATIONS = {"mllr": "MLLR", "baum_welch": "Baum-Welch", "map": "MAP", "mllr_map": "MLLR + MAP"}
 METHODS = {
     "none": "Raw scores",
@@ -26,7 +27,7 @@ METHODS = {
     "tznorm": "TZ-norm",
     "asnorm1": "AS-norm 1",
     "asnorm2": "AS-norm 2",
-    "atnorm": "AT-norm",
+    "atnorm": "Euclidean AT-norm",
     "adnorm": "AD-norm",
     "qmf": "QMF",
     "condcal": "Condition-aware calibration",
@@ -56,9 +57,15 @@ def span(low: float | None, high: float | None, column: str = "eer_pct") -> str:
     return f"{number(low, column)} to {number(high, column)}"
 
 
-def method_at(method: str, size: int | None = None, *, key: bool = False) -> str:
-    """The name that people say, and with `key` the config's beside it. A plug-in has only that."""
-    name = METHODS.get(method, method) + (f" ({method})" if key and method in METHODS else "")
+def method_at(
+    method: str, size: int | None = None, *, key: bool = False, fusion: bool = False
+) -> str:
+    """The name that people say, and with `key` the config's beside it. A plug-in has only that.
+
+    In a `fusion` of systems even `none` is fitted, so its scores are not raw.
+    """
+    name = "No normalisation" if fusion and method == "none" else METHODS.get(method, method)
+    name += f" ({method})" if key and method in METHODS else ""
     return name if pd.isna(size) else f"{name}, K = {size}"
 
 

@@ -38,7 +38,7 @@ class Near(Normaliser):
 
 @dataclass(frozen=True, eq=False)
 class AtNorm(Near, Standardising):
-    """z(s; X[near(model)]). Sturim and Reynolds (2005)."""
+    """z(s; X[near(model)]). Sturim and Reynolds (2005), but Euclidean, not city-block."""
 
     name, needs = "atnorm", BOTH_SIDES | {Need.COHORT_COHORT}
 

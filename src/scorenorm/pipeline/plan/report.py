@@ -90,6 +90,7 @@ def _outline(experiment: PlannedExperiment) -> Outline:
         "repeats": settings.repeats,
         "tune_on": settings.tune_on,
         "target_prior": settings.target_prior[0],
+        "effective_prior": settings.costs["effective_priors"][0],
         "false_alarm_rate": settings.false_alarm_rate,
         "runs": [_run_outline(experiment, index) for index in _first_repeat(experiment)],
     }
@@ -112,6 +113,7 @@ def _run_outline(experiment: PlannedExperiment, index: int) -> RunOutline:
         "repeat": run.repeat,
         "adaptation": run.system_settings.get("adaptation"),
         "enrol_utterances": run.protocol_settings.get("enrol_utterances"),
+        "fusion": bool(run.members),
         "bundles": _bundles(run.system, experiment.runs)
         and bool(run.texts or not TASKS[experiment.settings.task].has_text),
         "trained_plugins": [
