@@ -1,0 +1,146 @@
+"""A watchlist on calls unlike its benchmark's, by the README's commands.
+
+real_calls.py DATA WORK [prepare]
+
+DATA has LibriSpeech/, sounds/ and models/campplus.onnx. WORK keeps the results and the calls'
+vectors, so a second run extracts nothing. With `prepare` it stops there.
+"""
+
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import soxr
+import yaml
+
+from scorenorm import Recogniser, Recording, ScorenormError, read_audio
+from scorenorm.audio.degradations import degrade
+from scorenorm.audio.speech import DETECTORS
+from scorenorm.models.neural.clips import embed_recording
+from scorenorm.models.neural.extractors import Network
+from scorenorm.models.neural.frontends import frontend_of
+
+RATE, CALL_SECONDS = 16000, 6
+BENCHMARKED, FILES = 60, 4  # speakers, and files from each of two of their chapters
+OUTSIDERS, NEWCOMERS, REPEATS, DRAWS = 50, 10, 3, 10
+CONDITIONS = ("clean", "telephone", "mostly silent", "music first", "boiler", "gsm")
+
+
+def scorenorm(*arguments):
+    subprocess.run([sys.executable, "-m", "scorenorm", *map(str, arguments)], check=True)
+
+
+def speakers_of(data):
+    """In a seeded order, each speaker's files in their two fullest chapters."""
+    found = {}
+    for speaker in sorted(data.glob("LibriSpeech/[dt]e[vs]*/*/")):
+        chapters = sorted((sorted(each.glob("*.opus")) for each in speaker.iterdir()), key=len)
+        if len(chapters) > 1 and len(chapters[-2]) > 1:
+            found[speaker.name] = chapters[-2:]
+    return {name: found[name] for name in np.random.default_rng(0).permutation(sorted(found))}
+
+
+def in_condition(speech, condition, sounds, rng):
+    if condition == "telephone":
+        narrow = degrade(speech, RATE, "telephone", seed=0)
+        return Recording(soxr.resample(narrow, RATE, 8000), rate=8000)
+    if condition == "gsm":
+        speech = degrade(speech, RATE, "gsm", seed=0)
+    elif condition == "mostly silent":
+        line, start = np.float32(rng.normal(0, 1e-3, 30 * RATE)), rng.integers(20 * RATE)
+        line[start : start + len(speech)] += speech
+        speech = line
+    elif condition != "clean":
+        name = "boiler" if condition == "boiler" else rng.choice(["celesta", "jazz", "strings"])
+        length = len(speech) if condition == "boiler" else 15 * RATE
+        sound = np.resize(np.roll(sounds[name], rng.integers(len(sounds[name]))), length)
+        sound *= speech.std() / sound.std()
+        speech = speech + sound / 10**0.5 if condition == "boiler" else np.append(sound, speech)
+    return Recording(speech, rate=RATE)
+
+
+def extract_calls(data, work, speakers):
+    """Two calls to enrol on, and two from another chapter. NaN where a call is refused."""
+    sounds = {path.stem: read_audio(path, RATE) for path in data.glob("sounds/*.opus")}
+    model, rng = data / "models/campplus.onnx", np.random.default_rng(1)
+    network = Network(model.read_bytes(), frontend_of(str(model)))
+    calls = {condition: [] for condition in CONDITIONS}
+    for path in (file for chapters in speakers for files in chapters for file in files[:2]):
+        speech = read_audio(path, RATE, end=CALL_SECONDS)
+        for condition, own in calls.items():
+            call = in_condition(speech, condition, sounds, rng)
+            try:
+                own.append(np.append(*embed_recording(call, network, DETECTORS["auto"], RATE)))
+            except ScorenormError:
+                own.append(np.nan)
+    tables = {name: np.array(np.broadcast_arrays(*own)) for name, own in calls.items()}
+    np.savez(work / "calls.npz", **{n: v.reshape(len(speakers), 4, -1) for n, v in tables.items()})
+
+
+def prepare(data, work):
+    speakers = speakers_of(data)
+    if not (work / "calls.npz").exists():
+        extract_calls(data, work, list(speakers.values())[BENCHMARKED:][:OUTSIDERS])
+    if (work / "draws.yaml").exists():
+        return
+    for name in list(speakers)[:BENCHMARKED]:
+        for file in (file for files in speakers[name] for file in files[:FILES]):
+            link = work / "recordings" / name / file.parent.name / file.name
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(file)
+    audio = "--audio", work / "recordings", "--model", data / "models/campplus.onnx"
+    scorenorm("compare", "--open-set", *audio, "--results", work / "results")
+    config = yaml.safe_load((work / "results/store/compare.yaml").read_text())
+    config["experiments"]["compare"]["repeats"] = REPEATS
+    (work / "draws.yaml").write_text(yaml.safe_dump(config))
+
+
+def rates(path, calls, rng):
+    """Per cent of strangers accepted, of the newcomers' other calls found, and of refusals."""
+    recogniser, order = Recogniser.load(path), rng.permutation(len(calls))
+    refused = 0
+    for person in order[:NEWCOMERS]:
+        own = calls[person, :2][~np.isnan(calls[person, :2, 0])]
+        try:
+            recogniser.enrol(f"new{person}", own[:, :-1], duration=own[:, -1].sum())
+        except ScorenormError:
+            refused += 1
+
+    def accepted(own):
+        own = own.reshape(-1, own.shape[-1])
+        matches = recogniser.identify_all(own[:, :-1], [{"duration": each} for each in own[:, -1]])
+        return [m.speaker if getattr(m, "accepted", False) else "" for m in matches]
+
+    found = np.array(accepted(calls[order[:NEWCOMERS], 2:]))
+    names = np.repeat([f"new{person}" for person in order[:NEWCOMERS]], 2)
+    alarms = np.array(accepted(calls[order[NEWCOMERS:]])) != ""
+    return 100 * np.array([alarms.mean(), (found == names).mean(), refused / NEWCOMERS])
+
+
+def measure(work):
+    if not (work / "drawn").exists():
+        scorenorm("run", work / "draws.yaml")
+        (work / "drawn").touch()
+    figures, rng = {condition: [] for condition in CONDITIONS}, np.random.default_rng(2)
+    for repeat in range(REPEATS):
+        path = work / f"watchlist{repeat}.npz"
+        scorenorm("bundle", work / "results", "compare", "--repeat", repeat, "-o", path)
+        for condition, calls in np.load(work / "calls.npz").items():
+            figures[condition] += [rates(path, calls, rng) for _ in range(DRAWS)]
+    print("Per cent. Targets: at most 2 of false alarms, and at least 70 found.\n")
+    print("| Calls | False alarms | In the worst draw | Found | Refused |\n|---|---|---|---|---|")
+    for condition, own in figures.items():
+        (alarms, found, refused), worst = np.mean(own, axis=0), np.max(own, axis=0)[0]
+        print(f"| {condition} | {alarms:.1f} | {worst:.1f} | {found:.0f} | {refused:.1f} |")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    data, work = (Path(each).resolve() for each in sys.argv[1:3])
+    work.mkdir(parents=True, exist_ok=True)
+    prepare(data, work)
+    if sys.argv[3:] != ["prepare"]:
+        measure(work)
