@@ -27,6 +27,7 @@ from scorenorm.pipeline.plan.workflow import plan_workflow
 from scorenorm.pipeline.workflow.runner import run_with_inputs
 from scorenorm.recogniser import batch
 from scorenorm.recogniser.build import build_bundle
+from scorenorm.recogniser.enrolment import read_enrolment, with_speakers
 from scorenorm.store.published import RESULTS, Receipt, write_receipt
 
 
@@ -71,7 +72,8 @@ def growth(enrolled, later, strangers, fresh, cohort):
     for method, bundle in benchmarked(
         enrolled, strangers, cohort, ["none", "tnorm", "ucn", "asnorm1"], 5
     ).items():
-        grown = bundle.with_speakers({name: list(own[:2]) for name, own in later.items()}, {})
+        read = {n: read_enrolment(bundle, n, own[:2], {}, force=True) for n, own in later.items()}
+        grown = with_speakers(bundle, read)
         unchanged = replace(grown, threshold=bundle.threshold)
         figures[method] = [false_alarms(each, fresh) for each in (bundle, unchanged, grown)]
     return figures

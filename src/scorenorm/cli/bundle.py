@@ -1,14 +1,16 @@
 """scorenorm bundle"""
 
 from contextlib import nullcontext, suppress
+from itertools import count
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 import typer
 
 from scorenorm.cli.options import Plugins, plugin_classes
 from scorenorm.cli.output import guard_output
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.norms.families.plugin import is_plugin
 
 
@@ -21,7 +23,9 @@ def bundle(
     method: Annotated[str | None, typer.Option(help="As in eer.csv.")] = None,
     cohort_size: Annotated[int | None, typer.Option(metavar="K", help="As in eer.csv.")] = None,
     repeat: Annotated[int, typer.Option(help="As in eer.csv.")] = 0,
-    force: Annotated[bool, typer.Option("--force", help="Replace even an edited bundle.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace even an edited bundle, but keep a copy.")
+    ] = False,
     plugins: Plugins = None,
 ) -> None:
     """Save the recommendation, or the named row, as one file that scores new calls.
@@ -35,7 +39,7 @@ def bundle(
     """
     from scorenorm.evaluation.scored_run import Candidate
     from scorenorm.recogniser.build import build_bundle
-    from scorenorm.recogniser.file import is_edited, locked, save_bundle
+    from scorenorm.recogniser.file import locked, open_bundle, save_bundle
 
     if output.exists() and not output.is_file():
         raise ScorenormError(f"{output} is a folder or a device. Give -o the name of a file.")
@@ -51,14 +55,30 @@ def bundle(
         plugins=plugin_classes([*(plugins or []), *filter(is_plugin, [method or ""])]),
     )
     with locked(output) if output.is_file() else nullcontext():
-        if output.exists() and output.stat().st_size and not force:
+        old = None
+        if output.exists() and output.stat().st_size:
             with suppress(ScorenormError):
-                force = not is_edited(output)
-            if not force:
+                old = open_bundle(output)
+            if not force and (old is None or old.edited):
                 raise ScorenormError(
                     f"{output} is either a bundle whose watchlist was edited, or another kind of "
                     "file. Give -o another name, or replace it with --force."
                 )
+        lost = (
+            set(old.speakers) - set(made.speakers) | set(old.enrolments)
+            if old and old.edited
+            else ()
+        )
+        if old and lost:
+            copies = (
+                output.with_name(f"{output.stem}.old{n or ''}{output.suffix}") for n in count()
+            )
+            save_bundle(old, kept := next(path for path in copies if not path.exists()))
+            warn(
+                f"The new bundle lacks the enrolments of {a_few(sorted(lost))}, so the old one is "
+                f"kept as {kept}. Run `scorenorm enrol {quote(str(output))} --from "
+                f"{quote(str(kept))}`, and then delete it."
+            )
         save_bundle(made, output)
     origin = f"{made.provenance['system']} {made.provenance['variant']}".strip()
     print(

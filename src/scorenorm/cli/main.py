@@ -7,18 +7,21 @@ from typing import Annotated
 
 import typer
 
+from scorenorm.cli.apply import apply
 from scorenorm.cli.bundle import bundle
 from scorenorm.cli.check import check
 from scorenorm.cli.clean import clean
 from scorenorm.cli.compare import compare
 from scorenorm.cli.embed import embed
+from scorenorm.cli.enrol import enrol
 from scorenorm.cli.eval import evaluate
 from scorenorm.cli.export import export
 from scorenorm.cli.init import init
 from scorenorm.cli.norm import normalise
 from scorenorm.cli.repeats import Commands
+from scorenorm.cli.retune import retune
 from scorenorm.cli.run import run
-from scorenorm.cli.service import apply, enrol
+from scorenorm.cli.show import show
 from scorenorm.errors import ScorenormError, in_words
 from scorenorm.process import tune_process
 
@@ -48,6 +51,8 @@ app.command("norm")(normalise)
 app.command()(bundle)
 app.command()(apply)
 app.command()(enrol)
+app.command()(retune)
+app.command()(show)
 app.command()(clean)
 
 

@@ -11,7 +11,7 @@ from scorenorm.norms.needs import Need
 from scorenorm.store.fitted import Fitted
 
 if TYPE_CHECKING:
-    from scorenorm.arrays import Matrix, Vector
+    from scorenorm.arrays import Indices, Matrix, Vector
     from scorenorm.scores import RawScores
     from scorenorm.store.artifact import ArtifactWriter
 
@@ -85,6 +85,10 @@ class Normaliser(Method, Fitted):
         if self.members and self.members != self.available(raw):
             raise ScorenormError(f"`{self.name}` was fitted to another cohort. Fit it again.")
         return next(self.sweep(raw, [self]))
+
+    def keeping(self, members: Indices, *, stored: bool) -> Self:
+        """The fit for these members of its cohort, whose scores are `stored` or else vectors'."""
+        return replace(self, members=len(members))
 
     def save(self, out: ArtifactWriter, name: str) -> None:
         out.array(f"{name}/method", self.name)

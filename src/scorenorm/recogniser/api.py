@@ -11,10 +11,13 @@ from typing import Any, Self
 import numpy as np
 
 from scorenorm.audio.recording import Audio
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import ScorenormError, WarningTally
 from scorenorm.recogniser import batch
 from scorenorm.recogniser.bundle import Bundle, Match
+from scorenorm.recogniser.enrolment import read_enrolment, with_speakers, without
 from scorenorm.recogniser.file import load_bundle, locked, save_bundle
+from scorenorm.recogniser.retune import retuned
+from scorenorm.recogniser.summary import summary_of
 from scorenorm.recogniser.systems import Samples
 from scorenorm.scores import Pairs
 
@@ -30,6 +33,7 @@ class Recogniser:
 
     def __init__(self, bundle: Bundle) -> None:
         self._bundle, self._editing = bundle, threading.Lock()
+        self._warned: set[object] = set()  # the kinds that single calls have given
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], plugins: Sequence[type] = ()) -> Self:
@@ -62,6 +66,11 @@ class Recogniser:
         return self._bundle.threshold.value
 
     @property
+    def miss_rate(self) -> float:
+        """The share of the benchmark's enrolled speakers' calls that it misses. NaN if unknown."""
+        return float(self._bundle.miss_rate)
+
+    @property
     def hears_audio(self) -> bool:
         return self._bundle.hears_audio
 
@@ -87,7 +96,8 @@ class Recogniser:
         audio tells by itself, `condition`, and the experiment's `quality` columns in lower case.
         """
         bundle = self._bundle
-        return bundle.matches([bundle.read(sample, details)])[0]
+        with WarningTally(self._warned):
+            return bundle.matches([bundle.read(sample, details)])[0]
 
     def identify_all(
         self, samples: Iterable[Samples], details: Sequence[Mapping[str, Any]] = ()
@@ -95,61 +105,101 @@ class Recogniser:
         """What `identify` gives each call, or the error that it would raise, but quicker.
 
         `details` holds each call's, in the same order. All calls meet the same watchlist.
+        It warns if the calls as a whole are unlike the bundle's.
         """
-        if isinstance(samples, Audio | Mapping):
-            raise ScorenormError("give `identify_all` a list of calls, or use `identify` for one.")
-        listed = list(np.asarray(samples) if hasattr(samples, "__array__") else samples)
-        if details and len(details) != len(listed):
-            raise ScorenormError(
-                f"{len(listed):,} calls have {len(details):,} details. Give one for each call."
-            )
+        listed = _batch(samples, details, "identify_all")
         places = list(map(str, range(len(listed))))
         found: dict[str, Match | ScorenormError] = {}
         named, known = zip(places, listed, strict=True), dict(zip(places, details, strict=False))
-        for place, match in batch.winners(self._bundle, named, known, found.__setitem__):
-            found[place] = match
+        with WarningTally():
+            for place, match in batch.winners(self._bundle, named, known, found.__setitem__):
+                found[place] = match
         return [found[place] for place in places]
 
     def verify(self, name: str, sample: Samples, **details: Any) -> Match:
         """Whether to accept the sample as the enrolled speaker `name`. See `identify`."""
         bundle = self._bundle
         claim = Pairs(np.array([bundle.model_of(name)]), np.zeros(1, int))
-        return bundle.matches([bundle.read(sample, details)], claim)[0]
+        with WarningTally(self._warned):
+            return bundle.matches([bundle.read(sample, details)], claim)[0]
 
     def enrol(
         self,
         name: str,
         samples: Sequence[Samples] | Samples,
         *,
+        add: bool = False,
+        force: bool = False,
         exact_names: bool = False,
         **details: Any,
     ) -> None:
         """Add a speaker from one or more samples, and set the threshold for the new watchlist.
 
-        `details` are as for `identify`, of all the samples together. A name that is spelt almost
-        like an enrolled one is refused, unless `exact_names` says that they are two people.
+        With `add`, the samples join those of someone who is enrolled. `details` are as for
+        `identify`, of all the samples together.
+
+        Unless `force`, it refuses audio without speech, samples of different people, and the voice
+        of someone who is enrolled. Unless `exact_names`, it refuses a name that is spelt almost
+        like an enrolled one.
         """
-        self.enrol_all({name: samples}, {name: details}, exact_names=exact_names)
+        options = {"add": add, "force": force, "exact_names": exact_names}
+        self.enrol_all({name: samples}, {name: details}, **options)
 
     def enrol_all(
         self,
         enrolments: Mapping[str, Sequence[Samples] | Samples],
         details: Mapping[str, Mapping[str, Any]] | None = None,
         *,
+        add: bool = False,
+        force: bool = False,
         exact_names: bool = False,
     ) -> None:
         """Add several speakers, or none if one fails. The threshold is set only once."""
-        listed = {name: _as_list(samples) for name, samples in enrolments.items()}
-        with self._editing:
-            if listed:
-                self._bundle = self._bundle.with_speakers(
-                    listed, details or {}, exact_names=exact_names
-                )
+        with WarningTally():
+            known, bundle = details or {}, self._bundle
+            read = {
+                name: read_enrolment(bundle, name, _as_list(own), known.get(name, {}), force=force)
+                for name, own in enrolments.items()
+            }
+            with self._editing:
+                if read:
+                    self._bundle = with_speakers(
+                        self._bundle, read, add=add, exact_names=exact_names
+                    )
 
     def remove(self, name: str) -> None:
         """Delete a speaker's models and tests, or one named model, and set the threshold anew."""
-        with self._editing:
-            self._bundle = self._bundle.without(name)
+        with self._editing, WarningTally():
+            self._bundle = without(self._bundle, name)
+
+    def retune(
+        self, samples: Iterable[Samples], details: Sequence[Mapping[str, Any]] = ()
+    ) -> list[int]:
+        """Take strangers' calls into the cohort and the sample, and set the threshold anew.
+
+        Returns the places of the calls that were left out, since they match enrolled people.
+        """
+        with WarningTally():
+            listed, bundle = _batch(samples, details, "retune"), self._bundle
+            tests = list(map(bundle.read, listed, details or [{}] * len(listed)))
+            with self._editing:
+                self._bundle, suspects, _ = retuned(self._bundle, tests)
+        return suspects
+
+    def describe(self) -> str:
+        """What `scorenorm show` prints."""
+        return summary_of(self._bundle)
+
+
+def _batch(samples: Iterable[Samples], details: Sequence[object], method: str) -> list[Any]:
+    if isinstance(samples, Audio | Mapping):
+        raise ScorenormError(f"give `{method}` a list of calls, and not one alone.")
+    listed = list(np.asarray(samples) if hasattr(samples, "__array__") else samples)
+    if details and len(details) != len(listed):
+        raise ScorenormError(
+            f"{len(listed):,} calls have {len(details):,} details. Give one for each call."
+        )
+    return listed
 
 
 def _as_list(samples: Any) -> list[Any]:

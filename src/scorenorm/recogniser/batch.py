@@ -10,6 +10,7 @@ from scorenorm.arrays import Indices
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.trials import TrialList
 from scorenorm.recogniser.bundle import Bundle, Match, Test
+from scorenorm.recogniser.drift import FEWEST_CALLS, Thinned
 from scorenorm.recogniser.systems import Samples
 from scorenorm.scores import Pairs
 
@@ -74,7 +75,7 @@ def listed(
         failed(
             name, ScorenormError("the trials name it, but it has no sample. Spell the ids alike.")
         )
-    llrs, accepted = bundle.calibrator.apply(scores), bundle.threshold.accepts(scores)
+    llrs, accepted = bundle.llrs(scores), bundle.threshold.accepts(scores)
     for row in np.flatnonzero(~np.isnan(scores)).tolist():
         figures = float(scores[row]), float(llrs[row]), bool(accepted[row])
         yield (
@@ -93,6 +94,7 @@ def _batches(
     bundle: Bundle, samples: Named, details: Mapping[str, Mapping[str, Any]], failed: Failed
 ) -> Iterator[tuple[list[str], list[Test]]]:
     names, calls, frames = list[str](), list[Test](), 0
+    seen, first = Thinned(), next(iter(bundle.systems))
     for name, sample in samples:
         try:
             calls.append(bundle.read(readable(sample), details.get(name, {})))
@@ -100,9 +102,17 @@ def _batches(
             failed(name, error)
             continue
         names.append(name)
+        seen.add(calls[-1].calls[first])
         frames += sum(len(call.values) for call in calls[-1].calls.values())
         if len(calls) == CALLS_AT_ONCE or frames >= FRAMES_AT_ONCE:
             yield names, calls
             names, calls, frames = [], [], 0
     if calls:
         yield names, calls
+    known = bundle.known_calls if seen.count >= FEWEST_CALLS else None
+    if known and known.are_unlike(np.array(seen.profiles)):
+        warn(
+            f"These {seen.count:,} calls are unlike those that the threshold was set on, as after "
+            "a drift to another channel. Strangers may be accepted far more often than asked. Give "
+            "a few hundred strangers' calls of this kind to `scorenorm retune`."
+        )

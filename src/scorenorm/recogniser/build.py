@@ -10,37 +10,38 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Vector
 from scorenorm.backends.embedded import load_raw
+from scorenorm.calibration.bounds import LlrBounds
 from scorenorm.calibration.fusion import Fusion
-from scorenorm.calibration.inputs import COHORT_MEAN, FusionInput
+from scorenorm.calibration.inputs import FusionInput
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, warn
-from scorenorm.evaluation.columns import quality_column
-from scorenorm.evaluation.final_fit import fit_row
-from scorenorm.evaluation.fusion_inputs import stored_coordinates
-from scorenorm.evaluation.scored_run import Candidate, ScoredRun
+from scorenorm.evaluation.final_fit import fit_row, fit_thresholds
+from scorenorm.evaluation.scored_run import Candidate
 from scorenorm.evaluation.stored_results import StoredRun, find_run, finished_receipt
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.norms.stack import plugins_in
 from scorenorm.protocols.heard import Heard, as_heard
-from scorenorm.protocols.trials import Trials
-from scorenorm.recogniser.bundle import Bundle, Test
-from scorenorm.recogniser.measures import Measures
+from scorenorm.recogniser.bundle import Bundle
+from scorenorm.recogniser.operating_point import refitted
 from scorenorm.recogniser.plugins import supplied
-from scorenorm.recogniser.sample import SampleLabels
+from scorenorm.recogniser.sampling import (
+    Sampling,
+    labels_of,
+    measures_of,
+    parts_of,
+    with_cohort_as_strangers,
+    with_stressed,
+)
 from scorenorm.recogniser.systems import BundledSystem, needs_of
-from scorenorm.scores import NONTARGET, TARGET, Pairs
-from scorenorm.seeds import derive_seed
+from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET, Pairs
 from scorenorm.store.digests import digest_of
 from scorenorm.systems.registry import SCORERS, UNBUNDLED
 from scorenorm.systems.scorer import Scorer
 from scorenorm.systems.speechless import speechless_decisions
 from scorenorm.tasks.registry import OPEN_SET, TASKS
 
-# The most that the sample holds of strangers; of the enrolled, a quarter of that.
-MOST_TESTS = 20_000
-MOST_SECONDS = 4 * 3600  # where the system keeps frames
 CHECKED_TRIALS = 20
 
 
@@ -76,11 +77,16 @@ def build_bundle(
     raws = [each.artifact(each.entry["raw"]) for each in members.values()]
     spoken = np.flatnonzero(~speechless_decisions(decisions, Heard.load(raws)))
     checked = np.unique(spoken[np.linspace(0, len(spoken) - 1, CHECKED_TRIALS).astype(int)])
-    sampled = _sample(run, rate, frames=keeps_frames) if TASKS[task].has_watchlist else checked[:0]
+    open_set = TASKS[task].has_watchlist
+    sampling = Sampling(rate, open_set, keeps_frames)
+    sampled = sampling.tests(run.trials, decisions, raws)
     tests = np.union1d(decisions.test[checked], sampled)
     scores = run.training_scores(row, source)
     nontargets = scores[source.decisions.label == NONTARGET]
-    bundle = Bundle(
+    targets = scores[source.decisions.label == TARGET]
+    misidentified = np.count_nonzero(source.decisions.label == MISIDENTIFIED)
+    plain = fit_thresholds(run, tuning, row, rate)[0] if tuning else Threshold.fit(nontargets, rate)
+    bundle = Bundle.uncorrected(
         task=task,
         method=row.method,
         cohort_size=row.size,
@@ -92,16 +98,12 @@ def build_bundle(
         },
         plugins=supplied(fusion, plugins),
         fusion=fusion,
-        measures=_measures(inputs, members, as_heard(run.trials, *raws), tests),
+        measures=measures_of(inputs, members, as_heard(run.trials, *raws), tests),
         calibrator=calibrator,
         threshold=threshold,
-        labels=SampleLabels(
-            speakers=np.array(run.trials.tests.speakers)[tests],
-            unknown=~np.isin(tests, decisions.test[decisions.label != NONTARGET]),
-            model_speakers=np.array(run.trials.models.speakers),
-            low_target=float(np.quantile(scores[source.decisions.label == TARGET], 0.25)),
-            margin=0.0 if tuning else threshold.value - Threshold.fit(nontargets, rate).value,
-        ),
+        labels=labels_of(run, tests, threshold.value - plain.value, open_set=open_set),
+        bounds=LlrBounds.fit(*map(calibrator.apply, (targets, nontargets))),
+        miss_rate=1 - threshold.accepts(targets).sum() / (len(targets) + misidentified),
     )
     expected = run.scores(*row) if tuning else scores
     places = np.searchsorted(tests, decisions.test[checked])
@@ -109,13 +111,16 @@ def build_bundle(
         bundle, decisions.model[checked], places, expected[checked], expected.std()
     )
     bundle = bundle.keeping(np.ones(len(bundle.speakers), bool), np.isin(tests, sampled))
-    if TASKS[task].has_watchlist and len(source.trials.models) != len(bundle.speakers):
+    bundle = with_cohort_as_strangers(
+        with_stressed(bundle, stored, members, inputs, sampling), stored
+    )
+    if open_set and len(source.trials.models) != len(bundle.speakers):
         warn(
             f"The published threshold is for the {len(source.trials.models):,} enrolled in the "
             f"experiment named by `tune_on`. This bundle has {len(bundle.speakers):,}, so it gets "
             "its own, from this experiment's strangers."
         )
-        bundle = bundle.refitted(first_new=len(bundle.speakers))
+        bundle = refitted(bundle)
     _warn_if_unsafe(bundle, len(nontargets))
     return bundle
 
@@ -147,10 +152,7 @@ def _system(
             "Write it as a class with `fit` and `apply`, or name a built-in method with --method."
         )
     entry, kind = stored.entry, _scorer_class(stored)
-    try:
-        parts = stored.opened(entry["parts"] | {key: entry[key] for key in ("protocol", "raw")})
-    except ScorenormError as error:  # a plain run restores only what the tables need
-        raise ScorenormError(f"{error} For that, add `--forcerun scores gather`.") from None
+    parts = parts_of(stored)
     raw = load_raw(parts["raw"])
     normalisers = [METHODS[task][each.method].fit(raw, each.size) for each in rows]
     settings = _settings(stored) | {"seed": entry["provenance"]["seed"]}
@@ -158,29 +160,6 @@ def _system(
     source = "audio" if kind.hears_audio else digest_of(settings["vectors"])
     spread = 1.0 if raw.watchlist is None else OPEN_SET.spread(raw.watchlist)
     return BundledSystem(settings["type"], source, scorer, normalisers, spread)
-
-
-def _measures(
-    inputs: list[FusionInput], members: dict[str, StoredRun], trials: Trials, tests: Indices
-) -> Measures:
-    def sides_of(each: FusionInput) -> Sequence[Vector]:
-        if not each.of_vectors:
-            return quality_column(trials, each.measure)
-        raw = members[each.system].artifact(members[each.system].entry["raw"])
-        if each.axis is not None:
-            return stored_coordinates(raw, each.system)[each]
-        return [raw.array(f"embedded/{side}_lengths") for side in ("model", "test")]
-
-    measures = [each for each in inputs if each.measure not in ("", COHORT_MEAN)]
-    used = list(dict.fromkeys(each._replace(side="") for each in measures))
-    of_both = {each._replace(side="") for each in measures if each.side != "test"}
-    of_models, of_tests = (
-        np.full((len(s), len(used)), np.nan) for s in (trials.models, trials.tests)
-    )
-    for column, each in enumerate(used):
-        models, of_tests[:, column] = sides_of(each)
-        of_models[:, column] = models if each in of_both else np.nan
-    return Measures.fit([each.name for each in used], of_models, of_tests, tests)
 
 
 def _chosen_row(
@@ -217,6 +196,8 @@ def _chosen_row(
     if size is None:
         column = "held_out_cohort_size" if entry.get("tuning") else "cohort_size"
         sizes = {each["method"]: each[column] for each in own("best", "repeat")}
+        if "conditions" in conclusion:  # which the results of version 0.1.0 lack
+            sizes |= {each["method"]: each["cohort_size"] for each in own("conditions", "repeat")}
         size = (sizes | {recommended["method"]: recommended["cohort_size"]}).get(method)
     if method != "none" or size is not None:  # the baseline is there even if it was not listed
         size = stored.row(method, size)[1]
@@ -232,27 +213,11 @@ def _overall(results: Path, experiment: str) -> tuple[str | None, str | None]:
     return None, None
 
 
-def _sample(run: ScoredRun, rate: float, *, frames: bool) -> Indices:
-    """An open set's tests: all of them or, past the limits, a draw that depends on their ids."""
-    side, kept = run.trials.tests, []
-    order = np.argsort([derive_seed("sample", name) for name in side.ids])
-    unknown = run.decisions.label[order] == NONTARGET
-    for tests, share in (order[unknown], 1.0), (order[~unknown], 0.25):
-        tests = tests[: int(share * max(MOST_TESTS, 100 / rate))]
-        seconds: Vector = np.cumsum(np.array(side.seconds)[tests])
-        kept.append(tests[seconds <= share * MOST_SECONDS] if frames else tests)
-    return np.concatenate(kept)
-
-
 def _require_same_scores(
     bundle: Bundle, models: Indices, sample: Indices, expected: Vector, spread: float
 ) -> None:
     """Score a few of the benchmark's trials as a service would, in case the code has changed."""
-    calls = {name: each.scorer.sample_calls(sample) for name, each in bundle.systems.items()}
-    tests = [
-        Test({name: own[place] for name, own in calls.items()}, measures)
-        for place, measures in enumerate(bundle.measures.of_sample[sample])
-    ]
+    tests = bundle.sample_tests(sample)
     advice = "Run the same config again, then bundle it."
     if plugins_in(bundle.fusion):
         advice = (

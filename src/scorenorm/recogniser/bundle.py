@@ -9,24 +9,23 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
+from scorenorm.calibration.bounds import LlrBounds
 from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.formats.names import canonical
 from scorenorm.norms.evidence import Evidence
-from scorenorm.norms.needs import Need
-from scorenorm.norms.ranking import spans
 from scorenorm.norms.stack import axes_in
+from scorenorm.recogniser.drift import MOST_KNOWN, KnownCalls
 from scorenorm.recogniser.measures import Measures
-from scorenorm.recogniser.names import new_names
-from scorenorm.recogniser.sample import SampleLabels
+from scorenorm.recogniser.origins import Enrolment
+from scorenorm.recogniser.reference import Reference
+from scorenorm.recogniser.sample import Origin, SampleLabels, spread_over
 from scorenorm.recogniser.systems import BundledSystem, Samples, read_by_each
 from scorenorm.scores import Decisions, Pairs, RawScores
 from scorenorm.systems.scorer import Call
 from scorenorm.tasks.registry import OPEN_SET, TASKS
-
-SCORES_AT_ONCE = 2**22
 
 
 class Match(NamedTuple):
@@ -57,8 +56,32 @@ class Bundle:
     calibrator: Calibrator
     threshold: Threshold
     labels: SampleLabels
+    bounds: LlrBounds
+    miss_rate: float  # of the benchmark's speakers, in its conditions; NaN if unknown
+    # One for each model, and zero for the benchmark's: added to its score, and to its raw score
+    # while the winner is chosen.
+    corrections: Vector
+    handicaps: Vector
+    enrolments: Mapping[str, Enrolment] = field(default_factory=dict)  # of the newcomers
+    reference: Reference | None = None
     edited: bool = False  # its watchlist is no longer the benchmark's
     plugins: Mapping[str, type] = field(default_factory=dict)  # by name; they are never saved
+
+    @classmethod
+    def uncorrected(cls, *, systems: Mapping[str, BundledSystem], **fields: Any) -> Self:
+        """One without newcomers, whose cohort is not in its sample."""
+        none, zeros = np.empty(0, int), np.zeros(len(fields["speakers"]))
+        unnamed = {
+            name: each._replace(
+                member_names=np.full(len(each.scorer.members_for(none).speakers), "")
+            )
+            for name, each in systems.items()
+        }
+        return cls(**fields, systems=unnamed, corrections=zeros, handicaps=zeros)
+
+    @property
+    def has_watchlist(self) -> bool:
+        return TASKS[self.task].has_watchlist
 
     @property
     def hears_audio(self) -> bool:
@@ -69,14 +92,17 @@ class Bundle:
         if condition := details.get("condition"):
             label = str(condition).strip().lower()
             calls = {name: call._replace(condition=label) for name, call in calls.items()}
-        return Test(calls, self.measures.of([calls], details, self._axes, model=False))
+        return Test(calls, self.measures.of([calls], details, self.axes, model=False))
 
     def matches(self, tests: Sequence[Test], pairs: Pairs | None = None) -> list[Match]:
         """One for each pair, or else for each test's winner."""
         models, scores = self.score(tests, pairs)
-        llrs, accepted = self.calibrator.apply(scores), self.threshold.accepts(scores)
+        llrs, accepted = self.llrs(scores), self.threshold.accepts(scores)
         names = [self.speakers[model] for model in models.tolist()]
         return list(map(Match, names, scores.tolist(), llrs.tolist(), accepted.tolist()))
+
+    def llrs(self, scores: Vector) -> Vector:
+        return self.bounds.apply(self.calibrator.apply(scores))
 
     def score(self, tests: Sequence[Test], pairs: Pairs | None = None) -> tuple[Indices, Vector]:
         """The model and the normalised score of each pair, or else of each test's winner."""
@@ -87,14 +113,14 @@ class Bundle:
             for name, system in self.systems.items()
         }
         if pairs is None:
-            pairs, raws = self._decided(raws)
-        return pairs.model, self._normalised(raws, np.array([test.measures for test in tests]))
+            pairs, raws = self.decided(raws)
+        return pairs.model, self.normalised(raws, np.array([test.measures for test in tests]))
 
     def require_watchlist(self) -> None:
         """Fail unless the threshold holds for a call's best match."""
         if not self.speakers:
             raise ScorenormError("nobody is enrolled. Enrol a speaker first.")
-        if len(self.speakers) > 1 and not TASKS[self.task].has_watchlist:
+        if len(self.speakers) > 1 and not self.has_watchlist:
             raise ScorenormError(
                 "this bundle's threshold is for verifying one claimed speaker, and a stranger's "
                 f"best match of {len(self.speakers):,} would pass it far too often. Name the "
@@ -107,75 +133,95 @@ class Bundle:
             raise ScorenormError(f"{name!r} is not enrolled. {hint or 'Check the spelling.'}")
         return model
 
-    def with_speakers(
-        self,
-        enrolments: Mapping[str, Sequence[Samples]],
-        details: Mapping[str, Mapping[str, Any]],
-        *,
-        exact_names: bool = False,
+    def with_models(
+        self, enrolments: Mapping[str, Enrolment], speakers: Sequence[str], measures: Matrix
     ) -> Self:
-        names = new_names(list(enrolments), self.speakers, exact=exact_names)
-        for name, samples in enrolments.items():
-            if not len(samples):
-                raise ScorenormError(f"there is no sample of {name!r}. Give at least one.")
-        read = [[read_by_each(self.systems, each) for each in own] for own in enrolments.values()]
-        added = [
-            self.measures.of(calls, details.get(name, {}), self._axes, model=True)
-            for name, calls in zip(enrolments, read, strict=True)
-        ]
+        """The bare models, by their names. `enrolment.with_speakers` does all the rest."""
+        read, zeros = [each.calls for each in enrolments.values()], np.zeros(len(enrolments))
         systems = {
             name: each._replace(
-                scorer=each.scorer.with_models([[c[name] for c in own] for own in read])
+                scorer=each.scorer.with_models([[call[name] for call in own] for own in read])
             )
             for name, each in self.systems.items()
         }
-        measures = replace(self.measures, of_models=np.vstack([self.measures.of_models, added]))
-        speakers = (*self.speakers, *names)
-        key, system = next(iter(self.systems.items()))
-        reused = [[t for call in own for t in system.scorer.find(call[key])] for own in read]
-        labels = self.labels.with_models(names, reused)
-        grown = replace(self, speakers=speakers, systems=systems, measures=measures, labels=labels)
-        grown = replace(grown, edited=True)
-        return grown.refitted(first_new=len(self.speakers))
+        of_models = np.vstack([self.measures.of_models, measures])
+        return replace(
+            self,
+            speakers=(*self.speakers, *enrolments),
+            systems=systems,
+            measures=replace(self.measures, of_models=of_models),
+            labels=self.labels.with_models(speakers, list(map(len, read))),
+            enrolments={**self.enrolments, **enrolments},
+            corrections=np.append(self.corrections, zeros),
+            handicaps=np.append(self.handicaps, zeros),
+        )
 
-    def without(self, name: str) -> Self:
-        """Drops the model of that name, every model of that speaker, and their tests."""
-        models = np.array(list(map(canonical, self.labels.model_speakers))) != canonical(name)
-        if models.all() or canonical(name) in self._models:
-            models[self.model_of(name)] = False
-        if (left := int(models.sum())) < (fewest := self._fewest_speakers):
-            size = f" at K = {self.cohort_size}" if self.cohort_size else ""
-            raise ScorenormError(
-                f"`{self.method}`{size} needs {fewest} enrolled speakers, and removing {name!r} "
-                f"would leave {left}. Enrol others first, or bundle a row with a smaller K."
-            )
-        speakers = tuple(compress(self.speakers, models))
-        tests = self.labels.tests_kept(models)
-        shrunk = replace(self.keeping(models, tests), speakers=speakers, edited=True)
-        return shrunk.refitted(first_new=left)
+    def with_tests(
+        self,
+        tests: Sequence[Test],
+        speakers: Sequence[str],
+        condition: str,
+        origin: Origin,
+        folds: Indices | int = -1,
+    ) -> Self:
+        """With more tests in its sample. The threshold stays."""
+        if not tests:
+            return self
+        systems = {
+            name: each._replace(scorer=each.scorer.with_tests([t.calls[name] for t in tests]))
+            for name, each in self.systems.items()
+        }
+        of_sample = np.vstack([self.measures.of_sample, *(test.measures for test in tests)])
+        measures = replace(self.measures, of_sample=of_sample)
+        labels = self.labels.with_tests(speakers, condition, origin, folds)
+        return replace(self, systems=systems, measures=measures, labels=labels)
+
+    def sample_tests(self, tests: Indices) -> list[Test]:
+        calls = {name: each.scorer.sample_calls(tests) for name, each in self.systems.items()}
+        return [
+            Test({name: own[place] for name, own in calls.items()}, measures)
+            for place, measures in enumerate(self.measures.of_sample[tests])
+        ]
 
     def keeping(self, models: Mask, tests: Mask) -> Self:
         systems = {
             name: each._replace(scorer=each.scorer.keeping(models, tests))
             for name, each in self.systems.items()
         }
-        measures = self.measures.keeping(models, tests)
-        labels = self.labels.keeping(models, tests)
-        return replace(self, systems=systems, measures=measures, labels=labels)
+        speakers = tuple(compress(self.speakers, models))
+        return replace(
+            self,
+            speakers=speakers,
+            systems=systems,
+            measures=self.measures.keeping(models, tests),
+            labels=self.labels.keeping(models, tests),
+            enrolments={
+                name: self.enrolments[name] for name in speakers if name in self.enrolments
+            },
+            corrections=self.corrections[models],
+            handicaps=self.handicaps[models],
+        )
 
-    def _decided(self, raws: Mapping[str, RawScores]) -> tuple[Pairs, dict[str, RawScores]]:
+    def decided(self, raws: Mapping[str, RawScores]) -> tuple[Pairs, dict[str, RawScores]]:
         """Each test's winner, and every system's scores with those as their decisions."""
         tables = [raw.watchlist for raw in raws.values() if raw.watchlist is not None]
         spreads = [each.spread for each in self.systems.values()]
-        winners = OPEN_SET.pooled(tables, spreads).argmax(axis=1)
+        pooled = OPEN_SET.pooled(tables, spreads)
+        winners = (pooled + self.handicaps if self.enrolments else pooled).argmax(axis=1)
         pairs = Pairs(winners, np.arange(len(winners)))
         return pairs, {
             name: replace(raw, decisions=Decisions.within(table, pairs))
             for (name, raw), table in zip(raws.items(), tables, strict=True)
         }
 
-    def _normalised(self, raws: Mapping[str, RawScores], of_tests: Matrix) -> Vector:
+    def normalised(self, raws: Mapping[str, RawScores], of_tests: Matrix) -> Vector:
         """`raws` holds each system's scores of the same decisions."""
+        scores = self._uncorrected(raws, of_tests)
+        if self.enrolments:
+            return scores + self.corrections[next(iter(raws.values())).decisions.model]
+        return scores
+
+    def _uncorrected(self, raws: Mapping[str, RawScores], of_tests: Matrix) -> Vector:
         if self.fusion is None:
             return self.systems[""].normalisers[0].apply(raws[""])
         normalisers = {name: system.normalisers for name, system in self.systems.items()}
@@ -185,40 +231,17 @@ class Bundle:
         evidence = Evidence.of_call(raws, normalisers, measured, counts, self.plugins)
         return self.fusion.apply(evidence)
 
-    def refitted(self, *, first_new: int) -> Self:
-        """With the threshold and the calibration of its present watchlist.
-
-        In verification a trial's score does not depend on who else is enrolled, so they stay.
-        """
-        if not TASKS[self.task].has_watchlist:
-            return self
-        labels, count = self.labels, len(self.labels.speakers)
-        winners, scores = np.empty(count, int), np.empty(count)
-        for batch in spans(count, SCORES_AT_ONCE // len(self.speakers)):
-            raws = {name: each.scorer.score_sample(batch) for name, each in self.systems.items()}
-            pairs, raws = self._decided(raws)
-            winners[batch] = pairs.model
-            scores[batch] = self._normalised(raws, self.measures.of_sample[batch])
-        high = scores >= max(self.threshold.value, labels.low_target)
-        labels.warn_of_doubles(high & (winners >= first_new), winners, self.speakers)
-        threshold = labels.threshold(scores, self.false_alarm_rate)
-        moved = threshold.value - self.threshold.value
-        calibrator = labels.calibrator(scores, winners, self.calibrator, moved)
-        return replace(self, threshold=threshold, calibrator=calibrator)
-
-    @property
-    def _fewest_speakers(self) -> int:
-        """An open set needs a winner, and some methods need its rivals."""
-        rivals = [
-            each.size or 2  # of two scores, T-norm makes the higher 1 whatever they are
-            for system in self.systems.values()
-            for each in system.normalisers
-            if Need.WATCHLIST in each.needs
-        ]
-        return max(rivals, default=0) + 1 if TASKS[self.task].has_watchlist else 0
+    @cached_property
+    def known_calls(self) -> KnownCalls | None:
+        """What a batch is compared with, to see a drift."""
+        labels = self.labels
+        real = np.flatnonzero((labels.folds < 0) | (labels.origins == Origin.SERVICE))
+        tests, (name, _) = spread_over(real, MOST_KNOWN), next(iter(self.systems.items()))
+        calls = [test.calls[name] for test in self.sample_tests(tests)]
+        return KnownCalls.fit(calls, labels.speakers[tests], labels.conditions[tests])
 
     @cached_property
-    def _axes(self) -> dict[str, Matrix]:
+    def axes(self) -> dict[str, Matrix]:
         return axes_in(self.fusion)
 
     @cached_property

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+from scorenorm.calibration.bounds import LlrBounds
 from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, warn
@@ -17,15 +18,19 @@ from scorenorm.norms.catalogue import load_normaliser
 from scorenorm.norms.stack import load_fusion
 from scorenorm.recogniser.bundle import Bundle
 from scorenorm.recogniser.measures import Measures
+from scorenorm.recogniser.migration import from_format_1
+from scorenorm.recogniser.origins import load_enrolments, save_enrolments
 from scorenorm.recogniser.plugins import supplied
+from scorenorm.recogniser.reference import Reference
 from scorenorm.recogniser.sample import SampleLabels
 from scorenorm.recogniser.systems import BundledSystem, needs_of
 from scorenorm.store.artifact import Artifact, ArtifactWriter, DamagedArtifactError
 from scorenorm.store.atomic import atomic_private
 from scorenorm.store.nested import NestedArtifact, NestedWriter
-from scorenorm.store.version import FORMAT_VERSION
 from scorenorm.systems.registry import SCORERS
 
+BUNDLE_FORMAT = 2
+_ARRAYS = ("miss_rate", "corrections", "handicaps")
 _DESCRIBED = (
     "task",
     "method",
@@ -41,15 +46,27 @@ def save_bundle(bundle: Bundle, path: Path) -> None:
     """The file is replaced whole or not at all. A new one is readable by its owner alone."""
     with atomic_private(path.resolve()) as file, zipfile.ZipFile(file, "w") as archive:
         out = ArtifactWriter(archive, path)
-        out.json("format_version", FORMAT_VERSION)
+        out.json("format_version", BUNDLE_FORMAT)
         for place, system in enumerate(bundle.systems.values()):
             own = NestedWriter(out, f"systems/{place}")
             system.scorer.save(own)
+            own.array("member_names", system.member_names)
             for number, normaliser in enumerate(system.normalisers):
                 normaliser.save(own, f"normalisers/{number}")
-        for name in ("fusion", "measures", "calibrator", "threshold", "labels"):
+        for name in (
+            "fusion",
+            "measures",
+            "calibrator",
+            "threshold",
+            "labels",
+            "bounds",
+            "reference",
+        ):
             if fitted := getattr(bundle, name):
                 fitted.save(out, name)
+        for name in _ARRAYS:
+            out.array(name, getattr(bundle, name))
+        save_enrolments(out, bundle.enrolments)
         systems = [
             [name, each.type, each.source, len(each.normalisers), each.spread]
             for name, each in bundle.systems.items()
@@ -60,15 +77,12 @@ def save_bundle(bundle: Bundle, path: Path) -> None:
 
 def load_bundle(path: Path, plugins: Sequence[type] = ()) -> Bundle:
     """Reads all of the file, so that a later change to it cannot reach the bundle."""
-    bundle = _opened(path)
+    bundle = open_bundle(path)
     return replace(bundle, plugins=supplied(bundle.fusion, plugins))
 
 
-def is_edited(path: Path) -> bool:
-    return _opened(path).edited
-
-
-def _opened(path: Path) -> Bundle:
+def open_bundle(path: Path) -> Bundle:
+    """To describe it or to take its enrolments: without its plug-ins it may not score."""
     try:
         with path.open("rb") as file:
             try:
@@ -89,12 +103,12 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
         raise ScorenormError(f"{path} is not a bundle. Make one with `scorenorm bundle`.")
     if archive.testzip():
         raise _damaged(path)
-    if (version := json.loads(archive.read("format_version.json"))) > FORMAT_VERSION:
+    if (version := json.loads(archive.read("format_version.json"))) > BUNDLE_FORMAT:
         raise ScorenormError(
             f"{path}: saved in format {version} by a newer scorenorm; this one reads up to "
-            f"format {FORMAT_VERSION}. Upgrade scorenorm."
+            f"format {BUNDLE_FORMAT}. Upgrade scorenorm."
         )
-    stored = Artifact(path)
+    stored = Artifact(path, BUNDLE_FORMAT)
     described = stored.json("bundle")
     fusion = load_fusion(stored, "fusion") if "fusion/inputs" in stored else None
     systems = {}
@@ -106,15 +120,26 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
         ]
         scorer = resolve_name(SCORERS[kind]).load(own, needs_of(normalisers, fusion, name))
         systems[name] = BundledSystem(kind, source, scorer, normalisers, *spread)
+        if version > 1:
+            systems[name] = systems[name]._replace(member_names=own.array("member_names"))
     described["speakers"] = tuple(described["speakers"])
-    return Bundle(
+    parts = dict(
         **{name: described[name] for name in _DESCRIBED},
         systems=systems,
         measures=Measures.load(stored, "measures"),
         fusion=fusion,
         calibrator=Calibrator.load(stored, "calibrator"),
         threshold=Threshold.load(stored, "threshold"),
+    )
+    if version == 1:
+        return from_format_1(stored, parts)
+    return Bundle(
+        **parts,
+        **{name: stored.array(name)[()] for name in _ARRAYS},
         labels=SampleLabels.load(stored, "labels"),
+        bounds=LlrBounds.load(stored, "bounds"),
+        enrolments=load_enrolments(stored),
+        reference=Reference.load(stored, "reference") if "reference/rate" in stored else None,
     )
 
 

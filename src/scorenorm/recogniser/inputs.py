@@ -1,16 +1,17 @@
 """The samples that a command is given, each with its name."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-from scorenorm.calibration.inputs import DURATION
+from scorenorm.audio.recording import Recording
 from scorenorm.corpora.files import named_audio
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.details import read_details
+from scorenorm.formats.enrolment import read_enrolment
 from scorenorm.formats.text import PATH_JOINER, joined_paths, read_lines
 from scorenorm.formats.vector_files import (
     VECTOR_SUFFIXES,
@@ -103,7 +104,60 @@ def details_for(bundle: Bundle, path: Path | None) -> dict[str, dict[str, Any]]:
     return read_details(path, bundle.measures.details) if path else {}
 
 
-def chosen_by_id(
+def selected(samples: Named, channel: int = 0, start: float = 0, end: float | None = None) -> Named:
+    """That channel and span of each audio file."""
+
+    def part(sample: Any) -> Any:
+        return (
+            Recording(sample, channel=channel, start=start, end=end) if _is_path(sample) else sample
+        )
+
+    for name, sample in samples:
+        if channel or start or end is not None:
+            own = sample if isinstance(sample, Mapping) else {"": sample}
+            if not any(map(_is_path, own.values())):
+                raise ScorenormError("--channel, --start and --end are for audio. Leave them out.")
+            sample = {k: part(v) for k, v in own.items()} if own is sample else part(sample)
+        yield name, sample
+
+
+def _is_path(sample: object) -> bool:
+    return isinstance(sample, str)
+
+
+def own_samples(
+    bundle: Bundle, speaker: str, audio: Sequence[Path], vectors: str | None, ids: str | None
+) -> list[tuple[str, Samples | ScorenormError]]:
+    """One speaker's. Where the bundle takes `vectors` alone, `audio` lists the ids to take."""
+    if not vectors or (bundle.hears_audio and "=" in vectors):
+        return list(named_samples(bundle, audio, vectors, ids, need_ids=False))
+    given = named_samples(bundle, [], vectors, ids, need_ids=bool(audio))
+    return _chosen_by_id(given, list(map(str, audio)), speaker, vectors)
+
+
+def listed_samples(
+    bundle: Bundle, path: Path, audio: Sequence[Path], vectors: str | None, ids: str | None
+) -> dict[str, list[tuple[str, Samples | ScorenormError]]]:
+    """Each speaker's, by an enrolment list. It names a file by its id, its name or its path."""
+    listed, found = read_enrolment(path), defaultdict(list)
+    wanted = {key for keys in listed.values() for key in keys}
+    for name, sample in named_samples(bundle, audio, vectors, ids):
+        spellings = {name}
+        if isinstance(sample, str):
+            file = Path(sample)
+            spellings |= {sample, str(file.absolute()), file.name, file.stem, name + file.suffix}
+        for key in spellings & wanted:
+            found[key].append((name, sample))
+    if missing := sorted(wanted - found.keys()):
+        raise ScorenormError(f"{path}: there is no sample for {a_few(missing)}. Check the ids.")
+    if repeated := [key for key, own in found.items() if len(own) > 1]:
+        raise ScorenormError(
+            f"{path}: more than one sample goes by {a_few(repeated)}. Keep one, or write its path."
+        )
+    return {speaker: [found[key][0] for key in keys] for speaker, keys in listed.items()}
+
+
+def _chosen_by_id(
     samples: Named, ids: Sequence[str], speaker: str, path: str
 ) -> list[tuple[str, Samples | ScorenormError]]:
     """The samples with these ids, or without ids all of them."""
@@ -121,11 +175,3 @@ def chosen_by_id(
             "one, repeat the name after it as an id; to use several, list their ids."
         )
     return found
-
-
-def pooled(details: Sequence[Mapping[str, Any]]) -> dict[str, float]:
-    """An enrolment's measures, as in the benchmark: the total duration, and means over time."""
-    shared = set.intersection(*map(set, details)) - {"condition"} if details else set()
-    seconds = [each.get(DURATION, 1) for each in details]
-    means = {name: fmean([each[name] for each in details], seconds) for name in shared}
-    return means | ({DURATION: sum(seconds)} if DURATION in shared else {})

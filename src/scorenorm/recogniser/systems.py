@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.norms.method import Normaliser
@@ -20,6 +23,8 @@ class BundledSystem(NamedTuple):
     scorer: Scorer
     normalisers: Sequence[Normaliser]
     spread: float = 1.0  # the unit of its raw scores, where a fusion chooses a winner
+    # For each cohort member that is also a test of the sample, its speaker there; else blank.
+    member_names: NDArray[np.str_] = np.empty(0, str)
 
 
 def needs_of(

@@ -62,12 +62,12 @@ def write_artifact(path: Path) -> Iterator[ArtifactWriter]:
 class Artifact:
     """Reads members on demand."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, newest: int = FORMAT_VERSION) -> None:
         self.path = path
         with self._naming_damage():
             self._archive = zipfile.ZipFile(path)
         self.members = dict.fromkeys(self._archive.namelist()).keys()
-        require_known_format(self.json("format_version"), path)
+        require_known_format(self.json("format_version"), path, newest)
 
     def __contains__(self, name: str) -> bool:
         found = any(name + suffix in self.members for suffix in (".npy", ".json", ""))

@@ -7,9 +7,9 @@ from scorenorm.errors import ScorenormError
 FORMAT_VERSION = 1
 
 
-def require_known_format(version: int, path: Path) -> None:
-    if version > FORMAT_VERSION:
+def require_known_format(version: int, path: Path, newest: int = FORMAT_VERSION) -> None:
+    if version > newest:
         raise ScorenormError(
             f"{path}: stored in format {version} by a newer scorenorm; this one reads up to "
-            f"format {FORMAT_VERSION}. Upgrade scorenorm, or set `results` to another folder."
+            f"format {newest}. Upgrade scorenorm, or set `results` to another folder."
         )

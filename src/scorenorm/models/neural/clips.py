@@ -14,7 +14,7 @@ from scorenorm.audio.recording import Recording, is_silent, read_together
 from scorenorm.audio.speech import Detector
 from scorenorm.corpora.manifest import grouped
 from scorenorm.corpora.recordings import recording_of
-from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.errors import NoSpeechError, ScorenormError, a_few, warn
 from scorenorm.models.neural.extractors import Extractor
 from scorenorm.models.neural.frontends import RATE
 from scorenorm.protocols.segments import Piece
@@ -78,7 +78,7 @@ def embed_recording(
     recording.warn_if_narrower(clip.source_rate, rate)
     [(_, embedding)] = embed_clips([clip], extract, detector)
     if embedding.speechless:
-        raise ScorenormError(f"{recording}: it holds {SPEECHLESS}. Check the recording.")
+        raise NoSpeechError(f"{recording}: it holds {SPEECHLESS}. Check the recording.")
     return embedding.vector, clip.seconds * embedding.heard
 
 

@@ -10,7 +10,7 @@ from scorenorm.norms.method import BOTH_SIDES, TEST, Normaliser, Standardising, 
 from scorenorm.norms.needs import Need
 
 if TYPE_CHECKING:
-    from scorenorm.arrays import Matrix, Vector
+    from scorenorm.arrays import Indices, Matrix, Vector
     from scorenorm.scores import RawScores
 
 
@@ -28,6 +28,16 @@ class Near(Normaliser):
         centre, weights = fit_nearness(raw.cohort)
         fits = super().learn(raw, sizes)
         return [replace(fit, near_centre=centre, near_weights=weights) for fit in fits]
+
+    def keeping(self, members: Indices, *, stored: bool) -> Self:
+        import numpy as np
+
+        assert self.near_centre is not None and self.near_weights is not None
+        centre, weights = self.near_centre, self.near_weights[members]
+        if stored:  # then a profile has a column for each member too
+            centre, offsets = centre[members], weights[:, members]
+            weights = np.column_stack([offsets, -np.vecdot(offsets, offsets) / 2])
+        return replace(self, members=len(members), near_centre=centre, near_weights=weights)
 
     def nearness(self, profiles: Matrix) -> Matrix:
         from scorenorm.norms.nearness import nearness

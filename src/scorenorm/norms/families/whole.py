@@ -12,7 +12,7 @@ from scorenorm.norms.method import BOTH_SIDES, MODEL, TEST, Standardising
 from scorenorm.norms.needs import Need
 
 if TYPE_CHECKING:
-    from scorenorm.arrays import Matrix, Vector
+    from scorenorm.arrays import Indices, Matrix, Vector
     from scorenorm.scores import RawScores
 
 
@@ -56,6 +56,10 @@ class ZtNorm(SNorm):
 
         fit = replace(self, member_moments=member_moments(raw, self.sides[0]))
         return super(ZtNorm, fit).learn(raw, sizes)
+
+    def keeping(self, members: Indices, *, stored: bool) -> Self:
+        assert self.member_moments is not None
+        return replace(self, members=len(members), member_moments=self.member_moments[:, members])
 
     def impostor_scores(self, raw: RawScores) -> list[Matrix]:
         assert self.member_moments is not None

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.audio.recording import Audio, Recording
-from scorenorm.backends.base import Backend, load_backend, save_backend
+from scorenorm.backends.base import Backend, load_backend, save_backend, to_unit_length
 from scorenorm.backends.embedded import Embedded, VectorCohort, VectorScores, pair_scores
 from scorenorm.errors import ScorenormError
 from scorenorm.norms.needs import Need
@@ -18,7 +18,7 @@ from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Conditions, Decisions, Pairs, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.embeddings.groups import mean_vector
-from scorenorm.systems.scorer import Call, Sample, Scorer
+from scorenorm.systems.scorer import Call, Members, Sample, Scorer
 from scorenorm.tasks.registry import task_of
 
 MAX_WATCHLIST_SCORES = 150_000_000
@@ -80,13 +80,25 @@ class VectorScorer(Scorer):
         raw, trials = parts["raw"], Trials.load(parts["protocol"])
         embedded, conditions = Embedded.load(raw), []
         if embedded.members is not None and set(needs) - _OF_WATCHLIST:
-            names = [*raw.json("conditions/names"), ""]
-            conditions = [names[each] for each in raw.array("conditions/members")]
+            conditions = _member_conditions(raw)
         else:
             embedded = replace(embedded, members=None)
         whole = cls.of_protocol(embedded, raw.json("dimensions"), conditions, trials)
         kept = np.isin(np.arange(len(trials.tests)), tests)
         return replace(whole, needs=needs).keeping(np.ones(len(trials.models), bool), kept)
+
+    @classmethod
+    def tests_of_run(cls, parts: dict[str, Any], tests: Indices) -> list[Call]:
+        embedded, side = Embedded.load(parts["raw"]), Trials.load(parts["protocol"]).tests
+        vectors = embedded.vectors[embedded.test_rows[tests], None]
+        return [Call(v, condition=side.conditions[t]) for v, t in zip(vectors, tests, strict=True)]
+
+    @classmethod
+    def members_of_run(cls, parts: dict[str, Any]) -> tuple[list[Call], Indices]:
+        if (cohort := Embedded.load(parts["raw"]).cohort) is None:
+            return super().members_of_run(parts)
+        labelled = zip(cohort.members[:, None], _member_conditions(parts["raw"]), strict=True)
+        return [Call(values, condition=label) for values, label in labelled], cohort.speakers
 
     @classmethod
     def load(cls, artifact: Artifact, needs: Collection[Need]) -> "VectorScorer":
@@ -113,8 +125,7 @@ class VectorScorer(Scorer):
     def with_models(self, enrolments: Sequence[Sequence[Call]]) -> Self:
         models = [self._enrolled]
         for calls in enrolments:
-            mean = mean_vector(np.array([call.vector for call in calls]))
-            models.append(self._transformed(mean[None], len(calls)))
+            models.append(self._model(calls))
         return self._holding(np.concatenate(models), self.sample[self.sample_rows])
 
     def keeping(self, models: Mask, tests: Mask) -> Self:
@@ -150,19 +161,81 @@ class VectorScorer(Scorer):
             for row, condition in zip(rows, conditions, strict=True)
         ]
 
-    def score_sample(self, tests: slice) -> RawScores:
+    def score_sample(self, tests: Indices, pairs: Pairs | None = None) -> RawScores:
         conditions = self.sample_conditions[tests].tolist()
-        return self._score(self.sample, self.sample_rows[tests], conditions, None)
+        return self._score(self.sample, self.sample_rows[tests], conditions, pairs, dense=True)
+
+    def with_tests(self, calls: Sequence[Call]) -> Self:
+        sample = np.concatenate([self.sample[self.sample_rows], *(call.values for call in calls)])
+        conditions = np.append(self.sample_conditions, [call.condition for call in calls])
+        return replace(self._holding(self._enrolled, sample), sample_conditions=conditions)
+
+    def likeness(self, models: Indices, tests: Indices) -> Matrix:
+        return self.backend.score(self._enrolled[models], self.sample[self.sample_rows[tests]])
+
+    def likeness_among(self, calls: Sequence[Call]) -> Matrix:
+        return self.backend.score(values := np.concatenate([c.values for c in calls]), values)
+
+    def members_for(self, models: Indices) -> Members:
+        if not len(self.members):
+            return super().members_for(models)
+        conditions = np.unique(self.member_conditions, return_inverse=True)[1]
+        return Members(self._cohort.of_models(models).T, self._cohort.speakers, conditions)
+
+    def keeping_members(self, members: Indices) -> Self:
+        return replace(
+            self,
+            members=self.members[members],
+            member_conditions=self.member_conditions[members],
+            member_speakers=self._cohort.speakers[members],
+        )
+
+    def with_members(self, calls: Sequence[Call], speakers: Indices) -> Self:
+        if not len(self.members):
+            return self
+        own = self._cohort.speakers
+        return replace(
+            self,
+            members=np.concatenate([self.members, *(call.values for call in calls)]),
+            member_conditions=np.append(self.member_conditions, [c.condition for c in calls]),
+            member_speakers=np.append(own, own.max() + 1 + speakers),
+        )
+
+    def model_call(self, model: int) -> Call:
+        return Call(self.models[self.model_rows[[model]]])
+
+    def _model(self, calls: Sequence[Call]) -> Matrix:
+        if all(call.vector is not None for call in calls):
+            mean = mean_vector(np.array([call.vector for call in calls]))
+            return self._transformed(mean[None], len(calls))
+        # A stored model stands in for some samples, so the mean is taken after the back end.
+        values = np.concatenate([call.values for call in calls])
+        direction = to_unit_length(mean_vector(self.backend.directions(values))[None])
+        counted = self.backend.transform(np.array([calls[-1].vector]), np.array([len(calls)]))
+        return self.backend.redirected(counted, direction)
 
     def _score(
-        self, tests: Matrix, rows: Indices | None, labels: list[str], pairs: Pairs | None
+        self,
+        tests: Matrix,
+        rows: Indices | None,
+        labels: list[str],
+        pairs: Pairs | None,
+        *,
+        dense: bool = False,
     ) -> RawScores:
-        """Of these `rows` of `tests`, or of all. `labels` are their conditions."""
+        """Of these `rows` of `tests`, or of all. `labels` are their conditions.
+
+        `dense` pairs take most of their models with most tests, so one product is quicker.
+        """
         watchlist = closeness = cohort = conditions = None
         if pairs is None or Need.WATCHLIST in self.needs:
             features = self.backend.test_features(tests if rows is None else tests[rows])
             watchlist = features @ self._model_features.T
             decisions = Decisions.within(watchlist, pairs)
+        elif dense and rows is not None:
+            models, at = np.unique(pairs.model, return_inverse=True)
+            table = self.backend.score(self.models[self.model_rows[models]], tests[rows])
+            decisions = Decisions.of_pairs(pairs, table[pairs.test, at])
         else:
             sides = self.model_rows[pairs.model], pairs.test if rows is None else rows[pairs.test]
             decisions = Decisions.of_pairs(
@@ -236,3 +309,8 @@ class VectorScorer(Scorer):
                 "overflows, and so has no score. Check where it came from."
             )
         return vectors
+
+
+def _member_conditions(raw: Artifact) -> list[str]:
+    names = [*raw.json("conditions/names"), ""]
+    return [names[each] for each in raw.array("conditions/members")]

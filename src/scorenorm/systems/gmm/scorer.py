@@ -11,7 +11,7 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Mask, Matrix
 from scorenorm.audio.recording import Recording
-from scorenorm.errors import ScorenormError
+from scorenorm.errors import NoSpeechError
 from scorenorm.features.front_end import FrontEnd
 from scorenorm.features.store import FeatureStore
 from scorenorm.norms.needs import Need
@@ -21,7 +21,7 @@ from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.gmm.speech import hear, session_of, session_unit
 from scorenorm.systems.gmm.system import Gmms, load_detectors, load_models, load_world
 from scorenorm.systems.gmm.tables import CohortScores, SegmentScores, closeness_of
-from scorenorm.systems.scorer import Call, Sample, Scorer
+from scorenorm.systems.scorer import Call, Members, Sample, Scorer
 
 _COHORT_NEEDS = {Need.MODEL_COHORT, Need.TEST_COHORT}
 _LISTS = ("models", "enrolments", "members", "member_speech", "detectors", "sample")
@@ -40,6 +40,7 @@ class GmmScorer(Gmms, Scorer):
     member_speech: list[Matrix]  # the cohort's frames, for a new model's E
     sample: list[Matrix]
     sample_scores: SegmentScores  # kept, since scoring them again would take as long as the run
+    # In verification, few of the benchmark's models ever meet the sample. Their scores are NaN.
     model_cohort: Matrix  # E, minus the world's score
     member_speakers: Indices
     member_conditions: Indices
@@ -76,11 +77,13 @@ class GmmScorer(Gmms, Scorer):
             detectors=list(load_detectors(parts["detectors"]).values()) if conditions else [],
             sample=[store.speech(tested[test]) for test in tests],
             sample_scores=SegmentScores(
-                np.zeros((len(tests), len(models)))
+                np.full((len(tests), len(models)), np.nan)
                 if raw.watchlist is None
                 else raw.watchlist[tests],
                 zeros if raw.world is None else raw.world[tests],
-                cohort.of_tests(tests) if cohort else np.empty((len(tests), 0)),
+                cohort.of_tests(tests)
+                if cohort and Need.TEST_COHORT in needs
+                else np.empty((len(tests), 0)),
                 conditions.of_tests[tests] if conditions else zeros.astype(int),
             ),
             world=load_world(parts["world"] if uses_world else []),
@@ -89,6 +92,11 @@ class GmmScorer(Gmms, Scorer):
             member_conditions=conditions.of_members if conditions else np.empty(0, int),
             closeness=np.empty((0, 0)) if closeness is None else closeness,
         )
+
+    @classmethod
+    def tests_of_run(cls, parts: dict[str, Any], tests: Indices) -> list[Call]:
+        store, tested = FeatureStore(parts["features"]), load_segments(parts["protocol"], "test")
+        return [Call(store.speech(tested[t]), condition=tested[t].condition) for t in tests]
 
     @classmethod
     def load(cls, artifact: Artifact, needs: Collection[Need]) -> Self:
@@ -116,7 +124,7 @@ class GmmScorer(Gmms, Scorer):
         statics = self._front_end.piece(samples)
         frames, heard = hear(self._front_end, [[statics]])
         if not heard:
-            raise ScorenormError(
+            raise NoSpeechError(
                 f"{recording}: it holds only silence, noise, tones or music, or an instant of "
                 "speech. Check the recording."
             )
@@ -173,8 +181,64 @@ class GmmScorer(Gmms, Scorer):
         names, conditions = [*self.settings["condition_names"], ""], self.sample_scores.conditions
         return [Call(self.sample[test], condition=names[conditions[test]]) for test in tests]
 
-    def score_sample(self, tests: slice) -> RawScores:
-        return self._raw(self.sample_scores.rows(tests), Decisions.of_pairs(None))
+    def score_sample(self, tests: Indices, pairs: Pairs | None = None) -> RawScores:
+        scores = self.sample_scores.rows(tests)
+        if pairs:
+            models = np.unique(pairs.model)
+            scores.watchlist[:, models] = self._sample_table(models, tests)
+        return self._raw(scores, Decisions.within(scores.watchlist, pairs))
+
+    def with_tests(self, calls: Sequence[Call]) -> Self:
+        frames, labels = [call.values for call in calls], [call.condition for call in calls]
+        if np.isnan(self.sample_scores.watchlist).any():
+            scores = replace(self, models=()).score_segments(frames, labels)[0]
+            scores = scores._replace(watchlist=np.full((len(calls), len(self.models)), np.nan))
+        else:
+            scores = self.score_segments(frames, labels)[0]
+        joined = SegmentScores(*map(np.concatenate, zip(self.sample_scores, scores, strict=True)))
+        return replace(self, sample=[*self.sample, *frames], sample_scores=joined)
+
+    def likeness(self, models: Indices, tests: Indices) -> Matrix:
+        """Minus the world's score or, without one, the test's mean over the models."""
+        scores = self.sample_scores.rows(tests)
+        table = self._sample_table(models, tests)
+        if len(self.world):
+            return table - scores.world[:, None]
+        scores.watchlist[:, models] = table
+        return table - np.nanmean(scores.watchlist, axis=1, keepdims=True)
+
+    def members_for(self, models: Indices) -> Members:
+        conditions = self.member_conditions
+        conditions = conditions if len(conditions) else 0 * self.member_speakers
+        return Members(self.model_cohort[models].T, self.member_speakers, conditions)
+
+    def keeping_members(self, members: Indices) -> Self:
+        def kept(values: Any) -> Any:
+            return [values[member] for member in members] if len(values) else []
+
+        of_tests = self.sample_scores.cohort
+        return replace(
+            self,
+            members=kept(self.members),
+            member_speech=kept(self.member_speech),
+            member_speakers=self.member_speakers[members],
+            member_conditions=np.array(kept(self.member_conditions), int),
+            model_cohort=self.model_cohort[:, members],
+            sample_scores=self.sample_scores._replace(
+                cohort=of_tests[:, members] if of_tests.shape[1] else of_tests
+            ),
+        )
+
+    def hearing_all(self) -> Self:
+        features = self.settings["features"] | {"speech": "all"}
+        return replace(self, settings={**self.settings, "features": features})
+
+    def _sample_table(self, models: Indices, tests: Indices) -> Matrix:
+        table = self.sample_scores.watchlist[np.ix_(tests, models)]
+        if (unknown := np.isnan(table).any(axis=0)).any():
+            some = replace(self, models=[self.models[model] for model in models[unknown]])
+            table[:, unknown] = some.score_models([self.sample[test] for test in tests])
+        return table
 
     def _speech(self, enrolment: Sequence[Call]) -> Matrix:
         """Audio that is not in a file counts as files of one folder."""

@@ -35,7 +35,7 @@ class SegmentScores(NamedTuple):
     def empty(cls, models: int, members: int) -> Self:
         return cls(np.empty((0, models)), np.empty(0), np.empty((0, members)), np.empty(0, int))
 
-    def rows(self, chosen: slice | Mask) -> Self:
+    def rows(self, chosen: Indices | Mask) -> Self:
         return type(self)(*(values[chosen] for values in self))  # type: ignore[arg-type]
 
     def raw(

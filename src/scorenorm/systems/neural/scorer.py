@@ -1,7 +1,7 @@
 """A network in front of a back end, in a bundle."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 from scorenorm.arrays import Indices
@@ -66,3 +66,6 @@ class NeuralScorer(VectorScorer):
         recording = Recording.of(sample)
         vector, seconds = embed_recording(recording, self.network, self.detector, self.rate)
         return super().read(vector)._replace(seconds=seconds)
+
+    def hearing_all(self) -> Self:
+        return replace(self, detector=DETECTORS["all"])

@@ -1,0 +1,220 @@
+"""Adding people to a bundle's watchlist, and removing them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from scorenorm.arrays import Indices, Mask
+from scorenorm.calibration.inputs import DURATION
+from scorenorm.errors import NoSpeechError, ScorenormError, a_few, warn
+from scorenorm.formats.names import canonical
+from scorenorm.norms.needs import Need
+from scorenorm.recogniser import voices
+from scorenorm.recogniser.bundle import Bundle
+from scorenorm.recogniser.cohort import members_named, without_members
+from scorenorm.recogniser.corrections import corrected, with_reference
+from scorenorm.recogniser.names import new_names
+from scorenorm.recogniser.operating_point import refitted, rescaled
+from scorenorm.recogniser.origins import Enrolment, Source
+from scorenorm.recogniser.systems import Samples, read_by_each
+from scorenorm.systems.scorer import Call
+
+INSIST = "add --force (in Python, force=True)"
+
+
+class RefusedError(ScorenormError):
+    """One person of several is at fault."""
+
+    def __init__(self, message: str, speaker: str = "") -> None:
+        super().__init__(message)
+        self.speaker = speaker
+
+
+def read_enrolment(
+    bundle: Bundle,
+    name: str,
+    samples: Sequence[Samples],
+    details: Mapping[str, Any],
+    *,
+    ids: Sequence[str] = (),
+    force: bool = False,
+) -> Enrolment:
+    """`details` are of all the samples together, and `ids` are their names in a file of vectors."""
+    if not len(samples):
+        raise ScorenormError(f"there is no sample of {name!r}. Give at least one.")
+    calls = [_read(bundle, sample, force=force) for sample in samples]
+    sources = list(map(Source.of, samples, ids or [""] * len(samples)))
+    return Enrolment(calls, sources, dict(details), force)
+
+
+def with_speakers(
+    bundle: Bundle, given: Mapping[str, Enrolment], *, add: bool = False, exact_names: bool = False
+) -> Bundle:
+    """With `add`, they are enrolled already and keep their earlier samples."""
+    bundle, first = with_reference(bundle), len(bundle.speakers)
+    order, labels, kept_measures = bundle.speakers, list(map(canonical, map(str, given))), {}
+    if add:
+        models = [*map(bundle.model_of, given)]
+        names = [bundle.speakers[model] for model in models]
+        labels = bundle.labels.model_speakers[models].tolist()
+        joined = [
+            _joined(bundle, model, new) for model, new in zip(models, given.values(), strict=True)
+        ]
+        kept_measures = dict(enumerate(bundle.measures.of_models[models]))
+        others = ~np.isin(np.arange(first), models)
+        bundle, first = (
+            bundle.keeping(others, np.ones(len(bundle.labels.speakers), bool)),
+            others.sum(),
+        )
+    else:
+        names = new_names(list(given), order, exact=exact_names)
+        joined = list(given.values())
+    enrolments = dict(zip(names, joined, strict=True))
+    for name, each in enrolments.items():
+        _require_one_voice(bundle, name, each)
+    measures = [
+        bundle.measures.of(each.calls, each.details, bundle.axes, model=True)
+        if all(map(_is_whole, each.calls))
+        else kept_measures[place]
+        for place, each in enumerate(joined)
+    ]
+    grown = bundle.with_models(enrolments, labels, np.array(measures).reshape(len(joined), -1))
+    new = np.arange(first, len(grown.speakers))
+    grown, members = _recognised(grown, new)
+    shrunk = without_members(grown, members)
+    finished = corrected(shrunk, new)
+    for model in new.tolist():
+        _require_new_voice(finished, model)
+    if finished.reference is None:
+        warn(
+            "This bundle's sample is too small to try a new model on, so the threshold may not "
+            "hold for newcomers. Make the bundle again, from a benchmark with more tests."
+        )
+    finished = refitted(finished) if shrunk is grown else rescaled(finished)
+    return replace(finished, edited=True)
+
+
+def without(bundle: Bundle, name: str) -> Bundle:
+    """Drops the model of that name, every model of that speaker, and their tests."""
+    models = np.array([canonical(each) != canonical(name) for each in bundle.labels.model_speakers])
+    if models.all() or canonical(name) in map(canonical, bundle.speakers):
+        models[bundle.model_of(name)] = False
+    if (left := int(models.sum())) < (fewest := _fewest_speakers(bundle)):
+        size = f" at K = {bundle.cohort_size}" if bundle.cohort_size else ""
+        raise ScorenormError(
+            f"`{bundle.method}`{size} needs {fewest} enrolled speakers, and removing {name!r} "
+            f"would leave {left}. Enrol others first, or bundle a row with a smaller K."
+        )
+    shrunk = with_reference(bundle).keeping(models, bundle.labels.tests_kept(models))
+    return replace(refitted(shrunk), edited=True)
+
+
+def pooled(details: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+    """An enrolment's measures, as in the benchmark: the total duration, and means over time."""
+    shared = set.intersection(*map(set, details)) - {"condition"} if details else set()
+    seconds = [each.get(DURATION, 1) for each in details]
+    means = {name: fmean([each[name] for each in details], seconds) for name in shared}
+    return means | ({DURATION: sum(seconds)} if DURATION in shared else {})
+
+
+def _read(bundle: Bundle, sample: Samples, *, force: bool) -> dict[str, Call]:
+    try:
+        return read_by_each(bundle.systems, sample)
+    except NoSpeechError as error:
+        if not force:
+            raise NoSpeechError(f"{error} To enrol all its sound, {INSIST}.") from None
+    systems = {
+        n: each._replace(scorer=each.scorer.hearing_all()) for n, each in bundle.systems.items()
+    }
+    return read_by_each(systems, sample)
+
+
+def _joined(bundle: Bundle, model: int, new: Enrolment) -> Enrolment:
+    if (old := bundle.enrolments.get(bundle.speakers[model])) is None:
+        calls = {name: each.scorer.model_call(model) for name, each in bundle.systems.items()}
+        if None in calls.values():
+            raise ScorenormError(
+                f"the bundle does not hold the speech that {bundle.speakers[model]!r} was enrolled "
+                "on. Remove them, and enrol them again from all their samples."
+            )
+        count = int(bundle.labels.model_samples[model])
+        old = Enrolment([calls] * count, [Source()] * count, {})  # type: ignore[list-item]
+    details = pooled([old.details, new.details])
+    return Enrolment([*old.calls, *new.calls], [*old.sources, *new.sources], details, new.forced)
+
+
+def _is_whole(call: Mapping[str, Call]) -> bool:
+    """Not so where a model of the benchmark stands in for its samples."""
+    return all(each.vector is not None or each.statics is not None for each in call.values())
+
+
+def _recognised(bundle: Bundle, models: Indices) -> tuple[Bundle, dict[str, Mask]]:
+    """The bundle in which these models' tests bear their names, and their cohort members."""
+    labels, (key, system) = bundle.labels, next(iter(bundle.systems.items()))
+    speakers, model_speakers = labels.speakers.astype(object), labels.model_speakers.tolist()
+    taken = set(model_speakers)
+    cohort, renamed = voices.in_cohort(bundle, models), set()
+    for place, found in enumerate(voices.in_sample(bundle, models)):
+        model = int(models[place])
+        calls = bundle.enrolments[bundle.speakers[model]].calls
+        reused = [
+            test for call in calls if _is_whole(call) for test in system.scorer.find(call[key])
+        ]
+        found += labels.speakers[reused].tolist()
+        for name, each in bundle.systems.items():
+            found += filter(None, each.member_names[cohort[name][:, place]].tolist())
+        free = [name for name in found if name not in taken]
+        speakers[np.isin(labels.speakers, free)] = model_speakers[model]
+        renamed.update(free)
+        taken.update(free)
+    members = members_named(bundle, renamed)
+    members = {name: each | cohort[name].any(axis=1) for name, each in members.items()}
+    labels = replace(labels, speakers=speakers.astype(str))
+    return replace(bundle, labels=labels), members
+
+
+def _require_one_voice(bundle: Bundle, name: str, enrolment: Enrolment) -> None:
+    if not enrolment.forced and (odd := voices.other_voice(bundle, enrolment.calls)):
+        sources = [enrolment.sources[place] for place in odd]
+        shown = [
+            each.path or each.id or f"number {n + 1}" for n, each in zip(odd, sources, strict=True)
+        ]
+        raise RefusedError(
+            f"the {len(enrolment.calls):,} samples of {name!r} are of different people: "
+            f"{a_few(shown)} and the others do not match. Give one person's samples or, if they "
+            f"are one person's, {INSIST}.",
+            name,
+        )
+
+
+def _require_new_voice(bundle: Bundle, model: int) -> None:
+    name, speakers = bundle.speakers[model], bundle.labels.model_speakers
+    if (enrolment := bundle.enrolments[name]).forced:
+        return
+    others = speakers[:model] != speakers[model]
+    if not bundle.has_watchlist:  # a trial list's models that are named by utterance are nobody
+        others &= speakers[:model] == np.array(bundle.speakers[:model], str)
+    if not (double := voices.double_of(bundle, model, enrolment.calls, np.flatnonzero(others))):
+        return
+    other = bundle.speakers[double.model]
+    if double.is_sure:
+        raise RefusedError(
+            f"{name!r} has the voice of {other!r}, who is already enrolled. Give {other!r} these "
+            f"samples with --add (in Python, add=True) or, if they are two people, {INSIST}.",
+            name,
+        )
+    warn(f"{name!r} sounds like {other!r}. If they are one person, keep one name and use --add.")
+
+
+def _fewest_speakers(bundle: Bundle) -> int:
+    """An open set needs a winner, and some methods need its rivals."""
+    rivals = [
+        each.size or 2  # of two scores, T-norm makes the higher 1 whatever they are
+        for system in bundle.systems.values()
+        for each in system.normalisers
+        if Need.WATCHLIST in each.needs
+    ]
+    return max(rivals, default=0) + 1 if bundle.has_watchlist else 0

@@ -1,0 +1,78 @@
+"""What a bundle holds and covers, in words."""
+
+import math
+
+from scorenorm.errors import a_few
+from scorenorm.recogniser.bundle import Bundle
+from scorenorm.recogniser.operating_point import outcomes_of
+from scorenorm.recogniser.sample import Origin
+
+MOST_LISTED = 50
+_KINDS = {Origin.BENCHMARK: "", Origin.STRESS: " (simulated)", Origin.SERVICE: " (retuned)"}
+
+
+def summary_of(bundle: Bundle, *, everyone: bool = False) -> str:
+    made, bounds = bundle.provenance, bundle.bounds
+    size = f" (K = {bundle.cohort_size})" if bundle.cohort_size else ""
+    system = f"{made['system']} {made['variant']}".strip()
+    task = "open-set identification" if bundle.has_watchlist else "verification"
+    members = max(len(each.member_names) for each in bundle.systems.values())
+    lines = [
+        f"Row: {bundle.method}{size} on {system}, from the experiment {made['experiment']}, "
+        f"by scorenorm {made['scorenorm']}.",
+        f"Task: {task}, from {'audio' if bundle.hears_audio else 'vectors'}.",
+        f"Threshold: {bundle.threshold.value:.6g}, for {100 * bundle.false_alarm_rate:g} % false "
+        "alarms.",
+        f"Likelihood ratios: 1/{math.exp(-bounds.lower):,.0f} to {math.exp(bounds.upper):,.0f}.",
+        f"Voiceprints: {len(bundle.speakers):,} models, {members:,} cohort members and "
+        f"{len(bundle.labels.speakers):,} tests.",
+    ]
+    parts = lines, _rates(bundle), _watchlist(bundle, None if everyone else MOST_LISTED)
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def _rates(bundle: Bundle) -> list[str]:
+    labels = bundle.labels
+    if not len(labels.speakers) or not bundle.speakers:
+        return []
+    found, rows = (
+        outcomes_of(bundle),
+        [("Calls", "Tests", "People", "False alarms, %", "Misses, %")],
+    )
+    for group in labels.groups:
+        others = found.scores[found.nontargets & group.tests[found.tests]]
+        alarms = bundle.threshold.accepts(others).mean() if len(others) else math.nan
+        rates = alarms, found.miss_rate(bundle.threshold, group.tests)
+        counts = group.tests.sum(), labels.people(group.tests)
+        people = "" if group.origin == Origin.SERVICE else f"{counts[1]:,}"
+        shown = ("" if math.isnan(rate) else f"{100 * rate:.1f}" for rate in rates)
+        rows.append((group.name + _KINDS[group.origin], f"{counts[0]:,}", people, *shown))  # type: ignore[arg-type]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = [
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        for name, *cells in rows
+    ]
+    shortage = labels.shortage(bundle.false_alarm_rate) if bundle.has_watchlist else ""
+    return [
+        *table,
+        "These rates are on the bundle's own sample, and the misses are of the benchmark's models.",
+        "The threshold holds only for calls like these. For others, use `scorenorm retune`.",
+        *filter(None, [shortage]),
+    ]
+
+
+def _watchlist(bundle: Bundle, most: int | None) -> list[str]:
+    own = [name for name in bundle.speakers if name not in bundle.enrolments]
+    lines = [f"Watchlist: {len(bundle.speakers):,}."]
+    if own:
+        lines.append(f"  {a_few(own, shown=most or len(own))}")
+    for name, enrolment in list(bundle.enrolments.items())[:most]:
+        sources = list(dict.fromkeys(map(str, enrolment.sources)))
+        more = f" and {len(sources) - 1:,} more" if most and len(sources) > 1 else ""
+        lines.append(
+            f"  {name!r}: corrected by {bundle.corrections[bundle.model_of(name)]:+.3g}, "
+            f"from {sources[0] + more if most else '; '.join(sources)}"
+        )
+    if most and len(bundle.enrolments) > most:
+        lines.append(f"  and {len(bundle.enrolments) - most:,} more newcomers, whom --all lists.")
+    return lines
