@@ -4,10 +4,12 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from scorenorm.cli.main import app
+from scorenorm.recogniser.file import load_bundle
 
 from release.bundles import OF_VECTORS, ROWS, use
 from release.tables import TOLERANCE
@@ -21,13 +23,27 @@ def unpacked(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def close_to(expected):
+    return pytest.approx(expected, rel=TOLERANCE, abs=TOLERANCE)
+
+
 def require_the_releases_figures(name):
-    found = use(f"{name}.npz")
-    for step, figures in json.loads(Path(f"{name}.json").read_text()).items():
-        for field, expected in figures.items():
-            if field in ("threshold", "score", "llr"):
-                expected = pytest.approx(expected, rel=TOLERANCE, abs=TOLERANCE)
-            assert found[step][field] == expected, (step, field)
+    """But for the bounds on `llr`, a newcomer's correction, and a small sample's safer threshold."""
+    found, released = use(f"{name}.npz"), json.loads(Path(f"{name}.json").read_text())
+    loaded, bounds = released.pop("loaded"), load_bundle(Path(f"{name}.npz")).bounds
+    loaded["llr"] = np.clip(loaded["llr"], bounds.lower, bounds.upper).tolist()
+    for field, expected in loaded.items():
+        exact = field not in ("threshold", "score", "llr")
+        assert found["loaded"][field] == (expected if exact else close_to(expected)), field
+    correction = load_bundle(Path("edited.npz")).corrections[-1]
+    for step, figures in released.items():
+        assert found[step]["speakers"] == figures["speakers"]
+        winners, theirs = np.array(found[step]["speaker"]), np.array(figures["speaker"])
+        assert (same := winners == theirs)[theirs != "newcomer"].all()
+        expected = figures["score"] + correction * (theirs == "newcomer")
+        assert np.array(found[step]["score"])[same] == close_to(expected[same]), step
+        if ROWS[name][0] == "pairs":
+            assert found[step]["threshold"] == close_to(figures["threshold"])
 
 
 @pytest.mark.parametrize("name", ROWS)

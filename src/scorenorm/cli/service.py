@@ -62,5 +62,5 @@ def print_change(before: "Bundle", after: "Bundle") -> None:
     old, new = (100 * miss_rate_of(each) for each in (before, after))
     if not math.isnan(old + new):
         print(
-            f"Misses to expect in the benchmark's conditions: {old:.1f} % before, {new:.1f} % after."
+            f"Misses to expect on calls as benchmarked: {old:.1f} % before, {new:.1f} % after."
         )
