@@ -130,7 +130,7 @@ def test_enrol_prints_both_thresholds_and_a_failure_leaves_the_file(newcomers):
         with pytest.raises(ScorenormError, match=message):
             run(command)
     assert Path("b.npz").read_bytes() == content
-    assert "Enrolled ANN" in run("enrol b.npz ANN --vectors bob.npy --exact-names")
+    assert "Enrolled ANN" in run("enrol b.npz ANN --vectors new.ark n5-0 --exact-names")
 
 
 def test_a_service_imports_neither_snakemake_nor_the_tables(monkeypatch):

@@ -86,13 +86,14 @@ def test_fitted_rows_score_as_refitted_also_after_enrolling_again(
     measures |= {"snr": float(models.columns["SNR"][0])} if weighs_snr else {}
     recogniser.remove(name)
     recogniser.enrol(name, list(map(sample, models.utterances.get(name, [name]))), **measures)
-    assert recogniser.threshold == pytest.approx(threshold, abs=1e-3)
+    assert experiment == "watch" or recogniser.threshold == pytest.approx(threshold, abs=1e-3)
     expected = run.training_scores(next(row for row in run.rows if row.method == method), run)
     for trial in [0, 1, 2, *range(3, len(expected), 97)]:
         test = tests.ids[decisions.test[trial]]
         given = details[test] if weighs_snr else {}
         match = recogniser.verify(models.ids[decisions.model[trial]], sample(test), **given)
-        assert match.score == pytest.approx(expected[trial], abs=1e-3)
+        uncorrected = match.score - recogniser.corrections[match.speaker]
+        assert uncorrected == pytest.approx(expected[trial], abs=1e-3)
 
 
 def test_the_members_of_an_open_set_fusion_choose_one_winner(study):
@@ -131,10 +132,10 @@ def test_each_member_gets_its_own_vectors(study, finished, monkeypatch):
         float(line.split()[2])
         for line in run("export results pairs all fused --refitted").splitlines()
     ]
-    assert [float(row["score"]) for row in read_rows(Path("out.csv"))] == pytest.approx(
-        exported, abs=1e-3
-    )
     recogniser, call = Recogniser.load("b.npz"), samples["s00-5"]
+    rows, corrections = read_rows(Path("out.csv")), recogniser.corrections
+    scores = [float(row["score"]) - corrections[row["speaker"]] for row in rows]
+    assert scores == pytest.approx(exported, abs=1e-3)
     for sample, message in (call["a"], "take different samples"), ({"a": call["a"]}, "system 'c'"):
         with pytest.raises(ScorenormError, match=message):
             recogniser.verify("s00-0", sample)

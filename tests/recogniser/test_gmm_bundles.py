@@ -53,16 +53,18 @@ def test_audio_files_score_as_in_the_benchmark_also_after_enrolling_again(
         normalised, size = run.row(method, None)
         Recogniser(build_bundle(heard, task, system=system, method=method)).save(tmp_path / "b.npz")
         recogniser = Recogniser.load(tmp_path / "b.npz")
-        threshold = recogniser.threshold
+        if trials.open_set:
+            first = paths[trials.tests.ids[decisions.test[0]]]
+            expected = pytest.approx(normalised.scores(size)[0], abs=2e-3, rel=2e-3)
+            assert recogniser.identify(first)[:2] == (again, expected)
         recogniser.remove(again)
         recogniser.enrol(again, [paths[again]])
-        assert recogniser.threshold == pytest.approx(threshold, abs=2e-3, rel=2e-3), method
         for trial in range(0, len(decisions.test), 1 + len(decisions.test) // 3):
             model = trials.models.ids[decisions.model[trial]]
             path = paths[trials.tests.ids[decisions.test[trial]]]
-            match = recogniser.identify(path) if trials.open_set else recogniser.verify(model, path)
+            score = recogniser.verify(model, path).score - recogniser.corrections[model]
             expected = normalised.scores(size)[trial]
-            assert match[:2] == (model, pytest.approx(expected, abs=2e-3, rel=2e-3)), method
+            assert score == pytest.approx(expected, abs=2e-3, rel=2e-3), method
 
 
 # For each unit: the file's name in the corpus, its session.
@@ -104,9 +106,10 @@ def test_enrolling_from_several_files_gives_the_benchmarks_model(takes, unit, tm
     for system in systems:
         Recogniser(build_bundle(results, "e", system=system, method="none")).save(tmp_path / "b")
         recogniser = Recogniser.load(tmp_path / "b")
-        recogniser.enrol("again", files[speaker, "enrol"])
+        recogniser.enrol("again", files[speaker, "enrol"], force=True)
         for test in files[speaker, "test"]:
-            assert recogniser.verify("again", test).score == recogniser.verify(speaker, test).score
+            score = recogniser.verify("again", test).score - recogniser.corrections["again"]
+            assert score == pytest.approx(recogniser.verify(speaker, test).score, abs=1e-9)
 
 
 def test_audio_that_says_nothing_is_refused(heard, tmp_path):

@@ -49,11 +49,14 @@ def test_audio_files_get_the_exported_scores_also_after_enrolling_again(folder, 
     Recogniser(bundle).save(tmp_path / "b.npz")
     recogniser = Recogniser.load(tmp_path / "b.npz")
     again = trials.models.ids[decisions.model[0]]
-    recogniser.remove(again)
-    recogniser.enrol(again, sorted((folder / "speech" / again / "a").iterdir()))
     for model, test, score in zip(decisions.model, decisions.test, scores, strict=True):
         match = recogniser.identify(folder / "speech" / trials.tests.ids[test])
         assert match[:2] == (trials.models.ids[model], pytest.approx(score, abs=1e-3, rel=1e-3))
+    recogniser.remove(again)
+    recogniser.enrol(again, sorted((folder / "speech" / again / "a").iterdir()))
+    match = recogniser.verify(again, folder / "speech" / trials.tests.ids[decisions.test[0]])
+    uncorrected = match.score - recogniser.corrections[again]
+    assert uncorrected == pytest.approx(scores[0], abs=1e-3, rel=1e-3)
 
 
 def test_audio_that_says_nothing_is_refused(folder, tmp_path):

@@ -16,6 +16,7 @@ from scorenorm.cli.main import app
 from launching import ROOT, scorenorm
 from networks import filterbank_model
 from release.runs import draw_vectors
+from voices import spoken
 
 pytestmark = pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
 NORM = "norm --method none --trials trials --vectors"
@@ -44,7 +45,7 @@ def inputs(tmp_path, monkeypatch):
     Path("folder").mkdir()
     for name, vector in vectors.items():
         np.save(f"folder/{name}.npy", vector)
-    soundfile.write("folder/call.wav", np.random.default_rng(0).normal(0, 0.1, 16000), 16000)
+    soundfile.write("folder/call.wav", spoken("ann", 0, 1), 16000)
     os.link("a.ark", "hard")
     for link, target in {"soft": "a.ark", "b.ark": "gmm.npz", "c.ark": "folder/call.wav"}.items():
         os.symlink(target, link)

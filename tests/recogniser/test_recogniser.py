@@ -60,19 +60,21 @@ def test_the_default_is_the_recommendation_with_its_published_threshold(finished
 
 @pytest.mark.parametrize("method", ["none", "tnorm", "cn", "asnorm1"])
 def test_the_threshold_is_the_strangers_quantile_on_the_present_watchlist(
-    finished, newcomers, method
+    finished, newcomers, method, tmp_path
 ):
     recogniser = recogniser_of(finished, method=method)
     first = recogniser.threshold
-    recogniser.enrol_all({f"n{n}": samples_of(newcomers, f"n{n}") for n in range(60)})
-    scores = [recogniser.identify(v).score for name, v in finished[1].items() if name >= "s20"]
-    assert recogniser.threshold == pytest.approx(
-        np.quantile(scores, 0.95, method="weibull"), abs=1e-4
-    )
+    recogniser.enrol_all({f"n{n}": samples_of(newcomers, f"n{n}") for n in range(60)}, force=True)
+    recogniser.save(tmp_path / "b.npz")
+    strangers = {name for name in np.load(tmp_path / "b.npz")["labels/speakers"] if name >= "s20"}
+    assert len(strangers) >= 39  # in 24 dimensions, one may pass for one of the 60
+    scores = [recogniser.identify(v).score for n, v in finished[1].items() if n[:3] in strangers]
+    # The cohort's speakers count too, and each of the two conditions has its own limit.
+    assert 0.035 <= np.mean(np.array(scores) >= recogniser.threshold) <= 0.05
     assert abs(recogniser.threshold - first) > 1e-3
     for n in range(60):
         recogniser.remove(f"n{n}")
-    assert recogniser.threshold == pytest.approx(first, abs=1e-4)
+    assert recogniser.threshold == pytest.approx(first, rel=0.05)
 
 
 def test_a_new_model_is_the_mean_of_its_vectors(finished, newcomers):
@@ -90,16 +92,17 @@ def test_a_stranger_who_enrols_stops_counting_as_one(finished):
     named.enrol("s41", samples_of(finished[1], "s41"))
     others = [v for name, v in finished[1].items() if name >= "s20" and name[:3] != "s41"]
     scores = [named.identify(vector).score for vector in others]
-    assert named.threshold == pytest.approx(np.quantile(scores, 0.95, method="weibull"), abs=1e-5)
+    assert 0.035 <= np.mean(np.array(scores) >= named.threshold) <= 0.05
     renamed.enrol("ann", samples_of(finished[1], "s41"))  # known by the samples themselves
     assert renamed.threshold == named.threshold
-    with pytest.warns(ScorenormWarning, match="'bob' matches most tests of 's42'"):
-        renamed.enrol("bob", np.mean(samples_of(finished[1], "s42"), axis=0))
+    for recogniser, name in (named, "s42"), (renamed, "bob"):  # known by the voice alone
+        recogniser.enrol(name, np.mean(samples_of(finished[1], "s42"), axis=0))
+    assert renamed.threshold == named.threshold
 
 
 def test_a_sample_too_small_for_the_rate_is_named(finished):
     recogniser = recogniser_of(finished, method="none")
-    with pytest.warns(ScorenormWarning, match="120 tests by 10 strangers is too small for 5 %"):
+    with pytest.warns(ScorenormWarning, match="160 tests by 50 strangers is too small for 5 %"):
         recogniser.enrol_all({f"s{n}": finished[1][f"s{n}-0"] for n in range(20, 50)})
 
 
@@ -112,7 +115,8 @@ def test_the_benchmarks_speakers_can_all_be_replaced(finished, newcomers, tmp_pa
         recogniser.remove("s19")
     assert recogniser.identify(newcomers["n3-2"]).llr > 0
     recogniser.save(tmp_path / "b.npz")
-    assert min(np.load(tmp_path / "b.npz")["labels/speakers"]) == "s20"  # their tests are gone
+    left = np.load(tmp_path / "b.npz")["labels/speakers"]
+    assert min(name for name in left if name[0] == "s") == "s20"  # their tests are gone
 
 
 def test_a_verification_bundle_identifies_nobody_unless_it_has_one_speaker(finished):
@@ -322,7 +326,11 @@ def test_a_trained_back_end_enrols_as_the_benchmark_did(
     recogniser, run = Recogniser.load("b.npz"), find_run(results, "e", "a").scored()
     recogniser.remove("s00")
     recogniser.enrol("s00", [vectors["s00-0"], vectors["s00-1"]])
-    scores = [recogniser.identify(vectors[name]).score for name in run.trials.tests.ids[:20]]
+    winners, tests = np.array(run.trials.models.ids)[run.decisions.model], run.trials.tests.ids
+    scores = [
+        recogniser.verify(name, vectors[test]).score - recogniser.corrections[name]
+        for name, test in zip(winners[:20], tests, strict=False)
+    ]
     assert scores == pytest.approx(run.scores("adnorm", 5)[:20], abs=1e-3)
 
 

@@ -28,7 +28,7 @@ def close_to(expected):
 
 
 def require_the_releases_figures(name):
-    """But for the bounds on `llr`, a newcomer's correction, and a small sample's safer threshold."""
+    """But for the bounds on `llr`, a newcomer's correction, and an open set's safer threshold."""
     found, released = use(f"{name}.npz"), json.loads(Path(f"{name}.json").read_text())
     loaded, bounds = released.pop("loaded"), load_bundle(Path(f"{name}.npz")).bounds
     loaded["llr"] = np.clip(loaded["llr"], bounds.lower, bounds.upper).tolist()

@@ -14,6 +14,14 @@ def probit(rate: float) -> float:
     return -NormalDist().inv_cdf(rate)
 
 
+def for_few(deviate: float, count: float) -> float:
+    """The deviate of a new score whose mean and deviation come from `count` others.
+
+    The first term of the expansion of Student's prediction limit.
+    """
+    return deviate * (1 + (deviate**2 + 3) / (4 * count))
+
+
 def tail_line(scores: Vector) -> tuple[float, float]:
     """The mean and deviation of a normal distribution that continues the scores' upper tail."""
     far = min(FEWEST_BEYOND / len(scores), 0.1)

@@ -61,6 +61,4 @@ def print_change(before: "Bundle", after: "Bundle") -> None:
     print(f"Threshold: {before.threshold.value:.6g} before, {after.threshold.value:.6g} after.")
     old, new = (100 * miss_rate_of(each) for each in (before, after))
     if not math.isnan(old + new):
-        print(
-            f"Misses to expect on calls as benchmarked: {old:.1f} % before, {new:.1f} % after."
-        )
+        print(f"Misses to expect on calls as benchmarked: {old:.1f} % before, {new:.1f} % after.")

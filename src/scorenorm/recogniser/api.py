@@ -18,7 +18,7 @@ from scorenorm.recogniser.enrolment import read_enrolment, with_speakers, withou
 from scorenorm.recogniser.file import load_bundle, locked, save_bundle
 from scorenorm.recogniser.retune import retuned
 from scorenorm.recogniser.summary import summary_of
-from scorenorm.recogniser.systems import Samples
+from scorenorm.recogniser.systems import BundleInput
 from scorenorm.scores import Pairs
 
 
@@ -66,6 +66,12 @@ class Recogniser:
         return self._bundle.threshold.value
 
     @property
+    def corrections(self) -> dict[str, float]:
+        """What is added to each speaker's scores. It is zero for the benchmark's own models."""
+        bundle = self._bundle
+        return dict(zip(bundle.speakers, bundle.corrections.tolist(), strict=True))
+
+    @property
     def miss_rate(self) -> float:
         """The share of the benchmark's enrolled speakers' calls that it misses. NaN if unknown."""
         return float(self._bundle.miss_rate)
@@ -87,7 +93,7 @@ class Recogniser:
         """The experiment, settings, data digests and versions that the bundle was made from."""
         return copy.deepcopy(self._bundle.provenance)
 
-    def identify(self, sample: Samples, **details: Any) -> Match:
+    def identify(self, sample: BundleInput, **details: Any) -> Match:
         """The enrolled speaker with the highest raw score, and whether to accept them.
 
         A verification bundle refuses, since its threshold is for one claimed speaker.
@@ -100,7 +106,7 @@ class Recogniser:
             return bundle.matches([bundle.read(sample, details)])[0]
 
     def identify_all(
-        self, samples: Iterable[Samples], details: Sequence[Mapping[str, Any]] = ()
+        self, samples: Iterable[BundleInput], details: Sequence[Mapping[str, Any]] = ()
     ) -> list[Match | ScorenormError]:
         """What `identify` gives each call, or the error that it would raise, but quicker.
 
@@ -116,7 +122,7 @@ class Recogniser:
                 found[place] = match
         return [found[place] for place in places]
 
-    def verify(self, name: str, sample: Samples, **details: Any) -> Match:
+    def verify(self, name: str, sample: BundleInput, **details: Any) -> Match:
         """Whether to accept the sample as the enrolled speaker `name`. See `identify`."""
         bundle = self._bundle
         claim = Pairs(np.array([bundle.model_of(name)]), np.zeros(1, int))
@@ -126,7 +132,7 @@ class Recogniser:
     def enrol(
         self,
         name: str,
-        samples: Sequence[Samples] | Samples,
+        samples: Sequence[BundleInput] | BundleInput,
         *,
         add: bool = False,
         force: bool = False,
@@ -147,7 +153,7 @@ class Recogniser:
 
     def enrol_all(
         self,
-        enrolments: Mapping[str, Sequence[Samples] | Samples],
+        enrolments: Mapping[str, Sequence[BundleInput] | BundleInput],
         details: Mapping[str, Mapping[str, Any]] | None = None,
         *,
         add: bool = False,
@@ -173,7 +179,7 @@ class Recogniser:
             self._bundle = without(self._bundle, name)
 
     def retune(
-        self, samples: Iterable[Samples], details: Sequence[Mapping[str, Any]] = ()
+        self, samples: Iterable[BundleInput], details: Sequence[Mapping[str, Any]] = ()
     ) -> list[int]:
         """Take strangers' calls into the cohort and the sample, and set the threshold anew.
 
@@ -191,7 +197,7 @@ class Recogniser:
         return summary_of(self._bundle)
 
 
-def _batch(samples: Iterable[Samples], details: Sequence[object], method: str) -> list[Any]:
+def _batch(samples: Iterable[BundleInput], details: Sequence[object], method: str) -> list[Any]:
     if isinstance(samples, Audio | Mapping):
         raise ScorenormError(f"give `{method}` a list of calls, and not one alone.")
     listed = list(np.asarray(samples) if hasattr(samples, "__array__") else samples)

@@ -11,13 +11,13 @@ from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.trials import TrialList
 from scorenorm.recogniser.bundle import Bundle, Match, Test
 from scorenorm.recogniser.drift import FEWEST_CALLS, Thinned
-from scorenorm.recogniser.systems import Samples
+from scorenorm.recogniser.systems import BundleInput
 from scorenorm.scores import Pairs
 
 CALLS_AT_ONCE = 512
 FRAMES_AT_ONCE = 2**16
 
-Named = Iterable[tuple[str, Samples | ScorenormError]]  # an error if it could not be read
+Named = Iterable[tuple[str, BundleInput | ScorenormError]]  # an error if it could not be read
 Failed = Callable[[str, ScorenormError], None]  # is told each call's name and fault
 
 
@@ -84,7 +84,7 @@ def listed(
         )
 
 
-def readable(sample: Samples | ScorenormError) -> Samples:
+def readable(sample: BundleInput | ScorenormError) -> BundleInput:
     if isinstance(sample, ScorenormError):
         raise sample
     return sample

@@ -22,7 +22,7 @@ from scorenorm.recogniser.measures import Measures
 from scorenorm.recogniser.origins import Enrolment
 from scorenorm.recogniser.reference import Reference
 from scorenorm.recogniser.sample import Origin, SampleLabels, spread_over
-from scorenorm.recogniser.systems import BundledSystem, Samples, read_by_each
+from scorenorm.recogniser.systems import BundledSystem, BundleInput, read_by_each
 from scorenorm.scores import Decisions, Pairs, RawScores
 from scorenorm.systems.scorer import Call
 from scorenorm.tasks.registry import OPEN_SET, TASKS
@@ -87,7 +87,7 @@ class Bundle:
     def hears_audio(self) -> bool:
         return any(each.scorer.hears_audio for each in self.systems.values())
 
-    def read(self, sample: Samples, details: Mapping[str, Any]) -> Test:
+    def read(self, sample: BundleInput, details: Mapping[str, Any]) -> Test:
         calls = read_by_each(self.systems, sample)
         if condition := details.get("condition"):
             label = str(condition).strip().lower()

@@ -8,9 +8,9 @@ from scorenorm.recogniser.batch import readable
 from scorenorm.recogniser.bundle import Bundle
 from scorenorm.recogniser.enrolment import RefusedError, read_enrolment, with_speakers
 from scorenorm.recogniser.origins import Enrolment
-from scorenorm.recogniser.systems import Samples
+from scorenorm.recogniser.systems import BundleInput
 
-Vectors = Mapping[str, Samples | ScorenormError]
+Vectors = Mapping[str, BundleInput | ScorenormError]
 
 
 def carried_over(
@@ -47,7 +47,7 @@ def carried_over(
 
 def _again(new: Bundle, old: Bundle, name: str, vectors: Vectors, force: bool) -> Enrolment:
     """From the samples that can still be had."""
-    enrolment, samples, sources, faults = old.enrolments[name], list[Samples](), [], []
+    enrolment, samples, sources, faults = old.enrolments[name], list[BundleInput](), [], []
     systems = {each.source: key for key, each in old.systems.items()}
     same_vectors = not new.hears_audio and all(e.source in systems for e in new.systems.values())
     for call, source in zip(enrolment.calls, enrolment.sources, strict=True):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
-from scorenorm.calibration.tails import tail_line, tail_quantile
+from scorenorm.calibration.tails import for_few, tail_line, tail_quantile
 from scorenorm.norms.ranking import spans
 from scorenorm.recogniser.bundle import Bundle
 from scorenorm.recogniser.reference import Reference, quantiles_of
@@ -82,7 +82,7 @@ def reference_of(bundle: Bundle, trial: Trial) -> Reference | None:
         nontargets=quantiles_of(nontargets),
         raw_targets=quantiles_of(raw[trial.targets]),
         raw_nontargets=quantiles_of(raw[~trial.targets]),
-        own_standing=own_standing(labels, trial.models, trial.tests, raw),
+        own_standing=own_standing(labels, trial.models, trial.tests, raw, rate),
     )
 
 
@@ -115,9 +115,9 @@ def _corrections(bundle: Bundle, reference: Reference, trial: Trial) -> Vector:
         scores, others = trial.scores[own][:, usable], ~trial.targets[own][:, usable]
         mean, deviation = _upper_moments(scores, others)
         z = reference.deviations[int(group.leeway > 1)]
-        # As Student's t, for moments from few people. One person's tests are partly independent.
+        # One person's tests are partly independent.
         independent = np.sqrt(own.sum() * bundle.labels.people(trial.tests[own]))
-        level = mean + deviation * z * (1 + (z**2 + 3) / (4 * independent))
+        level = mean + deviation * for_few(z, independent)
         if bundle.has_watchlist:  # whatever its moments, no model may take half the false alarms
             allowed = int(own.sum() * bundle.false_alarm_rate * group.leeway / 2)
             level = np.maximum(level, np.sort(np.where(others, scores, -np.inf), 0)[-1 - allowed])

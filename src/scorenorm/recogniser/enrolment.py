@@ -19,7 +19,7 @@ from scorenorm.recogniser.corrections import corrected, with_reference
 from scorenorm.recogniser.names import new_names
 from scorenorm.recogniser.operating_point import refitted, rescaled
 from scorenorm.recogniser.origins import Enrolment, Source
-from scorenorm.recogniser.systems import Samples, read_by_each
+from scorenorm.recogniser.systems import BundleInput, read_by_each
 from scorenorm.systems.scorer import Call
 
 INSIST = "add --force (in Python, force=True)"
@@ -36,7 +36,7 @@ class RefusedError(ScorenormError):
 def read_enrolment(
     bundle: Bundle,
     name: str,
-    samples: Sequence[Samples],
+    samples: Sequence[BundleInput],
     details: Mapping[str, Any],
     *,
     ids: Sequence[str] = (),
@@ -120,7 +120,7 @@ def pooled(details: Sequence[Mapping[str, Any]]) -> dict[str, float]:
     return means | ({DURATION: sum(seconds)} if DURATION in shared else {})
 
 
-def _read(bundle: Bundle, sample: Samples, *, force: bool) -> dict[str, Call]:
+def _read(bundle: Bundle, sample: BundleInput, *, force: bool) -> dict[str, Call]:
     try:
         return read_by_each(bundle.systems, sample)
     except NoSpeechError as error:

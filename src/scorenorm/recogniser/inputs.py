@@ -23,7 +23,7 @@ from scorenorm.formats.vector_files import (
 from scorenorm.formats.vector_stream import stream_vectors
 from scorenorm.recogniser.batch import Named
 from scorenorm.recogniser.bundle import Bundle
-from scorenorm.recogniser.systems import Samples
+from scorenorm.recogniser.systems import BundleInput
 
 
 def named_samples(
@@ -127,7 +127,7 @@ def _is_path(sample: object) -> bool:
 
 def own_samples(
     bundle: Bundle, speaker: str, audio: Sequence[Path], vectors: str | None, ids: str | None
-) -> list[tuple[str, Samples | ScorenormError]]:
+) -> list[tuple[str, BundleInput | ScorenormError]]:
     """One speaker's. Where the bundle takes `vectors` alone, `audio` lists the ids to take."""
     if not vectors or (bundle.hears_audio and "=" in vectors):
         return list(named_samples(bundle, audio, vectors, ids, need_ids=False))
@@ -137,7 +137,7 @@ def own_samples(
 
 def listed_samples(
     bundle: Bundle, path: Path, audio: Sequence[Path], vectors: str | None, ids: str | None
-) -> dict[str, list[tuple[str, Samples | ScorenormError]]]:
+) -> dict[str, list[tuple[str, BundleInput | ScorenormError]]]:
     """Each speaker's, by an enrolment list. It names a file by its id, its name or its path."""
     listed, found = read_enrolment(path), defaultdict(list)
     wanted = {key for keys in listed.values() for key in keys}
@@ -159,7 +159,7 @@ def listed_samples(
 
 def _chosen_by_id(
     samples: Named, ids: Sequence[str], speaker: str, path: str
-) -> list[tuple[str, Samples | ScorenormError]]:
+) -> list[tuple[str, BundleInput | ScorenormError]]:
     """The samples with these ids, or without ids all of them."""
     found = [(name, sample) for name, sample in samples if not ids or name in ids]
     names = [name for name, _ in found]

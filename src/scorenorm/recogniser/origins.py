@@ -10,7 +10,7 @@ import numpy as np
 
 from scorenorm.audio.recording import Audio, Recording
 from scorenorm.errors import ScorenormError
-from scorenorm.recogniser.systems import Samples
+from scorenorm.recogniser.systems import BundleInput
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.scorer import Call
 
@@ -28,7 +28,7 @@ class Source(NamedTuple):
     id: str = ""  # of a vector in a file
 
     @classmethod
-    def of(cls, sample: Samples, id: str = "") -> "Source":
+    def of(cls, sample: BundleInput, id: str = "") -> "Source":
         given = sample.values() if isinstance(sample, Mapping) else [sample]
         audio = next((Recording.of(each) for each in given if isinstance(each, Audio)), None)
         if audio is None or not isinstance(audio.source, str) or not os.path.isfile(audio.source):

@@ -6,11 +6,13 @@ It needs no threshold, so it also works for a model whose channel raises all its
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
-from scorenorm.calibration.tails import probit, tail_quantile
+from scorenorm.calibration.tails import for_few, probit, tail_quantile
 from scorenorm.recogniser.sample import SampleLabels
 
 FEWEST_PEOPLE = 8
-DOUBT = 0.001  # the chance that one other person is taken for a model's own voice
+# The chance that one other person is taken for a model's own voice, as a share of the model's false
+# alarms. Each such mistake hides a stranger who would have raised the threshold.
+DOUBT = 0.1
 TRIMMED = 0.05
 
 
@@ -38,7 +40,9 @@ def numbered(labels: Vector | Indices) -> Indices:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def own_standing(labels: SampleLabels, models: Indices, tests: Indices, raw: Matrix) -> float:
+def own_standing(
+    labels: SampleLabels, models: Indices, tests: Indices, raw: Matrix, rate: float
+) -> float:
     """Between where other people end and where the models' own speakers begin."""
     counted = labels.folds[tests] < 0
     names, people = np.unique(labels.speakers[tests[counted]], return_inverse=True)
@@ -46,6 +50,7 @@ def own_standing(labels: SampleLabels, models: Indices, tests: Indices, raw: Mat
         return np.inf
     found = standing(raw[counted], people, numbered(labels.conditions[tests[counted]]))
     own = names[:, None] == labels.model_speakers[models]
-    highest = max(tail_quantile(found[~own], DOUBT), probit(DOUBT))
+    by_chance = for_few(probit(DOUBT * rate), len(names))
+    highest = max(tail_quantile(found[~own], DOUBT * rate), by_chance)
     lowest = np.quantile(found[own], 0.1) if own.any() else highest
     return float(max(highest, (highest + lowest) / 2))

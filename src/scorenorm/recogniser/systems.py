@@ -11,10 +11,10 @@ from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.norms.method import Normaliser
 from scorenorm.norms.needs import Need
 from scorenorm.norms.stack import plugin_needs
-from scorenorm.systems.scorer import Call, Sample, Scorer
+from scorenorm.systems.scorer import Call, Scorer, SystemInput
 
 # Where the members of a fusion take different vectors, a call has a sample for each, by its name.
-Samples: TypeAlias = Sample | Mapping[str, Sample]
+BundleInput: TypeAlias = SystemInput | Mapping[str, SystemInput]
 
 
 class BundledSystem(NamedTuple):
@@ -33,7 +33,7 @@ def needs_of(
     return plugin_needs(fusion, system).union(*(each.needs for each in normalisers))
 
 
-def read_by_each(systems: Mapping[str, BundledSystem], sample: Samples) -> dict[str, Call]:
+def read_by_each(systems: Mapping[str, BundledSystem], sample: BundleInput) -> dict[str, Call]:
     """One member's sample also serves the others that have its source."""
     if not isinstance(sample, Mapping):
         if len(systems) > 1 and len({each.source for each in systems.values()}) > 1:

@@ -115,7 +115,9 @@ def other_voice(bundle: Bundle, calls: Calls) -> list[int]:
     across = scores[np.ix_(apart, ~apart)].mean()
     # One poor sample may score as low as any target. Several that agree with each other do not.
     rarity = min(0.002 * (apart.sum() ** 2 - 1), 0.03)
-    low = min(at(reference.raw_targets, rarity), at(reference.raw_nontargets, 0.9))
+    middle, lower = at(reference.raw_targets, 0.5), at(reference.raw_targets, 0.16)
+    lowest = middle - probit(max(rarity, 0.001)) * (middle - lower)  # where the targets are few
+    low = min(at(reference.raw_targets, rarity), lowest, at(reference.raw_nontargets, 0.9))
     overall = scores[~np.eye(len(scores), dtype=bool)].mean()
     crowd = min(at(reference.raw_targets, 0.05), at(reference.raw_nontargets, 0.8))
     is_mixed = apart.any() and (across < low or (len(scores) >= 5 and overall < crowd))

@@ -14,7 +14,7 @@ from scorenorm.norms.needs import Need
 from scorenorm.scores import Pairs, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
-Sample: TypeAlias = ArrayLike | Audio  # a vector, or audio
+SystemInput: TypeAlias = ArrayLike | Audio  # a vector, or audio
 
 
 class Call(NamedTuple):
@@ -69,7 +69,7 @@ class Scorer(ABC):
     def save(self, out: ArtifactWriter) -> None: ...
 
     @abstractmethod
-    def read(self, sample: Sample) -> Call:
+    def read(self, sample: SystemInput) -> Call:
         """Raise a ScorenormError if the sample cannot be scored."""
 
     @abstractmethod

@@ -18,7 +18,7 @@ from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Conditions, Decisions, Pairs, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.embeddings.groups import mean_vector
-from scorenorm.systems.scorer import Call, Members, Sample, Scorer
+from scorenorm.systems.scorer import Call, Members, Scorer, SystemInput
 from scorenorm.tasks.registry import task_of
 
 MAX_WATCHLIST_SCORES = 150_000_000
@@ -118,7 +118,7 @@ class VectorScorer(Scorer):
         if self.member_speakers is not None:
             out.array("member_speakers", self.member_speakers)
 
-    def read(self, sample: Sample) -> Call:
+    def read(self, sample: SystemInput) -> Call:
         vector = self._vector(sample)
         return Call(self._transformed(vector[None].copy(), 1), vector=vector)
 
@@ -273,7 +273,7 @@ class VectorScorer(Scorer):
     def _closeness(self) -> Matrix:
         return self.backend.closeness(enrolled := self._enrolled, enrolled)
 
-    def _vector(self, sample: Sample) -> Vector:
+    def _vector(self, sample: SystemInput) -> Vector:
         """A float32 copy of the sample."""
         if isinstance(sample, Audio):
             raise ScorenormError(

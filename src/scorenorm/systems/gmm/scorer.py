@@ -21,7 +21,7 @@ from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.gmm.speech import hear, session_of, session_unit
 from scorenorm.systems.gmm.system import Gmms, load_detectors, load_models, load_world
 from scorenorm.systems.gmm.tables import CohortScores, SegmentScores, closeness_of
-from scorenorm.systems.scorer import Call, Members, Sample, Scorer
+from scorenorm.systems.scorer import Call, Members, Scorer, SystemInput
 
 _COHORT_NEEDS = {Need.MODEL_COHORT, Need.TEST_COHORT}
 _LISTS = ("models", "enrolments", "members", "member_speech", "detectors", "sample")
@@ -118,7 +118,7 @@ class GmmScorer(Gmms, Scorer):
         for name, values in self.sample_scores._asdict().items():
             out.array(f"sample/{name}", values)
 
-    def read(self, sample: Sample) -> Call:
+    def read(self, sample: SystemInput) -> Call:
         recording, rate = Recording.of(sample), self.settings["rate"]
         samples = recording.samples_to_score(rate)
         statics = self._front_end.piece(samples)

@@ -15,7 +15,7 @@ from scorenorm.models.neural.frontends import RATE
 from scorenorm.norms.needs import Need
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.embeddings.scorer import VectorScorer
-from scorenorm.systems.scorer import Call, Sample
+from scorenorm.systems.scorer import Call, SystemInput
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class NeuralScorer(VectorScorer):
         save_detector(out, self.detector)
         out.json("rate", self.rate)
 
-    def read(self, sample: Sample) -> Call:
+    def read(self, sample: SystemInput) -> Call:
         if not isinstance(sample, Audio):
             return super().read(sample)
         recording = Recording.of(sample)
