@@ -46,14 +46,24 @@ class Logins:
         self._texts, self._source = map(TextScores.load, texts)
         self._rate, self._run = rate, self._splits.run
         self._targets = self._texts.tried(evaluator.targets)
+        self._source_targets = np.flatnonzero(self._splits.source.decisions.label == TARGET)
         fitted = (self._source.tried(split.targets) for split in self._splits)
         lacking = not len(self._targets) or not all(map(len, fitted))
         self.obstacle = self._splits.obstacle or NO_WRONG_TEXTS * lacking
 
     def published(self) -> TextRule:
         """Fitted on all speakers of the source."""
-        targets = np.flatnonzero(self._splits.source.decisions.label == TARGET)
-        return TextRule.fit(self._source, targets, self._rate)
+        return TextRule.fit(self._source, self._source_targets, self._rate)
+
+    @property
+    def shortage(self) -> str:
+        """Says so if the wrong texts are too few for their rate; otherwise blank."""
+        if (tried := len(self._source.tried(self._source_targets))) * self._rate >= 1:
+            return ""
+        return (
+            f"The text's threshold is rough: {tried:,} replays were tried, and "
+            f"{100 * self._rate:g} % takes {1 / self._rate:,.0f}. Use more test utterances."
+        )
 
     def method_records(self) -> Iterator[Record]:
         """Partial records of `tables.TextMethod`."""
@@ -87,7 +97,8 @@ class Logins:
                 record |= self._share(f"voice_only_{text}", voice[kind], trials)
             record |= self._share("text_cost", (voice & ~both)[RIGHT], labels == TARGET)
             is_exact = self._is_realigned(row) or not (self._has_states or self._run.fuses_systems)
-            yield record | {"note": "" if is_exact else _SAME_VOICE_SCORE}
+            notes = self.shortage, "" if is_exact else _SAME_VOICE_SCORE
+            yield record | {"note": " ".join(filter(None, notes))}
 
     @cached_property
     def _rules(self) -> list[TextRule]:

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from scorenorm.corpora.lexicon import Lexicon, number_words
+from scorenorm.corpora.lexicon import DIGIT_PAIRS, Lexicon, number_words
 
 # Each of CMUdict's phones is in three of these or more.
 _EVERYDAY = """
@@ -18,7 +18,6 @@ _EVERYDAY = """
     young zone
 """
 VOCABULARY = _EVERYDAY.split()
-_DOUBLETS = [f"{ten}{unit}" for ten in range(2, 10) for unit in range(1, 10) if ten != unit]
 
 
 @cache
@@ -36,7 +35,7 @@ def lock_prompts(rng: np.random.Generator) -> Iterator[tuple[str, list[str]]]:
     """Prompts that never repeat, each as a name like `62_31_53` and as words."""
     used = set()
     while True:
-        doublets = [_DOUBLETS[index] for index in rng.integers(len(_DOUBLETS), size=3)]
+        doublets = [DIGIT_PAIRS[index] for index in rng.integers(len(DIGIT_PAIRS), size=3)]
         if (name := "_".join(doublets)) not in used:
             used.add(name)
             yield name, [word for doublet in doublets for word in number_words(doublet)]

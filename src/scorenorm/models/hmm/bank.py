@@ -41,6 +41,7 @@ class HmmBank:
         squares = np.empty((states, gaussians, 0)) if own_variances else -0.5 / prior.variances
         self._shared = (TO_COST * squares).astype(f32)
         self._stay = np.empty((count, states))
+        self.is_put = np.zeros(count, bool)
 
     @classmethod
     def of(cls, models: PhoneModels) -> "HmmBank":
@@ -56,7 +57,7 @@ class HmmBank:
         terms[..., 1 : 1 + dimensions] = TO_COST * linear
         if self._own_variances:
             terms[..., 1 + dimensions :] = TO_COST * -0.5 / models.variances
-        self._stay[index] = models.stay
+        self._stay[index], self.is_put[index] = models.stay, True
 
     def emissions(
         self, frames: Matrix, states: Indices, chosen: Sequence[int] | Indices

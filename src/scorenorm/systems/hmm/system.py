@@ -1,8 +1,9 @@
 """The HMM system: it trains phone models, enrols speakers and scores utterances of known texts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from scorenorm.models.hmm.text_fit import extra_seconds, fit_sums
 from scorenorm.models.hmm.train import train_phones
 from scorenorm.norms.phonetic import plain_scores
 from scorenorm.norms.texts import INDEPENDENT, TextFit, TextMethod
-from scorenorm.scores import Decisions, Pairs, RawScores, States, StateScores
+from scorenorm.scores import Decisions, Pairs, RawScores, States, StateScores, trials_by_test
 
 
 class Spoken(NamedTuple):
@@ -44,29 +45,41 @@ class Hmms:
     pronounce: Callable[[str], Pronunciation]
     models: Sequence[Stored] = ()  # as `enrol` returns them: the cohort's, then the speakers'
     members: int = 0  # how many of them are the cohort's
+    _filling: Lock = field(default_factory=Lock, init=False)
 
     fit = staticmethod(train_phones)
 
     def enrol(self, speech: Sequence[Spoken]) -> Stored:
         return self._adapter.enrol(list(map(self._transcribed, speech)))
 
-    def score(self, tests: Sequence[Spoken], pairs: Pairs) -> RawScores:
+    def score(
+        self,
+        tests: Sequence[Spoken],
+        pairs: Pairs,
+        *,
+        cohort: bool = True,
+        known: Sequence[StateScores] = (),
+    ) -> RawScores:
         """Align each test with the phone models, the cohort's, and those that it is paired with.
 
-        `pairs.model` counts from the first model after the cohort's.
+        `pairs.model` counts from the first model after the cohort's. `known` holds each test's
+        earlier alignments with all but the paired models.
         """
-        scores, states = np.empty(len(pairs.test)), []
-        for number, test in enumerate(tests):
-            own = pairs.test == number
-            states.append(self.align(test, pairs.model[own]))
-            scores[own] = plain_scores(states[-1], "utterance")[self.members :]
+        scores, states = np.empty(len(pairs.test)), {}
+        members = len(known[0].sums) - 1 if known else self.members * cohort
+        for number, own in trials_by_test(pairs.test):
+            if known:
+                added = self._aligned(tests[number], self._rows(pairs.model[own], False)[1:])
+                states[number] = StateScores(*np.hstack([known[number], added]))
+            else:
+                states[number] = self.align(tests[number], pairs.model[own], cohort=cohort)
+            scores[own] = plain_scores(states[number], "utterance")[members:]
         phones = [phones_of(self.pronounce(test.text)) for test in tests]
-        by_state = States(states.__getitem__, self.members, phones)
+        by_state = States(states.__getitem__, members, phones)
         return RawScores(Decisions.of_pairs(pairs, scores), states=by_state)
 
     def align(self, test: Spoken, models: Indices, *, cohort: bool = True) -> StateScores:
-        frames, sentence = self._transcribed(test)
-        return _states(*self._bank.align(frames, sentence, self._rows(models, cohort)), sentence)
+        return self._aligned(test, self._rows(models, cohort))
 
     def plain_table(self, tests: Sequence[Spoken], models: Indices) -> Matrix:
         """The raw scores of (tests, models), which need no cohort."""
@@ -108,9 +121,25 @@ class Hmms:
             fits.append(TextFit(StateScores.of(fitted, counts, sentence.speech), seconds))
         return states, fits
 
+    def require_room(self) -> None:
+        """Fail if the models are too many to hold."""
+        self._rows(np.empty(0, np.intp), cohort=False)
+
+    def _aligned(self, test: Spoken, rows: Indices) -> StateScores:
+        frames, sentence = self._transcribed(test)
+        return _states(*self._bank.align(frames, sentence, rows), sentence)
+
     def _rows(self, models: Indices, cohort: bool) -> Indices:
-        """In the bank: the phone models, the cohort if it is wanted, and these models."""
-        return np.concatenate([np.arange(1 + self.members * cohort), 1 + self.members + models])
+        """In the bank: the phone models, the cohort if it is wanted, and these models.
+
+        Each is put there when it is first used, since a login meets few of them.
+        """
+        rows = np.concatenate([np.arange(1 + self.members * cohort), 1 + self.members + models])
+        with self._filling:
+            for row in rows[~self._bank.is_put[rows]].tolist():
+                stored = self.models[row - 1] if row else {}
+                self._bank.put(row, self._adapter.models(stored))
+        return rows
 
     def _transcribed(self, spoken: Spoken) -> TranscribedFrames:
         frames, sentence = spoken.frames, Sentence.of(self.pronounce(spoken.text))
@@ -133,12 +162,8 @@ class Hmms:
 
     @cached_property
     def _bank(self) -> HmmBank:
-        adapter = self._adapter
-        bank = HmmBank(self.phones, 1 + len(self.models), own_variances=adapter.changes_variances)
-        bank.put(0, self.phones)
-        for number, stored in enumerate(self.models, start=1):
-            bank.put(number, adapter.models(stored))
-        return bank
+        own_variances = self._adapter.changes_variances
+        return HmmBank(self.phones, 1 + len(self.models), own_variances=own_variances)
 
 
 def _states(sums: Matrix, counts: Matrix, sentence: Sentence) -> StateScores:
