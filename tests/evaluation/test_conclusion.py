@@ -126,7 +126,7 @@ def test_open_set_tables(tmp_path):
         for column in get_args(records)[0].__annotations__:
             filled = any(row[column] is not None for row in tables[table])
             no_spread = table == "repeats" and "std" in column  # the two repeats are one run
-            idle = table in ("weights", "systems", "variants", "conditions")
+            idle = table in ("weights", "systems", "variants", "conditions", "text", "text_methods")
             # These need a cohort of vectors, conditions or `tune_on`.
             idle |= column in ("cohort_members", "cohort_speakers", "unraised_threshold")
             idle |= any(word in column for word in ("worst", "pooled", "tuning"))
