@@ -279,8 +279,9 @@ def opus_call(path, container, pause):
     return path
 
 
-@pytest.mark.parametrize("container", ["ogg", "webm"])
-def test_an_unsent_pause_in_opus_is_silence_in_its_place(tmp_path, container):
+@pytest.mark.parametrize(("container", "block"), [("ogg", 2**20), ("ogg", 999), ("webm", 2**20)])
+def test_an_unsent_pause_in_opus_is_silence_in_its_place(tmp_path, monkeypatch, container, block):
+    monkeypatch.setattr("scorenorm.audio.decoding.BLOCK_FRAMES", block)
     path = opus_call(tmp_path / "a", container, pause=2)
     info = probe_audio(path)
     assert info == pytest.approx(probe_audio(path, decode=True), abs=0.01)

@@ -37,7 +37,7 @@ def test_each_variant_runs_the_sizes_that_it_reaches():
             ("cohort_sample=24", "20"),
         }
     [blank] = [r for r in rows if (r["variant"], r["method"]) == ("cohort_sample=6", "ucn")]
-    assert "there are only 6 cohort members" in blank["note"]
+    assert "`ucn` was asked" in blank["note"] and "there are only 6 cohort members" in blank["note"]
     report = (results / "report.html").read_text("utf-8")
     assert "size of 10, 20, but there are only 6 " in report
     assert "size of 20, but there are only 12 " in report and "cohort_sample=12): " in report

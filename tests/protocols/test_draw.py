@@ -139,3 +139,5 @@ def test_a_world_speaker_is_found_under_another_name_by_their_audio():
     world = [row("f7", "a", digest="f0-a-0"), row("m0", "z"), row("m9", "a")]
     assert shared_speakers(world, corpus(1, 1), by_name=True) == ["f7", "m0"]
     assert shared_speakers(world, corpus(1, 1), by_name=False) == ["f7"]
+    shouted = [row._replace(speaker=row.speaker.upper()) for row in world]
+    assert shared_speakers(shouted, corpus(1, 1), by_name=True) == ["F7", "M0"]

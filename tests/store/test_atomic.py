@@ -113,6 +113,7 @@ def test_saves_at_once_do_not_remove_each_others_files():
 
 def test_clean_finds_what_a_killed_publish_left():
     published = ["eer.csv", "e/trials.csv", "plots/e/det.png", "store/plan.jsonl"]
+    published += ["e/scores/gmm/none.txt", "e/scores/gmm/components=8/none.txt"]
     kill_while_writing("atomic", *(f"results/{name}" for name in published))
     left = sorted(Path("results").rglob(".partial-*"))
     Path("results/.partial-notes.txt").touch()

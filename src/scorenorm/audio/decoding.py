@@ -98,8 +98,8 @@ def _decode_part(file: BinaryIO, header: Header, name: str) -> Iterator[Block]:
     with _libsndfile(file, header) as sound:
         if sound is None:
             blocks = ffmpeg.decode(file, header, name)
-        elif sound.subtype == "OPUS" and ffmpeg.has_unsent_pauses(file):  # libsndfile omits them
-            blocks = ffmpeg.decode(file, header, name, rate=sound.samplerate)
+        elif sound.subtype == "OPUS":
+            blocks = _opus_blocks(sound, file, header, name)
         else:
             blocks = _libsndfile_blocks(sound)
         for block in blocks:
@@ -125,6 +125,18 @@ def _libsndfile(file: BinaryIO, header: Header) -> Iterator[soundfile.SoundFile 
         return
     with sound:
         yield sound if 0 < sound.frames < UNKNOWN_FRAMES else None
+
+
+def _opus_blocks(
+    sound: soundfile.SoundFile, file: BinaryIO, header: Header, name: str
+) -> Iterator[Block]:
+    """libsndfile omits unsent pauses. If it fills a short file's length, there were none."""
+    if sound.frames <= BLOCK_FRAMES:
+        if len(samples := sound.read(dtype="float32", always_2d=True)) == sound.frames:
+            return iter([Block(samples, sound.samplerate)])
+    elif not ffmpeg.has_unsent_pauses(file):
+        return _libsndfile_blocks(sound)
+    return ffmpeg.decode(file, header, name, rate=sound.samplerate)
 
 
 def _libsndfile_blocks(sound: soundfile.SoundFile) -> Iterator[Block]:

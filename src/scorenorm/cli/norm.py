@@ -139,7 +139,7 @@ def normalise(
     from scorenorm.norms.normalised import require_finite
     from scorenorm.norms.plugin_input import described
     from scorenorm.protocols.gallery import open_set_of
-    from scorenorm.protocols.listed import enrolment_of
+    from scorenorm.protocols.listed import enrolment_of, refuse_near_misses_in
     from scorenorm.systems.embeddings.direct import trials_of
     from scorenorm.systems.embeddings.groups import VectorSet
     from scorenorm.systems.embeddings.training import make_backend
@@ -186,11 +186,15 @@ def normalise(
             listed = read_trials(
                 str(trials), columns=columns, need_labels=False, option="--columns"
             )
+            if not exact_names:
+                refuse_near_misses_in(listed.speakers, str(trials))
             enrolled = enrolment_of(listed, enrolment, exact_names=exact_names)
             protocol = trials_of(listed, enrolled, table, name=str(trials), open_set=open_set)
             labelled = listed.target is not None
         trained = make_backend(training)  # first, so that its vectors are freed by now
-        members = CohortSettings(cohort, cohort_ids, cohort_speakers, None, allow_overlap, speakers)
+        members = CohortSettings(
+            cohort, cohort_ids, cohort_speakers, None, allow_overlap, speakers, exact_names
+        )
         raw, embedded = score_vectors(
             VectorSet.read(vectors, vector_ids),
             protocol,

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from scorenorm.corpora.manifest import Manifest, Utterance, grouped
+from scorenorm.formats.names import spelt_alike
 from scorenorm.store.notes import Note
 
 # Times rounded to hundredths make neighbours overlap by up to this much.
@@ -76,14 +77,15 @@ def _subtract(whole: Span, spans: Sequence[Span]) -> list[Span]:
 def shared_speakers(
     world: Sequence[Utterance], evaluation: Sequence[Utterance], *, by_name: bool
 ) -> list[str]:
-    """The world's speakers who share audio with the evaluation or, with `by_name`, an id."""
-    shared = {row.speaker for row in evaluation} if by_name else set()
+    """The world's speakers who share audio with the evaluation or, with `by_name`, a like name."""
+    names = (row.speaker for row in evaluation if by_name)
+    shared = set(spelt_alike((row.speaker for row in world), names))
     in_file = grouped(evaluation, lambda row: row.digest)
     for row in world:
         for other in () if row.speaker in shared else in_file.get(row.digest, ()):
             if same_channel(row, other) and other.start < row.end and row.start < other.end:
                 shared.add(row.speaker)
-    return sorted(shared & {row.speaker for row in world})
+    return sorted(shared)
 
 
 def same_channel(first: Utterance, second: Utterance) -> bool:

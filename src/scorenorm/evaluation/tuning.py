@@ -13,6 +13,7 @@ from scorenorm.calibration.inputs import COHORT_MEAN, DURATION, VECTOR_LENGTH, F
 from scorenorm.calibration.ranges import FittedRange
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.evaluation.scored_run import ScoredRun
+from scorenorm.formats.names import spelt_alike
 from scorenorm.norms.evidence import Measured
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import NONTARGET
@@ -26,11 +27,11 @@ LEAST_SHARED = 0.15  # of the alignment within the experiments
 
 
 def refuse_overlap(run: Trials, tuning: Trials) -> None:
-    for kind, ours, theirs in (
-        ("speakers", *(each.models.speakers + each.tests.speakers for each in (run, tuning))),
-        ("tests", run.tests.ids, tuning.tests.ids),
-    ):
-        if shared := sorted(set(ours) & set(theirs)):
+    alike = spelt_alike(*(each.models.speakers + each.tests.speakers for each in (run, tuning)))
+    speakers = [ours if ours == theirs else f"{ours} as {theirs}" for ours, theirs in alike.items()]
+    tests = sorted(set(run.tests.ids) & set(tuning.tests.ids))
+    for kind, shared in ("speakers", speakers), ("tests", tests):
+        if shared:
             raise ScorenormError(
                 f"the experiment named by `tune_on` shares {len(shared):,} {kind} with this one: "
                 f"{a_few(shared)}. Tune on other speakers, or remove `tune_on` to use folds. "

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 
 from scorenorm.errors import ScorenormError
 
-EXACT_NAMES = "set `exact_names: true`, or on the command line add --exact-names"
 # A whole number that passed through a column of floats, as 1272.0 or 1.272e+03.
 _FLOAT = re.compile(r"\d{1,15}\.(0+|\d+e\+\d\d)")
 _LATIN_ACCENT = re.compile("[\u0300-\u036f]")  # other scripts' marks are letters in their own right
@@ -33,11 +32,18 @@ def loose_spelling(name: str) -> tuple[str, ...]:
     return tuple(part.lstrip("0") or "0" for part in parts if part) or (name,)
 
 
-def refuse_near_misses(names: Mapping[str, Iterable[str]], way_out: str = EXACT_NAMES) -> None:
+def spelt_alike(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
+    """Each of `names` that has the `loose_spelling` of one of `others`, with that other."""
+    known = {loose_spelling(other): other for other in sorted(set(others))}
+    pairs = ((name, known.get(loose_spelling(name))) for name in sorted(set(names)) if known)
+    return {name: other for name, other in pairs if other}
+
+
+def refuse_near_misses(names: Mapping[str, Iterable[str]]) -> None:
     """Fail if two names differ only as `loose_spelling` ignores, in one place or across places.
 
     `names` holds the names in each place, such as a file. One person under two names would be
-    their own impostor. `way_out` ends the sentence "If they are two people, ...".
+    their own impostor.
     """
     seen: dict[tuple[str, ...], tuple[str, str]] = {}
     for place, listed in names.items():
@@ -45,7 +51,12 @@ def refuse_near_misses(names: Mapping[str, Iterable[str]], way_out: str = EXACT_
             other, other_place = seen.setdefault(loose_spelling(name), (name, place))
             if other != name:
                 where = "" if other_place == place else f" in {other_place}"
-                raise ScorenormError(
-                    f"{place}: the speaker {name!r} is spelt almost like {other!r}{where}. If they "
-                    f"are one person, spell the names alike. If they are two people, {way_out}."
-                )
+                raise near_miss(place, name, other, where)
+
+
+def near_miss(place: str, name: str, other: str, where: str = "") -> ScorenormError:
+    return ScorenormError(
+        f"{place}: the speaker {name!r} is spelt almost like {other!r}{where}. If they are one "
+        "person, spell the names alike. If they are two people, set `exact_names: true`, or on "
+        "the command line add --exact-names."
+    )

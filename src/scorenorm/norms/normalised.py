@@ -37,14 +37,16 @@ def save_together(
 
 
 def require_a_reachable_size(methods: Iterable[tuple[str, Artifact]]) -> None:
-    """Fail if runs had to skip cohort sizes, and no method of any of them has a size left.
-
-    Each reason is stored after its number of members, so that the largest cohort is named.
-    """
+    """Fail if runs had to skip cohort sizes, and no method of any of them has a size left."""
     methods = list(methods)
-    reasons = [each.json("unreachable") for _, each in methods if "unreachable" in each]
+    reasons = [reason for name, each in methods if (reason := _unreachable(each, name))]
     if reasons and not any(any(Normalised(each, name).sizes) for name, each in methods):
         raise ScorenormError(max(reasons)[1])
+
+
+def _unreachable(artifact: Artifact, method: str) -> tuple[int, str] | None:
+    """If the method reached no size: how many members it had, and the message."""
+    return artifact.json("unreachable").get(method) if "unreachable" in artifact else None
 
 
 class Normalised:
@@ -59,8 +61,8 @@ class Normalised:
     @property
     def obstacle(self) -> str:
         """Why it has no scores, if it has none."""
-        if not self.sizes and "unreachable" in self._artifact:
-            return self._artifact.json("unreachable")[1]
+        if reason := _unreachable(self._artifact, self.method):
+            return reason[1]
         return self._artifact.json("unfitted") if "unfitted" in self._artifact else ""
 
     def scores(self, size: int | None) -> Vector:

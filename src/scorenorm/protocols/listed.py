@@ -14,7 +14,7 @@ from scorenorm.corpora.manifest import Utterance
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.formats.enrolment import read_enrolment
 from scorenorm.formats.ids import locate, positions
-from scorenorm.formats.names import canonical, loose_spelling, refuse_near_misses
+from scorenorm.formats.names import canonical, near_miss, refuse_near_misses, spelt_alike
 from scorenorm.formats.pairs import SpeakerColumns, pair_keys
 from scorenorm.formats.speakers import UtteranceInfo, read_speakers, split_speakers
 from scorenorm.formats.trials import TrialList
@@ -39,11 +39,10 @@ def enrolment_in(
 ) -> Enrolment:
     names = list(map(canonical, models))
     locate(names, list(enrolment), what="enrolment", path=path)
-    if not exact_names and (unused := sorted(enrolment.keys() - names)):
-        # A line under a slip of a model's name would leave that model short of an utterance.
-        used = {loose_spelling(name): name for name in names}
-        for name in unused:
-            refuse_near_misses({path: [used.get(loose_spelling(name), name), name]})
+    # A line under a slip of a model's name would leave that model short of an utterance.
+    if not exact_names and (unused := enrolment.keys() - names):
+        for name, model in spelt_alike(unused, names).items():
+            raise near_miss(path, name, model)
     return {model: enrolment[name] for model, name in zip(models, names, strict=True)}
 
 

@@ -66,6 +66,7 @@ class RunPlanner:
     cohort: Job | None
     lexicon: str | None  # a user's file
     speakers: str | None  # the user's table of them
+    exact_names: bool
     features: Callable[[Features, Role], list[Job]]  # the shards that cover a role's speech
     sample_rate: int | None  # None without a corpus
     all_runs: AllRuns

@@ -99,6 +99,7 @@ def plan_experiment(
             cohort=speech.cohort,
             lexicon=experiment.lexicon,
             speakers=None if experiment.corpus else experiment.speakers,
+            exact_names=experiment.exact_names,
             features=partial(features, speech),
             members={member: plan_run(member, "", speech).raw for member in members},
             sample_rate=sample_rate(experiment, corpora),

@@ -37,13 +37,13 @@ def normalise(
     if protocol:
         trials = as_heard(Trials.load(protocol), raw)
         scores = described(scores, trials.models, trials.tests, embedded)
-    fits, unreachable = [], None
+    fits, unreachable = [], {}
     for method in found:
         try:
             fits += fit_method(scores, method, sizes or [])
         except UnreachableSizeError as error:
             warn(f"`{method.name}` has no scores. {error}")
-            unreachable = unreachable or (error.available, str(error))
+            unreachable[method.name] = error.available, str(error)
     if unreachable:
         out.json("unreachable", unreachable)
     passes = grouped(fits, lambda fit: fit.shared_pass or fit.name).values()

@@ -49,6 +49,6 @@ def _outsiders(
             given = split_roles(Split(*split)._replace(repeat=None), rows, ("enrol", "test"))
             pool |= {piece.utterance.speaker for pieces in given.values() for piece in pieces}
         inside = [row for row in rows if row.speaker in pool]
-        evaluated = shared_speakers(rows, inside, by_name=True)
+        evaluated = shared_speakers(rows, inside, by_name=False)  # each shares their own audio
     roles = split_roles(Split(*split), rows, ("world", "cohort")) if split else {}
     return set_aside(roles or manifest_roles(rows), set(evaluated), cohort_speakers, seed)

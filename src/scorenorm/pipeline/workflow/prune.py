@@ -27,8 +27,8 @@ def unneeded(results: Path, jobs: Iterable[Job]) -> list[Path]:
         unused = keyed and f"{path.parent.name}/{keyed[1]}.npz" not in needed
         if unused or path.name.startswith(PARTIAL):
             found.append(path)
-    # A killed publish leaves its own beside the tables, the listings and the plots.
-    for folder in ("", "*/", "plots/*/"):
+    # A killed publish leaves its own beside the tables, the listings, plots and scores.
+    for folder in ("", "*/", "plots/*/", "*/scores/**/"):
         found += results.glob(f"{folder}{PARTIAL}{'[0-9a-f]' * 12}*")
     # A corpus's marker goes before its folder, so that an interruption leaves no marker alone.
     return sorted(found, key=lambda path: (path.is_dir(), path))

@@ -10,9 +10,13 @@ import numpy as np
 
 from scorenorm.arrays import Indices
 from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.formats.names import near_miss, spelt_alike
 from scorenorm.formats.speakers import UtteranceInfo
-from scorenorm.protocols.trials import Side
+from scorenorm.protocols.trials import Trials
 from scorenorm.systems.embeddings.groups import Groups
+from scorenorm.systems.id_prefixes import prefix_leak
+
+Table = Mapping[str, UtteranceInfo]
 
 
 def report(leak: str | None, allow_overlap: bool) -> None:
@@ -59,14 +63,33 @@ def watchlist_leak(fingerprints: Indices, models: Groups, tests: Groups) -> str 
     )
 
 
-def name_leak(role: str, outside: Iterable[str], evaluated: set[str]) -> str | None:
-    """The last two hold ids and speakers. `role` starts the sentence, as "A cohort"."""
-    if not (shared := sorted(evaluated.intersection(outside))):
-        return None
+def name_leak(
+    role: str, outside: Iterable[str], trials: Trials, tables: Sequence[Table]
+) -> str | None:
+    """`outside` holds ids and speakers. `role` starts the sentence, as "A cohort"."""
+    sides = trials.models, trials.tests
+    names = (
+        each for side in sides for each in (side.ids, side.speakers, *side.utterances.values())
+    )
+    theirs, ours = (_with_speakers(each, tables) for each in (outside, chain.from_iterable(names)))
+    if not (shared := sorted(ours & theirs)):
+        return prefix_leak(role, theirs, ours, trials)
     return (
         f"{role} must hold other speakers, but {len(shared):,} of its ids or speakers are "
         f"also in the trials: {a_few(shared)}."
     )
+
+
+def refuse_near_names(
+    place: str, speakers: Iterable[str], trials: Trials, tables: Sequence[Table]
+) -> None:
+    """One of the trials' speakers under another spelling would escape `name_leak`."""
+    models, tests = trials.models, trials.tests
+    ours = {*models.speakers, *tests.speakers, *models.utterances}
+    ids = [*tests.ids, *models.ids] if tables else []
+    ours |= {table[name].speaker for table in tables for name in table.keys() & ids}
+    for name, other in spelt_alike(set(speakers) - ours, ours).items():
+        raise near_miss(place, name, other, " in the trials")
 
 
 def vector_leak(role: str, ids: list[str], fingerprints: Indices, evaluated: Indices) -> str | None:
@@ -79,17 +102,11 @@ def vector_leak(role: str, ids: list[str], fingerprints: Indices, evaluated: Ind
     )
 
 
-def with_speakers(names: Iterable[str], tables: Iterable[Mapping[str, UtteranceInfo]]) -> set[str]:
+def _with_speakers(names: Iterable[str], tables: Sequence[Table]) -> set[str]:
     """The names, and the speakers that any of the tables gives them."""
     known = set(names)
     return known.union(
         *({table[name].speaker for name in table.keys() & known} for table in tables)
-    )
-
-
-def names_in(*sides: Side) -> Iterable[str]:
-    return chain.from_iterable(
-        names for side in sides for names in (side.ids, side.speakers, *side.utterances.values())
     )
 
 

@@ -23,25 +23,25 @@ class Outside:
     role: str  # starts a sentence, as "A cohort"
     name: str
     ids: list[str]  # one per fingerprint
-    other_names: list[str]  # such as speakers
+    other_names: list[str]
+    speakers: list[str]  # or the ids that may be speakers
     fingerprints: Indices
     sample: Matrix
 
     @classmethod
-    def of(cls, role: str, vectors: VectorSet, speakers: list[str]) -> Self:
+    def of(cls, role: str, vectors: VectorSet, names: list[str], speakers: list[str]) -> Self:
         sample = spread_sample(vectors.values, np.arange(len(vectors.ids)))
-        return cls(role, vectors.name, vectors.ids, speakers, vectors.fingerprints, sample)
+        return cls(role, vectors.name, vectors.ids, names, speakers, vectors.fingerprints, sample)
 
     def save(self, out: ArtifactWriter, name: str) -> None:
-        out.json(name, [self.role, self.name, self.ids, self.other_names])
+        out.json(name, [self.role, self.name, self.ids, self.other_names, self.speakers])
         out.array(f"{name}/fingerprints", self.fingerprints)
         out.array(f"{name}/sample", self.sample)
 
     @classmethod
     def load(cls, artifact: Artifact, name: str) -> Self:
-        role, source, ids, other_names = artifact.json(name)
-        fingerprints, sample = (artifact.array(f"{name}/{n}") for n in ("fingerprints", "sample"))
-        return cls(role, source, ids, other_names, fingerprints, sample)
+        arrays = (artifact.array(f"{name}/{key}") for key in ("fingerprints", "sample"))
+        return cls(*artifact.json(name), *arrays)
 
 
 def spread_sample(values: Matrix, rows: Indices) -> Matrix:

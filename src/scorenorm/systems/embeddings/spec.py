@@ -160,7 +160,8 @@ class VectorSystem(BackendKeys, System):
             {**inputs, "backend": backend},
             files=[*files, *own],
             mean=mean,
-            settings=self.model_dump(include=_COHORT_KEYS) | {"speakers": speakers},
+            settings=self.model_dump(include=_COHORT_KEYS)
+            | {"speakers": speakers, "exact_names": run.exact_names},
             seed=run.seed if self.cohort_sample else 0,
             **params,
         )

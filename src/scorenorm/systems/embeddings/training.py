@@ -104,12 +104,13 @@ def make_backend(settings: BackendSettings, world: Labelled | None = None) -> Tr
         backend = _fitted(settings, vectors, speakers)
         labels = np.unique(speakers, return_inverse=True)[1]
         axes = fit_axes(vectors.values, np.arange(len(labels)), labels)
-        seen = [Outside.of("A back end's training set", vectors, names)]
+        named = [] if world else sorted(set(speakers))
+        seen = [Outside.of("A back end's training set", vectors, names, named)]
     if settings.adapt and isinstance(backend, Plda):
         vectors = VectorSet.read(settings.adapt, need_ids=False)
         vectors.require_dimension(dimension, source)
         vectors.require_nonzero(vectors.each())
-        seen.append(Outside.of("The set to adapt to", vectors, []))
+        seen.append(Outside.of("The set to adapt to", vectors, [], []))
         mean = mean_of(vectors.values) if mean is None else mean
     if mean is not None:
         if len(mean) != dimension:

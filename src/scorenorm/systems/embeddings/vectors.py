@@ -1,7 +1,6 @@
 """Check, transform and score the vectors that a protocol uses."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from scorenorm.backends.condition_axes import fit_axes
 from scorenorm.backends.embedded import Embedded
 from scorenorm.errors import a_few, warn
 from scorenorm.formats.ids import locate
-from scorenorm.formats.speakers import UtteranceInfo, read_speakers
+from scorenorm.formats.speakers import read_speakers
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import RawScores
 from scorenorm.systems.embeddings import leaks
@@ -21,10 +20,7 @@ from scorenorm.systems.embeddings.member_table import member_table
 from scorenorm.systems.embeddings.outside import Outside, look_foreign, spread_sample
 from scorenorm.systems.embeddings.scorer import VectorScorer
 from scorenorm.systems.embeddings.training import Trained
-from scorenorm.systems.id_prefixes import prefix_leak
 from scorenorm.tasks.registry import task_of
-
-Table = Mapping[str, UtteranceInfo]
 
 
 @dataclass(frozen=True)
@@ -37,13 +33,14 @@ class CohortSettings:
     cohort_sample: int | None = None
     allow_overlap: bool = False
     speakers: str | None = None  # the experiment's table, which may name outsiders' speakers too
+    exact_names: bool = False
 
 
 class _Members(NamedTuple):
     file: VectorSet
     groups: Groups
     conditions: dict[str, str]  # by member, where known
-    table: Table
+    table: leaks.Table
 
 
 class Scored(NamedTuple):
@@ -81,7 +78,7 @@ def score_vectors(
     if cohort := _members(settings, file, set_aside):
         if settings.cohort_sample is not None:
             cohort = cohort._replace(groups=sample_of(cohort.groups, settings.cohort_sample, seed))
-        outsiders.insert(0, _checked_cohort(cohort))
+        outsiders.insert(0, _checked_cohort(cohort, own_file=bool(settings.cohort)))
         tables.append(cohort.table)
     if outsiders:
         if settings.speakers:
@@ -89,11 +86,11 @@ def score_vectors(
             if tables[-1].keys().isdisjoint(tests.ids):
                 warn(f"{settings.speakers} lists none of the tests, so it can show no overlap.")
         used = np.flatnonzero(np.bincount(np.concatenate([side.rows for side in sides])))
-        names = leaks.with_speakers(leaks.names_in(models, tests), tables)
         for outside in outsiders:
-            theirs = leaks.with_speakers([*outside.ids, *outside.other_names], tables)
-            leak = leaks.name_leak(outside.role, theirs, names)
-            leak = leak or prefix_leak(outside.role, theirs, names, trials)
+            if not settings.exact_names:
+                leaks.refuse_near_names(outside.name, outside.speakers, trials, tables)
+            theirs = [*outside.ids, *outside.other_names]
+            leak = leaks.name_leak(outside.role, theirs, trials, tables)
             _check_outside(outside, file, used, leak, settings)
 
     # All this comes first, since the transform may overwrite a file's values.
@@ -150,7 +147,8 @@ def _ids(tests: Side, outsiders: list[Outside]) -> list[str]:
     return [*tests.ids, *(name for each in outsiders for name in (*each.ids, *each.other_names))]
 
 
-def _checked_cohort(cohort: _Members) -> Outside:
+def _checked_cohort(cohort: _Members, *, own_file: bool) -> Outside:
+    """Without a file of its own, the protocol has kept its speakers apart."""
     file, groups = cohort.file, cohort.groups
     file.require_nonzero(groups)
     fingerprints = file.fingerprints[groups.rows]
@@ -163,7 +161,8 @@ def _checked_cohort(cohort: _Members) -> Outside:
             f"twice: {a_few(repeats)}. Remove them."
         )
     sample = spread_sample(file.values, groups.rows)
-    return Outside("A cohort", file.name, owners, utterances, fingerprints, sample)
+    speakers = groups.ids if own_file else []
+    return Outside("A cohort", file.name, owners, utterances, speakers, fingerprints, sample)
 
 
 def _check_outside(

@@ -12,8 +12,7 @@ from scorenorm.formats.speakers import read_speakers
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import Decisions, RawScores, StoredCohort
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.embeddings.leaks import name_leak, names_in, report, with_speakers
-from scorenorm.systems.id_prefixes import prefix_leak
+from scorenorm.systems.embeddings.leaks import name_leak, refuse_near_names, report
 from scorenorm.tasks.registry import task_of
 
 
@@ -31,6 +30,7 @@ def import_scores(
     cohort_speakers: str | None,
     speakers: str | None,
     allow_overlap: bool,
+    exact_names: bool,
 ) -> None:
     """`speakers` is the experiment's table, which may name the cohort's speakers too."""
     trials = Trials.load(protocol)
@@ -48,6 +48,7 @@ def import_scores(
         cohort_speakers,
         speakers,
         allow_overlap,
+        exact_names,
     )
     raw = RawScores(decisions, watchlist, closeness, cohort=cohort)
     task_of(trials).decide(raw, trials).save(out)
@@ -92,6 +93,7 @@ def _cohort(
     cohort_speakers: str | None,
     speakers: str | None,
     allow_overlap: bool,
+    exact_names: bool,
 ) -> StoredCohort | None:
     """A side without a file gets no columns: the config check refuses the methods that read it."""
     if not (given := models or tests):
@@ -109,10 +111,9 @@ def _cohort(
         names = [known[member].speaker for member in members]
     if speakers is not None:
         tables.append(read_speakers(speakers, [*trials.tests.ids, *members]))
-    evaluated = with_speakers(names_in(trials.models, trials.tests), tables)
-    theirs = with_speakers(members, tables)
-    leak = name_leak("A cohort", theirs, evaluated)
-    report(leak or prefix_leak("A cohort", theirs, evaluated, trials), allow_overlap)
+    if not exact_names:
+        refuse_near_names(cohort_speakers or "the cohort", names, trials, tables)
+    report(name_leak("A cohort", members, trials, tables), allow_overlap)
     groups = np.unique(positions(names, names), return_inverse=True)[1]
     return StoredCohort(
         models[1] if models else np.empty((len(trials.models), 0), np.float32),

@@ -64,5 +64,5 @@ class ImportedSystem(System):
         speakers = run.speakers if self.model_cohort or self.test_cohort else None
         params: dict[str, Any] = self.model_dump(exclude={"type"}) | {"speakers": speakers}
         files = [v for k, v in params.items() if isinstance(v, str) and not k.endswith("columns")]
-        inputs = {"protocol": run.protocol}
+        inputs, params["exact_names"] = {"protocol": run.protocol}, run.exact_names
         return run.add("gather", "imported.gather:import_scores", inputs, files=files, **params)
