@@ -59,6 +59,7 @@ def apply(
         pairs = read_trials(trials, columns=columns, need_labels=False, option="--columns")
         scored = batch.listed(bundle, samples, known, failed, pairs)
     else:
+        failed.add_unknown_files(audio or [])
         scored = batch.winners(bundle, samples, known, failed)
     read = sample_files(bundle, audio or [], vectors, vector_ids)
     with opened_output(output, inputs=chain([bundle_file, trials, details], read)) as file:

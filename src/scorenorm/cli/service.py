@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ParamSpec
@@ -53,6 +53,14 @@ class Faults:
         if self._named.total() < MOST_NAMED and self._named[str(error)] < MOST_ALIKE:
             self._named[str(error)] += 1
             typer.echo(f"error: {name}: {error}", err=True)
+
+    def add_unknown_files(self, audio: Sequence[Path]) -> None:
+        """A folder's file that may be a call must not be passed over with a status of 0."""
+        from scorenorm.corpora.files import unknown_files
+
+        fault = ScorenormError("it may be audio, but of no known kind. Convert it, or move it out.")
+        for path in unknown_files(audio):
+            self(path, fault)
 
 
 def print_change(before: "Bundle", after: "Bundle") -> None:

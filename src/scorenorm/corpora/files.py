@@ -20,6 +20,10 @@ CONTAINERS = (
 )
 # Audio that cannot be read. It counts all the same, so that it is refused and not passed over.
 UNREADABLE = ("raw", "pcm", "vox", "g722", "g723", "g726", "g729", "dss", "ds2", "silk")
+NOT_AUDIO = (
+    *("npy", "npz", "ark", "onnx", "h5", "pkl", "pyc", "parquet", "db", "sqlite"),
+    *("pdf", "doc", "docx", "xls", "xlsx", "ods", "png", "jpg", "jpeg", "gif"),
+)
 RANKS = {extension: rank for rank, extension in enumerate([*CONTAINERS, *HEADERLESS, *UNREADABLE])}
 
 
@@ -89,6 +93,25 @@ def audio_and_others(files: Iterable[File]) -> tuple[list[File], list[File]]:
         sniffed = readable and os.access(file.path, os.R_OK) and looks_like_audio(file.path)
         (audio if file.extension in RANKS or sniffed else others).append(file)
     return audio, others
+
+
+def unknown_files(paths: Sequence[Path]) -> list[str]:
+    """What `named_audio` skips, but may be audio of a kind that it does not know."""
+
+    def is_text(path: str) -> bool:
+        with open(path, "rb") as file:
+            head = file.read(4096)
+        return head[:2] in (b"\xff\xfe", b"\xfe\xff") or not re.search(rb"[\0-\x08\x0e-\x19]", head)
+
+    return [
+        file.path
+        for path in paths
+        if path.is_dir()
+        for file in audio_and_others(walk(path))[1]
+        if file.extension not in NOT_AUDIO
+        and os.path.isfile(file.path)
+        and not (os.access(file.path, os.R_OK) and is_text(file.path))
+    ]
 
 
 def skipped_message(folder: Path, others: Sequence[File]) -> str:
