@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 
 class Section(BaseModel):
-    """One value a setting: sweeps are expanded before a section is validated."""
+    """One value per setting: sweeps are expanded before a section is validated."""
 
     model_config = ConfigDict(
         extra="forbid",

@@ -5,7 +5,7 @@ import soundfile
 from scipy.signal import correlate, welch
 
 from scorenorm.audio.codecs import require_codec
-from scorenorm.audio.conditions import Step, name_of, steps_of
+from scorenorm.audio.conditions import Step, condition_name, steps_of
 from scorenorm.audio.degradations import degrade, room_response
 from scorenorm.errors import ScorenormError
 
@@ -27,7 +27,7 @@ def snr(clean, degraded):
 
 
 def test_a_name_has_one_spelling_and_a_folder_keeps_its_own():
-    assert name_of(steps_of(" Reverb + NOISE_5dB+Opus_8K")) == "reverb+noise_5db+opus_8k"
+    assert condition_name(steps_of(" Reverb + NOISE_5dB+Opus_8K")) == "reverb+noise_5db+opus_8k"
     assert steps_of("noise:My a+b@c/@-5dB+gsm") == [Step("noise", "-5", "My a+b@c"), Step("gsm")]
 
 

@@ -213,6 +213,15 @@ def test_files_joined_end_to_end_are_heard_whole(coded, file, kind):
     assert round(seconds * rate) == len(joined)
 
 
+@pytest.mark.parametrize(
+    "kinds", [("wav", "vorbis"), ("vorbis", "flac"), ("flac", "wav", "opus"), ("tagged mp3", "wav")]
+)
+def test_files_of_different_containers_may_be_joined(coded, file, kinds):
+    alone = np.concatenate([read_audio(file(coded[kind])) for kind in kinds])
+    joined = read_audio(file(b"".join(coded[kind] for kind in kinds)))
+    np.testing.assert_array_equal(joined, alone)
+
+
 def test_joined_wavs_may_be_streamed_or_empty_but_not_cut_or_unlike(coded, file):
     wav = coded["wav"]
     streamed = wav[:4] + b"\xff" * 4 + wav[8:40] + b"\xff" * 4 + wav[44:]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scorenorm.corpora.kaldi_pipes import Source, source_of
+from scorenorm.corpora.kaldi_pipes import PipeSource, source_of
 from scorenorm.corpora.manifest import Utterance
 from scorenorm.corpora.readers import read_corpus
 from scorenorm.errors import ScorenormError
@@ -242,7 +242,7 @@ DECODING = {
 )
 def test_the_file_is_taken_out_of_a_decoding_pipe(command, name):
     written = f"'{name}'" if " " in name else name
-    assert source_of(command.format(written), "") == Source(name, *DECODING[command])
+    assert source_of(command.format(written), "") == PipeSource(name, *DECODING[command])
 
 
 @pytest.mark.parametrize(

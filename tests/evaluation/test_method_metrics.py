@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
+from scored_runs import concluded, only, stored_run, verification_trials
 
 from scorenorm.evaluation import method_evaluation
 from scorenorm.evaluation.held_out import held_out_llrs
 from scorenorm.evaluation.scored_run import ScoredRun
-
-from scored_runs import concluded, only, stored_run, verification_trials
 
 TRIALS = verification_trials(speakers=20, tests_each=6)
 

@@ -36,7 +36,7 @@ def require_codec(codec: str) -> None:
 
 
 def through_codec(samples: Samples, rate: int, codec: str, kilobits: float = 0) -> Samples:
-    """`kilobits` a second is for Opus. The others have one bit rate, and a band of 4 kHz."""
+    """`kilobits` per second is for Opus. The others have one bit rate, and a band of 4 kHz."""
     if codec == "opus":
         inner = next((each for each in OPUS_RATES if each >= rate), OPUS_RATES[-1])
         coded = partial(_opus, rate=inner, kilobits=kilobits)

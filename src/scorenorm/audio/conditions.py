@@ -62,12 +62,12 @@ def steps_of(condition: str) -> list[Step]:
     return [_step(text.strip(), condition) for text in _BETWEEN_STEPS.split(condition)]
 
 
-def name_of(steps: list[Step]) -> str:
+def condition_name(steps: list[Step]) -> str:
     return "+".join(map(str, steps)) or CLEAN
 
 
 def without_shortening(condition: str) -> str:
-    return name_of([step for step in steps_of(condition) if step.kind != "first"])
+    return condition_name([step for step in steps_of(condition) if step.kind != "first"])
 
 
 def kept_seconds(condition: str) -> float | None:

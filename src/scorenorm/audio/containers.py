@@ -47,7 +47,7 @@ HEADERLESS = {
 }
 
 
-class Header(NamedTuple):
+class AudioHeader(NamedTuple):
     needs_ffmpeg: bool = False
     timed: bool = False  # the duration that FFmpeg reports is stored, not estimated
     coded_frames: int = 0  # what an MP3 says it holds, with the codec's own padding
@@ -66,36 +66,49 @@ def looks_like_audio(path: str) -> bool:
 
 
 def joined_parts(content: Content) -> list[slice]:
-    """Where each file lies, if several of one container were written end to end."""
-    if (container := _container(content)) is None:
-        return [slice(0, len(content))]
+    """Where each file lies, if several were written end to end."""
     starts = [0]
-    while found := SIGNATURES[container].search(content, _own_end(content, container, starts[-1])):
-        starts.append(found.start())
+    while (start := _next_file(content, starts[-1])) < len(content):
+        starts.append(start)
     parts = list(map(slice, starts, [*starts[1:], len(content)]))
-    return [part for part in parts if _holds_audio(content, container, part)] or parts[:1]
+    return [part for part in parts if _holds_audio(content, part)] or parts[:1]
 
 
-def inspect_header(content: Content, extension: str) -> Header:
+def _next_file(content: Content, start: int) -> int:
+    """Where the next file of the same container or of a common one begins, or else the end."""
+    container, end = _container(content, start), len(content)
+    if container is None:
+        return end
+    own_end = _own_end(content, container, start)
+    # These three may hold another container's header, as that of their codec.
+    others = () if container in ("caf", "matroska", "mp4") else ("wav", "flac", "ogg")
+    for name in dict.fromkeys([container, *others]):
+        # A tag may stand directly before its own file.
+        if found := SIGNATURES[name].search(content, own_end + (name != container == "id3"), end):
+            end = found.start()
+    return end
+
+
+def inspect_header(content: Content, extension: str) -> AudioHeader:
     """Tell the container by its first bytes, and refuse what is plainly unreadable."""
     if not len(content):
         raise ScorenormError("the file is empty. Copy it again.")
     start = _after_tags(content, 0)
     container, head = _container(content, start), content[start : start + HEAD_BYTES]
     if container is None and extension in HEADERLESS and not start:
-        return Header(needs_ffmpeg=True, headerless=HEADERLESS[extension])
+        return AudioHeader(needs_ffmpeg=True, headerless=HEADERLESS[extension])
     if container == "sphere":
         return _sphere(head)
     if container == "ogg":
         _require_intact_ogg_pages(content, start)
         # libsndfile would read the first of several streams.
-        return Header(needs_ffmpeg=len(_first_ogg_pages(content, start)) > 1)
+        return AudioHeader(needs_ffmpeg=len(_first_ogg_pages(content, start)) > 1)
     if re.match(rb"\0*\xff[\xe0-\xff]", head):
         # libsndfile stops an MP3 at its estimated length, which is wrong at a variable bit rate.
-        return Header(needs_ffmpeg=True, coded_frames=_mp3_frames(head.lstrip(b"\0")))
+        return AudioHeader(needs_ffmpeg=True, coded_frames=_mp3_frames(head.lstrip(b"\0")))
     if promise := _promised_bytes(content, container, start):
         _require_as_promised(content, *promise)
-    return Header(timed=container in ("mp4", "matroska"))
+    return AudioHeader(timed=container in ("mp4", "matroska"))
 
 
 def _container(content: Content, start: int = 0) -> str | None:
@@ -113,9 +126,10 @@ def _own_end(content: Content, container: str, start: int) -> int:
     return start + 1
 
 
-def _holds_audio(content: Content, container: str, part: slice) -> bool:
+def _holds_audio(content: Content, part: slice) -> bool:
     """A header or a tag may stand alone."""
-    return bool(part.stop - _after_tags(content, part.start) > (128 if container == "id3" else 44))
+    fewest = 128 if _container(content, part.start) == "id3" else 44
+    return part.stop - _after_tags(content, part.start) > fewest
 
 
 def _after_tags(content: Content, start: int) -> int:
@@ -191,7 +205,7 @@ def _mp3_frames(first: bytes) -> int:
     return int.from_bytes(match[2]) * (1152 if first[1] & 8 else 576)
 
 
-def _sphere(head: bytes) -> Header:
+def _sphere(head: bytes) -> AudioHeader:
     text, end, _ = head.decode("latin-1").partition("end_head")
     if not end:
         raise ScorenormError("truncated or damaged: its SPHERE header has no end. Copy it again.")
@@ -207,7 +221,7 @@ def _sphere(head: bytes) -> Header:
         int(digits[0]) if (digits := re.match(r"\d+", fields.get(name, ""))) else 0
         for name in ("sample_count", "sample_rate", "channel_count")
     )
-    return Header(needs_ffmpeg=compressed, frames=frames, rate=rate, channels=channels or 1)
+    return AudioHeader(needs_ffmpeg=compressed, frames=frames, rate=rate, channels=channels or 1)
 
 
 def _ogg_page_size(content: Content, start: int) -> int:

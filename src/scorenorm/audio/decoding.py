@@ -12,7 +12,7 @@ import soundfile
 
 from scorenorm.audio import ffmpeg
 from scorenorm.audio.blocks import Block, Samples, require_length
-from scorenorm.audio.containers import Header, inspect_header, joined_parts
+from scorenorm.audio.containers import AudioHeader, inspect_header, joined_parts
 from scorenorm.errors import ScorenormError
 
 # What libsndfile reports for a stream whose header holds no length.
@@ -69,11 +69,11 @@ def inspect(source: str | bytes, name: str) -> AudioInfo | None:
 
 
 @contextmanager
-def _opened(source: str | bytes, name: str) -> Iterator[Iterator[tuple[BinaryIO, Header]]]:
+def _opened(source: str | bytes, name: str) -> Iterator[Iterator[tuple[BinaryIO, AudioHeader]]]:
     """The files that `source` consists of, each with its header. Most consist of one."""
     extension = os.path.splitext(source if isinstance(source, str) else name)[1][1:].lower()
 
-    def parts(file: BinaryIO) -> Iterator[tuple[BinaryIO, Header]]:
+    def parts(file: BinaryIO) -> Iterator[tuple[BinaryIO, AudioHeader]]:
         content: bytes | mmap.mmap = source if isinstance(source, bytes) else b""
         if isinstance(source, str) and file.seek(0, os.SEEK_END):
             content = mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)
@@ -93,7 +93,7 @@ def _opened(source: str | bytes, name: str) -> Iterator[Iterator[tuple[BinaryIO,
         raise ScorenormError(f"truncated or damaged ({cause}). Copy it again.") from None
 
 
-def _decode_part(file: BinaryIO, header: Header, name: str) -> Iterator[Block]:
+def _decode_part(file: BinaryIO, header: AudioHeader, name: str) -> Iterator[Block]:
     decoded = 0
     with _libsndfile(file, header) as sound:
         if sound is None:
@@ -111,7 +111,7 @@ def _decode_part(file: BinaryIO, header: Header, name: str) -> Iterator[Block]:
 
 
 @contextmanager
-def _libsndfile(file: BinaryIO, header: Header) -> Iterator[soundfile.SoundFile | None]:
+def _libsndfile(file: BinaryIO, header: AudioHeader) -> Iterator[soundfile.SoundFile | None]:
     """The open file, or None if libsndfile cannot read it or does not know its exact length."""
     if header.needs_ffmpeg:
         yield None
@@ -128,7 +128,7 @@ def _libsndfile(file: BinaryIO, header: Header) -> Iterator[soundfile.SoundFile 
 
 
 def _opus_blocks(
-    sound: soundfile.SoundFile, file: BinaryIO, header: Header, name: str
+    sound: soundfile.SoundFile, file: BinaryIO, header: AudioHeader, name: str
 ) -> Iterator[Block]:
     """libsndfile omits unsent pauses. If it fills a short file's length, there were none."""
     if sound.frames <= BLOCK_FRAMES:

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from scorenorm.audio.blocks import Block, require_length
-from scorenorm.audio.containers import Header
+from scorenorm.audio.containers import AudioHeader
 from scorenorm.errors import ScorenormError, warn
 
 # Playlist formats are excluded: FFmpeg would open whatever those name.
@@ -24,7 +24,9 @@ SHORTEST_GAP_SECONDS, LONGEST_GAP_SECONDS = 0.06, 3600
 FRAMING_BYTES = 512
 
 
-def decode(file: BinaryIO, header: Header, name: str, rate: int | None = None) -> Iterator[Block]:
+def decode(
+    file: BinaryIO, header: AudioHeader, name: str, rate: int | None = None
+) -> Iterator[Block]:
     """The channels of further audio tracks follow those of the first, at its rate."""
     with _opened(file, header) as container:
         tracks = [stream for stream in container.streams.audio if stream.codec_context]
@@ -54,7 +56,7 @@ def decode(file: BinaryIO, header: Header, name: str, rate: int | None = None) -
 def has_unsent_pauses(file: BinaryIO) -> bool:
     """Whether an Ogg Opus file lasts longer than its packets. It leaves the file's position."""
     position = file.tell()
-    with _opened(file, Header()) as container:
+    with _opened(file, AudioHeader()) as container:
         stream = container.streams.audio[0]
         times = [(each.pts, each.duration) for each in container.demux(stream) if each.size]
     file.seek(position)
@@ -62,7 +64,7 @@ def has_unsent_pauses(file: BinaryIO) -> bool:
 
 
 @contextmanager
-def _opened(file: BinaryIO, header: Header) -> Iterator[Any]:
+def _opened(file: BinaryIO, header: AudioHeader) -> Iterator[Any]:
     import av
 
     # Before version 19, a tag that is not UTF-8 fails without this argument. Since, it is gone.
@@ -89,7 +91,7 @@ def _opened(file: BinaryIO, header: Header) -> Iterator[Any]:
             raise ScorenormError(f"truncated or damaged ({cause}). Copy it again.") from None
 
 
-def _track(container: Any, stream: Any, header: Header, rate: int | None) -> Iterator[Block]:
+def _track(container: Any, stream: Any, header: AudioHeader, rate: int | None) -> Iterator[Block]:
     import av
 
     to_float = av.AudioResampler(format="flt", rate=rate)

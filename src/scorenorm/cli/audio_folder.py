@@ -10,6 +10,7 @@ from typing import Any
 from scorenorm.audio.conditions import has_babble
 from scorenorm.corpora.manifest import Utterance, grouped
 from scorenorm.errors import ScorenormError
+from scorenorm.tasks.registry import TASKS
 
 CORPUS = "audio"
 MAX_ENROLLED, MAX_UNKNOWN, MAX_COHORT = 500, 500, 2000
@@ -36,7 +37,7 @@ def add_audio(
         corpus["exact_names"] = True
     config["corpora"], experiment["corpus"] = {CORPUS: corpus}, CORPUS
     listed = experiment.keys() & {"trials", "gallery"}
-    open_set = experiment["task"] == "open_set"
+    open_set = TASKS[experiment["task"]].has_watchlist
     if not listed and (cap := _files_per_speaker(folder, open_set)):
         corpus["files_per_speaker"] = cap
     rows = _surveyed(config)

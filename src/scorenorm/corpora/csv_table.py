@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from scorenorm.corpora.channels import number_channels
-from scorenorm.corpora.files import locate, require_audio
+from scorenorm.corpora.files import find_listed, require_audio
 from scorenorm.corpora.manifest import Manifest, Utterance
 from scorenorm.corpora.overlap import without_overlap
 from scorenorm.errors import ScorenormError
@@ -47,7 +47,7 @@ def read(path: Path, *, audio: Path | None) -> Manifest:
                 f"{table.place(row)}: `{blank[0]}` is blank. Fill it in, or remove the row."
             )
     folders = [audio] if audio else [path.parent, path.parent / "clips"]  # as in Common Voice
-    files, notes = locate((row.cells["path"] for row in table.rows), folders)
+    files, notes = find_listed((row.cells["path"] for row in table.rows), folders)
     if lost := [row for row in table.rows if row.cells["path"] not in files]:
         names = dict.fromkeys(row.cells["path"] for row in lost)
         remedy = f"Set `audio` to the folder where the paths start; {folders[0]} was searched."

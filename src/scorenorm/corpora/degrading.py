@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from scorenorm.audio.conditions import CLEAN, Sound, Step, name_of, steps_of
+from scorenorm.audio.conditions import CLEAN, Sound, Step, condition_name, steps_of
 from scorenorm.corpora.manifest import Utterance, grouped
 from scorenorm.errors import ScorenormError
 from scorenorm.seeds import derive_seed, shuffled
@@ -31,7 +31,7 @@ class Degrader:
         earlier = steps_of(row.recipe)
         drawn = [self._drawn(step, row, place) for place, step in enumerate(steps)]
         sounds = (*(row.sounds or [()] * len(earlier)), *drawn)
-        recipe = name_of([*earlier, *(step._replace(folder="") for step in steps)])
+        recipe = condition_name([*earlier, *(step._replace(folder="") for step in steps)])
         row = row._replace(condition=joined_condition(row.condition, condition))
         if not any(sounds):
             return row._replace(degradation=f"{recipe}@{self.seed}")

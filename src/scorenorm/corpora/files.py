@@ -157,7 +157,7 @@ def require_audio(missing: Collection[str], place: object, remedy: str) -> None:
         raise ScorenormError(f"{place}: no audio file for {a_few(missing)}. {remedy}")
 
 
-def locate(names: Iterable[str], bases: Sequence[Path]) -> tuple[dict[str, str], list[Note]]:
+def find_listed(names: Iterable[str], bases: Sequence[Path]) -> tuple[dict[str, str], list[Note]]:
     """The files that a list names, each under the first of `bases` that has it.
 
     The list may come from another machine: separators, letter case and audio extension may

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from scorenorm.corpora.files import locate, require_audio
+from scorenorm.corpora.files import find_listed, require_audio
 from scorenorm.corpora.kaldi_pipes import source_of
 from scorenorm.corpora.manifest import Manifest, Utterance
 from scorenorm.corpora.overlap import without_overlap
@@ -42,7 +42,9 @@ def read(path: Path) -> Manifest:
     _require_listed([name for name in used if name not in wavs], folder, False)
 
     sources = {name: source_of(wavs[name].value, wavs[name].place) for name in used}
-    files, notes = locate((source.file for source in sources.values()), _recipe_folders(folder))
+    files, notes = find_listed(
+        (source.file for source in sources.values()), _recipe_folders(folder)
+    )
     require_audio(
         [source.file for source in sources.values() if source.file not in files],
         folder / "wav.scp",

@@ -55,27 +55,27 @@ DECODERS = {
 }
 
 
-class Source(NamedTuple):
+class PipeSource(NamedTuple):
     file: str
     channel: int = 0
     rate: str = ""  # that the command would resample to
     start: float = 0.0
     end: float = math.inf
 
-    def cut(self, start: float, end: float) -> "Source":
+    def cut(self, start: float, end: float) -> "PipeSource":
         """The part between two times, which count from its own start."""
         if self.start:
             start, end = (round(self.start + time, 6) for time in (start, end))
         return self._replace(start=start, end=min(end, self.end))
 
 
-def source_of(entry: str, place: str) -> Source:
+def source_of(entry: str, place: str) -> PipeSource:
     """What an entry of wav.scp stands for: a file, or a pipe that decodes a span of one."""
     if re.search(r"\.ark:\d+$", entry):
         raise ScorenormError(f"{place}: audio inside an archive cannot be read. List plain files.")
     if not entry.endswith("|"):
-        return Source(entry)
-    source = Source("-")
+        return PipeSource(entry)
+    source = PipeSource("-")
     for command in re.findall(r"""((?:"[^"]*"|'[^']*'|[^|])*+)\|""", entry) or [entry]:
         found = _decoded(command)
         # The first command must name a file, and the others read from it.

@@ -77,7 +77,10 @@ def _subtract(whole: Span, spans: Sequence[Span]) -> list[Span]:
 def shared_speakers(
     world: Sequence[Utterance], evaluation: Sequence[Utterance], *, by_name: bool
 ) -> list[str]:
-    """The world's speakers who share audio with the evaluation or, with `by_name`, a like name."""
+    """The world's speakers who share audio with the evaluation, or with `by_name` a name.
+
+    A name that is spelt almost alike counts too.
+    """
     names = (row.speaker for row in evaluation if by_name)
     shared = set(spelt_alike((row.speaker for row in world), names))
     in_file = grouped(evaluation, lambda row: row.digest)

@@ -58,8 +58,8 @@ def _numbering_restarts(labels: Collection[Collection[str]], numbers: Mapping[st
     numbered = complete = with_gaps = 0
     for own in labels:
         if used := [numbers[label] for label in own if label in numbers]:
-            reach = max(used) - first + 1
+            highest = max(used) - first + 1
             numbered += 1
-            complete += reach <= len(own)
-            with_gaps += reach <= 2 * len(own) and min(used) - first <= len(own) - len(used)
+            complete += highest <= len(own)
+            with_gaps += highest <= 2 * len(own) and min(used) - first <= len(own) - len(used)
     return 2 * complete > numbered or 3 * with_gaps > 2 * numbered

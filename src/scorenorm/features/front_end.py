@@ -41,7 +41,7 @@ class FrontEnd:
 
         Level and channel vary by session, so each session has its own threshold and mean.
         """
-        audible = [pieces for pieces in sessions if not all(map(is_silent, pieces))]
+        audible = [pieces for pieces in sessions if not all(map(is_unheard, pieces))]
         silence_db = self._settings["silence_db"]
         return np.concatenate([self._assemble(each, silence_db) for each in audible or sessions])
 
@@ -57,7 +57,7 @@ class FrontEnd:
         return assemble(pieces, kind, subtract_mean=subtract_mean, silence_db=silence_db)
 
 
-def is_silent(piece: Matrix) -> bool:
+def is_unheard(piece: Matrix) -> bool:
     """All of it is digital silence, or was dropped by the speech detector."""
     return bool(piece[:, -1].max() <= SILENT_DB)
 

@@ -4,7 +4,7 @@ import math
 
 from scorenorm.arrays import Matrix
 from scorenorm.corpora.manifest import Utterance, grouped
-from scorenorm.features.front_end import FrontEnd, is_silent
+from scorenorm.features.front_end import FrontEnd, is_unheard
 from scorenorm.protocols.segments import Piece, Segment
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
@@ -39,7 +39,7 @@ class FeatureStore:
 
     def silent_utterances(self, segment: Segment) -> list[str]:
         rows = dict.fromkeys(piece.utterance for piece in segment.pieces)
-        return [row.id for row in rows if is_silent(self.statics(row))]
+        return [row.id for row in rows if is_unheard(self.statics(row))]
 
     def _cut(self, piece: Piece) -> Matrix:
         """The frames whose centres lie in the piece, or else the nearest one."""

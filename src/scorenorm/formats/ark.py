@@ -73,7 +73,7 @@ def read_ark(path: Path) -> tuple[list[str], Matrix]:
 
 
 def ark_entries(path: Path) -> Iterator[tuple[str, Vector]]:
-    """Each id with its vector, in level memory."""
+    """Each id with its vector, in constant memory."""
     for names, batch in _ark_batches(path):
         yield from zip(names, batch.vectors(), strict=True)
         batch.release()

@@ -12,7 +12,7 @@ LONGEST_LINE = 100_000
 _LINE_END = "\0"
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     lines: Sequence[int]
     columns: list[list[str]]
     unterminated: bool  # the last row has no line break, so it may be cut off
@@ -29,7 +29,7 @@ def text_blocks(file: TextIO, name: str) -> Iterator[str]:
         yield text + rest
 
 
-def split_block(text: str, first: int, reading: Reading, name: str, is_row: RowTest) -> Block:
+def split_block(text: str, first: int, reading: Reading, name: str, is_row: RowTest) -> TextBlock:
     """The columns of the rows in `text`, which starts at line `first`."""
     separator, width, needed = reading.separator, reading.width, reading.roles.values()
     if _LINE_END in text:
@@ -38,7 +38,7 @@ def split_block(text: str, first: int, reading: Reading, name: str, is_row: RowT
             f"{name}, line {number}: zero bytes, as a crashed program leaves. Write the file again."
         )
     if columns := _regular_columns(text, separator, width):
-        return Block(range(first, first + len(columns[0])), columns, False)
+        return TextBlock(range(first, first + len(columns[0])), columns, False)
     numbers, rows, lines = [], [], text.split("\n")
     for number, cells in rows_of(lines, separator, name, first=first, width=width, is_row=is_row):
         # Only a separator can leave a cell empty, which is harmless where it is not needed.
@@ -56,7 +56,7 @@ def split_block(text: str, first: int, reading: Reading, name: str, is_row: RowT
         numbers.append(number)
         rows.append(cells + [""] * (width - len(cells)))
     unterminated = numbers[-1:] == [first + len(lines) - 1]
-    return Block(numbers, [list(column) for column in zip(*rows, strict=True)], unterminated)
+    return TextBlock(numbers, [list(column) for column in zip(*rows, strict=True)], unterminated)
 
 
 def _regular_columns(text: str, separator: str | None, width: int) -> list[list[str]] | None:

@@ -24,7 +24,7 @@ _LABELS = {
     "misidentified": -1,
     "spoof": SPOOF,
 }
-# These could be ids, so they show a column's type only if it holds nothing else. The first of each
+# These could be ids, so they count as labels only in a column of nothing else. The first of each
 # set is the target. With pass phrases that is TC alone: the target speaker, and the correct phrase.
 _CODES = ("y", "n"), ("t", "f"), ("ss", "ds"), ("tc", "tw", "ic", "iw")
 _CODED = {code: int(code == codes[0]) for codes in _CODES for code in codes}

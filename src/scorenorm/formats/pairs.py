@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Vector
 from scorenorm.errors import ScorenormError, a_few, warn
-from scorenorm.formats.blocks import Block, split_block, text_blocks
+from scorenorm.formats.blocks import TextBlock, split_block, text_blocks
 from scorenorm.formats.cells import BLANKS, LABEL_ADVICE, NUMBER, SPOOF, id_with_side, label_of
 from scorenorm.formats.columns import Match, Reading, find_reading
 from scorenorm.formats.header import names_decisions, plain
@@ -186,7 +186,7 @@ class PairFile:
         if names := a_few(sorted(self._hashed)):
             warn(f"{self.name}: lines that start with {names} are read as trials. {advice}")
 
-    def _arrays(self, block: Block) -> Arrays:
+    def _arrays(self, block: TextBlock) -> Arrays:
         reading = self.reading
         cells = {role: block.columns[column] for role, column in reading.roles.items()}
         if reading.layout == MATRIX:
@@ -202,7 +202,7 @@ class PairFile:
                 kept, arrays["label"] = (~spoof).tolist(), arrays["label"][~spoof]
                 cells = {role: list(compress(column, kept)) for role, column in cells.items()}
                 lines = list(compress(block.lines, kept))
-                block = Block(lines, [], block.unterminated and kept[-1])
+                block = TextBlock(lines, [], block.unterminated and kept[-1])
         if "pair" in cells:
             cells["model"], cells["test"] = self._split_pairs(cells["pair"], block)
         if "side" in cells and "test" in cells:
@@ -225,7 +225,7 @@ class PairFile:
                 self._check_last_score(cells["score"], block)
         return arrays
 
-    def _split_pairs(self, cells: list[str], block: Block) -> tuple[list[str], list[str]]:
+    def _split_pairs(self, cells: list[str], block: TextBlock) -> tuple[list[str], list[str]]:
         for line, cell in zip(block.lines, cells, strict=True):
             if cell.count("*") != 1:
                 raise ScorenormError(
@@ -234,7 +234,7 @@ class PairFile:
         ids = "*".join(cells).split("*")
         return ids[::2], ids[1::2]
 
-    def _label_codes(self, cells: list[str], block: Block) -> Indices:
+    def _label_codes(self, cells: list[str], block: TextBlock) -> Indices:
         with suppress(KeyError):
             return _encode(cells, self._labels, np.int8)
         for cell in dict.fromkeys(cells):
@@ -253,7 +253,7 @@ class PairFile:
                 )
         return _encode(cells, self._labels, np.int8)
 
-    def _scores(self, cells: list[str], block: Block) -> Vector:
+    def _scores(self, cells: list[str], block: TextBlock) -> Vector:
         try:
             scores = np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:
@@ -266,7 +266,7 @@ class PairFile:
             )
         return scores
 
-    def _check_last_score(self, cells: list[str], block: Block) -> None:
+    def _check_last_score(self, cells: list[str], block: TextBlock) -> None:
         """A file cut off in its last score still parses, but that score has too few decimals."""
         *others, last = (len(cell.replace(",", ".").partition(".")[2]) for cell in cells)
         message = (
@@ -279,7 +279,7 @@ class PairFile:
             warn(message)
 
 
-def _matrix_cells(block: Block, reading: Reading) -> tuple[Block, dict[str, list[str]]]:
+def _matrix_cells(block: TextBlock, reading: Reading) -> tuple[TextBlock, dict[str, list[str]]]:
     """One trial per cell. An id's score on itself may be blank."""
     trials = [
         (line, row[0], column, cell)

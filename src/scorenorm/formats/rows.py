@@ -63,7 +63,7 @@ def rows_of(
     width: int = 0,
     is_row: RowTest = lambda cells: len(cells) > 1,
 ) -> Iterator[Row]:
-    """The rows that are not blank or comments. `is_row` judges those that start like `#text`.
+    """The rows that are not blank or comments. `is_row` decides for those like `#text`.
 
     `first` is the number of the first line. In a table of known `width`, a quoted cell may go on
     over several lines.

@@ -1,6 +1,6 @@
 """Reads the plain lines of a large list straight into arrays, with no string per cell.
 
-Making and hashing those strings is most of the cost of `rows.split_block` and its callers. They
+Making and hashing those strings is most of the cost of `blocks.split_block` and its callers. They
 still get every block that is not plain, so they alone decide what is an error.
 """
 
@@ -107,7 +107,7 @@ def _spans(
 
 @numba.njit(cache=True)
 def _words(data: Bytes, starts: Indices, ends: Indices, count: int) -> Words:
-    """`count` words a cell, or as many as the longest needs."""
+    """`count` words per cell, or as many as the longest needs."""
     for row in range(len(starts)):
         count = max(count, (ends[row] - starts[row] + 7) // 8)
     words = np.zeros((len(starts), count), np.int64)

@@ -1,4 +1,4 @@
-"""Reads vectors one at a time, in level memory, and leaves judging each to the caller."""
+"""Reads vectors one at a time, in constant memory. The caller checks each one."""
 
 import zipfile
 from collections.abc import Iterator

@@ -14,7 +14,7 @@ from scorenorm.seeds import derive_seed
 
 FEWEST_SPEAKERS = 10  # behind each class; with fewer, a 95 % interval covers under 90 %
 FEWEST_REPLICATES = 100
-MOST_COUNTS = 400_000_000  # speakers times replicates, a byte each
+MOST_COUNTS = 400_000_000  # speakers times replicates, of one byte each
 _Z = NormalDist().inv_cdf(0.975)
 
 

@@ -21,8 +21,8 @@ from scorenorm.norms.plugin_input import (
     Described,
     PluginInput,
     blinded,
-    checked_scores,
     input_of_call,
+    returned_scores,
 )
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.store.digests import digest_of
@@ -117,7 +117,7 @@ def code_digest(kind: type) -> str:
 def _applied(name: str, plugin: Any, given: PluginInput, places: Indices) -> Vector:
     with blaming(name):
         returned = plugin.apply(given)
-    scores = checked_scores(name, returned, places).astype(np.float64)
+    scores = returned_scores(name, returned, places).astype(np.float64)
     require_finite(scores, name)
     return scores
 

@@ -191,7 +191,7 @@ def input_of_call(
     return _read_only(given)
 
 
-def checked_scores(name: str, returned: Any, places: Indices) -> Vector:
+def returned_scores(name: str, returned: Any, places: Indices) -> Vector:
     """What a plug-in returned, in the order of the decisions that `places` came with."""
     with blaming(name):
         scores = np.asarray(returned)

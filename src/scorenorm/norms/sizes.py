@@ -18,7 +18,7 @@ FEW_MEMBERS = 5
 MAX_SIZES = 10_000
 MAX_SCORES = 1_000_000_000  # of one method over all its sizes
 MAX_LOOKUPS = 200_000_000_000  # about an hour's work
-# A few minutes' work each, since nobody asked for the sizes of the log grid by name.
+# A few minutes' work each. The log grid is a default, so it gets tighter limits than listed sizes.
 LOG_LOOKUPS = 10_000_000_000
 LOG_RECOMPUTED = 30_000_000_000
 

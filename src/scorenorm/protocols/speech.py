@@ -15,7 +15,7 @@ from scorenorm.store.notes import Note
 TOLERANCE = 1e-3
 
 
-class _Span(Protocol):
+class _Timed(Protocol):
     """A piece or a recording."""
 
     @property
@@ -25,14 +25,14 @@ class _Span(Protocol):
     def part(self, start: float, end: float) -> Self: ...
 
 
-Span = TypeVar("Span", bound=_Span)
+Cuttable = TypeVar("Cuttable", bound=_Timed)
 
 
 def whole(utterances: Iterable[Utterance]) -> list[Piece]:
     return [Piece(row, row.start, row.end) for row in utterances]
 
 
-def seconds_of(pieces: Iterable[_Span]) -> float:
+def seconds_of(pieces: Iterable[_Timed]) -> float:
     return sum(piece.end - piece.start for piece in pieces)
 
 
@@ -46,9 +46,9 @@ def sessions_of(pieces: Iterable[Piece]) -> list[list[Piece]]:
     return sorted((sessions[name] for name in sorted(sessions)), key=seconds_of, reverse=True)
 
 
-def cut(pieces: Iterable[Span], seconds: float) -> Iterator[list[Span]]:
+def cut(pieces: Iterable[Cuttable], seconds: float) -> Iterator[list[Cuttable]]:
     """Consecutive stretches of `seconds`, which may join pieces. The remainder is dropped."""
-    stretch: list[Span] = []
+    stretch: list[Cuttable] = []
     missing = seconds
     for piece in pieces:
         start, end = piece.start, piece.end

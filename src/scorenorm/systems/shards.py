@@ -42,7 +42,7 @@ def pairs_in_shard(pairs: Pairs, shard: int, shards: int) -> Indices:
     return np.flatnonzero(pairs.test % shards == shard)
 
 
-def pair_scores(shards: list[Artifact], pairs: Pairs) -> NDArray[np.float64]:
+def joined_pair_scores(shards: list[Artifact], pairs: Pairs) -> NDArray[np.float64]:
     """Joins the shards' array `test/pairs`, which follows `pairs_in_shard`."""
     scores = np.empty(len(pairs.test))
     for index, shard in enumerate(shards):

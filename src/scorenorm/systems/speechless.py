@@ -1,4 +1,4 @@
-"""A bundle does not score a call without speech, so in a benchmark such a call earns nothing."""
+"""A bundle does not score a call without speech, so a benchmark never counts one as right."""
 
 from dataclasses import replace
 from itertools import compress

@@ -13,7 +13,7 @@ from scorenorm.corpora.synthetic.channel import Channel, Condition
 from scorenorm.corpora.synthetic.voice import (
     BETWEEN_SESSIONS,
     BETWEEN_SPEAKERS,
-    Recording,
+    Rendition,
     Voice,
 )
 from scorenorm.seeds import derive_seed
@@ -25,7 +25,7 @@ class Session:
     channel: Channel
     rng: np.random.Generator
 
-    def record(self, words: Sequence[str]) -> Recording:
+    def record(self, words: Sequence[str]) -> Rendition:
         speech = self.voice.say(words, self.rng)
         return replace(speech, samples=self.channel.record(speech.samples, self.rng))
 

@@ -39,7 +39,7 @@ class TimedLabel(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recording:
+class Rendition:
     samples: Vector
     rows: list[int]  # of the gestures that were made
     edges: Indices  # the sample at which each begins, and the last one's end
@@ -89,7 +89,7 @@ class Voice:
             tempo=self.tempo * rng.lognormal(0, spread.tempo),
         )
 
-    def say(self, words: Sequence[str], rng: np.random.Generator) -> Recording:
+    def say(self, words: Sequence[str], rng: np.random.Generator) -> Rendition:
         rows, word_gestures = [*ROWS["H#"]], []
         for index, word in enumerate(words):
             if index and rng.random() < _PAUSE_CHANCE:
@@ -112,4 +112,4 @@ class Voice:
         pitch = self.pitch * np.interp(np.arange(edges[-1]), edges[::3], accents)
         tilt = self.softness / (1 + self.softness)
         samples = articulate(targets, steps, pitch, self.f4, tilt, rng.integers(2**63))
-        return Recording(samples, rows, edges * STEP, word_gestures)
+        return Rendition(samples, rows, edges * STEP, word_gestures)

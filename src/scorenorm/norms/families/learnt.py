@@ -154,7 +154,7 @@ class Fused(Learnt):
         groups: dict[tuple[str, str, str, str], list[FusionInput]] = {}
         for each in offered:
             groups.setdefault((each.system, each.method, each.measure, each.side), []).append(each)
-        # A measure at different sizes is nearly the same measure, so the middle one will do.
+        # A measure at different sizes is nearly the same measure, so only the middle one is kept.
         kept = {
             each
             for group in groups.values()

@@ -75,11 +75,11 @@ class Plugin(Normaliser):
         return cls(name=name, sized=True, min_size=min_size, pool=pool)  # type: ignore[arg-type]
 
     def sweep(self, raw: RawScores, fits: Sequence[Self]) -> Iterator[Vector]:
-        from scorenorm.norms.plugin_input import blinded, checked_scores
+        from scorenorm.norms.plugin_input import blinded, returned_scores
 
         given, places = blinded(raw)
         with imported(self.name) as function:
             for fit in fits:
                 with blaming(self.name):
                     returned = function(given, size=fit.size) if self.sized else function(given)
-                yield checked_scores(self.name, returned, places)
+                yield returned_scores(self.name, returned, places)

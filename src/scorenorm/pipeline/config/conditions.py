@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from scorenorm.audio.conditions import CLEAN, name_of, steps_of
+from scorenorm.audio.conditions import CLEAN, condition_name, steps_of
 from scorenorm.settings import Words, existing_path
 
 MAX_CONDITIONS = 12
@@ -19,7 +19,7 @@ def _checked(given: list[str]) -> list[str]:
             from scorenorm.audio.codecs import require_codec  # slow to import
 
             require_codec(step.kind)
-    return list(map(name_of, conditions))
+    return list(map(condition_name, conditions))
 
 
 def further_conditions(given: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ from scorenorm.formats.text import is_pipe
 from scorenorm.pipeline.config.problems import ConfigError, Keys
 
 MAX_BYTES = 1_000_000
-MAX_LEVELS = 100  # looser than the config's own limits: these two only keep reading safe
+MAX_LEVELS = 100  # the config's own limits are tighter; these two protect the YAML reader
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]

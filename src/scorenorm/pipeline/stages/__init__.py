@@ -1,1 +1,1 @@
-"""One function a job: read the inputs, call the library, store the result."""
+"""One function per job: read the inputs, call the library, store the result."""

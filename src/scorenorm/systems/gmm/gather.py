@@ -10,7 +10,7 @@ from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Conditions, Decisions
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.gmm.tables import CohortScores, SegmentScores, closeness_of
-from scorenorm.systems.shards import interleaved, pair_scores
+from scorenorm.systems.shards import interleaved, joined_pair_scores
 from scorenorm.systems.speechless import name_speechless, without_speechless
 from scorenorm.tasks.registry import task_of
 
@@ -31,7 +31,7 @@ def gather(
     task = task_of(trials)
     pairs = task.pairs(trials)
     raw = _joined(scores, "test").raw(
-        Decisions.of_pairs(pairs, pair_scores(scores, pairs) if pairs else ()),
+        Decisions.of_pairs(pairs, joined_pair_scores(scores, pairs) if pairs else ()),
         None if pairs else closeness_of(interleaved(scores, "enrolments")),
         _cohort_scores(scores, clean or scores, load_segments(cohort, "cohort"))
         if cohort

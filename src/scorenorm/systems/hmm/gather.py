@@ -7,7 +7,7 @@ from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Decisions, Pairs, RawScores, States, StateScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.shards import Sharded, pair_scores, pairs_in_shard
+from scorenorm.systems.shards import Sharded, joined_pair_scores, pairs_in_shard
 from scorenorm.tasks.registry import task_of
 
 
@@ -19,7 +19,7 @@ def gather(out: ArtifactWriter, *, protocol: Artifact, scores: list[Artifact]) -
         members=len(load_segments(protocol, "cohort")),
         phones=list(Sharded(scores, lambda shard, test: shard.json(f"phones/{test}"))),
     )
-    raw = RawScores(Decisions.of_pairs(pairs, pair_scores(scores, pairs)), states=states)
+    raw = RawScores(Decisions.of_pairs(pairs, joined_pair_scores(scores, pairs)), states=states)
     task_of(trials).decide(raw, trials).save(out)
     if "texts" in scores[0]:
         _gather_texts(out, scores, pairs, states.members)
