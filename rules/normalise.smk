@@ -51,6 +51,33 @@ rule fuse:
         "{params.run_job} {output:q} {log:q}"
 
 
+rule submit:
+    """Score a list without labels, with what its development set chose and fitted."""
+    input:
+        protocol=outputs_of("protocol"),
+        gather=outputs_of("gather"),
+        normalise=outputs_of("normalise"),
+        fuse=outputs_of("fuse"),
+        conclude=outputs_of("conclude"),
+        other=outputs_of_other_rules(),
+    output:
+        in_results("store/submit/{key}.npz"),
+    log:
+        in_results("logs/submit/{key}.log"),
+    conda:
+        "../envs/scorenorm.yaml"
+    resources:
+        mem_mb=doubling(2000),
+        runtime=doubling(30),
+    params:
+        run_job=command_of("run_job.py"),
+        label=job_label,
+    message:
+        "{rule}: {params.label}"
+    shell:
+        "{params.run_job} {output:q} {log:q}"
+
+
 rule export:
     """On request, write one row's scores as text, as `scorenorm export` prints them."""
     input:

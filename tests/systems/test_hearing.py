@@ -105,7 +105,7 @@ def test_in_verification_a_dead_line_is_a_miss_and_no_easy_rejection(folder, sys
     row, run = counted(folder, "pairs", system), find_run(folder / "results", "pairs", system)
     counts = 5 * SPEAKERS + 2, 5 * SPEAKERS * (SPEAKERS - 1)
     assert (int(row["n_target"]), int(row["n_nontarget"])) == counts
-    lines = [line.split() for line in score_lines(run, "none", None)]
+    lines = [line.split() for line in score_lines(run, "none", None).lines]
     dead = [test for _, test, *_ in lines if "dead" in test]
     raw = RawScores.load(run.scored().raw)
     at_fault = np.array(["dead" in name for name in run.trials().tests.ids])[raw.decisions.test]
@@ -126,7 +126,7 @@ def test_a_bundle_hears_and_times_a_call_as_its_benchmark_did(folder, system, tm
         1.7, abs=0.3
     )
     run = find_run(folder / "results", "pairs", system)
-    lines = [line.split() for line in score_lines(run, "fused", None, refitted=True)]
+    lines = [line.split() for line in score_lines(run, "fused", None, refitted=True).lines]
     expected = {model: float(score) for model, test, score, _ in lines if test == call}
     found = {model: recogniser.verify(model, folder / "speech" / call).score for model in expected}
     assert len(found) == SPEAKERS and found == pytest.approx(expected, abs=1e-3, rel=1e-3)

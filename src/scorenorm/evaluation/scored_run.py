@@ -59,12 +59,6 @@ class ScoredRun:
         sources = filter(None, (protocol, raw, *methods.values(), quality))
         self.notes = [note for each in sources for note in each.notes]
         self.trials, self.decisions = Trials.load(protocol), Decisions.load(raw)
-        self.speakers = TrialSpeakers.of_sides(
-            self.trials.models.speakers,
-            self.trials.tests.speakers,
-            self.decisions.model,
-            self.decisions.test,
-        )
         self.methods = {name: Normalised(each, name) for name, each in methods.items()}
         self._artifacts = methods
         listed = [Candidate(name, k) for name, each in self.methods.items() for k in each.sizes]
@@ -72,6 +66,11 @@ class ScoredRun:
         self.unfitted = next(
             (each.json("unfitted") for each in methods.values() if "unfitted" in each), ""
         )
+
+    @cached_property
+    def speakers(self) -> TrialSpeakers:
+        sides = self.trials.models.speakers, self.trials.tests.speakers
+        return TrialSpeakers.of_sides(*sides, self.decisions.model, self.decisions.test)
 
     def scores(self, method: str, size: int | None) -> Vector:
         """`none` is always at hand, as the baseline."""

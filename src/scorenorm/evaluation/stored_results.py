@@ -1,13 +1,14 @@
 """Find the intermediates behind a row of eer.csv in a results folder."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from scorenorm.arrays import Vector
+from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.errors import ScorenormError, likely_meant
-from scorenorm.evaluation.scored_run import ScoredRun
+from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.norms.normalised import Normalised
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Decisions
@@ -77,6 +78,39 @@ class StoredRun:
             raise ScorenormError(f"`{method}` was run at these cohort sizes: {sizes}. Give one.")
         return normalised, normalised.sizes[normalised.sizes.index(size)]
 
+    def recommended(self) -> Candidate:
+        if "conclusion" not in self.entry:
+            raise ScorenormError("an earlier scorenorm wrote these results. Name a method.")
+        [best] = (
+            each
+            for each in self.artifact(self.entry["conclusion"]).json("recommendation")
+            if all(each[key] == self.entry[key] for key in ("system", "variant"))
+        )
+        if best["method"] is None:
+            raise ScorenormError(f"these results recommend no method. {best['note']} Name one.")
+        return Candidate(best["method"], best["cohort_size"])
+
+    @property
+    def unlabelled(self) -> bool:
+        return "submission" in self.entry
+
+    def submitted(
+        self, method: str | None, size: int | None
+    ) -> tuple[Candidate, Vector, Calibrator]:
+        """A row of a run without labels. What is None is development's choice."""
+        from scorenorm.evaluation.submission import Submission, stored_row
+
+        jobs = self.entry["submission"]
+        scored = self.artifact(jobs["scored"])
+
+        def submission() -> Submission:
+            development = ScoredRun(**self.opened(jobs["development"]))
+            sources = self.scored(), development, self.opened(jobs["fitted"])
+            task, stacked = scored.json("settings").values()
+            return Submission(task, *sources, stacked)
+
+        return stored_row(scored, method, size, submission)
+
     def llrs(self, method: str, size: int | None) -> Vector | None:
         """A row's `held_out_llrs`. None also if an older version did not record the folds."""
         from scorenorm.evaluation.held_out import held_out_llrs  # slow to import, for `export`
@@ -95,15 +129,48 @@ def finished_receipt(results: Path) -> Receipt:
 
 
 def find_run(
-    results: Path, experiment: str, system: str | None, variant: str | None = None, repeat: int = 0
+    results: Path,
+    experiment: str,
+    system: str | None,
+    variant: str | None = None,
+    repeat: int = 0,
+    *,
+    unlabelled: bool = False,
 ) -> StoredRun:
-    """`system` and `variant` may be None where there is only one."""
+    """`system` and `variant` may be None where there is only one. `unlabelled` allows such runs."""
     entries = finished_receipt(results).scores
+    if not unlabelled and any(e["experiment"] == experiment and "submission" in e for e in entries):
+        raise ScorenormError(
+            f"`{experiment}` has no labels, so only `scorenorm export` reads it. Name the "
+            "experiment that it is tuned on."
+        )
     wanted = {"experiment": experiment, "system": system, "variant": variant, "repeat": repeat}
     for column, value in wanted.items():
         chosen = _choose(column, value, {str(entry[column]) for entry in entries})
         entries = [entry for entry in entries if str(entry[column]) == chosen]
     return StoredRun(results, entries[0])
+
+
+def recommended_system(results: Path, experiment: str) -> tuple[str | None, str | None]:
+    """The system and variant that are recommended among several, if there is one such choice."""
+    for entry in finished_receipt(results).scores:
+        if entry["experiment"] != experiment:
+            continue
+        run = StoredRun(results, entry)
+        if run.unlabelled and run.artifact(entry["submission"]["scored"]).json("summary"):
+            return entry["system"], entry["variant"]
+        if "conclusion" in entry:
+            chosen = run.artifact(entry["conclusion"]).json("overall")
+            return (chosen[0]["system"], chosen[0]["variant"]) if len(chosen) == 1 else (None, None)
+    return None, None
+
+
+def input_files(results: Path) -> Iterator[str | Path]:
+    """The store, and the users' files that the results came from."""
+    yield from results.glob("store/*/*")
+    yield from next(
+        (e["provenance"]["data"] for e in finished_receipt(results).scores if "provenance" in e), ()
+    )
 
 
 def _choose(column: str, value: object, present: Collection[str]) -> str:

@@ -3,7 +3,7 @@
 The planner has compared the two systems' settings. These checks need the data.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -15,8 +15,10 @@ from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.formats.names import spelt_alike
 from scorenorm.norms.evidence import Measured
+from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
-from scorenorm.scores import NONTARGET
+from scorenorm.scores import NONTARGET, TARGET
+from scorenorm.store.artifact import Artifact
 
 FEWEST_SCORES = 50  # for their percentiles to tell anything
 MOST_SCORES = 1_000_000
@@ -56,8 +58,23 @@ def another_scale(cause: str, remedy: str) -> ScorenormError:
     )
 
 
-def refuse_another_cohort(run: ScoredRun, tuning: ScoredRun) -> None:
-    if not _same_cohort(run, tuning):
+def refuse_another_scale(
+    run: ScoredRun,
+    tuning: ScoredRun,
+    outsiders: Mapping[str, Sequence[Artifact]],
+    *,
+    uses_cohort: bool,
+    other_files: bool,
+    labelled: bool = True,
+) -> None:
+    """The other arguments are those of the planner's `Counterparts`."""
+    for role, (first, second) in outsiders.items():
+        if load_segments(first, role) != load_segments(second, role):
+            remedy = "Give both a `world` that holds the speakers of neither"
+            raise another_scale(f"has other speech in its {role}", remedy)
+    if other_files:
+        refuse_another_source(run, tuning, labelled=labelled)
+    if uses_cohort and not _same_cohort(run, tuning):
         raise another_scale("has another cohort", "Give both the same cohort")
 
 
@@ -99,23 +116,28 @@ def refuse_far_measures(
                     ) from None
 
 
-def refuse_another_source(run: ScoredRun, tuning: ScoredRun) -> None:
+def refuse_another_source(run: ScoredRun, tuning: ScoredRun, *, labelled: bool = True) -> None:
     """For scores or vectors from two files, of which no setting says what made them.
 
     Only gross differences are refused, since other speech also moves scores.
     """
     remedy = "Use one system for both; if it is one already, put both in one file"
     if "embedded/vectors" in run.raw:
-        ours, theirs = _speaker_differences(run), _speaker_differences(tuning)
-        if ours.shape[1] != theirs.shape[1]:
+        pair = _speaker_differences(run), _speaker_differences(tuning)
+        if pair[0].shape[1] != pair[1].shape[1]:
             raise another_scale("has vectors of another length", "Use one extractor for both")
-        if _have_unrelated_axes(ours, theirs):
+        if _have_unrelated_axes(*pair):
             raise another_scale("has vectors that vary along unrelated directions", remedy)
     samples = _impostor_scores(run), _impostor_scores(tuning)
     if min(map(len, samples)) < FEWEST_SCORES:
         return
     lows, highs = np.transpose([np.quantile(each, [0.05, 0.95]) for each in samples])
-    if lows.max() > highs.min() or max(highs - lows) > MOST_SPREAD_RATIO * min(highs - lows):
+    ours, theirs = highs - lows
+    widest, targets = theirs, tuning.decisions.score[tuning.decisions.label == TARGET]
+    if not labelled and len(targets):  # any share of the run's trials may be targets
+        widest = np.ptp([lows[1], highs[1], *np.quantile(targets, [0.05, 0.95])])
+    apart = lows.max() > highs.min()
+    if apart or ours > MOST_SPREAD_RATIO * widest or theirs > MOST_SPREAD_RATIO * ours:
         here, there = (f"{low:.3g} to {high:.3g}" for low, high in zip(lows, highs, strict=True))
         cause = f"has 90 % of its impostors' raw scores from {there}, against {here} here"
         raise another_scale(cause, remedy)
@@ -135,8 +157,11 @@ def _speaker_differences(run: ScoredRun) -> Matrix:
     """Unit vectors between disjoint pairs of speakers. They are independent, and have no mean."""
     embedded, trials = Embedded.load(run.raw), run.trials
     rows = np.r_[embedded.test_rows, embedded.model_rows]
-    _, firsts = np.unique(trials.tests.speakers + trials.models.speakers, return_index=True)
-    vectors = embedded.vectors[rows[firsts[:MOST_SPEAKERS]]].astype(np.float64)
+    speakers = trials.tests.speakers + trials.models.speakers
+    one_each = {name: place for place, name in enumerate(speakers)}
+    # Shuffled, since without labels each id is a speaker, and neighbours are often one person.
+    places = np.random.default_rng(0).permutation([*one_each.values()])
+    vectors = embedded.vectors[rows[places[:MOST_SPEAKERS]]].astype(np.float64)
     differences = vectors[1::2] - vectors[:-1:2]
     lengths = np.linalg.norm(differences, axis=1)
     return differences[lengths > 0] / lengths[lengths > 0, None]

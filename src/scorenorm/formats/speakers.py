@@ -75,6 +75,20 @@ def read_speakers(path: str | Path, ids: Sequence[str] = ()) -> dict[str, Uttera
     return known
 
 
+def read_speakerless(path: str | Path) -> dict[str, UtteranceInfo]:
+    """The same from tables with ids but no speakers; else nothing. Each id is its own speaker."""
+    known = {}
+    for file in joined_paths(path):
+        with suppress(NoHeaderError):
+            table = read_table(Path(file), ("id",), _COLUMNS[1:], synonyms=_SYNONYMS)
+            if all(row.cells["speaker"].lower() in BLANKS for row in table.rows):
+                table.columns["speaker"] = table.columns["id"]
+                for row in table.rows:
+                    row.cells["speaker"] = row.cells["id"]
+                known |= {name: info for _, name, info in _from_table(table, ())}
+    return known
+
+
 def split_speakers(known: Mapping[str, UtteranceInfo]) -> str:
     """A warning if the `speakers` are really utterances or chapters; else blank."""
     harm = "one speaker counts as several: intervals are too narrow, and targets become impostors"

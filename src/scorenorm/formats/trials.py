@@ -25,6 +25,7 @@ class TrialList(NamedTuple):
     spoof_rows: Sequence[int] = ()  # the file's trials that were left out, counted from 0
     header: Sequence[str] = ()
     details: Mapping[str, Column] = MappingProxyType({})  # further columns that were asked for
+    has_sides: bool = False  # NIST's column `side`
 
 
 def read_trials(
@@ -32,6 +33,7 @@ def read_trials(
     *,
     columns: str | None = None,
     need_labels: bool = True,
+    remedy: str = "Give the key",
     option: str = "columns",
     match: Match | None = None,
     details: Sequence[str] = (),
@@ -47,8 +49,8 @@ def read_trials(
         target = arrays["label"] == 1
         require_consistent_labels(file, model, test, target.view(np.int8))
     elif need_labels:
-        raise ScorenormError(file.no_labels("Give the key"))
+        raise ScorenormError(file.no_labels(remedy))
     ids = list(file.models), list(file.tests)
     further = {h: Column(list(cells), arrays[f"detail {h}"]) for h, cells in file.details.items()}
-    header = file.reading.header
-    return TrialList(*ids, model, test, target, file.speakers, file.spoof_rows, header, further)
+    layout = file.reading.header, further, "side" in file.reading.roles
+    return TrialList(*ids, model, test, target, file.speakers, file.spoof_rows, *layout)

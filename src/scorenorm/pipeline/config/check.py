@@ -13,6 +13,7 @@ from scorenorm.pipeline.config.check_experiment import CheckedExperiment, check_
 from scorenorm.pipeline.config.corpus import AnyCorpus, corpus_class
 from scorenorm.pipeline.config.experiment import TopLevel
 from scorenorm.pipeline.config.problems import ConfigError, Keys, under, validated
+from scorenorm.pipeline.config.unlabelled import completed
 
 MAX_DEPTH = 12
 MAX_VALUES = 100_000
@@ -43,10 +44,11 @@ def check_config(given: Mapping[str, Any]) -> Config:
         raise ConfigError(("results",), f"{results} is a file. Name a folder.")
     if set(top.results) & set("{}<>"):
         raise ConfigError(("results",), "Snakemake reads { } < > in a path. Name another folder.")
-    experiments = {
-        name: check_experiment(top.experiments[name], ("experiments", name), top.corpora.keys())
-        for name in sorted(top.experiments)
-    }
+    experiments = {}
+    for name in sorted(top.experiments):
+        place = "experiments", name
+        whole = completed(top.experiments[name], place, top.experiments)
+        experiments[name] = check_experiment(whole, place, top.corpora.keys())
     _check_tuning(experiments)
     corpora = {}
     for name in sorted(top.corpora):

@@ -29,6 +29,7 @@ class Experiment(EvaluationSettings):
     text_system: str | None = None  # the check fills it in where it is needed
     trials: ExistingFile | None = None
     trial_columns: str | None = None
+    unlabelled: bool = False  # the check fills it in where the files show it
     gallery: ExistingFiles | None = None
     probes: ExistingFiles | None = None
     speakers: ExistingFiles | None = None

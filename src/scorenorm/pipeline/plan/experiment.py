@@ -66,7 +66,7 @@ def plan_experiment(
         if corpus is not None
     }
 
-    unfitted = without_labels(experiment.methods)
+    unfitted = [] if experiment.unlabelled else without_labels(experiment.methods)
 
     def features(speech: PlannedSpeech, settings: Features, role: Role) -> list[Job]:
         rate = sample_rate(experiment, corpora)
@@ -98,8 +98,8 @@ def plan_experiment(
             training=speech.training,
             cohort=speech.cohort,
             lexicon=experiment.lexicon,
-            speakers=None if experiment.corpus else experiment.speakers,
             exact_names=experiment.exact_names,
+            speakers=None if experiment.corpus or experiment.unlabelled else experiment.speakers,
             features=partial(features, speech),
             members={member: plan_run(member, "", speech).raw for member in members},
             sample_rate=sample_rate(experiment, corpora),
@@ -194,6 +194,6 @@ def plan_listings(
             for job in {j.key: j for j in (draw.world, draw.cohort, draw.protocol) if j}.values()
         ]
         add("protocol.csv", "list_speech", speech)
-    if not TASKS[experiment.settings.task].has_watchlist:
+    if not (TASKS[experiment.settings.task].has_watchlist or experiment.settings.unlabelled):
         add("trials.csv", "list_pairs", [(draw, draw.protocol) for draw in draws])
     return listings

@@ -49,31 +49,31 @@ class FittedPlanner:
             "fuse",
             "pipeline.stages.fuse:apply_fitted",
             label=self.label,
-            inputs={"fitted": fitted, "systems": self._inputs(method, run, stressed=True)},
+            inputs={"fitted": fitted, "systems": self.inputs(method, run, stressed=True)},
             params={"method": method, "seed": self.seed}
             | {"folds": None if tuning else self.settings.folds},
-            **plugin_key(self.plan, filter(is_plugin, self._stacked(method))),
+            **plugin_key(self.plan, filter(is_plugin, self.stacked(method))),
         )
 
     def _fit(self, method: str, run: Run, tuning: Run | None) -> Job:
-        stacked = self._stacked(method)
+        stacked = self.stacked(method)
         return self.plan.add(
             "fuse",
             "pipeline.stages.fuse:fuse",
             label=self.label,
             inputs={
-                "systems": self._inputs(method, run),
-                "tuning": self._inputs(method, tuning) if tuning else None,
+                "systems": self.inputs(method, run),
+                "tuning": self.inputs(method, tuning) if tuning else None,
             },
             params={"method": method, "folds": self.settings.folds, "seed": self.seed}
             | {"stacked": stacked},
             **plugin_key(self.plan, filter(is_plugin, stacked)),
         )
 
-    def _stacked(self, method: str) -> list[str]:
+    def stacked(self, method: str) -> list[str]:
         return [each.name for each in find_learnt(method, self.settings.methods).stacked]
 
-    def _inputs(self, method: str, run: Run, *, stressed: bool = False) -> Mapping[str, Any]:
+    def inputs(self, method: str, run: Run, *, stressed: bool = False) -> Mapping[str, Any]:
         learnt = find_learnt(method)
         names = without_labels(self.settings.methods if learnt.combines else [method])
         measured = learnt.measures_quality(asked=bool(run.members or self.settings.quality))

@@ -91,6 +91,7 @@ def _plan_protocol(
         files = [experiment.trials, experiment.speakers, experiment.enrolment]
         params = dict(zip(("trials", "speakers", "enrolment"), files, strict=True))
         params |= {"columns": experiment.trial_columns, "open_set": open_set}
+        params |= {"unlabelled": True} if experiment.unlabelled else {}
         params["exact_names"] = experiment.exact_names
     return sources.plan.add(
         "protocol",

@@ -53,6 +53,7 @@ def plan_report(
     plan: Plan,
     experiments: list[tuple[PlannedExperiment, PlannedEvaluation, list[Job]]],
     provenance: dict[str, Any],
+    submissions: list[Job],
 ) -> Job:
     """The job whose artifact also holds `summary.txt`, a few lines for the terminal."""
     ordered = sorted(experiments, key=lambda each: each[0].name)
@@ -65,7 +66,7 @@ def plan_report(
         "report",
         "pipeline.stages.report:report",
         label="report",
-        inputs={"sources": sources},
+        inputs={"sources": sources, "submissions": submissions},
         params={
             "experiments": outlines,
             "provenance": provenance,

@@ -19,11 +19,14 @@ def plan_score_file(plan: Plan, runs: list[dict[str, Any]], name: str) -> Job:
     if folder not in folders:
         raise ScorenormError(f"{name}: there is no such system. {likely_meant(folder, folders)}")
     run = folders[folder]
-    if method not in run["methods"]:
+    outputs = {key: run[key] for key in ("protocol", "raw")}
+    if "submission" in run:  # its job checks the method
+        outputs |= {"methods": {}, "submission": run["submission"]}
+    elif method in run["methods"]:
+        outputs["methods"] = {method: run["methods"][method]}
+    else:
         hint = likely_meant(method, run["methods"])
         raise ScorenormError(f"{name}: the experiment has no method `{method}`. {hint}")
-    outputs = {key: run[key] for key in ("protocol", "raw")}
-    outputs["methods"] = {method: run["methods"][method]}
     return plan.add(
         "export",
         "pipeline.stages.export:export",

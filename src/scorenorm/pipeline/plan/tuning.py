@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.kaldi_folders import kaldi_files
 from scorenorm.formats.text import PATH_JOINER, joined_paths
-from scorenorm.norms.catalogue import METHODS
+from scorenorm.norms.catalogue import COMBINING, METHODS, without_labels
 from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.norms.method import BOTH_SIDES
 from scorenorm.pipeline.plan.run import PlannedExperiment, Run
@@ -42,7 +42,15 @@ def counterparts(
             "Give both experiments the same systems and sweeps."
         )
     other, catalogue = alike[0], METHODS[experiment.settings.task]
-    if missing := [method for method in run.normalised if method not in other.normalised]:
+    settings = experiment.settings
+    methods = [] if run.members else without_labels(settings.methods)
+    missing = [method for method in methods if method not in other.normalised]
+    if settings.unlabelled:  # which also takes the fits from there
+        missing = [m for m in settings.methods if m not in ("none", *tuning.settings.methods)]
+        methods = without_labels(settings.methods)
+        if COMBINING & {*settings.methods} and settings.methods != tuning.settings.methods:
+            raise ScorenormError(f"{place} fuses other methods. Remove `methods` to take its own.")
+    if missing:
         raise ScorenormError(f"{place} lacks the methods {a_few(missing)}. Add them there.")
     checkers = [each.settings.text_system for each in (experiment, tuning)]
     if run.texts and (not other.texts or (run.texts != run.raw and len(set(checkers)) > 1)):
@@ -51,7 +59,7 @@ def counterparts(
             "`wrong_texts` and `text_system`."
         )
     # A plug-in may use the cohort.
-    uses_cohort = any(m not in catalogue or catalogue[m].needs & BOTH_SIDES for m in run.normalised)
+    uses_cohort = any(m not in catalogue or catalogue[m].needs & BOTH_SIDES for m in methods)
     uses_cohort = uses_cohort or any(map(is_plugin, experiment.settings.methods))
     ours = _scale(plan, run, experiment, uses_cohort)
     theirs = _scale(plan, other, tuning, uses_cohort)

@@ -21,6 +21,7 @@ from scorenorm.pipeline.plan.experiment import (
 from scorenorm.pipeline.plan.protocol import PlannedDraw
 from scorenorm.pipeline.plan.report import plan_plots, plan_report
 from scorenorm.pipeline.plan.run import PlannedExperiment
+from scorenorm.pipeline.plan.submission import plan_submission
 from scorenorm.store.jobs import Job, Plan, map_inputs
 from scorenorm.store.libraries import installed_version
 from scorenorm.store.published import read_receipts
@@ -64,23 +65,34 @@ def _plan(plan: Plan, config: Config) -> Workflow:
 
     concluded = []
     for name, experiment in experiments.items():
+        if experiment.settings.unlabelled:
+            continue
         tuning = experiments.get(experiment.settings.tune_on or "")
         with under("experiments", name):
             planned = plan_evaluation(plan, experiment, tuning, seed=config.seed)
         plots_jobs = plan_plots(plan, experiment, planned, seed=config.seed)
         concluded.append((experiment, planned, plots_jobs))
+    conclusions = {experiment.name: planned.conclusion for experiment, planned, _ in concluded}
+    submitted = []
+    for name, experiment in experiments.items():
+        if experiment.settings.unlabelled and (other := experiment.settings.tune_on):
+            with under("experiments", name):
+                submitted += plan_submission(
+                    plan, experiment, experiments[other], conclusions[other], config.seed
+                )
     _refuse_published_inputs(plan, config, listings)
     provenance = _provenance(plan, config, corpora)
-    report = plan_report(plan, concluded, provenance)
+    report = plan_report(plan, concluded, provenance, [job for job, _ in submitted])
     scores = [
         entry
         for experiment, planned, _ in concluded
         for entry in _score_index(experiment, planned, provenance)
     ]
+    scores += [entry for _, entry in submitted]
     plots = [job for _, _, jobs in concluded for job in jobs]
     # Finished scores do not ask for these when their keys change. `clean` would then leave no copy
-    # of the vectors, and a bundle would lack its model.
-    kept = [job for job in plan.jobs.values() if job.rule in ("embed", "extractor")]
+    # of the vectors, and a bundle would lack its model. `export` reads a submission's.
+    kept = [job for job in plan.jobs.values() if job.rule in ("embed", "extractor", "submit")]
     return Workflow(plan, corpora, draws, listings, [report, *plots, *kept], scores)
 
 

@@ -13,5 +13,5 @@ def export(
 ) -> None:
     store = out.path.parents[1]
     entry = map_inputs(lambda artifact: str(artifact.path.relative_to(store)), run)
-    lines = score_lines(StoredRun(store.parent, entry), method, size)
+    _, lines = score_lines(StoredRun(store.parent, entry), method, size)
     out.file(f"files/{path}", "".join(lines).encode())

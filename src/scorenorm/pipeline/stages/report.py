@@ -1,5 +1,6 @@
 """Write the tables and the page of all experiments."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from scorenorm.report.advice import summary
@@ -7,7 +8,7 @@ from scorenorm.report.files import table_files
 from scorenorm.report.findings import Findings
 from scorenorm.report.outline import Outline
 from scorenorm.report.page import Chapter, page
-from scorenorm.store.artifact import ArtifactWriter
+from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 
 def report(
@@ -17,13 +18,23 @@ def report(
     experiments: list[Outline],
     provenance: dict[str, Any],
     results: str,
+    submissions: Sequence[Artifact] = (),
 ) -> None:
-    """`sources` holds each experiment's `conclusion`, `manifests` and `plots`, by its name."""
+    """`sources` holds each experiment's `conclusion`, `manifests` and `plots`, by its name.
+
+    `submissions` are the runs without labels, whose notes go with their development set's.
+    """
     chapters = []
     for outline in experiments:
         own = sources[outline["name"]]
         noted = [*own["manifests"], own["conclusion"]]
         notes = list(dict.fromkeys(note for artifact in noted for note in artifact.notes))
+        notes += dict.fromkeys(
+            note._replace(reason=f"In `{each.json('about')['experiment']}`: {note.reason}")
+            for each in submissions
+            if each.json("about")["tune_on"] == outline["name"]
+            for note in each.notes
+        )
         findings = Findings.load(outline, own["conclusion"])
         plots = [
             plot | {"png": shard.file(f"files/{plot['stem']}.png")}
@@ -35,4 +46,6 @@ def report(
     for path, content in table_files(chapters):
         out.file(f"files/{path}", content)
     out.file("files/report.html", page(chapters, provenance, results).encode())
-    out.file("summary.txt", summary([chapter.findings for chapter in chapters]).encode())
+    lines = [summary([chapter.findings for chapter in chapters])]
+    lines += filter(None, (each.json("summary") for each in submissions))
+    out.file("summary.txt", "\n".join(lines).encode())

@@ -9,7 +9,6 @@ import numpy as np
 from scorenorm.evaluation import tuning as checks
 from scorenorm.evaluation.objective import Objective
 from scorenorm.evaluation.scored_run import RunArtifacts, ScoredRun
-from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
@@ -34,15 +33,8 @@ def tune(
     for ours, theirs in product(*protocols):
         checks.refuse_overlap(ours, theirs)
         checks.warn_of_another_watchlist(ours, theirs)
-    for role, (first, second) in outsiders.items():
-        if load_segments(first, role) != load_segments(second, role):
-            remedy = "Give both a `world` that holds the speakers of neither"
-            raise checks.another_scale(f"has other speech in its {role}", remedy)
     pair = ScoredRun(**runs[0]), ScoredRun(**tunings[0])
-    if other_files:
-        checks.refuse_another_source(*pair)
-    if uses_cohort:
-        checks.refuse_another_cohort(*pair)
+    checks.refuse_another_scale(*pair, outsiders, uses_cohort=uses_cohort, other_files=other_files)
 
     by_row = defaultdict(list)
     for run in (ScoredRun(**each) for each in tunings):

@@ -15,6 +15,7 @@ from scorenorm.pipeline.config.experiment import Experiment
 from scorenorm.pipeline.plan.corpus import PlannedCorpus
 from scorenorm.pipeline.plan.protocol import PlannedDraw
 from scorenorm.pipeline.plan.workflow import Workflow
+from scorenorm.pipeline.stages.submit import refuse_shared_speakers
 from scorenorm.pipeline.workflow.runner import run_with_inputs
 from scorenorm.protocols.segments import load_segments, load_utterances
 from scorenorm.protocols.trials import Trials
@@ -97,12 +98,14 @@ class Preview:
         artifacts = [run_with_inputs(self._plan, job) for job in jobs.values()]
         yield from _speech(artifacts)
         trials = Trials.load(artifacts[0])
-        group_columns(trials.tests, settings.group_by)
+        group_columns(trials.tests, None if settings.unlabelled else settings.group_by)
         for column in settings.quality:
             quality_column(trials, column)
         targets = int(trials.target.sum())
         sides = f"{len(trials.models):,} models, {len(trials.tests):,} tests"
-        if trials.open_set:
+        if settings.unlabelled:
+            yield f"{sides}, without labels: they are scored for `export`, and not measured"
+        elif trials.open_set:
             known = len(set(trials.test.tolist()))
             unknown = len(trials.tests) - known
             yield f"{sides}: {known:,} of enrolled speakers, {unknown:,} of unknown ones"
@@ -146,8 +149,11 @@ class Preview:
     def _check_tuning(self, experiment: str, tuning: str) -> Iterator[str]:
         jobs = [self._workflow.draws[name][0].protocol for name in (experiment, tuning)]
         if all(map(self._is_cheap, jobs)):
-            refuse_overlap(*(Trials.load(run_with_inputs(self._plan, job)) for job in jobs))
-            yield f"shares no speaker with {tuning}, which it is tuned on"
+            unlabelled = self._config.experiments[experiment].settings.unlabelled
+            refuse = refuse_shared_speakers if unlabelled else refuse_overlap
+            refuse(*(Trials.load(run_with_inputs(self._plan, job)) for job in jobs))
+            shown = ", as far as its ids show" * unlabelled
+            yield f"shares no speaker with {tuning}, which it is tuned on{shown}"
 
 
 def _speech(artifacts: Sequence[Artifact]) -> Iterator[str]:
