@@ -1,5 +1,6 @@
 """One system's scores of a list without labels, as the experiment named by `tune_on` decides."""
 
+from itertools import chain
 from typing import Any
 
 from scorenorm.errors import ScorenormError, a_few
@@ -8,7 +9,6 @@ from scorenorm.evaluation.scored_run import Candidate, RunArtifacts, ScoredRun
 from scorenorm.evaluation.submission import FitSources, Submission, choice_of, row_name
 from scorenorm.protocols.trials import Trials
 from scorenorm.store.artifact import Artifact, ArtifactWriter
-from scorenorm.systems.embeddings.leaks import names_in
 from scorenorm.systems.id_prefixes import prefix_leak
 
 
@@ -68,11 +68,7 @@ def submit(
 
 def refuse_shared_speakers(run: Trials, tuning: Trials) -> None:
     """Without labels, only names and the prefixes of ids can show them."""
-    # Two sets often number their models alike, so an enrolled model counts by its utterances.
-    ours, theirs = (
-        {*names_in(each.models, each.tests)} - each.models.utterances.keys()
-        for each in (run, tuning)
-    )
+    ours, theirs = _names_in(run), _names_in(tuning)
     speakers = {*tuning.models.speakers, *tuning.tests.speakers}
     shared = sorted((ours & theirs) | (speakers & {*ours, *run.models.speakers}))
     role = "the experiment named by `tune_on`"
@@ -85,6 +81,13 @@ def refuse_shared_speakers(run: Trials, tuning: Trials) -> None:
             f"{leak} Take those speakers out of development. If only the names coincide, rename "
             "them there."
         )
+
+
+def _names_in(trials: Trials) -> set[str]:
+    """Two sets often number their models alike, so an enrolled model counts by its utterances."""
+    models, tests = trials.models, trials.tests
+    enrolled = chain.from_iterable(models.utterances.get(name, [name]) for name in models.ids)
+    return {*enrolled, *tests.ids, *tests.speakers}
 
 
 def _summary(about: dict[str, Any], row: Candidate, trials: int) -> str:
