@@ -1,25 +1,24 @@
-"""A small prompted experiment on synthetic digit pairs, with an HMM's and a network's voice."""
+"""A small prompted experiment on synthetic digit pairs. As a script, it records an answer."""
 
-from builders import synthetic_corpus
-from networks import filterbank_model
+import sys
+
+import soundfile
+import soxr
+
+from scorenorm.corpora.lexicon import number_words
+from scorenorm.corpora.synthetic.channel import OFFICE
+from scorenorm.corpora.synthetic.speakers import Speaker
+from scorenorm.corpora.synthetic.tract import RATE
+
+NEWCOMER = 41
 
 
-def login_config(folder, systems=(), **keys):
-    if not (folder / "yoho").exists():
-        synthetic_corpus(folder / "yoho", "yoho", speakers=20)
-        synthetic_corpus(folder / "timit", "timit")
-        filterbank_model(folder / "tiny.onnx")
-    voice = {"type": "neural", "model": str(folder / "tiny.onnx")}
-    experiment = {
-        "task": "prompted",
-        "corpus": "yoho",
-        "world": "timit",
-        "protocol": {"cohort_speakers": 4, "speakers": 14},
-        "systems": dict(systems) or {"hmm": {"type": "hmm", "gaussians": 2}, "voice": voice},
-        "cohort_sizes": [4],
-        "bootstrap_draws": 100,
-        "false_alarm_rate": 0.02,
-    }
-    corpora = {name: {"format": name, "path": str(folder / name)} for name in ("yoho", "timit")}
-    experiments = {"digits": experiment | keys}
-    return {"results": str(folder / "results"), "corpora": corpora, "experiments": experiments}
+def said(text, speaker=NEWCOMER, session="today"):
+    """Samples at 8 kHz, by a speaker of `synthetic_corpus(..., "yoho")` or a later one."""
+    words = [word for pair in text.split() for word in number_words(pair)]
+    recorded = Speaker("yoho", 0, speaker).session(session, OFFICE).record(words)
+    return soxr.resample(recorded.samples, RATE, 8000)
+
+
+if __name__ == "__main__":
+    soundfile.write(sys.argv[1], said(sys.argv[2]), 8000)

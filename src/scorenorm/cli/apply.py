@@ -3,7 +3,7 @@
 import csv
 import sys
 from contextlib import redirect_stdout
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +11,11 @@ import typer
 
 from scorenorm.cli.options import Plugins, file_option, plugin_classes
 from scorenorm.cli.output import opened_output
-from scorenorm.cli.service import BundleFile, Details, Faults, VectorIds, counting_warnings
+from scorenorm.cli.service import BundleFile, Details, Faults, Text, VectorIds, counting_warnings
 from scorenorm.errors import ScorenormError
 
 COLUMNS = ("test", "speaker", "score", "llr", "accepted")
+TEXT_COLUMNS = ("text_score", "text_accepted")
 
 
 @counting_warnings
@@ -27,7 +28,11 @@ def apply(
     columns: Annotated[
         str | None, typer.Option(metavar="ROLES", help="The list's, if unclear, as test,model.")
     ] = None,
+    speaker: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Verify every call as this speaker.")
+    ] = None,
     details: Details = None,
+    text: Text = None,
     output: Annotated[
         str, file_option("Where to write; - for standard output.", "--output", "-o")
     ] = "-",
@@ -35,7 +40,8 @@ def apply(
 ) -> None:
     """Score calls with a bundle, as CSV: each call's winner, or the listed trials.
 
-    The columns are test, speaker, score, llr and accepted. A folder's files are named by their
+    The columns are test, speaker, score, llr and accepted, and a prompted bundle adds text_score
+    and text_accepted. A folder's files are named by their
     path in it, and a lone file by its stem. A call that cannot be scored is named on standard
     error and has no row; the others are scored, and the exit status is 1. It warns if the
     calls as a whole are unlike the bundle's.
@@ -47,27 +53,34 @@ def apply(
     from scorenorm.formats.trials import read_trials
     from scorenorm.recogniser import batch
     from scorenorm.recogniser.file import load_bundle
-    from scorenorm.recogniser.inputs import details_for, named_samples, sample_files
+    from scorenorm.recogniser.inputs import details_for, named_samples, sample_files, with_text
 
     bundle = load_bundle(bundle_file, plugin_classes(plugins))
     if columns and not trials:
         raise ScorenormError("--columns describes --trials. Leave it out.")
+    if speaker and trials:
+        raise ScorenormError("give either --speaker or --trials.")
     samples = named_samples(bundle, audio or [], vectors, vector_ids)
     known = details_for(bundle, details)
+    if text is not None:
+        samples = list(islice(samples, 2))
+        known = with_text(known, [name for name, _ in samples], text)
     failed = Faults()
     if trials:
         pairs = read_trials(trials, columns=columns, need_labels=False, option="--columns")
         scored = batch.listed(bundle, samples, known, failed, pairs)
+    elif speaker:
+        scored = batch.claimed(bundle, samples, known, failed, speaker)
     else:
         failed.add_unknown_files(audio or [])
         scored = batch.winners(bundle, samples, known, failed)
     read = sample_files(bundle, audio or [], vectors, vector_ids)
     with opened_output(output, inputs=chain([bundle_file, trials, details], read)) as file:
         writer, rows = csv.writer(file, lineterminator="\n"), 0
-        writer.writerow(COLUMNS)
+        writer.writerow(COLUMNS + (TEXT_COLUMNS if bundle.text else ()))
         with redirect_stdout(sys.stderr):  # a plug-in may print
-            for test, (speaker, *figures) in scored:
-                writer.writerow([escape_formula(test), escape_formula(speaker), *figures])
+            for test, (name, *figures) in scored:
+                writer.writerow([escape_formula(test), escape_formula(name), *figures])
                 rows += 1
         if not rows:
             raise ScorenormError(

@@ -1,7 +1,7 @@
 """scorenorm enrol"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +10,7 @@ from scorenorm.cli.service import (
     BundleFile,
     Channel,
     Details,
+    Text,
     VectorIds,
     counting_warnings,
     print_change,
@@ -34,6 +35,7 @@ def enrol(
     start: Annotated[float, typer.Option(metavar="S", help="In each file, in seconds.")] = 0,
     end: Annotated[float | None, typer.Option(metavar="S", help="Likewise.")] = None,
     details: Details = None,
+    text: Text = None,
     enrolment: Annotated[
         Path | None, file_option("In place of a name: lines of `speaker sample sample ...`.")
     ] = None,
@@ -67,13 +69,14 @@ def enrol(
     from scorenorm.recogniser.file import load_bundle, locked, open_bundle, save_bundle
 
     audio, span, lost = audio or [], (channel, start, end), {}
+    described = details or text
     if enrolment and name:  # there is no name, so it is the first file
         name, audio = None, [Path(name), *audio]
     if bool(name) + bool(enrolment) + bool(old) != 1:
         raise ScorenormError("give one of a speaker's name, --enrolment and --from.")
-    if remove and (audio or vectors or vector_ids or details or add or any(span) or not name):
+    if remove and (audio or vectors or vector_ids or described or add or any(span) or not name):
         raise ScorenormError("--remove takes only the name. Leave the samples out.")
-    if old and (details or add or any(span)):
+    if old and (described or add or any(span)):
         raise ScorenormError("--from takes each sample as it was enrolled. Give only --vectors.")
     with locked(bundle_file):
         before = load_bundle(bundle_file, plugin_classes(plugins))
@@ -92,10 +95,14 @@ def enrol(
                 else {str(name): inputs.own_samples(before, str(name), audio, vectors, vector_ids)}
             )
             known, read = inputs.details_for(before, details), {}
+            if text is not None:
+                known = inputs.with_text(known, [n for own in given.values() for n, _ in own], text)
             for speaker, own in given.items():
                 ids = [key for key, _ in own]
                 samples = [readable(each) for _, each in inputs.selected(own, *span)]
-                measures = pooled([known.get(key, {}) for key in ids])
+                measures: dict[str, Any] = pooled(rows := [known.get(key, {}) for key in ids])
+                if before.text or text is not None:
+                    measures["text"] = [row.get("text") for row in rows]
                 read[speaker] = read_enrolment(
                     before, speaker, samples, measures, ids=ids, force=force
                 )

@@ -18,6 +18,7 @@ from scorenorm.cli.eval import evaluate
 from scorenorm.cli.export import export
 from scorenorm.cli.init import init
 from scorenorm.cli.norm import normalise
+from scorenorm.cli.prompt import prompt
 from scorenorm.cli.repeats import Commands
 from scorenorm.cli.retune import retune
 from scorenorm.cli.run import run
@@ -51,6 +52,7 @@ app.command("norm")(normalise)
 app.command()(bundle)
 app.command()(apply)
 app.command()(enrol)
+app.command()(prompt)
 app.command()(retune)
 app.command()(show)
 app.command()(clean)

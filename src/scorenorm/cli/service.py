@@ -22,8 +22,9 @@ BundleFile = Annotated[Path, typer.Argument(metavar="BUNDLE", help="From `scoren
 VectorIds = Annotated[str | None, file_option("The ids of the rows of an .npy --vectors.")]
 Details = Annotated[
     Path | None,
-    file_option("A table by `id`: each sample's duration, condition or quality, if used."),
+    file_option("A table by `id`: each sample's text, duration, condition or quality, if used."),
 ]
+Text = Annotated[str | None, typer.Option(help="Prompted: what the one file should say.")]
 Channel = Annotated[
     int,
     typer.Option(

@@ -9,16 +9,19 @@ from scorenorm.formats.table import BLANKS, read_table
 
 
 def read_details(path: Path, measures: Collection[str]) -> dict[str, dict[str, Any]]:
-    """By id: the `duration` in seconds, the `condition` and the `measures`, unless blank."""
+    """By id: the `duration` in seconds, the `condition` and the `measures`, unless blank.
+
+    The measures are numbers, except `text`.
+    """
     others = [name for name in measures if name != "duration"]
     table = read_table(path, ("id",), ("duration", "condition", *others))
     details: dict[str, dict[str, Any]] = {}
     for row, seconds in zip(table.rows, table.seconds("duration"), strict=True):
         cells = {"duration": seconds or "", **{k: row.cells[k] for k in ("condition", *others)}}
         known: dict[str, Any] = {
-            k: cell for k, cell in cells.items() if str(cell).lower() not in BLANKS
+            k: cell for k, cell in cells.items() if k == "text" or str(cell).lower() not in BLANKS
         }
-        for name in known.keys() & others:
+        for name in (known.keys() & others) - {"text"}:
             try:
                 known[name] = float(known[name].replace(",", ".").replace("−", "-"))
             except ValueError:

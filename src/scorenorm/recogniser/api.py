@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from scorenorm.recogniser import batch
 from scorenorm.recogniser.bundle import Bundle, Match
 from scorenorm.recogniser.enrolment import read_enrolment, with_speakers, without
 from scorenorm.recogniser.file import load_bundle, locked, save_bundle
+from scorenorm.recogniser.prompts import fresh_prompt
 from scorenorm.recogniser.retune import retuned
 from scorenorm.recogniser.summary import summary_of
 from scorenorm.recogniser.systems import BundleInput
@@ -123,11 +125,27 @@ class Recogniser:
         return [found[place] for place in places]
 
     def verify(self, name: str, sample: BundleInput, **details: Any) -> Match:
-        """Whether to accept the sample as the enrolled speaker `name`. See `identify`."""
+        """Whether to accept the sample as the enrolled speaker `name`. See `identify`.
+
+        A prompted bundle needs the `text` that was asked for, and accepts only if it was said.
+        """
         bundle = self._bundle
         claim = Pairs(np.array([bundle.model_of(name)]), np.zeros(1, int))
         with WarningTally(self._warned):
             return bundle.matches([bundle.read(sample, details)], claim)[0]
+
+    def prompt(self, words: Iterable[str] | None = None, length: int | None = None) -> str:
+        """A fresh text for a prompted bundle's `verify`, from the system's cryptographic source.
+
+        It has three digit pairs, such as "62 31 53", or is drawn from at least ten `words`.
+        `length` asks for more of them. The service has to remember it, and use it only once.
+        """
+        bundle = self._bundle
+        if bundle.text is None:
+            raise ScorenormError(
+                "this bundle checks no text. Bundle a `task: prompted` experiment."
+            )
+        return fresh_prompt(partial(bundle.text.pronounce, bundle.systems), words, length)
 
     def enrol(
         self,
@@ -142,7 +160,7 @@ class Recogniser:
         """Add a speaker from one or more samples, and set the threshold for the new watchlist.
 
         With `add`, the samples join those of someone who is enrolled. `details` are as for
-        `identify`, of all the samples together.
+        `identify`, of all the samples together. A prompted bundle needs `text`, with one for each.
 
         Unless `force`, it refuses audio without speech, samples of different people, and the voice
         of someone who is enrolled. Unless `exact_names`, it refuses a name that is spelt almost

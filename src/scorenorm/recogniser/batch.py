@@ -15,7 +15,7 @@ from scorenorm.recogniser.systems import BundleInput
 from scorenorm.scores import Pairs
 
 CALLS_AT_ONCE = 512
-FRAMES_AT_ONCE = 2**16
+FRAMES_AT_ONCE = ROWS_AT_ONCE = 2**16
 
 Named = Iterable[tuple[str, BundleInput | ScorenormError]]  # an error if it could not be read
 Failed = Callable[[str, ScorenormError], None]  # is told each call's name and fault
@@ -35,6 +35,20 @@ def winners(
         warn(
             f"{repeats:,} calls have the id of an earlier one, so their rows cannot be told apart."
         )
+
+
+def claimed(
+    bundle: Bundle,
+    samples: Named,
+    details: Mapping[str, Mapping[str, Any]],
+    failed: Failed,
+    speaker: str,
+) -> Iterator[tuple[str, Match]]:
+    """Each call's match with one speaker."""
+    model = bundle.model_of(speaker)
+    for names, calls in _batches(bundle, samples, details, failed):
+        pairs = Pairs(np.full(len(calls), model), np.arange(len(calls)))
+        yield from zip(names, bundle.matches(calls, pairs), strict=True)
 
 
 def listed(
@@ -65,23 +79,21 @@ def listed(
             elif name in tests and starts[tests[name]] < starts[tests[name] + 1]:
                 raise ScorenormError(f"more than one sample has the id {name!r}. Keep one.")
 
-    scores = np.full(len(trials.test), np.nan)
+    scores, texts = np.full((2, len(trials.test)), np.nan)
     for names, calls in _batches(bundle, wanted(), details, failed):
         own: list[Indices] = [order[starts[tests[n]] : starts[tests[n] + 1]] for n in names]
         rows = np.concatenate(own)
         pairs = Pairs(models[trials.model[rows]], np.repeat(range(len(own)), list(map(len, own))))
-        scores[rows] = bundle.score(calls, pairs)[1]
+        scores[rows], texts[rows] = bundle.score(calls, pairs)[1], bundle.text_scores(calls, pairs)
     for name in sorted(waiting):
         failed(
             name, ScorenormError("the trials name it, but it has no sample. Spell the ids alike.")
         )
-    llrs, accepted = bundle.llrs(scores), bundle.threshold.accepts(scores)
-    for row in np.flatnonzero(~np.isnan(scores)).tolist():
-        figures = float(scores[row]), float(llrs[row]), bool(accepted[row])
-        yield (
-            trials.test_ids[trials.test[row]],
-            Match(trials.model_ids[trials.model[row]], *figures),
-        )
+    scored = np.flatnonzero(~np.isnan(scores))
+    for rows in np.array_split(scored, 1 + len(scored) // ROWS_AT_ONCE):
+        claimed = (trials.model_ids[model] for model in trials.model[rows].tolist())
+        tested = (trials.test_ids[test] for test in trials.test[rows].tolist())
+        yield from zip(tested, bundle.judged(claimed, scores[rows], texts[rows]), strict=True)
 
 
 def readable(sample: BundleInput | ScorenormError) -> BundleInput:

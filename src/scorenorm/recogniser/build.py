@@ -23,6 +23,7 @@ from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.norms.stack import plugins_in
 from scorenorm.protocols.heard import Heard, as_heard
+from scorenorm.recogniser.build_login import require_texts, with_text_check
 from scorenorm.recogniser.bundle import Bundle
 from scorenorm.recogniser.operating_point import refitted
 from scorenorm.recogniser.plugins import supplied
@@ -62,6 +63,8 @@ def build_bundle(
     provenance = {key: entry[key] for key in ("experiment", "system", "variant", "repeat")}
     provenance |= entry["provenance"] | {"scorenorm": version("scorenorm")}
     rate, task = (provenance["experiment_settings"][key] for key in ("false_alarm_rate", "task"))
+    if TASKS[task].has_text:
+        require_texts(stored)
     run, tuning = stored.scored(), stored.tuning()
     calibrator, threshold, fusion = fit_row(run, tuning, *row, rate)
     inputs = fusion.given if fusion else [FusionInput(*row)]
@@ -121,6 +124,8 @@ def build_bundle(
             "its own, from this experiment's strangers."
         )
         bundle = refitted(bundle)
+    if TASKS[task].has_text:
+        bundle = with_text_check(bundle, stored, members, checked)
     _warn_if_unsafe(bundle, len(nontargets))
     return bundle
 

@@ -1,10 +1,10 @@
 """One row of a benchmark, ready to score new calls. A bundle never changes: edits make copies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -27,12 +27,37 @@ from scorenorm.scores import Decisions, Pairs, RawScores
 from scorenorm.systems.scorer import Call
 from scorenorm.tasks.registry import OPEN_SET, TASKS
 
+if TYPE_CHECKING:
+    from scorenorm.recogniser.login import TextCheck
+
 
 class Match(NamedTuple):
     speaker: str  # the winner, even if not accepted; or the claimed speaker
     score: float  # normalised, as `scorenorm export` prints it
     llr: float  # the natural log-likelihood ratio
     accepted: bool  # the score is at least the threshold
+
+    @property
+    def text_score(self) -> float | None:
+        """How well the call fits its text, in a prompted bundle."""
+        return None
+
+    @property
+    def text_accepted(self) -> bool | None:
+        return None
+
+
+class _PromptedFields(NamedTuple):
+    speaker: str
+    score: float  # of the voice alone, as `llr` is
+    llr: float
+    accepted: bool  # the voice and the text both pass
+    text_score: float
+    text_accepted: bool
+
+
+class PromptedMatch(_PromptedFields, Match):  # type: ignore[misc]
+    __slots__ = ()
 
 
 class Test(NamedTuple):
@@ -64,6 +89,7 @@ class Bundle:
     handicaps: Vector
     enrolments: Mapping[str, Enrolment] = field(default_factory=dict)  # of the newcomers
     reference: Reference | None = None
+    text: "TextCheck | None" = None  # of a prompted bundle
     edited: bool = False  # its watchlist is no longer the benchmark's
     plugins: Mapping[str, type] = field(default_factory=dict)  # by name; they are never saved
 
@@ -88,7 +114,11 @@ class Bundle:
         return any(each.scorer.hears_audio for each in self.systems.values())
 
     def read(self, sample: BundleInput, details: Mapping[str, Any]) -> Test:
-        calls = read_by_each(self.systems, sample)
+        if self.text:
+            details = dict(details)
+            calls = self.text.read(self.systems, sample, details.pop("text", None))
+        else:
+            calls = read_by_each(self.systems, sample)
         if condition := details.get("condition"):
             label = str(condition).strip().lower()
             calls = {name: call._replace(condition=label) for name, call in calls.items()}
@@ -97,9 +127,22 @@ class Bundle:
     def matches(self, tests: Sequence[Test], pairs: Pairs | None = None) -> list[Match]:
         """One for each pair, or else for each test's winner."""
         models, scores = self.score(tests, pairs)
-        llrs, accepted = self.llrs(scores), self.threshold.accepts(scores)
-        names = [self.speakers[model] for model in models.tolist()]
-        return list(map(Match, names, scores.tolist(), llrs.tolist(), accepted.tolist()))
+        texts = self.text_scores(tests, pairs or Pairs(models, np.arange(len(tests))))
+        return list(self.judged([self.speakers[model] for model in models.tolist()], scores, texts))
+
+    def judged(self, names: Iterable[str], scores: Vector, texts: Vector) -> Iterator[Match]:
+        accepted, figures = self.threshold.accepts(scores), (scores, self.llrs(scores))
+        if self.text is None:
+            return map(Match, names, *(each.tolist() for each in (*figures, accepted)))
+        said = texts >= self.text.rule.threshold
+        columns = *figures, accepted & said, texts, said
+        return map(PromptedMatch, names, *(each.tolist() for each in columns))
+
+    def text_scores(self, tests: Sequence[Test], pairs: Pairs) -> Vector:
+        """Zeros, if it checks no text."""
+        if self.text is None:
+            return np.zeros(len(pairs.test))
+        return self.text.scores(self.systems, [test.calls for test in tests], pairs)
 
     def llrs(self, scores: Vector) -> Vector:
         return self.bounds.apply(self.calibrator.apply(scores))
@@ -124,7 +167,7 @@ class Bundle:
             raise ScorenormError(
                 "this bundle's threshold is for verifying one claimed speaker, and a stranger's "
                 f"best match of {len(self.speakers):,} would pass it far too often. Name the "
-                "speaker, with --trials or `verify`, or bundle an open-set experiment."
+                "speaker, with --speaker, --trials or `verify`, or bundle an open-set experiment."
             )
 
     def model_of(self, name: str) -> int:
@@ -152,6 +195,8 @@ class Bundle:
             measures=replace(self.measures, of_models=of_models),
             labels=self.labels.with_models(speakers, list(map(len, read))),
             enrolments={**self.enrolments, **enrolments},
+            text=self.text
+            and self.text.with_models(systems, dict(zip(enrolments, read, strict=True))),
             corrections=np.append(self.corrections, zeros),
             handicaps=np.append(self.handicaps, zeros),
         )
@@ -198,6 +243,7 @@ class Bundle:
             enrolments={
                 name: self.enrolments[name] for name in speakers if name in self.enrolments
             },
+            text=self.text and self.text.keeping(models),
             corrections=self.corrections[models],
             handicaps=self.handicaps[models],
         )

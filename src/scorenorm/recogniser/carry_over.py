@@ -48,6 +48,7 @@ def carried_over(
 def _again(new: Bundle, old: Bundle, name: str, vectors: Vectors, force: bool) -> Enrolment:
     """From the samples that can still be had."""
     enrolment, samples, sources, faults = old.enrolments[name], list[BundleInput](), [], []
+    texts = []
     systems = {each.source: key for key, each in old.systems.items()}
     same_vectors = not new.hears_audio and all(e.source in systems for e in new.systems.values())
     for call, source in zip(enrolment.calls, enrolment.sources, strict=True):
@@ -63,6 +64,7 @@ def _again(new: Bundle, old: Bundle, name: str, vectors: Vectors, force: bool) -
             else:
                 raise ScorenormError("a sample was not enrolled from a file.")
             sources.append(source)
+            texts.append(next(iter(call.values())).text)
         except ScorenormError as error:
             faults.append(str(error))
     if not samples:
@@ -71,5 +73,6 @@ def _again(new: Bundle, old: Bundle, name: str, vectors: Vectors, force: bool) -
         warn(f"{name!r} is enrolled from {len(samples):,} of their samples only: {faults[0]}")
     taken = {} if faults else enrolment.details  # which are of all the samples together
     details = {key: taken[key] for key in taken if key in ("condition", *new.measures.details)}
+    details |= {"text": texts} if new.text else {}
     again = read_enrolment(new, name, samples, details, force=force or enrolment.forced)
     return again._replace(sources=sources)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from scorenorm.arrays import Indices, Mask
+from scorenorm.audio.recording import Recording
 from scorenorm.calibration.inputs import DURATION
 from scorenorm.errors import NoSpeechError, ScorenormError, a_few, warn
 from scorenorm.formats.names import canonical
@@ -45,9 +47,13 @@ def read_enrolment(
     """`details` are of all the samples together, and `ids` are their names in a file of vectors."""
     if not len(samples):
         raise ScorenormError(f"there is no sample of {name!r}. Give at least one.")
-    calls = [_read(bundle, sample, force=force) for sample in samples]
+    details = dict(details)
+    texts = _texts(details.pop("text", None) if bundle.text else None, len(samples))
+    calls = [_read(bundle, *each, force=force) for each in zip(samples, texts, strict=True)]
+    if bundle.text and not force:
+        _require_said(bundle, name, samples, calls)
     sources = list(map(Source.of, samples, ids or [""] * len(samples)))
-    return Enrolment(calls, sources, dict(details), force)
+    return Enrolment(calls, sources, details, force)
 
 
 def with_speakers(
@@ -114,28 +120,57 @@ def without(bundle: Bundle, name: str) -> Bundle:
 
 def pooled(details: Sequence[Mapping[str, Any]]) -> dict[str, float]:
     """An enrolment's measures, as in the benchmark: the total duration, and means over time."""
-    shared = set.intersection(*map(set, details)) - {"condition"} if details else set()
+    shared = set.intersection(*map(set, details)) - {"condition", "text"} if details else set()
     seconds = [each.get(DURATION, 1) for each in details]
     means = {name: fmean([each[name] for each in details], seconds) for name in shared}
     return means | ({DURATION: sum(seconds)} if DURATION in shared else {})
 
 
-def _read(bundle: Bundle, sample: BundleInput, *, force: bool) -> dict[str, Call]:
+def _texts(given: Any, samples: int) -> list[Any]:
+    """One for each sample. One text alone stands for all."""
+    if isinstance(given, str | bytes) or not np.iterable(given):
+        return [given] * samples
+    if len(texts := list(given)) != samples:
+        raise ScorenormError(
+            f"{samples:,} samples have {len(texts):,} texts. Give one text for each, in order."
+        )
+    return texts
+
+
+def _require_said(
+    bundle: Bundle, name: str, samples: Sequence[BundleInput], calls: Sequence[Mapping[str, Call]]
+) -> None:
+    assert bundle.text is not None
+    wrong = [
+        f"{Recording.of(sample)} (number {place + 1})"
+        for place, (sample, call) in enumerate(zip(samples, calls, strict=True))
+        if not bundle.text.is_said(bundle.systems, call)
+    ]
+    if wrong:
+        raise RefusedError(
+            f"of the samples of {name!r}, these do not say their text, or say more: "
+            f"{a_few(wrong)}. Record them again or, if the texts are right, {INSIST}.",
+            name,
+        )
+
+
+def _read(bundle: Bundle, sample: BundleInput, text: Any, *, force: bool) -> dict[str, Call]:
+    read = partial(bundle.text.read, text=text) if bundle.text else read_by_each
     try:
-        return read_by_each(bundle.systems, sample)
+        return read(bundle.systems, sample)
     except NoSpeechError as error:
         if not force:
             raise NoSpeechError(f"{error} To enrol all its sound, {INSIST}.") from None
     systems = {
         n: each._replace(scorer=each.scorer.hearing_all()) for n, each in bundle.systems.items()
     }
-    return read_by_each(systems, sample)
+    return read(systems, sample)
 
 
 def _joined(bundle: Bundle, model: int, new: Enrolment) -> Enrolment:
     if (old := bundle.enrolments.get(bundle.speakers[model])) is None:
         calls = {name: each.scorer.model_call(model) for name, each in bundle.systems.items()}
-        if None in calls.values():
+        if None in calls.values() or bundle.text:
             raise ScorenormError(
                 f"the bundle does not hold the speech that {bundle.speakers[model]!r} was enrolled "
                 "on. Remove them, and enrol them again from all their samples."

@@ -28,8 +28,10 @@ from scorenorm.store.artifact import Artifact, ArtifactWriter, DamagedArtifactEr
 from scorenorm.store.atomic import atomic_private
 from scorenorm.store.nested import NestedArtifact, NestedWriter
 from scorenorm.systems.registry import SCORERS
+from scorenorm.tasks.registry import TASKS
 
 BUNDLE_FORMAT = 2
+_TEXT_CHECK = "scorenorm.recogniser.login:TextCheck"  # slow to import, and few bundles need it
 _ARRAYS = ("miss_rate", "corrections", "handicaps")
 _DESCRIBED = (
     "task",
@@ -61,6 +63,7 @@ def save_bundle(bundle: Bundle, path: Path) -> None:
             "labels",
             "bounds",
             "reference",
+            "text",
         ):
             if fitted := getattr(bundle, name):
                 fitted.save(out, name)
@@ -133,12 +136,14 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
     )
     if version == 1:
         return from_format_1(stored, parts)
+    has_text = TASKS[described["task"]].has_text
     return Bundle(
         **parts,
         **{name: stored.array(name)[()] for name in _ARRAYS},
         labels=SampleLabels.load(stored, "labels"),
         bounds=LlrBounds.load(stored, "bounds"),
         enrolments=load_enrolments(stored),
+        text=resolve_name(_TEXT_CHECK).load(stored, "text") if has_text else None,
         reference=Reference.load(stored, "reference") if "reference/rate" in stored else None,
     )
 

@@ -101,7 +101,19 @@ def _joined(streams: Mapping[str, Named]) -> Iterator[tuple[str, dict[str, Any]]
 
 
 def details_for(bundle: Bundle, path: Path | None) -> dict[str, dict[str, Any]]:
-    return read_details(path, bundle.measures.details) if path else {}
+    columns = [*bundle.measures.details, *(["text"] if bundle.text else [])]
+    return read_details(path, columns) if path else {}
+
+
+def with_text(
+    details: Mapping[str, Mapping[str, Any]], names: Sequence[str], text: str
+) -> dict[str, dict[str, Any]]:
+    """The details of the one sample that --text is for."""
+    if len(names) != 1:
+        raise ScorenormError(
+            "--text is for one file. For several, give --details with the columns `id` and `text`."
+        )
+    return {names[0]: {**details.get(names[0], {}), "text": text}}
 
 
 def selected(samples: Named, channel: int = 0, start: float = 0, end: float | None = None) -> Named:

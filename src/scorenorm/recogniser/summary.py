@@ -6,6 +6,7 @@ from scorenorm.errors import a_few
 from scorenorm.recogniser.bundle import Bundle
 from scorenorm.recogniser.operating_point import outcomes_of
 from scorenorm.recogniser.sample import Origin
+from scorenorm.tasks.registry import TASKS
 
 MOST_LISTED = 50
 _KINDS = {Origin.BENCHMARK: "", Origin.STRESS: " (simulated)", Origin.SERVICE: " (retuned)"}
@@ -15,7 +16,7 @@ def summary_of(bundle: Bundle, *, everyone: bool = False) -> str:
     made, bounds = bundle.provenance, bundle.bounds
     size = f" (K = {bundle.cohort_size})" if bundle.cohort_size else ""
     system = f"{made['system']} {made['variant']}".strip()
-    task = "open-set identification" if bundle.has_watchlist else "verification"
+    task = TASKS[bundle.task].title
     members = max(len(each.member_names) for each in bundle.systems.values())
     lines = [
         f"Row: {bundle.method}{size} on {system}, from the experiment {made['experiment']}, "
@@ -27,7 +28,12 @@ def summary_of(bundle: Bundle, *, everyone: bool = False) -> str:
         f"Voiceprints: {len(bundle.speakers):,} models, {members:,} cohort members and "
         f"{len(bundle.labels.speakers):,} tests.",
     ]
-    parts = lines, _rates(bundle), _watchlist(bundle, None if everyone else MOST_LISTED)
+    parts = (
+        lines,
+        bundle.text and bundle.text.summary(),
+        _rates(bundle),
+        _watchlist(bundle, None if everyone else MOST_LISTED),
+    )
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
@@ -54,6 +60,7 @@ def _rates(bundle: Bundle) -> list[str]:
     ]
     shortage = labels.shortage(bundle.false_alarm_rate) if bundle.has_watchlist else ""
     return [
+        *(["The voice alone, with the right text:"] if bundle.text else []),
         *table,
         "These rates are on the bundle's own sample, and the misses are of the benchmark's models.",
         "The threshold holds only for calls like these. For others, use `scorenorm retune`.",

@@ -14,10 +14,10 @@ SYSTEMS = {
 SCORERS = {
     "gmm": "scorenorm.systems.gmm.scorer:GmmScorer",
     "gmm_map": "scorenorm.systems.gmm.scorer:GmmScorer",
+    "hmm": "scorenorm.systems.hmm.scorer:HmmScorer",
     "embeddings": "scorenorm.systems.embeddings.scorer:VectorScorer",
     "neural": "scorenorm.systems.neural.scorer:NeuralScorer",
 }
 UNBUNDLED = {
-    "hmm": "a prompted system needs each call's text. Bundle a GMM or vector system.",
     "scores": "its scores came from another toolkit, so it has no model to score a new call with.",
 }

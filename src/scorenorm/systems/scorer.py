@@ -26,6 +26,7 @@ class Call(NamedTuple):
     vector: Vector | None = None  # before the back end
     statics: Matrix | None = None  # cepstra and energy, before any mean or silence is removed
     path: str = ""  # of its file, if it has one
+    text: str = ""  # what it should say, in a prompted bundle
 
 
 class Members(NamedTuple):
