@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from builders import synthetic_corpus
 from logins import said
 
 from scorenorm import Match, Recogniser, Recording, ScorenormError, ScorenormWarning
@@ -24,6 +23,7 @@ from scorenorm.recogniser.build import build_bundle
 from scorenorm.recogniser.carry_over import carried_over
 from scorenorm.recogniser.file import load_bundle, save_bundle
 
+from builders import synthetic_corpus
 from launching import ROOT
 from networks import filterbank_model
 from running import read_rows, run_config
@@ -238,7 +238,7 @@ def test_prompts_are_fresh_and_even(fresh):
     assert all(re.fullmatch(r"[2-9][1-9]( [2-9][1-9]){2}", each) for each in prompts)
     counts = Counter(" ".join(prompts).split())
     assert len(set(prompts)) > 1950 and len(counts) == 64 and min(counts.values()) > 30
-    words = "red green blue black white pink brown grey gold zorble".split()
+    words = ["red", "green", "blue", "black", "white", "pink", "brown", "grey", "gold", "zorble"]
     drawn = login.prompt(words).split()
     assert len(drawn) == 5 and set(drawn) <= set(words)
     for arguments, message in [
