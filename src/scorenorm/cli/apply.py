@@ -41,10 +41,9 @@ def apply(
     """Score calls with a bundle, as CSV: each call's winner, or the listed trials.
 
     The columns are test, speaker, score, llr and accepted, and a prompted bundle adds text_score
-    and text_accepted. A folder's files are named by their
-    path in it, and a lone file by its stem. A call that cannot be scored is named on standard
-    error and has no row; the others are scored, and the exit status is 1. It warns if the
-    calls as a whole are unlike the bundle's.
+    and text_accepted. A folder's files are named by their path in it, and a lone file by its stem.
+    A call that cannot be scored is named on standard error and has no row; the others are scored,
+    and the exit status is 1. It warns if the calls as a whole are unlike the bundle's.
 
     \b
       scorenorm apply watchlist.npz --vectors calls.ark -o matches.csv
