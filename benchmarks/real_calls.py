@@ -1,9 +1,12 @@
-"""A watchlist on calls unlike its benchmark's, by the README's commands.
+"""Bundles on real calls, over several draws of speakers.
 
-real_calls.py DATA WORK [prepare]
+real_calls.py watchlist DATA WORK    calls unlike the benchmark's, by the README's commands
+real_calls.py samples DATA [DRAWS]   verification with 1, 3 and 10 samples
+real_calls.py retune DATA [DRAWS]    a clean bundle on telephone calls
+real_calls.py checks DATA [DRAWS]    refusals, recognised voices and drift
 
-DATA has LibriSpeech/, sounds/ and models/campplus.onnx. WORK keeps the results and the calls'
-vectors, so a second run extracts nothing. With `prepare` it stops there.
+DATA has LibriSpeech/, sounds/, models/campplus.onnx, embeddings/ and mixed/. WORK keeps the results
+and the calls' vectors, so a second run extracts nothing.
 """
 
 import subprocess
@@ -14,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import soxr
 import yaml
+from real_vectors import checks, retune, samples
 
 from scorenorm import Recogniser, Recording, ScorenormError, read_audio
 from scorenorm.audio.degradations import degrade
@@ -120,7 +124,9 @@ def rates(path, calls, rng):
     return 100 * np.array([alarms.mean(), (found == names).mean(), refused / NEWCOMERS])
 
 
-def measure(work):
+def watchlist(data, work):
+    (work := Path(work).resolve()).mkdir(parents=True, exist_ok=True)
+    prepare(data, work)
     if not (work / "drawn").exists():
         scorenorm("run", work / "draws.yaml")
         (work / "drawn").touch()
@@ -139,8 +145,5 @@ def measure(work):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    data, work = (Path(each).resolve() for each in sys.argv[1:3])
-    work.mkdir(parents=True, exist_ok=True)
-    prepare(data, work)
-    if sys.argv[3:] != ["prepare"]:
-        measure(work)
+    parts = {part.__name__: part for part in (watchlist, samples, retune, checks)}
+    parts[sys.argv[1]](Path(sys.argv[2]).resolve(), *sys.argv[3:])

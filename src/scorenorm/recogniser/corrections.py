@@ -14,13 +14,14 @@ from scorenorm.calibration.tails import for_few, tail_line, tail_quantile
 from scorenorm.norms.ranking import spans
 from scorenorm.recogniser.bundle import Bundle
 from scorenorm.recogniser.reference import Reference, quantiles_of
-from scorenorm.recogniser.sample import FEWEST_IN_CONDITION, LEEWAY, spread_over
+from scorenorm.recogniser.sample import FEWEST_IN_CONDITION, LEEWAY, Origin, spread_over
 from scorenorm.recogniser.sample_scores import likeness, score_table, tests_to_try
 from scorenorm.recogniser.standing import own_standing
 from scorenorm.recogniser.voices import in_sample
 
 MOST_MODELS, MOST_MODELS_OF_FRAMES = 256, 32
 MODELS_AT_ONCE = 256
+MOST_HIDDEN = 2
 
 
 class Trial(NamedTuple):
@@ -113,20 +114,25 @@ def _corrections(bundle: Bundle, reference: Reference, trial: Trial) -> Vector:
         if not usable.any():
             continue
         scores, others = trial.scores[own][:, usable], ~trial.targets[own][:, usable]
+        if group.origin == Origin.SERVICE:  # its best few may be the person's own, unrecognised
+            scores = np.minimum(scores, _highest_but(scores, others, MOST_HIDDEN))
         mean, deviation = _upper_moments(scores, others)
         z = reference.deviations[int(group.leeway > 1)]
-        # One person's tests are partly independent.
-        independent = np.sqrt(own.sum() * bundle.labels.people(trial.tests[own]))
-        level = mean + deviation * for_few(z, independent)
+        # One person's tests score alike, so it is people that count.
+        level = mean + deviation * for_few(z, bundle.labels.people(trial.tests[own]))
         if bundle.has_watchlist:  # whatever its moments, no model may take half the false alarms
             allowed = int(own.sum() * bundle.false_alarm_rate * group.leeway / 2)
-            level = np.maximum(level, np.sort(np.where(others, scores, -np.inf), 0)[-1 - allowed])
+            level = np.maximum(level, _highest_but(scores, others, allowed))
         reach[usable] = np.maximum(reach[usable], level)
     # In an open set a newcomer is never raised, since that would be at the others' cost.
     lowest = -np.inf if bundle.has_watchlist else min(reference.level, reference.ceiling)
     known = np.isfinite(reach)
     reach[~known] = 0
     return np.where(known, np.clip(0, lowest - reach, reference.ceiling - reach), 0)
+
+
+def _highest_but(scores: Matrix, counted: Mask, skipped: int) -> Vector:
+    return np.sort(np.where(counted, scores, -np.inf), axis=0)[-1 - skipped]
 
 
 def _upper_moments(scores: Matrix, counted: Mask) -> tuple[Vector, Vector]:
