@@ -203,3 +203,15 @@ def test_tables_drop_the_digits_that_differ_between_processors():
 
     assert table(0.1 + 0.2) == table(0.3) != table(0.300001)
     assert table(-1e-16) == table(0.0)
+
+
+@pytest.mark.parametrize("method", ["none", "ucn"])
+def test_a_fusions_unnormalised_row_is_not_called_raw(method):
+    run = RUN | {"fusion": True}
+    found = findings([run], method=method, cohort_size=2 if method == "ucn" else None)
+    advice = advise(found, run)
+    words = " ".join([advice.headline, *advice.sentences, *advice.details]).lower()
+    assert "unnormalised scores" in words and "raw" not in words
+    row = run | {"method": "none", "cohort_size": None}
+    assert found.method_name(row) == "No normalisation"
+    assert found.method_name(row | {"system": "plain"}) == "Raw scores"

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from matplotlib.text import Text
 from scipy.stats import norm
 
+from scorenorm.metrics.roc import Roc
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.protocols.trials import Trials
 from scorenorm.report.plots.curves import Curve, bayes_error, det_sheet
@@ -47,9 +48,38 @@ def test_det_axes_hold_every_crossing_and_one_percent(eers):
     assert low < 1
 
 
+def det_of(targets, nontargets, row):
+    """The row's last column is the objective."""
+    outline = {"effective_prior": 0.001, "false_alarm_rate": 0.0005}
+    findings = Mock(metric=[*row][-1], metric_name="objective", outline=outline)
+    subject = Mock(scores=lambda row: (targets, nontargets), findings=findings)
+    return det_sheet([Curve(subject, row, "none", {"color": "black"})])
+
+
+@pytest.mark.parametrize("column, quoted", [("min_dcf", "0.500"), ("miss_at_fa_pct", "0.50 %")])
+def test_a_det_covers_marks_and_quotes_its_objective(column, quoted):
+    rng = np.random.default_rng(0)
+    targets, nontargets = rng.normal(3.5, size=300), rng.normal(size=100_000)
+    sheet = det_of(targets, nontargets, {"eer_pct": 4, column: 0.5})
+    rates = np.array([[(nontargets >= t).mean(), (targets < t).mean()] for t in targets])
+    expected = rates[(rates @ [999, 1]).argmin()]
+    if column == "miss_at_fa_pct":
+        expected = np.array([0.0005, rates[rates[:, 0] <= 0.0005, 1].min()])
+    (panel,) = sheet.panels
+    [point] = panel.lines[1].get_xydata()
+    assert point == pytest.approx(100 * expected)
+    assert panel.get_xlim()[0] < point[0] and point[1] < panel.get_ylim()[1]
+    assert panel.lines[0].get_label() == f"none: {quoted}"
+
+
+def test_an_operating_point_without_false_alarms_is_drawn_hollow():
+    (panel,) = det_of([0.5, 2, 3, 4], [0, 0, 0, 1], {"eer_pct": 25, "min_dcf": 0.25}).panels
+    assert panel.lines[1].get_xydata().tolist() == [[12.5, 25]]
+    assert panel.lines[1].get_markerfacecolor() == "white"
+
+
 def test_a_det_without_errors_says_why_it_is_empty():
-    subject = Mock(scores=lambda row: ([1.0], [0.0]), findings=Mock(task=Mock(eer_name="EER")))
-    sheet = det_sheet([Curve(subject, {"eer_pct": 0}, "none", {})])
+    sheet = det_of([1.0], [0.0], {"eer_pct": 0})
     sheet.files("Title", "", synthetic=False)
     words = " ".join(texts(sheet))
     assert "No curve to show" in words
@@ -60,7 +90,7 @@ def test_the_bayes_error_of_true_llrs_is_that_of_two_gaussians():
     """With means of ±2 and a variance of 4, a score is its own log-likelihood ratio."""
     labels = np.arange(200_000) % 2
     llrs = np.random.default_rng(0).normal(4 * labels - 2, 2)
-    subject = Mock(labels=labels, llrs=lambda: {"none": llrs}, palette=Palette([]))
+    subject = Mock(llrs={"none": Roc(llrs[1::2], llrs[::2])}, palette=Palette([]))
     subject.best, subject.findings.outline = {"none": {"cohort_size": None}}, {"target_prior": 0.01}
     (panel,) = bayes_error(subject)[0].panels
     for line in panel.lines[:2]:

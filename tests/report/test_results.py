@@ -32,7 +32,8 @@ def test_each_task_gets_its_plots_in_both_formats(results):
         return {path.stem for path in (results / "plots" / experiment).glob(f"*.{suffix}")}
 
     open_set = "differences eer-by-k heat-map det bayes-error dir enrolled distributions maxima"
-    prompted = "differences det bayes-error det-tnorm_phone phones"
+    open_set += " tippett ece"
+    prompted = "differences det bayes-error tippett ece det-tnorm_phone phones"
     for suffix in ("png", "pdf"):
         assert names("watchlist", suffix) == {
             "answer",

@@ -52,10 +52,14 @@ class Roc:
         return float(normalised_cost(*self.curve, target_prior).min())
 
     def min_cllr(self) -> float:
+        return self.min_cross_entropy(0.5)
+
+    def min_cross_entropy(self, target_prior: float) -> float:
+        """In bits, after the best monotone calibration."""
         from scipy.special import rel_entr
 
-        shares = np.abs(np.diff(self._hull))
-        return abs(float(rel_entr(shares, shares.sum(axis=0)).sum())) / math.log(4)
+        shares = np.abs(np.diff(self._hull)) * [[target_prior], [1 - target_prior]]
+        return abs(float(rel_entr(shares, shares.sum(axis=0)).sum())) / math.log(2)
 
     def miss_rate_at(self, false_alarm_rate: float) -> float:
         if not 0 <= false_alarm_rate <= 1:

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from scorenorm.formats.text import joined_paths
@@ -23,10 +23,15 @@ _TYPICAL_SIZES = {"log": 15, "all": 100}
 @dataclass(frozen=True)
 class PlannedEvaluation:
     conclusion: Job  # holds the tables of `evaluation.tables.Conclusion`
-    normalised: list[dict[str, Job]]  # for each run, by method, with `fused`
+    scored: list[dict[str, Any]]  # for each run, the jobs of a `ScoredRun`
     tunings: list[dict[str, Any] | None]  # for each run, the jobs of its tuning run
     stressed: list[list[dict[str, Any]]]  # for each run, the jobs of each of `Run.stressed`
     texts: list[list[Job]]  # for each run, `Run.texts` here and where thresholds are fitted
+
+    @cached_property
+    def normalised(self) -> list[dict[str, Job]]:
+        """For each run, by method, with `fused`."""
+        return [each["methods"] for each in self.scored]
 
 
 def plan_evaluation(
@@ -91,8 +96,7 @@ def plan_evaluation(
         inputs={"evaluations": evaluations, "scored": scored, "tunings": tunings},
         params={"runs": runs, "objective": objective, "experiment": described},
     )
-    normalised = [each["methods"] for each in scored]
-    return PlannedEvaluation(conclusion, normalised, tunings, stressed, texts)
+    return PlannedEvaluation(conclusion, scored, tunings, stressed, texts)
 
 
 def _with_stressed(fitted: FittedPlanner, run: Run, tuning: Run | None) -> dict[str, Any]:

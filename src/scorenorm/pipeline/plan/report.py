@@ -15,7 +15,7 @@ from scorenorm.systems.registry import UNBUNDLED
 from scorenorm.tasks.registry import TASKS
 
 PLOTS_PER_JOB = 6  # a job's imports take as long as two to four
-_PLOTS_OF_ALL_TASKS = 5
+_PLOTS_OF_ALL_TASKS = 7
 
 
 def plan_plots(
@@ -26,7 +26,8 @@ def plan_plots(
         {
             "protocol": experiment.runs[index].protocol,
             "raw": experiment.runs[index].raw,
-            "methods": dict(sorted(planned.normalised[index].items())),
+            "normalised": dict(sorted(planned.normalised[index].items())),
+            "stressed": planned.scored[index]["stressed"],
             "tuning": planned.tunings[index],
         }
         for index in _first_repeat(experiment)
@@ -101,6 +102,8 @@ def _bundles(system: str, runs: list[Run]) -> bool:
     settings = next(run.system_settings for run in runs if run.system == system)
     members = settings["of"] if settings["type"] == "fusion" else []
     if settings["type"] in UNBUNDLED or settings.get("extractor"):  # a bundle holds no code
+        return False
+    if settings.get("cohort_match"):
         return False
     return all(_bundles(name, runs) for name in members)
 

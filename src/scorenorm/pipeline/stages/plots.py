@@ -23,12 +23,10 @@ def plots(
     shard: int = 0,
     shards: int = 1,
 ) -> None:
-    """`runs` holds the `protocol`, `raw`, `methods` and `tuning` of the outline's runs."""
+    """`runs` holds the artifacts of the outline's runs, as a `Subject` names them."""
     findings = Findings.load(experiment, conclusion)
     subjects = [
-        Subject(
-            findings, outline, run["protocol"], run["raw"], run["methods"], run["tuning"], folding
-        )
+        Subject(findings, outline, **run, folding=folding)
         for outline, run in zip(experiment["runs"], runs, strict=True)
     ]
     repeat = "first repeat" if experiment["repeats"] > 1 else ""

@@ -5,12 +5,10 @@ from matplotlib.axes import Axes
 
 from scorenorm.evaluation.pairs import CLEAN
 from scorenorm.evaluation.safety import TOLERATED
-from scorenorm.report.plots.sheet import Sheet, printable, seaborn
+from scorenorm.report.plots.sheet import Sheet, seaborn, shortened
 from scorenorm.report.plots.subject import Plot, Subject
-from scorenorm.report.words import method_at
 
 _MOST_NUMBERED = 8  # conditions a side
-_LONGEST_NAME = 24
 
 
 def rated_pairs(subject: Subject) -> pd.DataFrame:
@@ -35,14 +33,14 @@ def errors_by_pair(subject: Subject) -> Plot:
     sheet = Sheet([max(cell * len(tests), 1.8)] * len(maps), cell * len(enrolments), gap=0.25)
     for panel, (column, title) in zip(sheet.panels, maps.items(), strict=True):
         grid = rows.pivot(index="enrol_condition", columns="test_condition", values=column)
-        grid = grid.loc[enrolments, tests].rename(index=_short, columns=_short)
+        grid = grid.loc[enrolments, tests].rename(index=shortened, columns=shortened)
         colours = {"cmap": "mako_r", "vmax": 100}
         if "_fa_" in column:  # white at the tolerated rate
             colours = {"cmap": "vlag", "vmax": 2 * tolerated}
         _heat_map(panel, grid, colours, numbered=numbered, first=panel is sheet.panels[0])
         panel.set_title(title)
     caption = (
-        f"{method_at(first['method'], first['cohort_size'])} at its one threshold, on held-out "
+        f"{subject.name(first)} at its one threshold, on held-out "
         f"speakers. False alarms are blue under {tolerated:g} % and red above. An empty cell has "
         "too few trials, or none."
     )
@@ -76,9 +74,3 @@ def _heat_map(
     panel.tick_params("x", labelrotation=90)
     panel.tick_params("y", labelrotation=0)
     panel.grid(False)
-
-
-def _short(name: str) -> str:
-    """A folder's name tells most at its end."""
-    half = _LONGEST_NAME // 2
-    return printable(name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}")

@@ -9,14 +9,23 @@ from matplotlib.ticker import NullLocator
 from scipy.special import expit, logit
 
 from scorenorm.metrics.detection import actual_dcf, dir_curve
-from scorenorm.metrics.roc import Roc
 from scorenorm.report.frames import records
-from scorenorm.report.plots.det import det_axes, det_limits, det_points, percent, probit, thinned
+from scorenorm.report.plots.det import (
+    covering,
+    det_axes,
+    det_limits,
+    det_points,
+    mark,
+    operating_point,
+    percent,
+    probit,
+    thinned,
+)
 from scorenorm.report.plots.sheet import Sheet, log_axis, named
 from scorenorm.report.plots.style import BLACK, DASHES, GREEN, GREY, ORANGE, PINK
 from scorenorm.report.plots.subject import Plot, Row, Subject
-from scorenorm.report.words import ADAPTATIONS, counted, method_at, number
-from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET
+from scorenorm.report.words import ADAPTATIONS, counted, with_unit
+from scorenorm.scores import MISIDENTIFIED
 
 # Each T-norm's level, and the score that it standardises.
 TNORMS = {
@@ -35,22 +44,34 @@ class Curve(NamedTuple):
 
 
 def det_sheet(curves: Sequence[Curve]) -> Sheet:
-    sheet = Sheet((3.3,), 3.3)
+    """Each curve is marked where the experiment's objective measures it."""
+    sheet, findings = Sheet((3.3,), 3.3), curves[0].subject.findings
     (panel,) = sheet.panels
-    eers = [curve.row["eer_pct"] for curve in curves]
+    objective = {
+        "min_dcf": {"target_prior": findings.outline["effective_prior"]},
+        "miss_at_fa_pct": {"false_alarm_rate": findings.outline["false_alarm_rate"]},
+    }.get(findings.metric, {})
+    eers, points = [curve.row["eer_pct"] for curve in curves], []
     low, high = det_limits(eers)
     for (subject, row, label, look), eer in zip(curves, eers, strict=True):
-        x, y = det_points(*subject.scores(row))
+        classes = subject.scores(row)
+        x, y = det_points(*classes)
+        points.append(operating_point(*classes, **objective))
         # The tables quote the false rejections at 1 % false acceptance, so show them within reason.
         high = max(high, min(percent(probit(y[x <= 1].min()) + 0.15), 70))
         away = "" if 0 < eer < 100 else ", off the axes"
-        panel.plot(x, y, **look, **named(f"{label}: {number(eer)} %{away}"))
+        value = with_unit(row[findings.metric], findings.metric)
+        panel.plot(x, y, **look, **named(f"{label}: {value}{away}"))
+    low, high = covering(points, low, high)
     det_axes(panel, low, high)
+    for curve, point in zip(curves, points, strict=True):
+        if 0 < curve.row["eer_pct"] < 100:
+            mark(panel, point, curve.look["color"])
     panel.plot((low, high), (low, high), color=GREY, linewidth=0.5, zorder=1)
     if not any(0 < eer < 100 for eer in eers):
         why = "No curve to show: the scores do not\noverlap, and probit axes omit 0 and 100 %."
         panel.text(0.5, 0.5, why, transform=panel.transAxes, ha="center", backgroundcolor="white")
-    sheet.legend["title"] = curves[0].subject.findings.task.eer_name
+    sheet.legend["title"] = f"At the dots: {findings.metric_name}"
     return sheet
 
 
@@ -127,9 +148,8 @@ def bayes_error(subject: Subject) -> Plot:
     chosen = subject.findings.outline["target_prior"]
     log_odds = np.linspace(min(-7, logit(chosen) - 1), max(3, logit(chosen) + 1), 101)
     priors = expit(log_odds)
-    for method, llrs in subject.llrs().items():
-        roc = Roc(llrs[subject.labels == TARGET], llrs[subject.labels == NONTARGET])
-        name = method_at(method, subject.best[method]["cohort_size"])
+    for method, roc in subject.llrs.items():
+        name = subject.name(subject.best[method])
         colour = subject.palette.line(method)["color"]
         actual = [actual_dcf(roc.targets, roc.nontargets, target_prior=each) for each in priors]
         panel.plot(priors, actual, color=colour, **named(f"{name}: actual"))
@@ -148,5 +168,4 @@ def bayes_error(subject: Subject) -> Plot:
 
 
 def method_curve(subject: Subject, row: Row) -> Curve:
-    label = method_at(row["method"], row["cohort_size"])
-    return Curve(subject, row, label, subject.palette.line(row["method"]))
+    return Curve(subject, row, subject.name(row), subject.palette.line(row["method"]))

@@ -1,7 +1,7 @@
 """DET curves on probit axes, for the report and for notebooks. Coordinates are in percent."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,14 +13,29 @@ from scipy.special import ndtr, ndtri
 from scorenorm.arrays import Vector
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.metrics.detection import det_curve, eer
+from scorenorm.metrics.roc import Roc, normalised_cost
 
 _OFF_THE_AXES = 7.0  # stands for the infinite probit of a rate of 0 or 100 %
 # The rounder first: where two would collide, the later one gives way.
 _TICKS = (1, 10, 0.1, 0.01, 0.001, 40, 20, 5, 2, 0.5, 0.2, 60, 80, 90, 95, 99, 99.9, 0.05, 0.02, 30)
 
 
+class Point(NamedTuple):
+    """Probit axes omit 0 and 100 %, so such a rate stands half an error away, and is not exact."""
+
+    false_alarms: float
+    misses: float
+    exact: bool
+
+
 def plot_det(
-    trials: pd.DataFrame, ax: Axes | None = None, *, label: str | None = None, **line: Any
+    trials: pd.DataFrame,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    target_prior: float | None = None,
+    false_alarm_rate: float | None = None,
+    **line: Any,
 ) -> Axes:
     """Draw a detection error trade-off curve, and return its axes.
 
@@ -30,7 +45,8 @@ def plot_det(
     legend, and other keywords go to `Axes.plot`. Without `ax`, pyplot's current axes are used.
 
     Both axes are probit scales in percent, so `ax.set_xlim(0.1, 40)` works. Their limits widen to
-    show each curve's equal error rate.
+    show each curve's equal error rate. With `target_prior` they also show the point of minDCF, or
+    with `false_alarm_rate`, a fraction, the point at that rate, and a dot marks it.
 
     A. Martin, G. Doddington, T. Kamm, M. Ordowski and M. Przybocki, "The DET curve in assessment
     of detection task performance", Eurospeech 1997.
@@ -51,8 +67,13 @@ def plot_det(
         ax = pyplot.gca()
     earlier = ax.get_xlim() if isinstance(ax.xaxis.get_major_locator(), _PercentTicks) else ()
     limits = [*det_limits([rate]), *earlier]
-    det_axes(ax, min(limits), max(limits))
-    ax.plot(*points, label=label, **line)
+    marked = []
+    if target_prior is not None or false_alarm_rate is not None:
+        marked.append(operating_point(targets, nontargets, target_prior, false_alarm_rate))
+    det_axes(ax, *covering(marked, min(limits), max(limits)))
+    (curve,) = ax.plot(*points, label=label, **line)
+    for point in marked:
+        mark(ax, point, curve.get_color())
     if ax.get_legend_handles_labels()[0]:
         ax.legend(loc="upper right")
     return ax
@@ -62,6 +83,39 @@ def det_points(targets: Vector, nontargets: Vector) -> tuple[Vector, Vector]:
     """False acceptance and false rejection rates: only as many as a plot can resolve."""
     x, y = thinned(*probit(100 * np.array(det_curve(targets, nontargets))), cell=0.004)
     return percent(x), percent(y)
+
+
+def operating_point(
+    targets: Vector,
+    nontargets: Vector,
+    target_prior: float | None = None,
+    false_alarm_rate: float | None = None,
+) -> Point:
+    """Of minDCF at the prior, of the false-alarm rate, or without either of the EER."""
+    roc = Roc(targets, nontargets)
+    if target_prior is not None and false_alarm_rate is not None:
+        raise ScorenormError("give `target_prior` or `false_alarm_rate`, not both.")
+    if target_prior is not None:
+        best = normalised_cost(*roc.curve, target_prior).argmin()
+        miss, false_alarm = (float(rates[best]) for rates in roc.curve)
+    elif false_alarm_rate is not None:
+        miss, false_alarm = roc.miss_rate_at(false_alarm_rate), false_alarm_rate
+    else:
+        miss = false_alarm = roc.eer()
+    rates, steps = np.array([false_alarm, miss]), 0.5 / np.array([len(nontargets), len(targets)])
+    shown = np.where(rates == 0, steps, np.where(rates == 1, 1 - steps, rates))
+    return Point(*(100 * shown).tolist(), exact=bool((shown == rates).all()))
+
+
+def covering(points: Sequence[Point], low: float, high: float) -> tuple[float, float]:
+    """Limits of both axes, widened to leave a margin around the points."""
+    at = probit([rate for point in points for rate in point[:2]])
+    return min([low, *percent(at - 0.25)]), max([high, *percent(at + 0.25)])
+
+
+def mark(panel: Axes, point: Point, colour: Any) -> None:
+    fill = colour if point.exact else "white"
+    panel.plot(*point[:2], "o", color=colour, markerfacecolor=fill, markersize=5.5, zorder=4)
 
 
 def det_limits(eers_pct: Sequence[float]) -> tuple[float, float]:

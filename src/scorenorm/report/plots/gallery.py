@@ -1,12 +1,21 @@
 """Which plots an experiment gets, in the order in which a reader should meet them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorenorm.report.plots import conditions, curves, rates, scores, systems
+from scorenorm.report.outline import MOST_FEATURED
+from scorenorm.report.plots import (
+    cohorts,
+    conditions,
+    curves,
+    likelihood_ratios,
+    rates,
+    scores,
+    systems,
+)
 from scorenorm.report.plots.subject import Plot, Subject
 from scorenorm.report.words import system_name
 from scorenorm.store.names import file_name
@@ -57,6 +66,20 @@ _OF_ALL_TASKS = {
     "bayes-error": _Kind(
         "Bayes error of calibrated scores", curves.bayes_error, lambda s: s.calibrated
     ),
+    "tippett": _Kind("Tippett plot", likelihood_ratios.tippett, lambda s: s.calibrated),
+    "ece": _Kind(
+        "Empirical cross-entropy", likelihood_ratios.empirical_cross_entropy, lambda s: s.calibrated
+    ),
+    "tippett-conditions": _Kind(
+        "Tippett plots by condition",
+        likelihood_ratios.tippett_by_condition,
+        lambda s: len(s.calibrated_pairs),
+    ),
+    "ece-conditions": _Kind(
+        "Empirical cross-entropy by condition",
+        likelihood_ratios.cross_entropy_by_condition,
+        lambda s: len(s.calibrated_pairs),
+    ),
 }
 _OF_ONE_TASK = {
     "dir": _Kind("Detection and identification", curves.dir_of_methods),
@@ -86,10 +109,20 @@ def gallery(subjects: Sequence[Subject]) -> Iterator[Entry]:
     if len(findings.against(findings.rivals[0])):
         plot = partial(systems.differences, findings)
         yield Entry("systems", "Systems against each other", "", plot)
+    if any(run["variant"] != run["protocol_variant"] for run in findings.outline["runs"]) and (
+        method := systems.fixed_method(findings)
+    ):
+        plot = partial(systems.differences, findings, method)
+        yield Entry("variants", "Variants at one method", "", plot)
+    for growth, runs in list(cohorts.growths(findings).items())[:MOST_FEATURED]:
+        own, kind_name = growth._asdict(), growth.count.replace("_", "-")
+        title = f"Errors against the cohort's {growth.count.removeprefix('cohort_')}"
+        plot = partial(cohorts.error_by_cohort, findings, runs, growth.count)
+        yield Entry(f"{_stem(own)}.{kind_name}", title, system_name(own), plot)
     kinds = _OF_ALL_TASKS | {name: _OF_ONE_TASK[name] for name in findings.task.plots}
     for subject in subjects:
         if (run := subject.run) in findings.featured and subject.best:
-            stem = ".".join(file_name(name) for name in (run["system"], run["variant"]) if name)
+            stem = _stem(run)
             for name, kind in kinds.items():
                 if kind.applies(subject):
                     title = kind.title.format(eer=findings.task.eer_name)
@@ -98,6 +131,10 @@ def gallery(subjects: Sequence[Subject]) -> Iterator[Entry]:
     if len(findings.by_enrolment) > 1:
         title = "DET curves by adaptation and enrolment"
         yield Entry("det-by-enrolment", title, "", partial(curves.det_by_enrolment, subjects))
+
+
+def _stem(run: Mapping[str, Any]) -> str:
+    return ".".join(file_name(name) for name in (run["system"], run["variant"]) if name)
 
 
 def share(entries: Sequence[Entry], shard: int, shards: int) -> list[int]:

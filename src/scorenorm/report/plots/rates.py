@@ -13,7 +13,7 @@ from scorenorm.report.frames import records
 from scorenorm.report.plots.sheet import Sheet, log_axis, named, printable, seaborn
 from scorenorm.report.plots.style import BLACK, GREY, VERMILION
 from scorenorm.report.plots.subject import Plot, Row, Subject
-from scorenorm.report.words import heading, method_at, number
+from scorenorm.report.words import heading, number
 
 _INTERVAL = "eer_low_pct", "eer_high_pct"
 _MOST_MARKED = 15  # points on a line
@@ -32,7 +32,11 @@ def eer_by_size(subject: Subject) -> Plot:
         sizes, eer, low, high = rows[["cohort_size", "eer_pct", *_INTERVAL]].to_numpy().T
         if np.isnan(sizes[0]):
             panel.axhline(
-                eer[0], **(line | point), linewidth=0.9, markevery=[], **named(method_at(method))
+                eer[0],
+                **(line | point),
+                linewidth=0.9,
+                markevery=[],
+                **named(subject.method_name(method)),
             )
             aside.vlines(unsized, low, high, color=point["color"])
             aside.plot(unsized, eer, **point)
@@ -40,11 +44,16 @@ def eer_by_size(subject: Subject) -> Plot:
         else:
             every = 1 if len(rows) <= _MOST_MARKED else 1 / _MOST_MARKED  # a share of the panel
             panel.plot(
-                sizes, eer, **(line | point), markevery=every, zorder=3, **named(method_at(method))
+                sizes,
+                eer,
+                **(line | point),
+                markevery=every,
+                zorder=3,
+                **named(subject.method_name(method)),
             )
             if len(panel.collections) < _MOST_BANDS:
                 panel.fill_between(sizes, low, high, color=point["color"], alpha=0.15, linewidth=0)
-    _count_axis(panel, table["cohort_size"])
+    count_axis(panel, table["cohort_size"])
     _rate_axis(panel, table["eer_pct"], np.fmin(table["eer_low_pct"], table["eer_pct"]))
     panel.set(xlabel="Cohort size K", ylabel=f"{subject.findings.task.eer_name}, %")
     aside.set(xlim=(-0.8, max(unsized, 1) - 0.2), xticks=[], xlabel="No K", visible=unsized > 0)
@@ -68,7 +77,7 @@ def method_by_size(subject: Subject) -> Plot:
     panel, bar = sheet.panels
     # One poor cell should not take the whole range of colours.
     low, high = np.nanquantile(grid, [0, 0.9])
-    shown = grid.rename(index=lambda method: printable(method_at(method)))
+    shown = grid.rename(index=lambda method: printable(subject.method_name(method)))
     shown.columns = [f"{size:,}" if size else "No K" for size in grid.columns]
     seaborn().heatmap(
         shown,
@@ -103,12 +112,12 @@ def error_by_enrolled(subject: Subject) -> Plot:
     table = subject.table("watchlist").astype({"enrolled": int})
     for method, rows in table.sort_values("enrolled", kind="stable").groupby("method", sort=False):
         look = subject.palette.line(method) | subject.palette.point(method)
-        second.plot(rows["enrolled"], rows["eer_pct"], **look, **named(method_at(method)))
+        second.plot(rows["enrolled"], rows["eer_pct"], **look, **named(subject.method_name(method)))
     first.plot(rows["enrolled"], rows["osie_pct"], color=BLACK, marker="o")
     first.set(title="Misidentification", ylabel="OSIE, %", ylim=(0, None))
     second.set(title="Known or unknown", ylabel="OSI-EER, %", ylim=(0, None))
     for panel in sheet.panels:
-        _count_axis(panel, table["enrolled"])
+        count_axis(panel, table["enrolled"])
         panel.set_xlabel("Enrolled speakers")
     caption = (
         "Both stages on shorter watchlists, drawn from the same scores. The first stage is the "
@@ -122,7 +131,7 @@ def paired_differences(subject: Subject) -> Plot:
     comparisons = of_run(findings.against_recommended, subject.run)
     by_row = {(row["method"], row["cohort_size"]): row for row in records(comparisons)}
     rows = [
-        (method_at(*key), subject.palette.point(key[0])["color"], by_row.get(key))
+        (subject.method_name(*key), subject.palette.point(key[0])["color"], by_row.get(key))
         for key in ((method, row["cohort_size"]) for method, row in best.items())
     ]
     reference = "the chosen row" if (comparisons["against"] == "chosen").any() else "the best"
@@ -157,7 +166,7 @@ def difference_sheet(rows: Sequence[tuple[str, str, Row | None]], title: str, me
     return sheet
 
 
-def _count_axis(panel: Axes, counts: pd.Series) -> None:
+def count_axis(panel: Axes, counts: pd.Series) -> None:
     ratio = counts.max() / counts.min()
     if ratio >= 20:
         log_axis(panel, "x", (1, 2, 5) if ratio < 500 else (1,))

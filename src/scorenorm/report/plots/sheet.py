@@ -17,6 +17,7 @@ from scorenorm.report.plots.style import RC, VERMILION
 
 DPI = 200
 _LONGEST_LINE = 70
+_LONGEST_NAME = 24
 
 
 @contextmanager
@@ -89,6 +90,12 @@ def printable(words: str) -> str:
     return "".join(
         c if c.isascii() or font.get_char_index(ord(c)) else ascii(c)[1:-1] for c in words
     )
+
+
+def shortened(name: str) -> str:
+    """A condition's name. A folder's tells most at its end."""
+    half = _LONGEST_NAME // 2
+    return printable(name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}")
 
 
 def log_axis(panel: Axes, name: str, ticks: Sequence[float]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import cycle
 
-from scorenorm.report.findings import Findings
+from scorenorm.report.findings import Findings, of_system
 from scorenorm.report.frames import records
 from scorenorm.report.plots.curves import Curve, det_sheet, dir_sheet, method_curve
 from scorenorm.report.plots.rates import difference_sheet
@@ -21,7 +21,7 @@ def answer(subjects: Sequence[Subject]) -> Plot:
     raw = records(first.table("eer").query("method == 'none'").dropna(subset="eer_pct"))
     if raw and first.recommended["method"] != "none":
         curves.append(method_curve(first, raw[0]))
-    caption = "The recommended method against raw scores." if len(curves) > 1 else ""
+    caption = "The recommended method against no normalisation." if len(curves) > 1 else ""
     if len(first.findings.outline["runs"]) > 1:
         looks = cycle({"color": c, "linestyle": dash} for dash in DASHES for c in COLOURS)
         curves = [
@@ -38,24 +38,35 @@ def answer(subjects: Sequence[Subject]) -> Plot:
     return sheet, f"{caption} {'Higher' if by_rate else 'Lower left'} is better.".strip()
 
 
-def differences(findings: Findings) -> Plot:
+def fixed_method(findings: Findings) -> str | None:
+    """The recommended system's best method but `none`, if another system or variant has it too."""
+    rows = of_system(findings.tables["metrics"], findings.rivals[0]).query("method != 'none'")
+    ranked = rows.sort_values(["recommended", "value"], ascending=[False, True])["method"]
+    return next((each for each in ranked if len(findings.against(findings.rivals[0], each))), None)
+
+
+def differences(findings: Findings, method: str | None = None) -> Plot:
+    """With each system at its chosen method, or all at one `method`."""
     run = findings.rivals[0]
-    ranked = findings.against(run).sort_values("difference", key=abs, kind="stable")
+    ranked = findings.against(run, method).sort_values("difference", key=abs, kind="stable")
     others = records(ranked.head(_MOST_SYSTEMS))
     metric = others[0]["metric"]
 
     def label(row: Row) -> str:
-        method = method_at(row["method"], row["cohort_size"])
-        return f"{system_name(row)}: {method} ({with_unit(row['value'], metric)})"
+        value = with_unit(row["value"], metric)
+        return f"{system_name(row)}: {findings.method_name(row)} ({value})"
 
-    best = findings.recommendation(run) | {"value": others[0]["reference_value"]}
+    own = ("system", "variant", "method", "cohort_size", "value")
+    best = {column: others[0][f"reference_{column}"] for column in own}
     rows = [(label(best), BLACK, None), *((label(row), BLUE, row) for row in others)]
     name = findings.systems_metric.abbreviation
     caption = (
-        f"The {findings.systems_metric.name} of each system and variant with its chosen method, "
-        "minus that of the recommended one. Lines are paired 95 % intervals over speakers, where "
-        "there are enough of them, and filled points are significant."
+        f"The {findings.systems_metric.name} of each system and variant with "
+        f"{method_at(method) if method else 'its chosen method'}, minus that of the recommended "
+        "one. Lines are paired 95 % intervals over speakers, where there are enough of them, and "
+        "filled points are significant."
     )
     if len(ranked) > len(others):
-        caption += f" These are the closest {len(others)} of {len(ranked)}; systems.csv has all."
+        table = "variants.csv" if method else "systems.csv"
+        caption += f" These are the closest {len(others)} of {len(ranked)}; {table} has all."
     return difference_sheet(rows, f"{name} minus the recommended system's", metric), caption

@@ -1,0 +1,84 @@
+"""What the choice of a cohort does to each method."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from scorenorm.report.findings import Findings, of_system
+from scorenorm.report.frames import records
+from scorenorm.report.outline import RunOutline
+from scorenorm.report.plots.rates import count_axis
+from scorenorm.report.plots.sheet import Sheet, named
+from scorenorm.report.plots.style import Palette
+from scorenorm.report.plots.subject import Plot
+from scorenorm.report.words import heading, method_at, number, span
+
+# The keys that draw a part of the cohort, and the column of metrics.csv that counts it.
+_COUNTS = {"cohort_people": "cohort_speakers", "cohort_sample": "cohort_members"}
+
+
+class Growth(NamedTuple):
+    """Variants of a system that differ only in how much of the cohort they draw."""
+
+    system: str
+    variant: str  # the settings that they share
+    count: str
+
+
+def growths(findings: Findings) -> dict[Growth, list[RunOutline]]:
+    found = defaultdict(list)
+    for run in findings.outline["runs"]:
+        for key, count in _COUNTS.items():
+            rest, swept = re.subn(rf"(^| ){key}=\w+", "", run["variant"])
+            if swept and len(of_system(findings.tables["metrics"], run)):
+                found[Growth(run["system"], rest.strip(), count)].append(run)
+    return {growth: runs for growth, runs in found.items() if len(runs) > 1}
+
+
+def error_by_cohort(findings: Findings, runs: Sequence[RunOutline], count: str) -> Plot:
+    metric, sheet = findings.metric, Sheet()
+    (panel,) = sheet.panels
+    table = pd.concat([of_system(findings.tables["metrics"], run) for run in runs])
+    keys = ["system", "variant", "method", "cohort_size"]
+    draws = findings.tables["eer"].groupby(keys, dropna=False)[metric].agg(["min", "max"])
+    table = table.merge(draws.reset_index(), on=keys).dropna(subset=count).astype({count: int})
+    palette = Palette(findings.tables["eer"]["method"])
+    for method, rows in table.sort_values(count).groupby("method", sort=False):
+        look = palette.line(method) | palette.point(method)
+        panel.plot(rows[count], rows["value"], **look, **named(method_at(method)))
+        panel.vlines(rows[count], rows["min"], rows["max"], color=look["color"], linewidth=0.8)
+    count_axis(panel, table[count])
+    noun = count.removeprefix("cohort_")
+    panel.set(
+        xlabel=f"{noun.capitalize()} in the cohort", ylabel=heading(findings.metric_name, metric)
+    )
+    caption = f"Each method at {findings.size_rule}."
+    if (repeats := findings.outline["repeats"]) > 1:
+        caption += f" Points are means of {repeats} repeats, and bars span them."
+    return sheet, f"{caption} {_last_step(findings, runs, table, count)}".strip()
+
+
+def _last_step(
+    findings: Findings, runs: Sequence[RunOutline], table: pd.DataFrame, count: str
+) -> str:
+    """What the largest cohort gains over the next, for the method that does best with it."""
+    largest = table[(table[count] == table[count].max()) & (table["method"] != "none")]
+    if not len(largest):
+        return ""
+    best, *_ = records(largest.sort_values("value"))
+    run = next(each for each in runs if each["variant"] == best["variant"])
+    counted = table[(table["method"] == best["method"]) & (table[count] < best[count])]
+    smaller = findings.against(run, best["method"]).merge(counted[["system", "variant", count]])
+    for row in records(smaller.dropna(subset="real").nlargest(1, count)):
+        unit, name = row["metric"], findings.systems_metric.abbreviation
+        change = number(-row["difference"], unit) + " points" * unit.endswith("_pct")
+        return (
+            f"From {row[count]:,} to {best[count]:,} {count.removeprefix('cohort_')}, the {name} "
+            f"of {method_at(best['method'])} changes by {change} (paired interval "
+            f"{span(-row['difference_high'], -row['difference_low'], unit)}), which is "
+            f"{'' if row['real'] else 'not '}significant."
+        )
+    return ""
