@@ -11,10 +11,11 @@ from scorenorm.metrics.detection import eer, min_dcf
 from scorenorm.norms.apply import apply_method
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Side, Trials
+from scorenorm.systems.embeddings.cohort import CohortSettings
 from scorenorm.systems.embeddings.groups import VectorSet
 from scorenorm.systems.embeddings.outside import look_foreign, spread_sample
 from scorenorm.systems.embeddings.training import Trained
-from scorenorm.systems.embeddings.vectors import CohortSettings, score_vectors
+from scorenorm.systems.embeddings.vectors import score_vectors
 
 from builders import csv_corpus
 from running import normalised, plan_config, read_rows, run_config

@@ -292,3 +292,23 @@ def test_bad_input_is_refused_before_any_work(keys, message):
     np.savez("v.npz", a=np.ones(3))
     with pytest.raises(ScorenormError, match=message):
         Planned(**keys)
+
+
+def test_an_augmented_cohort_is_filtered_drawn_and_matched_by_its_conditions():
+    def planned(stress, **keys):
+        conditions = {"augment": ["telephone"], "stress": [stress], "methods": ["snorm"]}
+        return Planned(systems={"net": NET | keys}, **conditions)
+
+    pair = ("clean", "telephone")
+    matched = planned("telephone", cohort_match="condition", cohort_people=3)
+    table = Embedded.load(matched.scored().raw).member_table
+    assert len(set(table["speaker"])) == 3
+    assert sorted(table["condition"]) == ["clean"] * 3 + ["telephone"] * 3
+    for own, condition in (None, "clean"), (pair, "telephone"):
+        kept = planned("telephone", cohort_where={"condition": condition}, cohort_people=3)
+        expected = kept.scored(own).scores("snorm", None)
+        assert matched.scored(own).scores("snorm", None) == pytest.approx(
+            expected, rel=1e-3, abs=1e-3
+        )
+    with pytest.raises(ScorenormError, match=r"'reverb'.*with `augment`"):
+        planned("reverb", cohort_match="condition").scored(("clean", "reverb"))

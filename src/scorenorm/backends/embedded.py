@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.backends.base import Backend, load_backend, save_backend
 from scorenorm.scores import Cohort, RawScores, Rows
 from scorenorm.store.artifact import Artifact, ArtifactWriter
@@ -104,6 +105,9 @@ class Embedded:
     test_coordinates: Matrix | None = None
     member_table: dict[str, list[Any]] | None = None  # cells by heading
     member_speakers: Indices | None = None  # without them, each member is another speaker
+    # With `cohort_match`, a test is normalised by the members that have its number.
+    member_groups: Indices | None = None
+    test_groups: Indices | None = None
 
     @property
     def cohort(self) -> VectorCohort | None:
@@ -111,6 +115,13 @@ class Embedded:
             return None
         sides = self.vectors, self.vectors, self.model_rows, self.test_rows
         return VectorCohort(self.backend, self.members, *sides, self.member_speakers)
+
+    def among(self, members: Mask) -> "Embedded":
+        """With only these members."""
+        names = "members", "member_speakers", "member_groups"
+        kept = {n: each[members] for n in names if (each := getattr(self, n)) is not None}
+        table = {h: [*compress(cells, members)] for h, cells in (self.member_table or {}).items()}
+        return replace(self, **kept, member_table=table or None)
 
     def save(self, out: ArtifactWriter) -> None:
         save_backend(out, self.backend)

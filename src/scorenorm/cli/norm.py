@@ -140,10 +140,11 @@ def normalise(
     from scorenorm.norms.plugin_input import described
     from scorenorm.protocols.gallery import open_set_of
     from scorenorm.protocols.listed import enrolment_of, refuse_near_misses_in
+    from scorenorm.systems.embeddings.cohort import CohortSettings
     from scorenorm.systems.embeddings.direct import trials_of
     from scorenorm.systems.embeddings.groups import VectorSet
     from scorenorm.systems.embeddings.training import make_backend
-    from scorenorm.systems.embeddings.vectors import CohortSettings, score_vectors
+    from scorenorm.systems.embeddings.vectors import score_vectors
     from scorenorm.systems.embeddings.wespeaker import quality_measures
 
     require_trials_or_gallery(trials, gallery, probes, open_set=open_set)

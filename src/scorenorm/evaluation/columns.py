@@ -20,7 +20,7 @@ def group_columns(tests: Side, names: Iterable[str] | None) -> dict[str, list[st
         return {"gender": tests.genders, "condition": tests.conditions}
     columns: dict[str, list[str] | Vector] = {}
     for name in names:
-        cells = _cells(tests, name, "group_by")
+        cells = cells_of(tests, name, "group_by")
         if blank := _blank(tests, cells):
             warn(f"`group_by`: {name!r} is empty for {blank}, which are in no group.")
         if len({*cells} - {""}) == 1:
@@ -35,7 +35,7 @@ def quality_column(trials: Trials, name: str) -> tuple[Vector, Vector]:
     """The measure for each model and each test. It is NaN for all models if none has a value."""
     values = []
     for side in trials.tests, trials.models:
-        cells = _cells(side, name, "quality" if side is trials.tests else None)
+        cells = cells_of(side, name, "quality" if side is trials.tests else None)
         numbers = _numbers(cells)
         if any(cells) and (blank := _blank(side, cells)):
             raise ScorenormError(
@@ -58,7 +58,9 @@ def is_duration(name: str) -> bool:
     return name.lower() in (DURATION, *SYNONYMS[DURATION])
 
 
-def _cells(side: Side, name: str, key: str | None) -> list[str]:
+def cells_of(
+    side: Side, name: str, key: str | None, table: str = "the speakers table or manifest"
+) -> list[str]:
     """With the config's `key` that asked for it, a column without any value is an error."""
     known = {
         "speaker": side.speakers,
@@ -74,9 +76,7 @@ def _cells(side: Side, name: str, key: str | None) -> list[str]:
     if key and not any(cells):
         problem = "is empty" if name in side.columns else "is not there"
         hint = likely_meant(name, [heading for heading, cells in known.items() if any(cells)])
-        raise ScorenormError(
-            f"`{key}`: the column {name!r} {problem} in the speakers table or manifest. {hint}"
-        )
+        raise ScorenormError(f"`{key}`: the column {name!r} {problem} in {table}. {hint}")
     return cells
 
 

@@ -139,6 +139,12 @@ def _scorer_class(stored: StoredRun) -> type[Scorer]:
         raise ScorenormError(
             f"system `{stored.entry['system']}` cannot be bundled: {UNBUNDLED[kind]}"
         )
+    if column := _settings(stored).get("cohort_match"):
+        raise ScorenormError(
+            f"system `{stored.entry['system']}` cannot be bundled: with `cohort_match` it needs "
+            f"the {column!r} of every call, and a bundle has one cohort. Bundle a variant without "
+            "it, or one for each value, chosen with `cohort_where`."
+        )
     return resolve_name(SCORERS[kind])
 
 

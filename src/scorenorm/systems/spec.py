@@ -74,6 +74,7 @@ class RunPlanner:
     members: dict[str, Job] = field(default_factory=dict)  # the raw scores of `System.members`
     wrong_texts: bool = False  # a system that checks texts also tries wrong ones
     clean: "RunPlanner | None" = None  # of a stressed run, the one that it is derived from
+    cohort_draw: int = 0  # under a fixed list, the repeat; drawn protocols share one cohort
 
     def add(
         self,
@@ -117,6 +118,11 @@ class System(Section):
     def members(self) -> list[str]:
         """The experiment's other systems, whose scores under each method it combines."""
         return []
+
+    @property
+    def draws_cohort(self) -> bool:
+        """Whether it uses a random part of its cohort, which a repeat can draw again."""
+        return False
 
     @abstractmethod
     def check(self, context: Context) -> None:

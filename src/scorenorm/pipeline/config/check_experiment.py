@@ -54,6 +54,13 @@ def check_experiment(
         for name in sorted(settings.systems)
     }
     _check_members(systems, keys)
+    every = [system for variants in systems.values() for system in variants.values()]
+    if settings.fixed_by and settings.repeats > 1 and not any(s.draws_cohort for s in every):
+        raise ConfigError(
+            (*keys, "repeats"),
+            f"`{settings.fixed_by}` leaves no speakers to draw. Remove the key, or let it draw the "
+            "cohort: give an `embeddings` or `neural` system `cohort_people` or `cohort_sample`.",
+        )
     runs = settings.repeats * len(protocols) * sum(map(len, systems.values()))
     runs *= 1 + 2 * len(settings.stress)
     if runs > MAX_RUNS:
@@ -72,6 +79,12 @@ def check_experiment(
     check_conditions(settings, in_context, keys)
     with under(*keys, "methods"):
         methods = _methods(settings, in_context)
+    if any(getattr(s, "cohort_match", None) for s in every) and any(map(is_trained, methods)):
+        raise ConfigError(
+            (*keys, "methods"),
+            "a plug-in class is fitted once, with the whole cohort, so `cohort_match` cannot reach "
+            "it. Try the two in separate experiments; the class can match on `raw.cohort_table`.",
+        )
     weighing = [name for name, method in LEARNT.items() if method.weighs_quality]
     if settings.quality and not any(name in weighing or is_trained(name) for name in methods):
         unused = f"only `{'` and `'.join(weighing)}` use {a_few(settings.quality)}."
@@ -106,8 +119,6 @@ def _check_sources(settings: Experiment, keys: Keys, corpora: Collection[str]) -
         raise ConfigError(
             keys, "it has nothing to run on. Add `corpus`, `trials`, or `gallery` and `probes`."
         )
-    if settings.fixed_by and settings.repeats > 1:
-        refuse("repeats", f"`{settings.fixed_by}` leaves no speakers to draw. Remove the key.")
     if settings.corpus is None:
         for key in ("world", "sample_rate"):
             refuse(key, "this needs the audio of a `corpus`. Add one, or remove the key.")

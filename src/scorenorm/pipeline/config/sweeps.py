@@ -47,6 +47,8 @@ def _options(key: str, value: Any) -> Iterator[tuple[Choices, Any]]:
 def _spelled(value: Any) -> str:
     if isinstance(value, dict):
         return ",".join(f"{key}:{_spelled(value[key])}" for key in sorted(value))
+    if isinstance(value, list):
+        return "|".join(map(_spelled, value))
     if isinstance(value, bool) or value is None:
         return {True: "true", False: "false", None: "null"}[value]
     return str(value)

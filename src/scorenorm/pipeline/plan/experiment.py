@@ -85,7 +85,7 @@ def plan_experiment(
         return config.shards or shard_count(rule, hours)
 
     def planner_of(system_name: str, variant: str, speech: PlannedSpeech) -> RunPlanner:
-        members = checked.systems[system_name][variant].members
+        system = checked.systems[system_name][variant]
         return RunPlanner(
             plan=plan,
             label=f"{label}.systems.{system_name}",
@@ -101,11 +101,12 @@ def plan_experiment(
             exact_names=experiment.exact_names,
             speakers=None if experiment.corpus or experiment.unlabelled else experiment.speakers,
             features=partial(features, speech),
-            members={member: plan_run(member, "", speech).raw for member in members},
+            members={member: plan_run(member, "", speech).raw for member in system.members},
             sample_rate=sample_rate(experiment, corpora),
             all_runs=all_runs,
             wrong_texts=experiment.wrong_texts and not speech.clean,
             clean=planner_of(system_name, variant, speech.clean) if speech.clean else None,
+            cohort_draw=speech.draw.repeat if experiment.fixed_by and system.draws_cohort else 0,
         )
 
     def plan_run(
@@ -145,6 +146,7 @@ def plan_experiment(
             sample_rate=planner.sample_rate,
             world=draw.world,
             cohort=speech.cohort,
+            cohort_draw=planner.cohort_draw,
             members=members,
             texts=texts,
         )
@@ -176,6 +178,8 @@ def plan_listings(
 ) -> dict[str, Job]:
     """The jobs behind the experiment's protocol.csv and trials.csv, by their published paths."""
     listings = {}
+    if experiment.settings.fixed_by:  # its repeats have the same speech and trials
+        draws = [draw for draw in draws if draw.repeat == 0]
 
     def add(name: str, function: str, sources: list[tuple[PlannedDraw, Job]]) -> None:
         path = f"{file_name(experiment.name)}/{name}"

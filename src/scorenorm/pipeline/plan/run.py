@@ -22,6 +22,7 @@ class Run:
     sample_rate: int | None
     world: Job | None  # holds the world's speech
     cohort: Job | None
+    cohort_draw: int = 0  # as in `RunPlanner`
     members: dict[str, "Run"] = field(default_factory=dict)  # the runs that a fusion combines
     texts: Job | None = None  # the raw scores of the HMM system that checks its texts
     stressed: list["Stressed"] = field(default_factory=list)

@@ -71,6 +71,14 @@ def counterparts(
                 "are not on one scale, so its threshold would not hold. Make them the same, or "
                 "remove `tune_on` to use folds."
             )
+    for own in experiment.runs if uses_cohort else ():
+        same = (own.system, own.variant) == (run.system, run.variant)
+        if same and own.cohort_draw != alike[own.repeat % len(alike)].cohort_draw:
+            raise ScorenormError(
+                f"{place} has another draw of the cohort of system `{run.system}` in repeat "
+                f"{own.repeat}, so its threshold would not hold. Give both experiments fixed lists "
+                "and the same `repeats`, or remove `repeats` here."
+            )
     outsiders = {
         role: [job, getattr(other, role)]
         for role, job in _outsiders(plan, run, uses_cohort).items()

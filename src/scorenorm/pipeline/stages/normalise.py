@@ -1,12 +1,15 @@
 """The scores of one method, or of several, at all their cohort sizes."""
 
 from dataclasses import replace
+from itertools import chain
 
 from scorenorm.backends.embedded import Embedded
 from scorenorm.corpora.manifest import grouped
 from scorenorm.errors import warn
 from scorenorm.norms.apply import fit_method, sweep
 from scorenorm.norms.catalogue import find_method
+from scorenorm.norms.matched import MatchedCohorts
+from scorenorm.norms.method import Method
 from scorenorm.norms.needs import Need
 from scorenorm.norms.normalised import save_together
 from scorenorm.norms.plugin_input import described
@@ -37,14 +40,26 @@ def normalise(
     if protocol:
         trials = as_heard(Trials.load(protocol), raw)
         scores = described(scores, trials.models, trials.tests, embedded)
-    fits, unreachable = [], {}
+    matched = None
+    if embedded and embedded.member_groups is not None:
+        matched = MatchedCohorts(scores, embedded)
+    fits, by_group, unreachable = [], [], {}
     for method in found:
         try:
-            fits += fit_method(scores, method, sizes or [])
+            if matched and (protocol or method.pool == "cohort"):
+                by_group.append((method, matched.sizes(method, sizes or [])))
+            else:
+                fits += fit_method(scores, method, sizes or [])
         except UnreachableSizeError as error:
             warn(f"`{method.name}` has no scores. {error}")
             unreachable[method.name] = error.available, str(error)
     if unreachable:
         out.json("unreachable", unreachable)
-    passes = grouped(fits, lambda fit: fit.shared_pass or fit.name).values()
-    save_together(out, methods, (row for each in passes for row in sweep(scores, each)))
+    passes = [sweep(scores, each) for each in grouped(fits, _pass_of).values()]
+    if matched:
+        passes += map(matched.sweep, grouped(by_group, lambda each: _pass_of(each[0])).values())
+    save_together(out, methods, chain.from_iterable(passes))
+
+
+def _pass_of(method: Method) -> str:
+    return method.shared_pass or method.name

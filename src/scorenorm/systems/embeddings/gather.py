@@ -6,9 +6,10 @@ from scorenorm.protocols.heard import Heard
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.store.artifact import Artifact, ArtifactWriter
+from scorenorm.systems.embeddings.cohort import CohortSettings
 from scorenorm.systems.embeddings.groups import VectorSet
 from scorenorm.systems.embeddings.training import BackendSettings, Trained, make_backend
-from scorenorm.systems.embeddings.vectors import CohortSettings, score_vectors
+from scorenorm.systems.embeddings.vectors import score_vectors
 from scorenorm.systems.speechless import without_speechless
 
 
@@ -48,6 +49,9 @@ def store_scores(
         seed=seed,
     )
     embedded.save(out)
+    if table := embedded.member_table:
+        speakers = len(set(table.get("speaker", ()))) or None
+        out.json("cohort_counts", {"cohort_members": len(table["id"]), "cohort_speakers": speakers})
     without_speechless(raw, trials, heard).save(out)
     if heard:
         heard.save(out)

@@ -1,6 +1,5 @@
 """From a file's vectors to one transformed vector for each model, test or cohort member."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +16,7 @@ from scorenorm.errors import ScorenormError, a_few
 from scorenorm.formats.ids import locate
 from scorenorm.formats.vectors import read_vectors
 from scorenorm.protocols.trials import Side
-from scorenorm.seeds import derive_seed, shuffled
+from scorenorm.seeds import derive_seed
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,14 @@ class Groups:
     def owners(self) -> Indices:
         """The group of each of `rows`."""
         return np.repeat(np.arange(len(self.ids)), self.counts)
+
+    def joined(self, ids: list[str], parts: Sequence[Sequence[int]]) -> "Groups":
+        """New groups, each made of some of these."""
+        order, sizes = np.array([*chain.from_iterable(parts)]), np.array([*map(len, parts)])
+        counts = self.counts[order]
+        offsets = np.repeat(self.starts[order] - (counts.cumsum() - counts), counts)
+        rows = self.rows[np.arange(len(offsets)) + offsets]
+        return Groups(ids, rows, np.add.reduceat(counts, sizes.cumsum() - sizes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +78,6 @@ class VectorSet:
 
     def each(self) -> Groups:
         return Groups(self.ids, np.arange(len(self.ids)), np.ones(len(self.ids), dtype=np.intp))
-
-    def by_speaker(self, speakers: Sequence[str]) -> Groups:
-        """`speakers` has one speaker for each of the file's vectors."""
-        rows = defaultdict(list)
-        for row, speaker in enumerate(speakers):
-            rows[speaker].append(row)
-        counts = np.array(list(map(len, rows.values())))
-        return Groups(list(rows), np.concatenate(list(rows.values())), counts)
 
     @cached_property
     def fingerprints(self) -> Indices:
@@ -155,16 +154,3 @@ def transformed(
                 "has no cosine. Check these vectors, and that the mean is over many."
             )
     return vectors, rows
-
-
-def sample_of(members: Groups, size: int, seed: int) -> Groups:
-    """A seeded draw, in the cohort's own order. A larger one holds every smaller one."""
-    if size > len(members.ids):
-        raise ScorenormError(
-            f"`cohort_sample` is {size:,}, but the cohort has only {len(members.ids):,} members. "
-            "Lower it, or remove it."
-        )
-    drawn = set(shuffled(members.ids, seed, "cohort_sample")[:size])
-    kept = np.array([name in drawn for name in members.ids])
-    ids = [name for name in members.ids if name in drawn]
-    return Groups(ids, members.rows[kept[members.owners]], members.counts[kept])

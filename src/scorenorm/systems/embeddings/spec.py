@@ -1,5 +1,6 @@
 """Systems that score vectors: their back end and cohort, and a user's own vectors."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,12 +16,21 @@ from scorenorm.formats.speakers import has_conditions
 from scorenorm.formats.text import joined_paths
 from scorenorm.formats.vector_files import vector_files
 from scorenorm.norms.needs import Need
-from scorenorm.settings import Count, ExistingFile, Section
+from scorenorm.seeds import derive_seed
+from scorenorm.settings import Count, ExistingFile, Section, words_of
 from scorenorm.store.jobs import Inputs, Job
 from scorenorm.systems.spec import Context, RunPlanner, System
 
 _TRAINING_KEYS = ("train", "train_speakers", "lda_dim", "shrinkage", "adapt", "kaldi_backend")
-_COHORT_KEYS = {"cohort", "cohort_ids", "cohort_speakers", "cohort_sample", "allow_overlap"}
+_CHOICES = ("cohort_where", "cohort_match", "cohort_people", "cohort_sample")
+_COHORT_KEYS = {
+    "cohort",
+    "cohort_ids",
+    "cohort_speakers",
+    "cohort_average",
+    "allow_overlap",
+    *_CHOICES,
+}
 
 
 def _paths(*keys: str | None) -> list[Path]:
@@ -31,6 +41,26 @@ def _backend(given: object) -> str:
     if (name := str(given).lower()) not in BACKENDS:
         raise ValueError(f"`{given}` is not a back end. {likely_meant(name, BACKENDS)}")
     return name
+
+
+def _filter(given: object) -> dict[str, list[str]] | None:
+    """The values to keep, by column. A column without a value keeps all."""
+    if isinstance(given, str) and all("=" in each for each in words_of(given)):
+        given = dict(re.split(r"\s*==?\s*", each, maxsplit=1) for each in words_of(given))
+    if not isinstance(given, dict | None):
+        raise ValueError(f"{given!r} names no column. Write it as `{{gender: f}}`.")
+    wanted = {}
+    for column, value in (given or {}).items():
+        values = value if isinstance(value, list) else [value]
+        if value is not None:
+            if not values or not all(isinstance(each, str | int | float) for each in values):
+                raise ValueError(f"give `{column}` a value, or a list of values.")
+            wanted[str(column)] = list(map(str, values))
+    return wanted or None
+
+
+def _none_for_all(given: object) -> object:
+    return None if given == "all" else given
 
 
 class BackendKeys(Section):
@@ -93,7 +123,11 @@ class VectorSystem(BackendKeys, System):
     cohort: ExistingVectors | None = None
     cohort_ids: ExistingFile | None = None
     cohort_speakers: ExistingFiles | None = None
-    cohort_sample: Count | None = None
+    cohort_average: bool | None = None  # by default, where `cohort_speakers` is given
+    cohort_where: Annotated[dict[str, list[str]] | None, BeforeValidator(_filter)] = None
+    cohort_match: Annotated[str, Field(min_length=1)] | None = None
+    cohort_people: Annotated[Count | None, BeforeValidator(_none_for_all)] = None
+    cohort_sample: Annotated[Count | None, BeforeValidator(_none_for_all)] = None
     allow_overlap: bool = False
 
     @model_validator(mode="after")
@@ -101,15 +135,22 @@ class VectorSystem(BackendKeys, System):
         for key in ("cohort_ids", "cohort_speakers"):
             if getattr(self, key) and not self.cohort:
                 raise ValueError(f"`{key}` describes a `cohort` file. Add one, or remove the key.")
+        if self.cohort_average and not self.cohort_speakers:
+            raise ValueError("`cohort_average` needs `cohort_speakers`, the cohort's utt2spk.")
         return self
+
+    @property
+    def draws_cohort(self) -> bool:
+        return bool(self.cohort_people or self.cohort_sample)
 
     def check(self, context: Context) -> None:
         if context.task.has_text and not self.hears_audio:
             raise ScorenormError(
                 "a prompted system must hear audio. Use `type: neural`, or `task: verification`."
             )
-        if self.cohort_sample and not (self.cohort or context.has_cohort):
-            raise ScorenormError("`cohort_sample` has no cohort to draw from. Add `cohort`.")
+        for key in _CHOICES:
+            if getattr(self, key) and not (self.cohort or context.has_cohort):
+                raise ScorenormError(f"`{key}` has no cohort to draw from. Add `cohort`.")
         if self.lacks_training_set and not context.has_world:
             world = ", or give the experiment a `world`" if context.has_corpus else ""
             raise ScorenormError(
@@ -154,6 +195,7 @@ class VectorSystem(BackendKeys, System):
         speakers = run.speakers if self.cohort or backend else None
         own = _paths(mean, self.cohort_speakers, speakers)
         own += vector_files(self.cohort, self.cohort_ids) if self.cohort else []
+        seed = derive_seed(run.seed, run.cohort_draw) if run.cohort_draw else run.seed
         return run.add(
             "gather",
             function,
@@ -162,7 +204,7 @@ class VectorSystem(BackendKeys, System):
             mean=mean,
             settings=self.model_dump(include=_COHORT_KEYS)
             | {"speakers": speakers, "exact_names": run.exact_names},
-            seed=run.seed if self.cohort_sample else 0,
+            seed=seed if self.draws_cohort else 0,
             **params,
         )
 

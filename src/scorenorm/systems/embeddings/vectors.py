@@ -1,7 +1,5 @@
 """Check, transform and score the vectors that a protocol uses."""
 
-from collections import Counter
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,37 +8,22 @@ from scorenorm.arrays import Indices
 from scorenorm.backends.condition_axes import fit_axes
 from scorenorm.backends.embedded import Embedded
 from scorenorm.errors import a_few, warn
-from scorenorm.formats.ids import locate
 from scorenorm.formats.speakers import read_speakers
 from scorenorm.protocols.trials import Side, Trials
 from scorenorm.scores import RawScores
 from scorenorm.systems.embeddings import leaks
-from scorenorm.systems.embeddings.groups import Groups, VectorSet, sample_of, transformed
+from scorenorm.systems.embeddings.cohort import (
+    CohortSettings,
+    Members,
+    choose_members,
+    matched_groups,
+)
+from scorenorm.systems.embeddings.groups import VectorSet, transformed
 from scorenorm.systems.embeddings.member_table import member_table
 from scorenorm.systems.embeddings.outside import Outside, look_foreign, spread_sample
 from scorenorm.systems.embeddings.scorer import VectorScorer
 from scorenorm.systems.embeddings.training import Trained
 from scorenorm.tasks.registry import task_of
-
-
-@dataclass(frozen=True)
-class CohortSettings:
-    """The keys of a system that decide its cohort, and how it is checked."""
-
-    cohort: str | None = None
-    cohort_ids: str | None = None
-    cohort_speakers: str | None = None
-    cohort_sample: int | None = None
-    allow_overlap: bool = False
-    speakers: str | None = None  # the experiment's table, which may name outsiders' speakers too
-    exact_names: bool = False
-
-
-class _Members(NamedTuple):
-    file: VectorSet
-    groups: Groups
-    conditions: dict[str, str]  # by member, where known
-    table: leaks.Table
 
 
 class Scored(NamedTuple):
@@ -75,9 +58,7 @@ def score_vectors(
         leaks.report(leaks.trial_leak(file.fingerprints, *sides, *pairs), settings.allow_overlap)
 
     outsiders, tables = list(trained.seen), []
-    if cohort := _members(settings, file, set_aside):
-        if settings.cohort_sample is not None:
-            cohort = cohort._replace(groups=sample_of(cohort.groups, settings.cohort_sample, seed))
+    if cohort := choose_members(settings, file, set_aside, seed):
         outsiders.insert(0, _checked_cohort(cohort, own_file=bool(settings.cohort)))
         tables.append(cohort.table)
     if outsiders:
@@ -110,10 +91,9 @@ def score_vectors(
     if cohort:
         vectors, [rows] = transformed(cohort.file, [cohort.groups], backend)
         members = vectors if np.array_equal(rows, np.arange(len(vectors))) else vectors[rows]
-        conditions = [cohort.conditions.get(name, "") for name in cohort.groups.ids]
-        if set_aside and not settings.cohort:  # `augment` makes several members of one speaker
-            speaker = dict(zip(set_aside.ids, set_aside.speakers, strict=True))
-            speakers = np.unique([speaker[n] for n in cohort.groups.ids], return_inverse=True)[1]
+        conditions, speakers = cohort.conditions, cohort.speakers
+        if column := settings.cohort_match:
+            known["member_groups"], known["test_groups"] = matched_groups(cohort, tests, column)
     vectors, (model_rows, test_rows) = transformed(file, sides, backend, enrolled=True)
     embedded = Embedded(
         backend, vectors, model_rows, test_rows, members, member_speakers=speakers, **known
@@ -122,32 +102,11 @@ def score_vectors(
     return Scored(scorer.score_protocol(trials), embedded)
 
 
-def _members(settings: CohortSettings, file: VectorSet, set_aside: Side | None) -> _Members | None:
-    if settings.cohort is None:
-        if not set_aside:
-            return None
-        [groups] = file.groups(set_aside)
-        conditions = dict(zip(set_aside.ids, set_aside.conditions, strict=True))
-        return _Members(file, groups, conditions, {})
-    own = VectorSet.read(
-        settings.cohort, settings.cohort_ids, need_ids=bool(settings.cohort_speakers)
-    )
-    file.require_dimension(own.values.shape[1], settings.cohort)
-    if settings.cohort_speakers is None:
-        return _Members(own, own.each(), {}, {})
-    known = read_speakers(settings.cohort_speakers, own.ids)
-    locate(own.ids, list(known), what="speaker", path=settings.cohort_speakers)
-    speech = [known[name] for name in own.ids]
-    tallies = Counter((each.speaker, each.condition) for each in speech if each.condition)
-    commonest = dict(pair for pair, _ in reversed(tallies.most_common()))
-    return _Members(own, own.by_speaker([each.speaker for each in speech]), commonest, known)
-
-
 def _ids(tests: Side, outsiders: list[Outside]) -> list[str]:
     return [*tests.ids, *(name for each in outsiders for name in (*each.ids, *each.other_names))]
 
 
-def _checked_cohort(cohort: _Members, *, own_file: bool) -> Outside:
+def _checked_cohort(cohort: Members, *, own_file: bool) -> Outside:
     """Without a file of its own, the protocol has kept its speakers apart."""
     file, groups = cohort.file, cohort.groups
     file.require_nonzero(groups)
