@@ -188,6 +188,12 @@ def test_tune_on_needs_the_same_cohort_in_each_repeat(data):
     for here in 1, 2:
         found = load_results(run_config(both(here, 2), plots=False))
         assert found.metrics.query("experiment == 'e'")["cllr"].notna().all()
+    labelled = found.scores("e", "s", "asnorm1", 3)["score"]
+    write("unlabelled.txt", pairs)
+    submission = both(1, 2)
+    submission["experiments"]["e"]["trials"] = "unlabelled.txt"
+    [submitted] = run_config(submission, until="submit", plots=False)
+    assert submitted.array("asnorm1/3/scores") == pytest.approx(labelled.to_numpy(), rel=1e-4)
     with pytest.raises(ScorenormError, match=r"another draw of the cohort .* in repeat 1"):
         plan_config(both(2, 1))
     with pytest.raises(ScorenormError, match="another `cohort_where`"):

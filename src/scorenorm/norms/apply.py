@@ -27,5 +27,12 @@ def apply_method(
     raw: RawScores, task: str, name: str, sizes: Sizes
 ) -> Iterator[tuple[int | None, Vector]]:
     """The scores at each cohort size, or at the size None."""
-    fits = fit_method(raw, find_method(task, name), sizes)
-    return ((size, scores) for _, size, scores in sweep(raw, fits))
+    from scorenorm.norms.matched import matched_cohorts  # which sweeps with this module
+
+    method = find_method(task, name)
+    matched = matched_cohorts(raw, getattr(raw, "embedded", None))
+    if matched and matched.serves(method):
+        rows = matched.sweep([(method, matched.sizes(method, sizes))])
+    else:
+        rows = sweep(raw, fit_method(raw, method, sizes))
+    return ((size, scores) for _, size, scores in rows)

@@ -9,6 +9,7 @@ import numpy as np
 from scorenorm.arrays import Mask, Vector
 from scorenorm.backends.embedded import Embedded
 from scorenorm.norms.apply import fit_method, sweep
+from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.norms.method import Normaliser
 from scorenorm.norms.plugin_input import Described
 from scorenorm.norms.sizes import Sizes, UnreachableSizeError, sizes_for
@@ -32,6 +33,10 @@ class MatchedCohorts:
         smallest = np.bincount(of_members[of_members >= 0]).argmin()
         self._smallest = _among(raw, embedded, of_members == smallest)
 
+    @staticmethod
+    def serves(method: Normaliser) -> bool:
+        return method.pool == "cohort" or is_plugin(method.name)
+
     def sizes(self, method: Normaliser, wanted: Sizes) -> list[int]:
         """Those that every group reaches."""
         try:
@@ -51,12 +56,18 @@ class MatchedCohorts:
             yield rows[0][0], rows[0][1], scores
 
 
+def matched_cohorts(raw: RawScores, embedded: Embedded | None) -> MatchedCohorts | None:
+    if embedded is None or embedded.member_groups is None:
+        return None
+    return MatchedCohorts(raw, embedded)
+
+
 def _rows(
     part: _Part, methods: Sequence[tuple[Normaliser, Sizes]]
 ) -> Iterator[tuple[str, int | None, Vector]]:
     trials, raw = part
     fits = [fit for method, sizes in methods for fit in fit_method(raw, method, sizes)]
-    if isinstance(raw, Described):  # a plug-in expects every decision, and is imported by one part
+    if is_plugin(fits[0].name):  # it expects every decision, and is imported by one part at a time
         return iter([(name, size, scores[trials]) for name, size, scores in sweep(raw, fits)])
     decisions = Decisions(*(each[trials] for each in vars(raw.decisions).values()))
     return sweep(replace(raw, decisions=decisions), fits)

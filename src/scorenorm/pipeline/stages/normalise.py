@@ -8,7 +8,7 @@ from scorenorm.corpora.manifest import grouped
 from scorenorm.errors import warn
 from scorenorm.norms.apply import fit_method, sweep
 from scorenorm.norms.catalogue import find_method
-from scorenorm.norms.matched import MatchedCohorts
+from scorenorm.norms.matched import matched_cohorts
 from scorenorm.norms.method import Method
 from scorenorm.norms.needs import Need
 from scorenorm.norms.normalised import save_together
@@ -40,13 +40,11 @@ def normalise(
     if protocol:
         trials = as_heard(Trials.load(protocol), raw)
         scores = described(scores, trials.models, trials.tests, embedded)
-    matched = None
-    if embedded and embedded.member_groups is not None:
-        matched = MatchedCohorts(scores, embedded)
+    matched = matched_cohorts(scores, embedded)
     fits, by_group, unreachable = [], [], {}
     for method in found:
         try:
-            if matched and (protocol or method.pool == "cohort"):
+            if matched and matched.serves(method):
                 by_group.append((method, matched.sizes(method, sizes or [])))
             else:
                 fits += fit_method(scores, method, sizes or [])
