@@ -191,7 +191,7 @@ def test_tune_on_needs_the_same_cohort_in_each_repeat(data):
     labelled = found.scores("e", "s", "asnorm1", 3)["score"]
     write("unlabelled.txt", pairs)
     submission = both(1, 2)
-    submission["experiments"]["e"]["trials"] = "unlabelled.txt"
+    submission["experiments"]["e"] |= {"trials": "unlabelled.txt", "unlabelled": True}
     [submitted] = run_config(submission, until="submit", plots=False)
     assert submitted.array("asnorm1/3/scores") == pytest.approx(labelled.to_numpy(), rel=1e-4)
     with pytest.raises(ScorenormError, match=r"another draw of the cohort .* in repeat 1"):

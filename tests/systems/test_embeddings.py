@@ -92,7 +92,8 @@ def test_an_open_set_has_a_watchlist_and_cosine_closeness(data):
 def test_a_protocols_own_cohort_comes_from_the_same_file(data):
     vectors, cohort, _ = data
     save("all.ark", cohort | vectors)
-    aside = Side(["c3", "c1"], [], [], ["b", "a"], [], {"c3": ["c3-0", "c3-1"], "c1": ["c1-1"]})
+    utterances = {"c3": ["c3-0", "c3-1"], "c1": ["c1-1"]}
+    aside = Side(["c3", "c1"], ["c3", "c1"], ["", ""], ["b", "a"], [0, 0], utterances)
     models, tests = (Side([name], [], [], [""], []) for name in ("s0-0", "s1-0"))
     raw, embedded = score_vectors(
         VectorSet.read("all.ark"),

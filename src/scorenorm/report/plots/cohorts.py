@@ -72,13 +72,15 @@ def _last_step(
     run = next(each for each in runs if each["variant"] == best["variant"])
     counted = table[(table["method"] == best["method"]) & (table[count] < best[count])]
     smaller = findings.against(run, best["method"]).merge(counted[["system", "variant", count]])
-    for row in records(smaller.dropna(subset="real").nlargest(1, count)):
+    for row in records(smaller.nlargest(1, count)):
         unit, name = row["metric"], findings.systems_metric.abbreviation
         change = number(-row["difference"], unit) + " points" * unit.endswith("_pct")
+        if row["real"] is not None:
+            interval = span(-row["difference_high"], -row["difference_low"], unit)
+            verdict = "significant" if row["real"] else "not significant"
+            change += f" (paired interval {interval}), which is {verdict}"
         return (
             f"From {row[count]:,} to {best[count]:,} {count.removeprefix('cohort_')}, the {name} "
-            f"of {method_at(best['method'])} changes by {change} (paired interval "
-            f"{span(-row['difference_high'], -row['difference_low'], unit)}), which is "
-            f"{'' if row['real'] else 'not '}significant."
+            f"of {method_at(best['method'])} changes by {change}."
         )
     return ""

@@ -115,7 +115,7 @@ def _by_condition(
     for panel, enrol in zip(sheet.panels, enrolments, strict=True):
         panel.set_title(f"Enrolment: {shortened(enrol)}", size=8.8)
         panel.label_outer()
-    sheet.legend["title"] = "Test"
+    sheet.legend["title"] = f"{subject.name(row)}\nby the test's condition"
     caption = (
         f"{subject.name(row)} in each pair of conditions, under one calibration on the pooled "
         f"trials of held-out speakers. {caption}"
@@ -126,10 +126,10 @@ def _by_condition(
 
 
 def _tippett_panels(sheet: Sheet, panels: Sequence[_Curves]) -> None:
-    """The axis spans all but the outermost thousandth of either class."""
+    """The axis spans all but the outermost hundredth of either class."""
     every = [llrs for curves in panels for llrs, _ in curves]
-    low = min(-LN10, *(llrs.nontargets[len(llrs.nontargets) // 1000] for llrs in every))
-    high = max(LN10, *(llrs.targets[-1 - len(llrs.targets) // 1000] for llrs in every))
+    low = min(-LN10, *(llrs.nontargets[len(llrs.nontargets) // 100] for llrs in every))
+    high = max(LN10, *(llrs.targets[-1 - len(llrs.targets) // 100] for llrs in every))
     ratios = np.union1d(np.linspace(low, high, 400) / LN10, 0)
     for panel, curves in zip(sheet.panels, panels, strict=True):
         for llrs, look in curves:
@@ -149,7 +149,7 @@ def _cross_entropy_panels(sheet: Sheet, panels: Sequence[_Curves]) -> None:
             panel.plot(odds, cross_entropy(llrs, odds), **look)
     top = 1.05 * max(1, *(np.max(line.get_ydata()) for p in sheet.panels for line in p.lines))
     for panel in sheet.panels:
-        key = named("Ratios of 1") if panel is sheet.panels[-1] else {}
+        key = named("Always a ratio of 1") if panel is sheet.panels[-1] else {}
         panel.plot(odds, neutral, color=GREY, linestyle=DOTTED, **key)
         _axes(panel, "Prior odds, log₁₀", "Empirical cross-entropy, bits", odds, top)
 
@@ -157,4 +157,4 @@ def _cross_entropy_panels(sheet: Sheet, panels: Sequence[_Curves]) -> None:
 def _axes(panel: Axes, xlabel: str, ylabel: str, x: Vector, top: float) -> None:
     panel.axvline(0, color=GREY, linewidth=0.6, zorder=1)
     panel.set(xlabel=xlabel, ylabel=ylabel, xlim=x[[0, -1]], ylim=(0, top))
-    panel.locator_params("x", nbins=6, integer=True)
+    panel.locator_params("x", nbins=8, steps=(1, 2, 5, 10), integer=True)
