@@ -17,7 +17,7 @@ from scorenorm.calibration.threshold import Threshold
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.evaluation.final_fit import fit_row, fit_thresholds
 from scorenorm.evaluation.scored_run import Candidate
-from scorenorm.evaluation.stored_results import StoredRun, find_run, finished_receipt
+from scorenorm.evaluation.stored_results import StoredRun, find_run, recommended_system
 from scorenorm.metrics.summary import too_few_for_rate
 from scorenorm.norms.catalogue import METHODS
 from scorenorm.norms.families.plugin import is_plugin
@@ -183,7 +183,7 @@ def _chosen_row(
     repeat: int,
 ) -> tuple[StoredRun, Candidate]:
     if system is None and variant is None:
-        system, variant = _overall(results, experiment)
+        system, variant = recommended_system(results, experiment)
     stored = find_run(results, experiment, system, variant, repeat)
     entry = stored.entry
     if "provenance" not in entry:
@@ -213,15 +213,6 @@ def _chosen_row(
     if method != "none" or size is not None:  # the baseline is there even if it was not listed
         size = stored.row(method, size)[1]
     return stored, Candidate(method, size)
-
-
-def _overall(results: Path, experiment: str) -> tuple[str | None, str | None]:
-    """The system and variant that are recommended among several, if there is one such choice."""
-    for entry in finished_receipt(results).scores:
-        if entry["experiment"] == experiment and "conclusion" in entry:
-            chosen = StoredRun(results, entry).artifact(entry["conclusion"]).json("overall")
-            return (chosen[0]["system"], chosen[0]["variant"]) if len(chosen) == 1 else (None, None)
-    return None, None
 
 
 def _require_same_scores(
