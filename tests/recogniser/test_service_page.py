@@ -22,7 +22,8 @@ def test_the_pages_commands_lead_from_vectors_to_a_checked_threshold(
     page = (ROOT / "docs" / "service.md").read_text("utf-8")
     printed = {}
     for language, command in ("sh", ["bash", "-euc"]), ("python", [sys.executable, "-c"]):
-        code = "".join(map(textwrap.dedent, re.findall(f"```{language}\n(.*?) *```", page, re.S)))
+        blocks = re.findall(f"```{language}\n(.*?) *```", page.partition("## Over HTTP")[0], re.S)
+        code = "".join(map(textwrap.dedent, blocks))
         done = subprocess.run([*command, code], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         printed[language] = done.stdout

@@ -65,13 +65,13 @@ def apply(
         samples = list(islice(samples, 2))
         known = with_text(known, [name for name, _ in samples], text)
     failed = Faults()
+    failed.add_unknown_files([] if trials else audio or [])  # a list names the calls that it wants
     if trials:
         pairs = read_trials(trials, columns=columns, need_labels=False, option="--columns")
         scored = batch.listed(bundle, samples, known, failed, pairs)
     elif speaker:
         scored = batch.claimed(bundle, samples, known, failed, speaker)
     else:
-        failed.add_unknown_files(audio or [])
         scored = batch.winners(bundle, samples, known, failed)
     read = sample_files(bundle, audio or [], vectors, vector_ids)
     with opened_output(output, inputs=chain([bundle_file, trials, details], read)) as file:

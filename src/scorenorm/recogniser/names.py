@@ -17,7 +17,8 @@ def new_names(given: Sequence[str], enrolled: Sequence[str], *, exact: bool) -> 
             )
         if canonical(name) in taken:
             raise ScorenormError(
-                f"{name!r} is already enrolled. Remove them first, or use another name."
+                f"{name!r} is already enrolled. To give them more samples, add --add (in Python, "
+                "add=True). For another person, use another name."
             )
         taken.add(canonical(name))
         if not exact and (alike := spellings.setdefault(loose_spelling(name), name)) != name:
