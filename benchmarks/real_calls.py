@@ -4,13 +4,17 @@ real_calls.py watchlist DATA WORK    calls unlike the benchmark's, by the README
 real_calls.py samples DATA [DRAWS]   verification with 1, 3 and 10 samples
 real_calls.py retune DATA [DRAWS]    a clean bundle on telephone calls
 real_calls.py checks DATA [DRAWS]    refusals, recognised voices and drift
+real_calls.py speed SOURCE           `identify` on a vector, against the src/ of version 0.1.0
 
 DATA has LibriSpeech/, sounds/, models/campplus.onnx, embeddings/ and mixed/. WORK keeps the results
 and the calls' vectors, so a second run extracts nothing.
 """
 
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import warnings
 from pathlib import Path
 
@@ -143,7 +147,30 @@ def watchlist(data, work):
         print(f"| {condition} | {alarms:.1f} | {worst:.1f} | {found:.0f} | {refused:.1f} |")
 
 
+def speed(release):
+    """On the release's own small bundles, where a call's overhead counts most."""
+    root = Path(__file__).resolve().parents[1]
+    print("| Bundle | 0.1.0, µs | Now | Ratio (target: at most 1.2) |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.unpack_archive(root / "tests/release/bundles.tar.xz", folder)
+        for name in "cosine", "wccn_fused":
+            command = [sys.executable, "-W", "ignore", "-c", TIMED, f"{folder}/{name}.npz"]
+            turns = [os.environ | {"PYTHONPATH": str(src)} for src in (release, root / "src")] * 3
+            times = [float(subprocess.check_output(command, env=env)) for env in turns]
+            old, new = min(times[::2]), min(times[1::2])
+            print(f"| {name} | {old:.0f} | {new:.0f} | {new / old:.2f} |")
+
+
+TIMED = """
+import sys, time, timeit, numpy, scorenorm
+recogniser = scorenorm.Recogniser.load(sys.argv[1])
+first, call = numpy.random.default_rng(0).normal(size=(2, 16))
+recogniser.enrol("ann", [first], duration=4)
+identify = lambda: recogniser.identify(call, duration=4)
+print(1e4 * min(timeit.repeat(identify, timer=time.process_time, repeat=10, number=100)))
+"""
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = {part.__name__: part for part in (watchlist, samples, retune, checks)}
+    parts = {part.__name__: part for part in (watchlist, samples, retune, checks, speed)}
     parts[sys.argv[1]](Path(sys.argv[2]).resolve(), *sys.argv[3:])
