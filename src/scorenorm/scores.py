@@ -43,7 +43,7 @@ class Decisions:
     @classmethod
     def of_pairs(cls, pairs: Pairs | None, scores: ArrayLike = ()) -> "Decisions":
         """Without labels. Without `pairs` there are none yet, and the task chooses the winners."""
-        model, test = pairs or np.empty((2, 0), np.intp)
+        model, test = pairs or [np.empty(0, np.intp)] * 2
         return cls(model, test, np.zeros(len(test), np.int8), np.asarray(scores, np.float64))
 
     @classmethod

@@ -1,6 +1,7 @@
 """What each input of a `Fusion` is, so that a service can compute it for a new call."""
 
 import json
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -30,6 +31,7 @@ class FusionInput(NamedTuple):
         return json.dumps(self)
 
     @classmethod
+    @cache  # a service asks for the same few at every call
     def named(cls, name: str) -> Self:
         return cls(*json.loads(name))
 
@@ -55,4 +57,4 @@ TEST_DURATION = FusionInput(measure=DURATION, side="test")
 
 def log_duration(seconds: Vector | list[float] | float) -> Vector:
     """The value of the measure `duration`. Rounded, so that equal segments do not differ."""
-    return np.log(np.maximum(np.round(seconds, 1), 0.1))
+    return np.log(np.maximum(np.asarray(seconds).round(1), 0.1))

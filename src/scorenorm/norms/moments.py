@@ -19,7 +19,7 @@ def standardise(scores: Matrix, moments: Matrix, floor: float | Vector) -> Matri
 def floored(deviations: Vector, floor: float | Vector) -> Vector:
     """Raise deviations to the floor. Without one, a deviation of zero leaves a score unscaled."""
     raised = np.maximum(deviations, floor)
-    return raised if np.all(floor) else np.where(raised > 0, raised, 1)
+    return raised if np.asarray(floor).all() else np.where(raised > 0, raised, 1)
 
 
 def floor_of(deviations: Vector) -> float:

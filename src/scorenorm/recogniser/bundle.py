@@ -127,15 +127,17 @@ class Bundle:
     def matches(self, tests: Sequence[Test], pairs: Pairs | None = None) -> list[Match]:
         """One for each pair, or else for each test's winner."""
         models, scores = self.score(tests, pairs)
-        texts = self.text_scores(tests, pairs or Pairs(models, np.arange(len(tests))))
+        texts = scores  # which only a prompted bundle reads
+        if self.text:
+            texts = self.text_scores(tests, pairs or Pairs(models, np.arange(len(tests))))
         return list(self.judged([self.speakers[model] for model in models.tolist()], scores, texts))
 
     def judged(self, names: Iterable[str], scores: Vector, texts: Vector) -> Iterator[Match]:
-        accepted, figures = self.threshold.accepts(scores), (scores, self.llrs(scores))
+        accepted, llrs = self.threshold.accepts(scores), self.llrs(scores)
         if self.text is None:
-            return map(Match, names, *(each.tolist() for each in (*figures, accepted)))
+            return map(Match, names, scores.tolist(), llrs.tolist(), accepted.tolist())
         said = texts >= self.text.rule.threshold
-        columns = *figures, accepted & said, texts, said
+        columns = scores, llrs, accepted & said, texts, said
         return map(PromptedMatch, names, *(each.tolist() for each in columns))
 
     def text_scores(self, tests: Sequence[Test], pairs: Pairs) -> Vector:
@@ -255,8 +257,8 @@ class Bundle:
         pooled = OPEN_SET.pooled(tables, spreads)
         winners = (pooled + self.handicaps if self.enrolments else pooled).argmax(axis=1)
         pairs = Pairs(winners, np.arange(len(winners)))
-        return pairs, {
-            name: replace(raw, decisions=Decisions.within(table, pairs))
+        return pairs, {  # `replace` would add a twentieth to a call
+            name: type(raw)(**vars(raw) | {"decisions": Decisions.within(table, pairs)})
             for (name, raw), table in zip(raws.items(), tables, strict=True)
         }
 

@@ -98,13 +98,11 @@ class Measures(Fitted):
         self, column: int, value: float, calls: Sequence[Mapping[str, Call]], *, model: bool
     ) -> float:
         """Refuses a value far outside the benchmark's range, and limits any other to near it."""
-        assert self.ranges is not None
-        measure, (models, tests) = self.inputs[column].measure, self.ranges[:, column]
-        own = FittedRange(measure, *(models if model else tests))
+        models, tests, either = self._fitted[column]
+        measure, own = either.measure, models if model else tests
         if self.inputs[column].axis is not None:  # it has no unit, and `condcal` limits it
             return value
         # An enrolment may be of a single call, and tests that are all alike show no spread.
-        either = FittedRange(measure, *_ends(np.array([models, tests]).reshape(-1, 1))[0])
         known = either if model or (own.low == own.high and measure != DURATION) else own
         heard = _seconds_heard(calls)
         if measure == DURATION and value > known.high:
@@ -114,6 +112,18 @@ class Measures(Fitted):
         elif measure != VECTOR_LENGTH or not heard:
             known.require_near(value)
         return own.limited(value)
+
+    @cached_property
+    def _fitted(self) -> list[list[FittedRange]]:
+        """Each measure's range for the models, for the tests, and for both."""
+        assert self.ranges is not None
+        return [
+            [
+                FittedRange(each.measure, *ends.tolist())
+                for ends in (*sides, _ends(sides.reshape(-1, 1))[0])
+            ]
+            for each, sides in zip(self.inputs, self.ranges.swapaxes(0, 1), strict=True)
+        ]
 
     def keeping(self, models: Mask, tests: Mask) -> Self:
         return replace(self, of_models=self.of_models[models], of_sample=self.of_sample[tests])
