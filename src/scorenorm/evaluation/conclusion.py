@@ -8,7 +8,7 @@ import numpy as np
 
 from scorenorm.evaluation.claims import claim_records
 from scorenorm.evaluation.contrast import paired
-from scorenorm.evaluation.method_metrics import metric_records, row_of_each_method
+from scorenorm.evaluation.method_metrics import best_of_each_method, metric_records
 from scorenorm.evaluation.objective import Objective
 from scorenorm.evaluation.panel import EvaluatedRun, Panel
 from scorenorm.evaluation.recommendation import recommendation
@@ -70,7 +70,7 @@ def _at_each_method(
     """The systems and variants of each protocol against each other, with the method held fixed."""
     alike = defaultdict(list)
     for panel in panels:
-        for method, row in row_of_each_method(panel, objective).items():
+        for method, row in best_of_each_method(panel, objective).items():
             alike[panel.run["protocol_variant"], method].append(Contender(panel, row, method))
     for contenders in alike.values():
         yield from SystemComparison(contenders, objective, task).pairs()

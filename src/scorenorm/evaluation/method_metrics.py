@@ -15,22 +15,24 @@ from scorenorm.metrics.weighted import EER, MIN_DCF
 from scorenorm.scores import NONTARGET, TARGET
 
 
-def row_of_each_method(panel: Panel, objective: Objective) -> dict[str, Candidate]:
-    """At its recommended cohort size, or else its best, here or with `tune_on` there."""
+def best_of_each_method(panel: Panel, objective: Objective) -> dict[str, Candidate]:
+    """At the size that does best on the pooled trials, here or with `tune_on` there."""
     methods = dict.fromkeys(row.method for row in panel.choosable)
-    rows = [objective.pick(panel.choosable_of(method)) for method in methods]
-    return {row.method: row for row in [*rows, panel.chosen(objective)]} if rows else {}
+    return {method: objective.pick(panel.choosable_of(method)) for method in methods}
 
 
 def metric_records(panel: Panel, objective: Objective) -> Iterator[dict[str, Any]]:
     """The rows of `tables.Metrics`."""
+    if not panel.choosable:
+        return
+    chosen = panel.chosen(objective)
     costs = [each.json("costs") for each in panel.evaluations]
     cohort = panel.cohort_counts()
-    for row in row_of_each_method(panel, objective).values():
+    for row in (best_of_each_method(panel, objective) | {chosen.method: chosen}).values():
         eer = panel.estimate(row, EER)
         low, high = bounds(eer.replicates, eer.widening)
         record = row.columns | {
-            "recommended": row == panel.chosen(objective),
+            "recommended": row == chosen,
             "value": panel.estimate(row, objective.metric).value,
             "eer_pct": eer.value,
             "eer_low_pct": low,

@@ -69,8 +69,8 @@ _LAYOUTS = {
     ),
     "variants": (
         "Systems and variants at one method",
-        "The same with the method held fixed, which shows what a cohort or another setting does "
-        "to that method.",
+        "The same with the method held fixed and at its best K, which shows what a cohort or "
+        "another setting does to that method.",
         "value reference_system reference_variant reference_cohort_size reference_value "
         "difference difference_low real",
     ),

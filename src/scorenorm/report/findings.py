@@ -43,12 +43,12 @@ class Findings:
     def tuned_on(self) -> str | None:
         return self.outline["tune_on"]
 
-    @property
+    @cached_property
     def size_rule(self) -> str:
         """How a method's cohort size was chosen, for captions."""
         if self.tuned_on:
             return f"the cohort size chosen on experiment {self.tuned_on}"
-        if any(map(self.is_for_safety, self.featured)):
+        if any(map(self.is_for_safety, self.outline["runs"])):
             return "its recommended cohort size, or else its best on these trials"
         return "its best cohort size on these trials"
 

@@ -29,11 +29,12 @@ def plots(
         Subject(findings, outline, **run, folding=folding)
         for outline, run in zip(experiment["runs"], runs, strict=True)
     ]
-    repeat = "first repeat" if experiment["repeats"] > 1 else ""
+    repeats = experiment["repeats"]
     listed, captions = [], {}
     entries = list(gallery(subjects))
     for place in share(entries, shard, shards):
-        name, title, system, plot, _ = entries[place]
+        name, title, system, plot, _, all_repeats = entries[place]
+        repeat = (f"mean of {repeats} repeats" if all_repeats else "first repeat") * (repeats > 1)
         sheet, caption = plot()
         about = " · ".join(filter(None, [findings.name, system, repeat]))
         stem = f"plots/{file_name(findings.name)}/{name}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from scorenorm.report.findings import Findings, of_system
+from scorenorm.report.findings import Findings, of_run, of_system
 from scorenorm.report.frames import records
 from scorenorm.report.outline import RunOutline
 from scorenorm.report.plots.rates import count_axis
@@ -41,10 +41,8 @@ def growths(findings: Findings) -> dict[Growth, list[RunOutline]]:
 def error_by_cohort(findings: Findings, runs: Sequence[RunOutline], count: str) -> Plot:
     metric, sheet = findings.metric, Sheet()
     (panel,) = sheet.panels
-    table = pd.concat([of_system(findings.tables["metrics"], run) for run in runs])
-    keys = ["system", "variant", "method", "cohort_size"]
-    draws = findings.tables["eer"].groupby(keys, dropna=False)[metric].agg(["min", "max"])
-    table = table.merge(draws.reset_index(), on=keys).dropna(subset=count).astype({count: int})
+    table = pd.concat([_best_sizes(findings, run) for run in runs])
+    table = table.dropna(subset=count).astype({count: int})
     palette = Palette(findings.tables["eer"]["method"])
     for method, rows in table.sort_values(count).groupby("method", sort=False):
         look = palette.line(method) | palette.point(method)
@@ -55,10 +53,26 @@ def error_by_cohort(findings: Findings, runs: Sequence[RunOutline], count: str) 
     panel.set(
         xlabel=f"{noun.capitalize()} in the cohort", ylabel=heading(findings.metric_name, metric)
     )
-    caption = f"Each method at {findings.size_rule}."
+    caption = f"Each method at {findings.size_rule if findings.tuned_on else 'its best K'}."
     if (repeats := findings.outline["repeats"]) > 1:
         caption += f" Points are means of {repeats} repeats, and bars span them."
     return sheet, f"{caption} {_last_step(findings, runs, table, count)}".strip()
+
+
+def _best_sizes(findings: Findings, run: RunOutline) -> pd.DataFrame:
+    """As variants.csv has them: a size that is recommended for safety would hide the trend."""
+    keys, eer = ["method", "cohort_size"], of_system(findings.tables["eer"], run)
+    if findings.tuned_on:
+        tuned = of_run(findings.tables["best"], run)
+        sizes = tuned["held_out_cohort_size"].fillna(tuned["cohort_size"])
+        eer = eer.merge(tuned[["method"]].assign(cohort_size=sizes))
+    by_row = eer.groupby(keys, dropna=False)[findings.metric]
+    rows = by_row.agg(value="mean", min="min", max="max", count="count").reset_index()
+    rows = rows[rows["count"] == findings.outline["repeats"]].sort_values("value", kind="stable")
+    own = of_system(findings.tables["metrics"], run)
+    return own[["system", "variant", "method", *_COUNTS.values()]].merge(
+        rows.drop_duplicates("method")
+    )
 
 
 def _last_step(

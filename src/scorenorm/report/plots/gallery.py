@@ -36,6 +36,7 @@ class Entry(NamedTuple):
     system: str
     plot: Callable[[], Plot]
     uses_seaborn: bool = False
+    all_repeats: bool = False  # or else it shows the first
 
 
 def _has_sizes(subject: Subject) -> bool:
@@ -108,17 +109,15 @@ def gallery(subjects: Sequence[Subject]) -> Iterator[Entry]:
         yield Entry("answer", "The recommendation", "", partial(systems.answer, recommended))
     if len(findings.against(findings.rivals[0])):
         plot = partial(systems.differences, findings)
-        yield Entry("systems", "Systems against each other", "", plot)
-    if any(run["variant"] != run["protocol_variant"] for run in findings.outline["runs"]) and (
-        method := systems.fixed_method(findings)
-    ):
+        yield Entry("systems", "Systems against each other", "", plot, all_repeats=True)
+    if method := systems.fixed_method(findings):
         plot = partial(systems.differences, findings, method)
-        yield Entry("variants", "Variants at one method", "", plot)
+        yield Entry("variants", "Systems and variants at one method", "", plot, all_repeats=True)
     for growth, runs in list(cohorts.growths(findings).items())[:MOST_FEATURED]:
         own, kind_name = growth._asdict(), growth.count.replace("_", "-")
         title = f"Errors against the cohort's {growth.count.removeprefix('cohort_')}"
         plot = partial(cohorts.error_by_cohort, findings, runs, growth.count)
-        yield Entry(f"{_stem(own)}.{kind_name}", title, system_name(own), plot)
+        yield Entry(f"{_stem(own)}.{kind_name}", title, system_name(own), plot, all_repeats=True)
     kinds = _OF_ALL_TASKS | {name: _OF_ONE_TASK[name] for name in findings.task.plots}
     for subject in subjects:
         if (run := subject.run) in findings.featured and subject.best:
