@@ -5,7 +5,8 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from vectors import asnorm1_by_hand, cosine, save, speaker_of, write, write_embeddings
+import yaml
+from vectors import asnorm1_by_hand, cosine, example, save, speaker_of, write, write_embeddings
 
 from scorenorm import Recogniser, load_results
 from scorenorm.backends.embedded import Embedded
@@ -228,3 +229,10 @@ def test_a_choice_that_cannot_be_made_is_refused(system, keys, message):
     )
     with pytest.raises(ScorenormError, match=message):
         members(system, **keys)
+
+
+def test_the_docs_config_plans_on_the_real_vectors(real_data):
+    for folder in "embeddings", "mixed":
+        Path(folder).symlink_to(real_data / folder)
+    workflow = plan_config(yaml.safe_load(example("cohorts.md", "yaml")))[1]
+    assert len(workflow.scores) == 6 + 4 * 3

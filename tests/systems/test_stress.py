@@ -14,6 +14,9 @@ from scorenorm.errors import ScorenormError
 from scorenorm.evaluation.scored_run import Candidate, ScoredRun
 from scorenorm.pipeline.workflow.runner import run_with_inputs
 from scorenorm.protocols.segments import load_segments
+from scorenorm.report.findings import Findings
+from scorenorm.report.plots.likelihood_ratios import cross_entropy_by_condition
+from scorenorm.report.plots.subject import Subject
 from scorenorm.store.jobs import map_inputs
 
 from builders import synthetic_corpus
@@ -312,3 +315,18 @@ def test_an_augmented_cohort_is_filtered_drawn_and_matched_by_its_conditions():
         )
     with pytest.raises(ScorenormError, match=r"'reverb'.*with `augment`"):
         planned("reverb", cohort_match="condition").scored(("clean", "reverb"))
+
+
+def test_the_cross_entropy_of_each_stressed_pair_meets_its_cllr():
+    planned = Planned(stress=["telephone"], bootstrap_draws=200, false_alarm_rate=0.05)
+    job = next(job for job in planned.plan.jobs.values() if job.rule == "plots")
+    given, outline = planned.opened(job.inputs), job.params["experiment"]
+    findings = Findings.load(outline, given["conclusion"])
+    subject = Subject(
+        findings, outline["runs"][0], **given["runs"][0], folding=job.params["folding"]
+    )
+    sheet, _ = cross_entropy_by_condition(subject)
+    curves = [line for panel in sheet.panels for line in panel.lines[:-2]]
+    drawn = [np.interp(0, *line.get_xydata().T) for line in curves]
+    assert len(drawn) == 3
+    assert drawn == pytest.approx(findings.tables["conditions"]["cllr"].tolist(), abs=1e-6)
