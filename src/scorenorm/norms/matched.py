@@ -8,12 +8,15 @@ import numpy as np
 
 from scorenorm.arrays import Mask, Vector
 from scorenorm.backends.embedded import Embedded
+from scorenorm.errors import warn
 from scorenorm.norms.apply import fit_method, sweep
 from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.norms.method import Normaliser
 from scorenorm.norms.plugin_input import Described
 from scorenorm.norms.sizes import Sizes, UnreachableSizeError, sizes_for
 from scorenorm.scores import Decisions, RawScores
+
+_SMALLEST = "With `cohort_match`, a cohort size cannot pass the smallest group of members."
 
 
 class _Part(NamedTuple):
@@ -40,10 +43,12 @@ class MatchedCohorts:
     def sizes(self, method: Normaliser, wanted: Sizes) -> list[int]:
         """Those that every group reaches."""
         try:
-            return sizes_for(self._smallest, method, wanted) if method.sized else []
+            sizes = sizes_for(self._smallest, method, wanted) if method.sized else []
         except UnreachableSizeError as error:
-            cause = f"{error} With `cohort_match`, the smallest group of members counts."
-            raise UnreachableSizeError(cause, error.available) from None
+            raise UnreachableSizeError(f"{error} {_SMALLEST}", error.available) from None
+        if sizes and not isinstance(wanted, str) and max(wanted) > sizes[-1]:
+            warn(_SMALLEST)
+        return sizes
 
     def sweep(
         self, methods: Sequence[tuple[Normaliser, Sizes]]

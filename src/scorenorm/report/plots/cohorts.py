@@ -79,7 +79,8 @@ def _last_step(
     findings: Findings, runs: Sequence[RunOutline], table: pd.DataFrame, count: str
 ) -> str:
     """What the largest cohort gains over the next, for the method that does best with it."""
-    largest = table[(table[count] == table[count].max()) & (table["method"] != "none")]
+    uses_cohort = table.groupby("method")["value"].transform("nunique") > 1
+    largest = table[(table[count] == table[count].max()) & uses_cohort]
     if not len(largest):
         return ""
     best, *_ = records(largest.sort_values("value"))

@@ -39,10 +39,11 @@ def answer(subjects: Sequence[Subject]) -> Plot:
 
 
 def fixed_method(findings: Findings) -> str | None:
-    """The recommended system's best method but `none`, if another system or variant has it too."""
+    """The recommended system's best method, not `none`, on which another variant differs."""
     rows = of_system(findings.tables["metrics"], findings.rivals[0]).query("method != 'none'")
     ranked = rows.sort_values(["recommended", "value"], ascending=[False, True])["method"]
-    return next((each for each in ranked if len(findings.against(findings.rivals[0], each))), None)
+    run = findings.rivals[0]
+    return next((each for each in ranked if findings.against(run, each)["difference"].any()), None)
 
 
 def differences(findings: Findings, method: str | None = None) -> Plot:
