@@ -91,6 +91,7 @@ rule report:
         manifest=outputs_of("manifest"),
         conclude=outputs_of("conclude"),
         plots=outputs_of("plots"),
+        search=outputs_of("search"),
         other=outputs_of_other_rules(),
     output:
         in_results("store/report/{key}.npz"),

@@ -1,6 +1,7 @@
 """What the decoders give."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,11 @@ Samples = NDArray[np.float32]
 class Block:
     samples: Samples  # (frames, channels)
     rate: int
+
+
+class Span(NamedTuple):
+    start: float  # seconds
+    end: float
 
 
 def require_length(frames: int, promised: int, rate: int) -> None:

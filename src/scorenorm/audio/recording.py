@@ -102,6 +102,19 @@ class Recording:
         """Mono float32 samples, (samples,), with full scale 1, at `rate` Hz or the source's."""
         return self._read(rate).samples
 
+    def blocks(self) -> Iterator[Block]:
+        """Its span in consecutive parts, with its one channel or else all. It is not degraded."""
+        done, columns = 0, slice(self.channel - 1, self.channel) if self.channel else slice(None)
+        with self._named():
+            for block in self._blocks():
+                self._require_within(math.inf, block.samples.shape[1])
+                first, stop = (round(min(t * block.rate, 2**62)) for t in (self.start, self.end))
+                part = block.samples[max(first - done, 0) : max(stop - done, 0), columns]
+                done += len(block.samples)
+                if len(part):
+                    yield Block(part, block.rate)
+            self._require_within(done / block.rate, self.channel)
+
     def samples_to_score(self, rate: int) -> Samples:
         """As `samples`, for a bundle. Silence is refused, since it would still get a score."""
         samples, source_rate, _ = self._read(rate)

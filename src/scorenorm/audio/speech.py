@@ -6,13 +6,12 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import soxr
 
 from scorenorm.arrays import Mask, Matrix, Vector
-from scorenorm.audio.blocks import Samples
+from scorenorm.audio.blocks import Samples, Span
 from scorenorm.audio.speech_cues import CONTEXT_STEPS, FRAMES_PER_STEP, HOP, RATE, speech_cues
 
 LONGEST_PAUSE = 3.0  # seconds; people who read aloud pause for up to this long
@@ -20,11 +19,6 @@ LOUD = 1 / 3  # of the speech's power: a sound above this is more than the backg
 LEVELS_PER_SECOND = 10
 MARGIN = 0.1  # seconds kept beside speech, for its faint start and end
 WEIGHTS = Path(__file__).with_suffix(".json")
-
-
-class Span(NamedTuple):
-    start: float  # seconds
-    end: float
 
 
 class Detector(ABC):

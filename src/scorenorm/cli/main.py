@@ -22,6 +22,7 @@ from scorenorm.cli.prompt import prompt
 from scorenorm.cli.repeats import Commands
 from scorenorm.cli.retune import retune
 from scorenorm.cli.run import run
+from scorenorm.cli.search import search
 from scorenorm.cli.show import show
 from scorenorm.errors import ScorenormError, in_words
 from scorenorm.process import tune_process
@@ -51,6 +52,7 @@ app.command("eval")(evaluate)
 app.command("norm")(normalise)
 app.command()(bundle)
 app.command()(apply)
+app.command()(search)
 app.command()(enrol)
 app.command()(prompt)
 app.command()(retune)

@@ -48,6 +48,7 @@ _BY_TASK: dict[str, list[Normaliser]] = {
         prompted.StateTNorm(),
     ],
 }
+_BY_TASK["search"] = _BY_TASK["open_set"]
 METHODS = {task: {each.name: each for each in methods} for task, methods in _BY_TASK.items()}
 LEARNT = {each.name: each for each in (learnt.Qmf(), learnt.CondCal(), learnt.Fused())}
 COMBINING = {name for name, method in LEARNT.items() if method.combines}

@@ -34,6 +34,10 @@ class SpeakerProtocol(WorldProtocol):
         return self
 
 
+class SearchProtocol(SpeakerProtocol):
+    programmes: Annotated[int, Field(ge=1, le=10_000)] | None = None  # to assemble
+
+
 class PromptedProtocol(Section):
     enrol_utterances: Count = 6
     cohort_speakers: Annotated[int, Field(ge=0)] = 0

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from scorenorm.audio.recording import Audio
+from scorenorm.audio.recording import Audio, Recording
 from scorenorm.errors import ScorenormError, WarningTally
 from scorenorm.recogniser import batch
 from scorenorm.recogniser.bundle import Bundle, Match
@@ -19,9 +19,12 @@ from scorenorm.recogniser.enrolment import read_enrolment, with_speakers, withou
 from scorenorm.recogniser.file import load_bundle, locked, save_bundle
 from scorenorm.recogniser.prompts import fresh_prompt
 from scorenorm.recogniser.retune import retuned
+from scorenorm.recogniser.search import all_cores, hearing_of, turns_of
+from scorenorm.recogniser.several import read_call, warn_of_several
 from scorenorm.recogniser.summary import summary_of
 from scorenorm.recogniser.systems import BundleInput
 from scorenorm.scores import Pairs
+from scorenorm.voices.turns import Turn
 
 
 class Recogniser:
@@ -98,14 +101,15 @@ class Recogniser:
     def identify(self, sample: BundleInput, **details: Any) -> Match:
         """The enrolled speaker with the highest raw score, and whether to accept them.
 
-        A verification bundle refuses, since its threshold is for one claimed speaker.
+        Of several voices or channels it takes the best. A verification bundle refuses, since its
+        threshold is for one claimed speaker.
 
         `details` describe the call, for the methods that use them: `duration` in seconds, which
         audio tells by itself, `condition`, and the experiment's `quality` columns in lower case.
         """
         bundle = self._bundle
         with WarningTally(self._warned):
-            return bundle.matches([bundle.read(sample, details)])[0]
+            return bundle.matches([read_call(bundle, sample, details)])[0]
 
     def identify_all(
         self, samples: Iterable[BundleInput], details: Sequence[Mapping[str, Any]] = ()
@@ -128,11 +132,25 @@ class Recogniser:
         """Whether to accept the sample as the enrolled speaker `name`. See `identify`.
 
         A prompted bundle needs the `text` that was asked for, and accepts only if it was said.
+        Audio in which several voices speak is never accepted, and a warning says so.
         """
         bundle = self._bundle
         claim = Pairs(np.array([bundle.model_of(name)]), np.zeros(1, int))
         with WarningTally(self._warned):
-            return bundle.matches([bundle.read(sample, details)], claim)[0]
+            test = read_call(bundle, sample, details, claim=True)
+            match = bundle.matches([test], claim)[0]
+        if test.voices > 1:
+            warn_of_several(sample)
+        return match
+
+    def search(self, audio: Audio) -> list[Turn]:
+        """Who speaks when in a whole recording, by channel and then by time.
+
+        Each voice is identified once, and a stranger's is accepted at the bundle's rate.
+        """
+        bundle = self._bundle
+        with WarningTally(self._warned), all_cores() as pool:
+            return turns_of(bundle, hearing_of(bundle).recording(Recording.of(audio), pool.map))
 
     def prompt(self, words: Iterable[str] | None = None, length: int | None = None) -> str:
         """A fresh text for a prompted bundle's `verify`, from the system's cryptographic source.

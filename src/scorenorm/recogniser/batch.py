@@ -11,6 +11,7 @@ from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.trials import TrialList
 from scorenorm.recogniser.bundle import Bundle, Match, Test
 from scorenorm.recogniser.drift import FEWEST_CALLS, Thinned
+from scorenorm.recogniser.several import read_call, warn_of_several
 from scorenorm.recogniser.systems import BundleInput
 from scorenorm.scores import Pairs
 
@@ -80,11 +81,13 @@ def listed(
                 raise ScorenormError(f"more than one sample has the id {name!r}. Keep one.")
 
     scores, texts = np.full((2, len(trials.test)), np.nan)
-    for names, calls in _batches(bundle, wanted(), details, failed):
+    alone = np.ones(len(trials.test), bool)
+    for names, calls in _batches(bundle, wanted(), details, failed, claim=True):
         own: list[Indices] = [order[starts[tests[n]] : starts[tests[n] + 1]] for n in names]
         rows = np.concatenate(own)
         pairs = Pairs(models[trials.model[rows]], np.repeat(range(len(own)), list(map(len, own))))
         scores[rows], texts[rows] = bundle.score(calls, pairs)[1], bundle.text_scores(calls, pairs)
+        alone[rows] = np.array([call.voices == 1 for call in calls])[pairs.test]
     for name in sorted(waiting):
         failed(
             name, ScorenormError("the trials name it, but it has no sample. Spell the ids alike.")
@@ -93,7 +96,8 @@ def listed(
     for rows in np.array_split(scored, 1 + len(scored) // ROWS_AT_ONCE):
         claimed = (trials.model_ids[model] for model in trials.model[rows].tolist())
         tested = (trials.test_ids[test] for test in trials.test[rows].tolist())
-        yield from zip(tested, bundle.judged(claimed, scores[rows], texts[rows]), strict=True)
+        matches = bundle.judged(claimed, scores[rows], texts[rows], alone[rows])
+        yield from zip(tested, matches, strict=True)
 
 
 def readable(sample: BundleInput | ScorenormError) -> BundleInput:
@@ -103,16 +107,23 @@ def readable(sample: BundleInput | ScorenormError) -> BundleInput:
 
 
 def _batches(
-    bundle: Bundle, samples: Named, details: Mapping[str, Mapping[str, Any]], failed: Failed
+    bundle: Bundle,
+    samples: Named,
+    details: Mapping[str, Mapping[str, Any]],
+    failed: Failed,
+    *,
+    claim: bool = False,
 ) -> Iterator[tuple[list[str], list[Test]]]:
     names, calls, frames = list[str](), list[Test](), 0
     seen, first = Thinned(), next(iter(bundle.systems))
     for name, sample in samples:
         try:
-            calls.append(bundle.read(readable(sample), details.get(name, {})))
+            calls.append(read_call(bundle, readable(sample), details.get(name, {}), claim=claim))
         except ScorenormError as error:
             failed(name, error)
             continue
+        if claim and calls[-1].voices > 1:
+            warn_of_several(name)
         names.append(name)
         seen.add(calls[-1].calls[first])
         frames += sum(len(call.values) for call in calls[-1].calls.values())

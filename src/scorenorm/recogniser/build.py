@@ -35,6 +35,7 @@ from scorenorm.recogniser.sampling import (
     with_cohort_as_strangers,
     with_stressed,
 )
+from scorenorm.recogniser.search_fit import with_search
 from scorenorm.recogniser.systems import BundledSystem, needs_of
 from scorenorm.scores import MISIDENTIFIED, NONTARGET, TARGET, Pairs
 from scorenorm.store.digests import digest_of
@@ -127,7 +128,8 @@ def build_bundle(
     if TASKS[task].has_text:
         bundle = with_text_check(bundle, stored, members, checked)
     _warn_if_unsafe(bundle, len(nontargets))
-    return bundle
+    protocol = stored.artifact(entry["protocol"])
+    return with_search(bundle, protocol, results, expected, decisions)
 
 
 def _settings(stored: StoredRun) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from scorenorm.calibration.bounds import LlrBounds
 from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.threshold import Threshold
+from scorenorm.calibration.voice_scale import VoiceScale
 from scorenorm.errors import ScorenormError, likely_meant
 from scorenorm.formats.names import canonical
 from scorenorm.norms.evidence import Evidence
@@ -26,6 +27,7 @@ from scorenorm.recogniser.systems import BundledSystem, BundleInput, read_by_eac
 from scorenorm.scores import Decisions, Pairs, RawScores
 from scorenorm.systems.scorer import Call
 from scorenorm.tasks.registry import OPEN_SET, TASKS
+from scorenorm.voices.grouping import Grouping
 
 if TYPE_CHECKING:
     from scorenorm.recogniser.login import TextCheck
@@ -65,6 +67,8 @@ class Test(NamedTuple):
 
     calls: dict[str, Call]
     measures: Vector
+    voices: int = 1  # with several, no claim on it is accepted
+    best: Match | None = None  # of several voices
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +94,8 @@ class Bundle:
     enrolments: Mapping[str, Enrolment] = field(default_factory=dict)  # of the newcomers
     reference: Reference | None = None
     text: "TextCheck | None" = None  # of a prompted bundle
+    grouping: Grouping | None = None  # it tells voices apart
+    voice_scale: VoiceScale | None = None  # with that, it searches
     edited: bool = False  # its watchlist is no longer the benchmark's
     plugins: Mapping[str, type] = field(default_factory=dict)  # by name; they are never saved
 
@@ -130,10 +136,15 @@ class Bundle:
         texts = scores  # which only a prompted bundle reads
         if self.text:
             texts = self.text_scores(tests, pairs or Pairs(models, np.arange(len(tests))))
-        return list(self.judged([self.speakers[model] for model in models.tolist()], scores, texts))
+        names = [self.speakers[model] for model in models.tolist()]
+        alone = np.array([test.voices == 1 for test in tests])[pairs.test if pairs else ...]
+        matches = list(self.judged(names, scores, texts, alone))
+        return matches if pairs else [t.best or own for t, own in zip(tests, matches, strict=True)]
 
-    def judged(self, names: Iterable[str], scores: Vector, texts: Vector) -> Iterator[Match]:
-        accepted, llrs = self.threshold.accepts(scores), self.llrs(scores)
+    def judged(
+        self, names: Iterable[str], scores: Vector, texts: Vector, alone: Mask | bool = True
+    ) -> Iterator[Match]:
+        accepted, llrs = self.threshold.accepts(scores) & alone, self.llrs(scores)
         if self.text is None:
             return map(Match, names, scores.tolist(), llrs.tolist(), accepted.tolist())
         said = texts >= self.text.rule.threshold

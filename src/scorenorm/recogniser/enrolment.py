@@ -21,6 +21,7 @@ from scorenorm.recogniser.corrections import corrected, with_reference
 from scorenorm.recogniser.names import new_names
 from scorenorm.recogniser.operating_point import refitted, rescaled
 from scorenorm.recogniser.origins import Enrolment, Source
+from scorenorm.recogniser.several import require_one_voice
 from scorenorm.recogniser.systems import BundleInput, read_by_each
 from scorenorm.systems.scorer import Call
 
@@ -47,6 +48,8 @@ def read_enrolment(
     """`details` are of all the samples together, and `ids` are their names in a file of vectors."""
     if not len(samples):
         raise ScorenormError(f"there is no sample of {name!r}. Give at least one.")
+    for sample in () if force else samples:
+        require_one_voice(bundle, sample, INSIST)
     details = dict(details)
     texts = _texts(details.pop("text", None) if bundle.text else None, len(samples))
     calls = [_read(bundle, *each, force=force) for each in zip(samples, texts, strict=True)]

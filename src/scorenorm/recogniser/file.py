@@ -13,6 +13,7 @@ from pkgutil import resolve_name
 from scorenorm.calibration.bounds import LlrBounds
 from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.threshold import Threshold
+from scorenorm.calibration.voice_scale import VoiceScale
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.norms.catalogue import load_normaliser
 from scorenorm.norms.stack import load_fusion
@@ -29,6 +30,7 @@ from scorenorm.store.atomic import atomic_private
 from scorenorm.store.nested import NestedArtifact, NestedWriter
 from scorenorm.systems.registry import SCORERS
 from scorenorm.tasks.registry import TASKS
+from scorenorm.voices.grouping import Grouping
 
 BUNDLE_FORMAT = 2
 _TEXT_CHECK = "scorenorm.recogniser.login:TextCheck"  # slow to import, and few bundles need it
@@ -64,6 +66,8 @@ def save_bundle(bundle: Bundle, path: Path) -> None:
             "bounds",
             "reference",
             "text",
+            "grouping",
+            "voice_scale",
         ):
             if fitted := getattr(bundle, name):
                 fitted.save(out, name)
@@ -145,6 +149,10 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
         enrolments=load_enrolments(stored),
         text=resolve_name(_TEXT_CHECK).load(stored, "text") if has_text else None,
         reference=Reference.load(stored, "reference") if "reference/rate" in stored else None,
+        grouping=Grouping.load(stored, "grouping") if "grouping/cut" in stored else None,
+        voice_scale=VoiceScale.load(stored, "voice_scale")
+        if "voice_scale/tail" in stored
+        else None,
     )
 
 

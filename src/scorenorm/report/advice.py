@@ -11,6 +11,7 @@ from scorenorm.report.findings import Findings, of_run, of_system
 from scorenorm.report.frames import records
 from scorenorm.report.outline import RunOutline
 from scorenorm.report.safety import is_raised, passed_over, safety_sentences
+from scorenorm.report.search import search_sentences
 from scorenorm.report.words import listed, method_at, number, span, system_name, with_unit
 
 Recommendation = dict[str, Any]  # a row of recommendation.csv
@@ -44,6 +45,7 @@ def advise(findings: Findings, run: RunOutline, *, overall: bool = False) -> Adv
     raw = "unnormalised scores" if run["fusion"] else "raw scores"
     gain = _gain(best, "interval" if findings.tuned_on else "simultaneous interval", raw)
     sentences = [f"{result}. {expected}".strip(), gain, _threshold(best), _login(findings, run)]
+    sentences += search_sentences(findings, run)
     sentences += [*safety_sentences(findings, run, overall=overall), best["note"]]
     if overall:
         sentences.insert(2, _other_systems(findings, run))
@@ -115,6 +117,7 @@ def summary(experiments: Sequence[Findings]) -> str:
             headline = advise(findings, findings.rivals[0], overall=True).headline
             overall.append(_printable(f"{findings.labelled_name}: {headline}."))
         safety = safety_sentences(findings, findings.rivals[0], overall=True)
+        safety += search_sentences(findings, findings.rivals[0])
         for sentence in filter(None, [*safety, _login(findings, findings.rivals[0])]):
             overall.append(_printable(f"{findings.labelled_name}: {sentence}"))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -11,6 +11,7 @@ from scorenorm.report.findings import Findings, of_system
 from scorenorm.report.frames import records
 from scorenorm.report.markup import Table
 from scorenorm.report.outline import RunOutline
+from scorenorm.report.search import search_table
 from scorenorm.report.words import (
     ADAPTATIONS,
     ATNORM_DISTANCE,
@@ -65,6 +66,7 @@ def methods_table(experiments: Sequence[Findings]) -> Table:
 def task_tables(findings: Findings) -> dict[str, Table]:
     """The metrics and the task's own tables by file name, where the experiment can fill them."""
     makers = {"metrics": _metrics_table, "enrolment": _enrolment_table, "tnorm": _tnorm_table}
+    makers["search"] = search_table
     tables = {name: makers[name](findings) for name in ("metrics", *findings.task.tables)}
     return {name: table for name, table in tables.items() if len(table.cells)}
 

@@ -13,6 +13,7 @@ from scorenorm.errors import ScorenormError
 from scorenorm.norms.needs import Need
 from scorenorm.scores import Pairs, RawScores
 from scorenorm.store.artifact import Artifact, ArtifactWriter
+from scorenorm.voices.listener import Listener
 
 SystemInput: TypeAlias = ArrayLike | Audio  # a vector, or audio
 
@@ -135,6 +136,10 @@ class Scorer(ABC):
 
     def model_call(self, model: int) -> Call | None:
         """A call that can stand in for the model's samples."""
+        return None
+
+    def listener(self) -> Listener | None:
+        """None if it cannot tell the voices in a recording apart."""
         return None
 
     def hearing_all(self) -> Self:

@@ -23,6 +23,7 @@ class Task(ABC):
     refused_keys: ClassVar[dict[str, str]]  # of an experiment, each with the reason
     has_watchlist: ClassVar[bool] = False  # every test meets every model, and one of them wins
     has_text: ClassVar[bool] = False  # each utterance comes with its words
+    hears_recordings: ClassVar[bool] = False  # its rows also search whole recordings
     eer_name: ClassVar[str] = "EER"
     det_note: ClassVar[str] = ""  # ends the caption of its DET curves
     # What its report has beyond any other's, as `report.plots.gallery` and `paper_tables` name it.

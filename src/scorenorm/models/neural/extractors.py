@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 import kaldi_native_fbank
@@ -99,11 +99,22 @@ class Network(Extractor):
         out.array("network/probe", self._probe[0])
         out.array("network/probe_vector", self._probe[1])
 
-    def _run(self, samples: Vector) -> Matrix:
+    def of_equal(self, windows: Matrix) -> Matrix:
+        """A vector for each row of samples: in one batch, which is quicker, if the model can."""
+        values = np.array(list(map(self._values, windows)))
+        with suppress(Exception):  # onnxruntime's errors share no other base
+            [output] = self._session.run([self._output], {self._input: values})
+            if len(output) == len(windows) and np.isfinite(output).all():
+                return np.asarray(output, np.float32).reshape(len(windows), -1)
+        return np.array(list(map(self, windows)))
+
+    def _values(self, samples: Vector) -> Matrix:
         if self.frontend == "waveform":
-            values = samples * self.scaling.full_scale
-        else:
-            values = filterbank(samples, self.frontend, self.scaling)
+            return samples * self.scaling.full_scale
+        return filterbank(samples, self.frontend, self.scaling)
+
+    def _run(self, samples: Vector) -> Matrix:
+        values = self._values(samples)
         try:
             [output] = self._session.run([self._output], {self._input: values[None]})
             return np.asarray(output, np.float32)

@@ -85,6 +85,8 @@ def check_experiment(
             "a plug-in class is fitted once, with the whole cohort, so `cohort_match` cannot reach "
             "it. Try the two in separate experiments; the class can match on `raw.cohort_table`.",
         )
+    if TASKS[settings.task].hears_recordings:
+        _check_search(in_context, methods, keys)
     weighing = [name for name, method in LEARNT.items() if method.weighs_quality]
     if settings.quality and not any(name in weighing or is_trained(name) for name in methods):
         unused = f"only `{'` and `'.join(weighing)}` use {a_few(settings.quality)}."
@@ -167,6 +169,22 @@ def _system_variants(given: dict[str, Any], keys: Keys) -> dict[str, System]:
             raise ConfigError((*keys, "type"), f"{problem} {likely_meant(kind, SYSTEMS)}")
         systems[variant_name(choices)] = validated(resolve_name(SYSTEMS[kind]), each | whole, keys)
     return systems
+
+
+def _check_search(
+    in_context: list[tuple[str, System, Context]], methods: list[str], keys: Keys
+) -> None:
+    remedy = "Remove it, or use `task: open_set`."
+    for name, system, _ in in_context:
+        if system.members or not system.hears_audio or getattr(system, "extractor", None):
+            problem = "a search needs GMMs or a `neural` system with an ONNX model."
+            raise ConfigError((*keys, "systems", name), f"{problem} {remedy}")
+        if getattr(system, "cohort_match", None):
+            problem = "a voice in a recording has no column to match a cohort on."
+            raise ConfigError((*keys, "systems", name, "cohort_match"), f"{problem} {remedy}")
+    if others := [name for name in methods if name not in METHODS["search"]]:
+        problem = f"a search measures no learnt method or plug-in, such as `{others[0]}`."
+        raise ConfigError((*keys, "methods"), f"{problem} {remedy}")
 
 
 def _check_members(systems: dict[str, dict[str, System]], keys: Keys) -> None:

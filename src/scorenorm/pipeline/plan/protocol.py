@@ -78,7 +78,9 @@ def _plan_protocol(
     elif isinstance(settings, SpeakerProtocol):
         function, files = "pipeline.stages.protocol:draw_protocol", [settings.split]
         inputs["pool"] = pool
-        wanted = settings.model_dump(exclude=_WORLD_KEYS | {"cohort_speakers", "split"})
+        wanted = settings.model_dump(
+            exclude=_WORLD_KEYS | {"cohort_speakers", "split", "programmes"}
+        )
         split = settings.split and [settings.split, variant, repeat]
         params |= {"settings": wanted | {"open_set": open_set}, "split": split}
     elif experiment.gallery:

@@ -55,6 +55,7 @@ def plan_report(
     experiments: list[tuple[PlannedExperiment, PlannedEvaluation, list[Job]]],
     provenance: dict[str, Any],
     submissions: list[Job],
+    searches: dict[str, list[Job]],
 ) -> Job:
     """The job whose artifact also holds `summary.txt`, a few lines for the terminal."""
     ordered = sorted(experiments, key=lambda each: each[0].name)
@@ -67,7 +68,7 @@ def plan_report(
         "report",
         "pipeline.stages.report:report",
         label="report",
-        inputs={"sources": sources, "submissions": submissions},
+        inputs={"sources": sources, "submissions": submissions, "searches": searches},
         params={
             "experiments": outlines,
             "provenance": provenance,

@@ -21,11 +21,14 @@ from scorenorm.pipeline.plan.experiment import (
 from scorenorm.pipeline.plan.protocol import PlannedDraw
 from scorenorm.pipeline.plan.report import plan_plots, plan_report
 from scorenorm.pipeline.plan.run import PlannedExperiment
+from scorenorm.pipeline.plan.search import plan_search
+from scorenorm.pipeline.plan.shards import shard_count
 from scorenorm.pipeline.plan.submission import plan_submission
 from scorenorm.store.jobs import Job, Plan, map_inputs
 from scorenorm.store.libraries import installed_version
 from scorenorm.store.published import read_receipts
 from scorenorm.systems.spec import AllRuns
+from scorenorm.tasks.registry import TASKS
 
 REPORT_STAGE = "scorenorm.pipeline.stages.report"
 
@@ -63,7 +66,7 @@ def _plan(plan: Plan, config: Config) -> Workflow:
         experiments[name] = plan_experiment(plan, name, config, corpora, speech[name], all_runs)
         listings |= plan_listings(plan, experiments[name], draws[name])
 
-    concluded = []
+    concluded, searches = [], {}
     for name, experiment in experiments.items():
         if experiment.settings.unlabelled:
             continue
@@ -72,6 +75,10 @@ def _plan(plan: Plan, config: Config) -> Workflow:
             planned = plan_evaluation(plan, experiment, tuning, seed=config.seed)
         plots_jobs = plan_plots(plan, experiment, planned, seed=config.seed)
         concluded.append((experiment, planned, plots_jobs))
+        if TASKS[experiment.settings.task].hears_recordings:
+            hours = corpora[experiment.settings.corpus or ""].hours
+            shards = config.shards or shard_count("search", hours)
+            searches[name] = plan_search(plan, experiment, planned, seed=config.seed, shards=shards)
     conclusions = {experiment.name: planned.conclusion for experiment, planned, _ in concluded}
     submitted = []
     for name, experiment in experiments.items():
@@ -82,7 +89,7 @@ def _plan(plan: Plan, config: Config) -> Workflow:
                 )
     _refuse_published_inputs(plan, config, listings)
     provenance = _provenance(plan, config, corpora)
-    report = plan_report(plan, concluded, provenance, [job for job, _ in submitted])
+    report = plan_report(plan, concluded, provenance, [job for job, _ in submitted], searches)
     scores = [
         entry
         for experiment, planned, _ in concluded

@@ -1,13 +1,16 @@
 """Write the tables and the page of all experiments."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from scorenorm.formats.csv_frames import csv_bytes
 from scorenorm.report.advice import summary
 from scorenorm.report.files import table_files
 from scorenorm.report.findings import Findings
 from scorenorm.report.outline import Outline
 from scorenorm.report.page import Chapter, page
+from scorenorm.report.search import search_frame
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 
@@ -15,6 +18,7 @@ def report(
     out: ArtifactWriter,
     *,
     sources: dict[str, dict[str, Any]],
+    searches: dict[str, list[Artifact]],
     experiments: list[Outline],
     provenance: dict[str, Any],
     results: str,
@@ -36,6 +40,10 @@ def report(
             for note in each.notes
         )
         findings = Findings.load(outline, own["conclusion"])
+        if measured := searches.get(outline["name"]):
+            findings = replace(
+                findings, tables={**findings.tables, "search": search_frame(measured)}
+            )
         plots = [
             plot | {"png": shard.file(f"files/{plot['stem']}.png")}
             for shard in own["plots"]
@@ -45,6 +53,8 @@ def report(
         chapters.append(Chapter(findings, notes, plots))
     for path, content in table_files(chapters):
         out.file(f"files/{path}", content)
+    if measured := [run for name in sorted(searches) for run in searches[name]]:
+        out.file("files/search.csv", csv_bytes(search_frame(measured)))
     out.file("files/report.html", page(chapters, provenance, results).encode())
     lines = [summary([chapter.findings for chapter in chapters])]
     lines += filter(None, (each.json("summary") for each in submissions))

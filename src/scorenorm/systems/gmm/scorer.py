@@ -9,8 +9,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Mask, Matrix
+from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.audio.recording import Recording
+from scorenorm.audio.speech import DETECTORS
 from scorenorm.errors import NoSpeechError
 from scorenorm.features.front_end import FrontEnd
 from scorenorm.features.store import FeatureStore
@@ -22,6 +23,7 @@ from scorenorm.systems.gmm.speech import hear, session_of, session_unit
 from scorenorm.systems.gmm.system import Gmms, load_detectors, load_models, load_world
 from scorenorm.systems.gmm.tables import CohortScores, SegmentScores, closeness_of
 from scorenorm.systems.scorer import Call, Members, Scorer, SystemInput
+from scorenorm.voices.listener import Listener
 
 _COHORT_NEEDS = {Need.MODEL_COHORT, Need.TEST_COHORT}
 _LISTS = ("models", "enrolments", "members", "member_speech", "detectors", "sample")
@@ -228,6 +230,19 @@ class GmmScorer(Gmms, Scorer):
                 cohort=of_tests[:, members] if of_tests.shape[1] else of_tests
             ),
         )
+
+    def listener(self) -> Listener:
+        """A window's vector is the mean and log deviation of its louder frames' cepstra."""
+        settings, rate = self.settings["features"], self.settings["rate"]
+        front_end = FrontEnd(settings | {"speech": "all"}, rate)
+
+        def moments(samples: Vector) -> Vector:
+            piece = front_end.piece(samples)
+            cepstra = piece[piece[:, -1] >= np.quantile(piece[:, -1], 0.3), :-1]
+            return np.append(cepstra.mean(axis=0), np.log(cepstra.std(axis=0) + 1e-6))
+
+        detector = DETECTORS[settings.get("speech", "auto")]
+        return Listener(rate, detector, lambda windows: np.array(list(map(moments, windows))))
 
     def hearing_all(self) -> Self:
         features = self.settings["features"] | {"speech": "all"}

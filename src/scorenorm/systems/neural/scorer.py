@@ -4,7 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
-from scorenorm.arrays import Indices
+import numpy as np
+import soxr
+
+from scorenorm.arrays import Indices, Matrix
 from scorenorm.audio.recording import Audio, Recording
 from scorenorm.audio.speech import DETECTORS, Detector
 from scorenorm.errors import ScorenormError
@@ -16,6 +19,7 @@ from scorenorm.norms.needs import Need
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 from scorenorm.systems.embeddings.scorer import VectorScorer
 from scorenorm.systems.scorer import Call, SystemInput
+from scorenorm.voices.listener import Listener
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +70,13 @@ class NeuralScorer(VectorScorer):
         recording = Recording.of(sample)
         vector, seconds = embed_recording(recording, self.network, self.detector, self.rate)
         return super().read(vector)._replace(seconds=seconds)
+
+    def listener(self) -> Listener:
+        def embed(windows: Matrix) -> Matrix:
+            wide = windows if self.rate == RATE else soxr.resample(windows.T, self.rate, RATE).T
+            return self.network.of_equal(np.ascontiguousarray(wide))
+
+        return Listener(self.rate, self.detector, embed)
 
     def hearing_all(self) -> Self:
         return replace(self, detector=DETECTORS["all"])

@@ -1,0 +1,1 @@
+"""Who speaks when in a recording, before anyone has a name."""
