@@ -40,7 +40,9 @@ class VoiceScale(Fitted):
         weights = np.maximum(seconds**-0.5 - whole, 0) / (short - whole)
         means = self.means[0] + weights * (self.means[1] - self.means[0])
         ratios = (self.deviations[0] / self.deviations[1]) ** weights
-        return np.minimum(scores, self.means[0] + (scores - means) * ratios)
+        return np.where(
+            weights, np.minimum(scores, self.means[0] + (scores - means) * ratios), scores
+        )
 
     def for_best_of(self, score: float, voices: int) -> float:
         """Lowered, so that each of the voices passes that many times more rarely."""

@@ -90,7 +90,8 @@ def summarise_search(
     """Each of `FIGURES` with its 95 % interval; None where it is undefined.
 
     `names` holds the name that each voice of each recording was given, or None. The intervals
-    resample the enrolled speakers and the strangers, and need ten of each.
+    resample the enrolled speakers and the strangers, and need ten of each. A figure that no
+    resampling changes, as when no name is false, has none.
 
     >>> news = Aligned.of({"ann": [(0, 4)], "stranger": [(4, 10)]}, [[(1, 6)], [(6, 10)]], 10)
     >>> figures = summarise_search([news], ["ann", None], ["ann"])
@@ -110,7 +111,8 @@ def summarise_search(
         redrawn = _figures(sums @ counts)
     row: dict[str, float | None] = {}
     for figure, value, values in zip(FIGURES, _figures(sums.sum(axis=1)), redrawn, strict=True):
-        ends = (None, None) if np.isnan(values).all() else interval(values, widening_for(fewest))
+        varies = len(np.unique(values[~np.isnan(values)].round(10))) > 1
+        ends = interval(values, widening_for(fewest)) if varies else (None, None)
         row[figure] = None if np.isnan(value) else float(value)
         row |= dict(zip(interval_columns(figure), ends, strict=True))
     return row

@@ -119,7 +119,7 @@ def _may_be_several(
     if _seconds([window.own for window in windows]) < 2 * SHORTEST_VOICE:
         return False
     probes = windows[1 :: max(PROBE_EVERY, len(windows) // MOST_PROBES)]
-    return bool(clusters(grouping.points(listener.vectors(channel, probes)), grouping.cut).any())
+    return bool(clusters(grouping.points(listener.vectors(channel, probes)), grouping.near).any())
 
 
 def _are_several(voices: Grouped, grouping: Grouping) -> bool:

@@ -10,7 +10,10 @@ from scorenorm.store.fitted import Fitted
 
 FEWEST_SPEAKERS = 4  # two in each half
 SHRINKAGE = 0.5
-APART_DEVIATIONS = 2.5
+# Shares of the way from `near` to the usual similarity within a speaker, and between two. To split
+# one speaker costs little, but to merge two gives one of them the other's name.
+TO_CUT, TO_APART = 0.25, 0.4
+FEW_WINDOWS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +22,9 @@ class Grouping(Fitted):
 
     mean: Vector
     projection: Matrix
-    cut: float  # a similarity that is as unusual within a speaker as between two
-    apart: float  # one speaker's groups are very rarely less similar than this
+    near: float = 0.0  # a similarity that is as unusual within a speaker as between two
+    cut: float = 0.0  # groups merge from here on
+    apart: float = 0.0  # one speaker's groups are very rarely less similar than this
 
     @classmethod
     def fit(cls, vectors: Matrix, speakers: Indices, conditions: Indices) -> Self:
@@ -31,7 +35,7 @@ class Grouping(Fitted):
         """
         same, different = [], []
         for half in speakers % 2 == 0, speakers % 2 == 1:
-            points = cls(*_whitening(vectors[~half], speakers[~half]), 0, 0).points(vectors[half])
+            points = cls(*_whitening(vectors[~half], speakers[~half])).points(vectors[half])
             alike = np.triu(conditions[half, None] == conditions[half], 1)
             cosines, one = points @ points.T, speakers[half, None] == speakers[half]
             same.append(cosines[alike & one])
@@ -40,9 +44,9 @@ class Grouping(Fitted):
             (float(each.mean()), float(each.std()) + 1e-6)
             for each in map(np.concatenate, (same, different))
         )
-        cut = (high * between + low * within) / (within + between)
-        apart = min(cut, high - APART_DEVIATIONS * within)
-        return cls(*_whitening(vectors, speakers), cut, apart)
+        near = (high * between + low * within) / (within + between)
+        cut, apart = near + TO_CUT * (high - near), near + TO_APART * (low - near)
+        return cls(*_whitening(vectors, speakers), near, cut, apart)
 
     def points(self, vectors: Matrix) -> Matrix:
         points = (vectors - self.mean) @ self.projection
@@ -52,23 +56,26 @@ class Grouping(Fitted):
 class Voices:
     """The voices of one channel so far. Windows come in sections, so time grows linearly."""
 
-    def __init__(self, cut: float) -> None:
-        self._cut = cut
-        self._sums: list[Vector] = []
-        self._counts: list[int] = []
+    def __init__(self, grouping: Grouping) -> None:
+        self._near, self._cut = grouping.near, grouping.cut
+        self._sums, self._counts = np.zeros((0, grouping.projection.shape[1])), np.zeros(0, int)
 
     def add(self, points: Matrix) -> Indices:
-        """The voice of each of these windows: average linkage, then each group's nearest voice."""
-        groups, known = clusters(points, self._cut), self.means
-        voices = np.empty(len(points), int)
-        for group in range(groups.max() + 1):
+        """The voice of each of these windows: average linkage, then each group's nearest voice.
+
+        A few windows that make a group of their own, as at a change of speaker, need only be near.
+        """
+        groups, voices = clusters(points, self._cut), np.empty(len(points), int)
+        for group in np.argsort(-np.bincount(groups), kind="stable"):
             own = points[groups == group]
-            similarities = known @ own.mean(axis=0) if len(known) else np.array([-np.inf])
-            voice = int(similarities.argmax())
-            if similarities[voice] < self._cut:
-                voice = len(self._sums)
-                self._sums.append(np.zeros(points.shape[1]))
-                self._counts.append(0)
+            is_fragment = (len(own) <= FEW_WINDOWS) & (self._counts > FEW_WINDOWS)
+            least = np.where(is_fragment, self._near, self._cut)
+            similarities = self._sums @ own.mean(axis=0) / self._counts
+            if (close := similarities >= least).any():
+                voice = np.where(close, similarities, -np.inf).argmax()
+            else:
+                voice, self._counts = len(self._counts), np.append(self._counts, 0)
+                self._sums = np.vstack([self._sums, 0 * own[0]])
             self._sums[voice] += own.sum(axis=0)
             self._counts[voice] += len(own)
             voices[groups == group] = voice
@@ -76,7 +83,7 @@ class Voices:
 
     @property
     def means(self) -> Matrix:
-        return np.array(self._sums) / np.array(self._counts)[:, None]
+        return self._sums / self._counts[:, None]
 
 
 def clusters(points: Matrix, cut: float) -> Indices:

@@ -51,7 +51,7 @@ def voices_in(
     advance: Callable[[float], object] = lambda _: None,
 ) -> Grouped:
     """`advance` is told shares of the work."""
-    voices, labels = Voices(grouping.cut), []
+    voices, labels = Voices(grouping), []
     for section in np.array_split(np.arange(len(windows)), len(windows) // WINDOWS_PER_SECTION + 1):
         if own := [windows[place] for place in section]:
             labels += voices.add(grouping.points(listener.vectors(channel, own, run))).tolist()
