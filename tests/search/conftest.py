@@ -26,7 +26,6 @@ def config(tmp_path_factory):
     assembled = EXPERIMENT | {"protocol": PROTOCOL | {"programmes": 6}}
     experiments = {"shows": EXPERIMENT, "assembled": assembled}
     results = str(tmp_path_factory.mktemp("search") / "results")
-    results = __import__("os").environ.get("KEEP", results)
     return {"results": results, "corpora": CORPORA, "experiments": experiments}
 
 

@@ -127,7 +127,7 @@ def test_a_bad_file_is_named_and_the_others_are_searched(show):
     assert "archive/b.wav" in done.stderr
     assert "1 of 4 could not be searched" in str(done.exception)
     rows = list(csv.DictReader(io.StringIO(done.stdout)))
-    assert [row["recording"] for row in rows] == ["a"] * 5 + ["c"] * 5
+    assert [row["recording"] for row in rows] == ["a.wav"] * 5 + ["c.wav"] * 5
 
 
 def test_an_interrupted_search_keeps_the_recordings_that_were_done(show, monkeypatch):
@@ -176,7 +176,7 @@ def test_a_call_with_one_voice_scores_as_a_whole(recogniser, watchlist, said):
 
 def test_of_several_voices_the_best_is_identified_and_no_claim_is_accepted(recogniser, said):
     ann, _, eve = said.values()
-    for call in (audio(eve[0], ann[0], eve[1]), stereo(eve[0], ann[0])):
+    for call in (audio(eve[0], ann[3], eve[1]), stereo(eve[0], ann[3])):
         match = recogniser.identify(call)
         assert (match.speaker, match.accepted) == ("ann", True)
         assert match.score < max(turn.score for turn in recogniser.search(call))
@@ -189,8 +189,8 @@ def test_of_several_voices_the_best_is_identified_and_no_claim_is_accepted(recog
 def test_apply_does_the_same(said):
     write("calls/both.wav", *said["ann"][2:], said["eve"][0])
     write("calls/one.wav", said["ann"][0])
-    Path("claims").write_text("ann both\nann one\n")
-    with pytest.warns(ScorenormWarning, match="both: several voices"):
+    Path("claims").write_text("ann both.wav\nann one.wav\n")
+    with pytest.warns(ScorenormWarning, match=r"both\.wav: several voices"):
         invoke("apply", "w.npz", "calls", "--trials", "claims", "-o", "claims.csv")
     invoke("apply", "w.npz", "calls", "-o", "best.csv")
     assert [row["accepted"] for row in read_rows("claims.csv")] == ["False", "True"]
