@@ -165,24 +165,26 @@ def summary(found, enrolled):
 
 def accuracy(data, work):
     recogniser, music = Recogniser.load(watchlist(data, work)), music_of(data)
-    found, rng = {condition: [] for condition in CONDITIONS}, np.random.default_rng(2)
-    for samples, truth in programmes(*speakers_of(data, "test-*", ENROLLED), PROGRAMMES, music):
-        for condition, own in found.items():
+    shows = list(programmes(*speakers_of(data, "test-*", ENROLLED), PROGRAMMES, music))
+    print(recogniser.method, recogniser.cohort_size, "with threshold", recogniser.threshold)
+    for condition in CONDITIONS:
+        found, rng = [], np.random.default_rng(2)
+        for samples, reference in shows:
             turns = recogniser.search(in_condition(samples, condition, music, rng))
-            own.append(aligned(turns, truth, len(samples) / RATE))
-    for condition, own in found.items():
-        print(f"{condition}: {summary(own, recogniser.speakers)}", flush=True)
+            found.append(aligned(turns, reference, len(samples) / RATE))
+        print(f"{condition}: {summary(found, recogniser.speakers)}", flush=True)
 
 
 def strangers(data, work):
-    """Each speaks alone, once from each chapter. Only the longest need a chapter that long."""
+    """Each speaks alone: for 30 s from one chapter, and more briefly from each."""
     recogniser = Recogniser.load(watchlist(data, work))
-    found = {seconds: [] for seconds in (1, 2, 5, 40)}
-    for folder in sorted(data.glob("LibriSpeech/t[er]*[nr5]/*/")):  # without the cohort's subset
+    found = {seconds: [] for seconds in (1, 2, 5, 30)}
+    subsets = ("test-clean", "test-other", "train-clean-5")
+    for folder in sorted(each for name in subsets for each in data.glob(f"LibriSpeech/{name}/*/")):
         for place, chapter in enumerate(sorted(folder.iterdir())):
             if folder.name in recogniser.speakers:
                 break
-            speech = samples_of(Segment.of("", rows_of(chapter)[:6]).pieces)[RATE:]
+            speech = samples_of(Segment.of("", rows_of(chapter)[: 3 if place else 7]).pieces)[RATE:]
             for seconds, own in found.items():
                 if len(speech) >= seconds * RATE and (seconds < 10 or not place):
                     turns = recogniser.search(Recording(speech[: seconds * RATE], rate=RATE))
