@@ -1,7 +1,8 @@
 """The whole of `scorenorm compare --audio`, against `scorenorm embed` on the same folder.
 
 A figure is the CPU time of a command with all its jobs. `embed` runs on one thread, where it is
-most efficient. Words after `--` go to `compare`:
+most efficient. `compare` runs on one core too, so that the estimate which it prints can be held
+against its CPU time. Words after `--` go to `compare`:
 
     python benchmarks/stress_cost.py recordings campplus.onnx -- --open-set
 """
@@ -30,9 +31,9 @@ def main():
     parser.add_argument("model")
     parser.add_argument("options", nargs="*")
     given = parser.parse_args()
-    model = "--model", given.model
+    model = "--model", given.model, "--cores", "1"
     with tempfile.TemporaryDirectory() as scratch:
-        embed, _ = timed("embed", given.folder, *model, "--cores", "1", "-o", f"{scratch}/v.npz")
+        embed, _ = timed("embed", given.folder, *model, "-o", f"{scratch}/v.npz")
         compare, waited = timed(
             "compare", "--audio", given.folder, *model, "--results", f"{scratch}/r", *given.options
         )

@@ -25,6 +25,7 @@ def main():
     parser.add_argument("config", type=Path)
     config = read_config_file(parser.parse_args().config)
     [given] = config["experiments"].values()
+    given |= {"bootstrap_draws": 0}  # intervals take time, and change no choice
     stress, augment = given["stress"], given["augment"]
 
     def without(conditions, left_out):

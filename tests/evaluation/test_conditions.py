@@ -62,7 +62,7 @@ def findings_of(tables, systems=("a",), tune_on=None):
     run = {"variant": "", "protocol_variant": "", "repeat": 0, "enrol_utterances": None}
     outline = {"name": "e", "task": "verification", "synthetic": False, "repeats": 1}
     outline |= {"tune_on": tune_on, "target_prior": 0.01, "false_alarm_rate": 0.01}
-    outline["runs"] = [run | {"system": name} for name in systems]
+    outline["runs"] = [run | {"system": name, "fusion": False} for name in systems]
     return Findings(outline, {name: table_frame(name, rows) for name, rows in tables.items()})
 
 
@@ -111,6 +111,35 @@ def test_if_no_row_holds_the_one_that_misses_least_when_raised_is_recommended(tm
         assert bundled == pytest.approx(CUT + rise, abs=0.1)
         tabled = [row for t in ("calibration", "groups") for row in tables[t]] + [pair]
         assert {row["threshold"] for row in tabled if row["method"] == method} == {bundled}
+
+
+@pytest.mark.parametrize("false_alarms", [0.0199, 0.0201])
+def test_near_the_limit_the_figures_are_those_of_the_published_threshold(
+    tmp_path, rng, false_alarms
+):
+    """By themselves, some of the fits would raise their threshold and the others would not."""
+    clean, phones = rng.normal(2.5 * TRIALS.target, size=(2, len(TRIALS.target)))
+    strangers = ~TRIALS.target
+    cut = np.quantile(clean[strangers], 0.99, method="weibull")
+    phones += cut - np.quantile(phones[strangers], 1 - false_alarms)
+    run, other = (stored_run(tmp_path, TRIALS, s, {"none": s}) for s in (clean, phones))
+    tables = concluded(tmp_path, run | {"stressed": {"phone": {"phone": other}}})
+    advice = only(tables["recommendation"])
+    assert (advice["threshold"] > advice["unraised_threshold"]) == (false_alarms > 0.02)
+    accepted, by_phone = (each >= advice["threshold"] for each in (clean, phones))
+    assert advice["worst_fa_pct"] == pytest.approx(100 * by_phone[strangers].mean(), abs=0.15)
+    assert advice["actual_fa_pct"] == pytest.approx(100 * accepted[strangers].mean(), abs=0.08)
+    assert advice["actual_fr_pct"] == pytest.approx(100 * np.mean(~accepted[~strangers]), abs=2)
+    assert 1.2 < advice["held_out_worst_fa_pct"] < 1.9
+
+
+def test_the_terminal_names_no_unsafe_method_as_a_tie(tmp_path, rng):
+    clean = rng.normal(3.0 * TRIALS.target)
+    methods = dict.fromkeys(["none", "tnorm", "snorm"], clean)
+    phones = stored_run(tmp_path, TRIALS, clean, methods | {"none": clean + 2})
+    run = stored_run(tmp_path, TRIALS, clean, methods) | {"stressed": {"phone": {"phone": phones}}}
+    said = summary([findings_of(concluded(tmp_path, run))])
+    assert said.splitlines()[1].split("  ")[-1] == "snorm" and "is raw scores (EER" in said
 
 
 def test_the_system_is_chosen_for_safety_too(tmp_path, rng):

@@ -45,14 +45,30 @@ class HeldOutConditions:
         splits = self.splits
         return [each.value for each in fit_thresholds(splits.run, splits.source, row, self.rate)]
 
-    def accepted(self, choices: Sequence[Candidate]) -> Mask:
-        """Under the unraised thresholds and the safe ones, if each fit takes its row."""
+    def thresholds(self, row: Candidate) -> Matrix:
+        """Each fit's copy of the published ones, unraised and safe, as (2, fits).
+
+        All fits raise it for the same pairs as the published one. Near the limit only some would
+        by themselves, and their errors together would be those of neither threshold.
+        """
+        if self.splits.tuning:  # a learnt row has other weights there than here
+            return np.array(self.published(row))[:, None]
+        scores, (whole, *fits) = self.splits.run.scores_in_pairs(row), self._rules
+        unraised, failing = self.standing(row)[UNRAISED, 1:], whole.failing(scores)
+        safe = [fit.raised(scores, own, failing) for fit, own in zip(fits, unraised, strict=True)]
+        return np.array([unraised, safe])
+
+    def accepted(self, choices: Sequence[Candidate], *, fits_decide: bool = False) -> Mask:
+        """Under the unraised thresholds and the safe ones, if each fit takes its row.
+
+        With `fits_decide`, each also finds by itself the pairs that it raises its threshold for.
+        """
         accepted = np.zeros((2, len(self.fit_of_trial)), bool)
         for row in dict.fromkeys(choices):
-            if self.splits.tuning:  # a learnt row has other weights there than here
-                thresholds = np.array(self.published(row))[:, None]
-            else:
+            if fits_decide and not self.splits.tuning:
                 thresholds = self.standing(row)[[UNRAISED, THRESHOLD], 1:]
+            else:
+                thresholds = self.thresholds(row)
             thresholds = np.where([each == row for each in choices], thresholds, np.inf)
             accepted |= self.splits.run.scores_in_pairs(row) >= thresholds[:, self.fit_of_trial]
         return accepted

@@ -13,7 +13,6 @@ import numpy as np
 from scorenorm.arrays import Mask, Matrix, Vector
 from scorenorm.calibration.threshold import Threshold
 from scorenorm.evaluation.conditions import HeldOutConditions
-from scorenorm.evaluation.safety import THRESHOLD
 from scorenorm.evaluation.scored_run import Candidate
 from scorenorm.evaluation.text_rule import TextRule
 from scorenorm.metrics.rates import error_rate
@@ -145,10 +144,8 @@ class Logins:
     def _voice_thresholds(self, row: Candidate) -> Vector:
         """One for each fit."""
         splits, conditions = self._splits, self._conditions
-        if splits.tuning:
-            return np.array(conditions.published(row)[1:])
-        if self._run.pairs:
-            return conditions.standing(row)[THRESHOLD, 1:]
+        if splits.tuning or self._run.pairs:
+            return conditions.thresholds(row)[1]
         scores = self._run.scores(*row)
         return np.array(
             [Threshold.fit(scores[s.nontargets], conditions.rate).value for s in splits]

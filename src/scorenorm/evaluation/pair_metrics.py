@@ -112,7 +112,7 @@ class PairMetrics:
 
     def counts_by_fit(self, choices: Sequence[Candidate]) -> Indices:
         """False alarms and non-targets among each fit's held-out trials, as (fits, 2, pairs)."""
-        false_alarm = self._held_out.accepted(choices)[1] & self._nontarget
+        false_alarm = self._held_out.accepted(choices, fits_decide=True)[1] & self._nontarget
         return np.array(
             [
                 [self._pairs.count(served & kind) for kind in (false_alarm, self._nontarget)]

@@ -7,11 +7,13 @@ import numpy as np
 
 from scorenorm.calibration.inputs import FusionInput
 from scorenorm.calibration.threshold import Threshold
+from scorenorm.evaluation.conditions import HeldOutConditions
 from scorenorm.evaluation.final_fit import fit_thresholds, published_fit
 from scorenorm.evaluation.objective import Objective
 from scorenorm.evaluation.pair_metrics import worst_false_alarms
 from scorenorm.evaluation.panel import Panel
 from scorenorm.evaluation.scored_run import BASELINE, Candidate, ScoredRun
+from scorenorm.evaluation.splits import SpeakerSplits
 from scorenorm.metrics.rates import actual_rates
 from scorenorm.metrics.summary import NO_SPREAD, bounds
 
@@ -94,10 +96,15 @@ def _threshold(
     rates: dict[str, Any]
     if "threshold" not in columns:
         rates, caveat = {}, ""
-    elif tuning:
-        accepted = Threshold(columns["threshold"]).accepts(run.scores(*row))
-        speakers = run.speakers if panel.facts[0]["replicates"] else None
-        labels, open_set = run.decisions.label, run.trials.open_set
+    elif tuning or (run.pairs and all(choices)):
+        facts, labels, open_set = panel.facts[0], run.decisions.label, run.trials.open_set
+        if tuning:
+            accepted = Threshold(columns["threshold"]).accepts(run.scores(*row))
+        else:  # a fit's own choice may be raised where this row is not, or the reverse
+            splits = SpeakerSplits(run, None, folds=facts["folds"], seed=facts["seed"])
+            held_out = HeldOutConditions(splits, rate, facts["seed"])
+            accepted = held_out.accepted([row] * splits.fits)[1, : len(labels)]
+        speakers = run.speakers if facts["replicates"] else None
         rates, caveat = actual_rates(accepted, labels, speakers, open_set=open_set)
     elif all(choices):
         names, caveat = list(choices[0]["rates"]), choices[0]["note"]

@@ -56,21 +56,31 @@ class SafetyRule:
         self._targets, self._weights = enrolled[right], (weights / weights.sum())[right]
 
     def standing(self, scores: Vector) -> Standing:
-        """A pair that does not hold is brought to the wanted rate, not just to twice that.
+        unraised, passed = self._unraised(scores)
+        threshold = self.raised(scores, unraised.value, np.flatnonzero(passed > self._most))
+        tolerated = TOLERATED * self._rate * self._totals
+        surplus = (passed - tolerated)[np.isfinite(self._most)].clip(0).sum()
+        misses = 1 - self._weights @ Threshold(threshold).accepts(scores[self._targets])
+        return Standing(unraised.value, threshold, float(surplus), float(misses))
 
-        Otherwise it would fail again on every other set of new speakers.
+    def failing(self, scores: Vector) -> Indices:
+        """The pairs in which the unraised threshold does not hold."""
+        return np.flatnonzero(self._unraised(scores)[1] > self._most)
+
+    def raised(self, scores: Vector, unraised: float, pairs: Indices) -> float:
+        """Brings these pairs to the wanted rate, not just to twice that.
+
+        Otherwise they would fail again on every other set of new speakers.
         """
-        nontargets, starts, rate = scores[self._nontargets], self._starts, self._rate
-        unraised = Threshold.fit(nontargets[: starts[self._pairs.named]], rate)
-        passed = self._pairs.count(self._nontargets[unraised.accepts(nontargets)])
-        needed = (
-            Threshold.fit(nontargets[starts[pair] : starts[pair + 1]], rate).value
-            for pair in np.flatnonzero(passed > self._most)
-        )
-        threshold = Threshold(max([unraised.value, *needed]))
-        surplus = (passed - TOLERATED * rate * self._totals)[np.isfinite(self._most)].clip(0).sum()
-        misses = 1 - self._weights @ threshold.accepts(scores[self._targets])
-        return Standing(unraised.value, threshold.value, float(surplus), float(misses))
+        trials = (self._nontargets[self._starts[pair] : self._starts[pair + 1]] for pair in pairs)
+        needed = (Threshold.fit(scores[own], self._rate).value for own in trials if len(own))
+        return max([unraised, *needed])
+
+    def _unraised(self, scores: Vector) -> tuple[Threshold, Indices]:
+        """With its false alarms in each pair."""
+        nontargets = scores[self._nontargets]
+        threshold = Threshold.fit(nontargets[: self._starts[self._pairs.named]], self._rate)
+        return threshold, self._pairs.count(self._nontargets[threshold.accepts(nontargets)])
 
 
 def precedence(standings: Matrix) -> tuple[Matrix, Mask]:

@@ -10,7 +10,7 @@ from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.report.findings import Findings, of_run, of_system
 from scorenorm.report.frames import records
 from scorenorm.report.outline import RunOutline
-from scorenorm.report.safety import is_raised, passed_over, safety_sentences
+from scorenorm.report.safety import is_raised, passed_over, safe_ties, safety_sentences
 from scorenorm.report.search import search_sentences
 from scorenorm.report.words import listed, method_at, number, span, system_name, with_unit
 
@@ -110,7 +110,7 @@ def summary(experiments: Sequence[Findings]) -> str:
                 f"{findings.metric_name} {with_unit(best['value'], metric)}",
                 span(best["low"], best["high"], metric),
                 with_unit(best["baseline_value"], metric),
-                ", ".join(findings.ties(run) or []),
+                ", ".join(safe_ties(findings, run)),
             )
             rows.append(list(map(_printable, cells)))
         if len(findings.rivals) > 1:

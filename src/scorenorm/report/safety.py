@@ -20,6 +20,13 @@ def is_raised(best: Row) -> bool:
     return best["unraised_threshold"] is not None and best["threshold"] > best["unraised_threshold"]
 
 
+def safe_ties(findings: Findings, run: RunOutline) -> list[str]:
+    """Of the methods that tie with the recommended one, those whose threshold was not raised."""
+    pairs = of_system(findings.tables["conditions"], run)
+    raised = set(pairs["method"][pairs["threshold"] > pairs["unraised_threshold"]])
+    return [method for method in findings.ties(run) or [] if method not in raised]
+
+
 def passed_over(findings: Findings, run: RunOutline, *, overall: bool) -> Row | None:
     """The recommendation whose `pooled_` row is better on the pooled trials than the run's."""
     for choice in records(of_system(findings.tables["overall"], run)) if overall else []:
@@ -88,6 +95,7 @@ def _cost(findings: Findings, best: Row, rival: Row | None) -> str:
             rival["pooled_cohort_size"],
             fusion=rival["system"] in findings.fusions,
         )
+        name = name[0].lower() + name[1:] if rival["pooled_method"] == "none" else name
         if system_name(rival) != system_name(best):
             name = f'system "{system_name(rival)}" with {name}'
         where = f'the pooled trials of "{findings.tuned_on}"' if findings.tuned_on else ""
