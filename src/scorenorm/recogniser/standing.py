@@ -12,7 +12,7 @@ from scorenorm.recogniser.sample import SampleLabels
 FEWEST_PEOPLE = 8
 # The chance that one other person is taken for a model's own voice, as a share of the model's false
 # alarms. Each such mistake hides a stranger who would have raised the threshold.
-DOUBT = 0.1
+DOUBT, MOST_DOUBT = 0.1, 0.001
 TRIMMED = 0.05
 
 
@@ -50,7 +50,7 @@ def own_standing(
         return np.inf
     found = standing(raw[counted], people, numbered(labels.conditions[tests[counted]]))
     own = names[:, None] == labels.model_speakers[models]
-    by_chance = for_few(probit(DOUBT * rate), len(names))
-    highest = max(tail_quantile(found[~own], DOUBT * rate), by_chance)
+    doubt = min(DOUBT * rate, MOST_DOUBT)
+    highest = max(tail_quantile(found[~own], doubt), for_few(probit(doubt), len(names)))
     lowest = np.quantile(found[own], 0.1) if own.any() else highest
     return float(max(highest, (highest + lowest) / 2))
