@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from scorenorm.calibration.bounds import LlrBounds
-from scorenorm.calibration.tails import for_few, gumbel_quantile, probit, tail_quantile
+from scorenorm.calibration.tails import for_few, gumbel_quantile, tail_quantile, upper_deviate
 
 
 def test_perfect_ratios_are_bounded_by_the_counts():
@@ -38,4 +38,4 @@ def test_tails_continue_beyond_the_data():
 
 def test_the_allowance_for_few_people_is_students():
     limit = stats.t.isf(0.01, 49) * (1 + 1 / 50) ** 0.5
-    assert for_few(probit(0.01), 50) == pytest.approx(limit, abs=0.01)
+    assert for_few(upper_deviate(0.01), 50) == pytest.approx(limit, abs=0.01)

@@ -41,7 +41,7 @@ def inputs(tmp_path, monkeypatch):
     for name in ("rows.ids", "names"):
         Path(name).write_text("\n".join(vectors))
     Path("trials").write_text("n00-0 n01-0\n")
-    Path("mine.py").write_text("def same(raw):\n    return raw.decisions.score\n")
+    Path("mine.py").write_text("def same(raw):\n    return raw.decisions.score\nclass Mine: ...\n")
     Path("folder").mkdir()
     for name, vector in vectors.items():
         np.save(f"folder/{name}.npy", vector)
@@ -69,6 +69,7 @@ def inputs(tmp_path, monkeypatch):
         (f"{NORM} scp:a.scp", "hard"),
         (f"{NORM} rows.npy --mean ark:a.ark", "a.ark"),
         ("norm --trials trials --vectors a.ark --method mine:same", "mine.py"),
+        ("apply cosine.npz --vectors a.ark --plugin mine:Mine", "mine.py"),
         ("embed --model m.onnx folder", "c.ark"),
     ],
 )

@@ -9,7 +9,7 @@ from scorenorm.arrays import Vector
 FEWEST_BEYOND = 20  # scores above a quantile that is read from the data itself
 
 
-def probit(rate: float) -> float:
+def upper_deviate(rate: float) -> float:
     """The standard normal deviate that is exceeded at this rate."""
     return -NormalDist().inv_cdf(rate)
 
@@ -27,15 +27,15 @@ def tail_line(scores: Vector) -> tuple[float, float]:
     far = min(FEWEST_BEYOND / len(scores), 0.1)
     near = min(20 * far, 0.5)
     low, high = np.quantile(scores, [1 - near, 1 - far]).tolist()
-    slope = (high - low) / (probit(far) - probit(near))
-    return high - slope * probit(far), slope
+    slope = (high - low) / (upper_deviate(far) - upper_deviate(near))
+    return high - slope * upper_deviate(far), slope
 
 
 def tail_quantile(scores: Vector, rate: float) -> float:
     if rate >= min(FEWEST_BEYOND / len(scores), 0.1):
         return float(np.quantile(scores, 1 - rate))
     mean, deviation = tail_line(scores)
-    return mean + deviation * probit(rate)
+    return mean + deviation * upper_deviate(rate)
 
 
 def gumbel_quantile(maxima: Vector, rate: float) -> float:

@@ -53,6 +53,7 @@ def apply(
     from scorenorm.recogniser import batch
     from scorenorm.recogniser.file import load_bundle
     from scorenorm.recogniser.inputs import details_for, named_samples, sample_files, with_text
+    from scorenorm.store.user_code import plugin_files
 
     bundle = load_bundle(bundle_file, plugin_classes(plugins))
     if columns and not trials:
@@ -74,7 +75,8 @@ def apply(
     else:
         scored = batch.winners(bundle, samples, known, failed)
     read = sample_files(bundle, audio or [], vectors, vector_ids)
-    with opened_output(output, inputs=chain([bundle_file, trials, details], read)) as file:
+    code = chain.from_iterable(map(plugin_files, plugins or ()))
+    with opened_output(output, inputs=chain([bundle_file, trials, details], read, code)) as file:
         writer, rows = csv.writer(file, lineterminator="\n"), 0
         writer.writerow(COLUMNS + (TEXT_COLUMNS if bundle.text else ()))
         with redirect_stdout(sys.stderr):  # a plug-in may print

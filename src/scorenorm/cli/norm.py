@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from scorenorm.systems.embeddings.training import BackendSettings
 
 DEFAULT_SIZE = 300
-LINES_AT_ONCE = 1024
 _OFFERED = {
     name: method
     for name, method in METHODS["verification"].items()
@@ -265,25 +264,12 @@ def _lines(
     labelled: bool,
 ) -> Iterator[str]:
     """`measures` follow the label. They hold a value per model and per test, in turn."""
-    import numpy as np
-
     from scorenorm.formats.rows import written_ids
-    from scorenorm.scores import LABEL_NAMES
+    from scorenorm.formats.score_output import Column, label_column, lines_of, text_column
 
     gap, *ids = written_ids(trials.models.ids, trials.tests.ids)
-    line = f"%s{gap}%s{gap}%.{5 if measures else 6}f"
-    rest, width = f"{gap}%.4f" * len(measures) + "\n", 3 + len(measures)
-    ends = [f"{gap}{LABEL_NAMES[label]}{rest}" if labelled else rest for label in (0, 1, -1)]
-    models, tests, templates = (
-        np.array(texts, dtype=object) for texts in (*ids, [line + end for end in ends])
-    )
-    for start in range(0, len(scores), LINES_AT_ONCE):
-        part = slice(start, start + LINES_AT_ONCE)
-        cells: list[object] = [None] * (width * len(scores[part]))
-        cells[0::width] = models.take(listed.model[part]).tolist()
-        cells[1::width] = tests.take(listed.test[part]).tolist()
-        cells[2::width] = scores[part].tolist()
-        for column, values in enumerate(measures):
-            rows = listed.test if column % 2 else listed.model
-            cells[3 + column :: width] = values[rows[part]].tolist()
-        yield "".join(templates.take(listed.label[part]).tolist()) % tuple(cells)
+    sides = listed.model, listed.test
+    columns = [*map(text_column, ids, sides), Column("%.5f" if measures else "%.6f", scores)]
+    columns += [label_column(listed.label)] * labelled
+    columns += [Column("%.4f", values, sides[place % 2]) for place, values in enumerate(measures)]
+    return lines_of(gap, columns)

@@ -7,6 +7,7 @@ import numpy as np
 from scorenorm.arrays import Vector
 from scorenorm.calibration.inputs import DURATION, log_duration
 from scorenorm.errors import ScorenormError, a_few, likely_meant, warn
+from scorenorm.formats.cells import number_in
 from scorenorm.formats.table import BLANKS, SYNONYMS
 from scorenorm.protocols.trials import Side, Trials
 
@@ -25,7 +26,7 @@ def group_columns(tests: Side, names: Iterable[str] | None) -> dict[str, list[st
             warn(f"`group_by`: {name!r} is empty for {blank}, which are in no group.")
         if len({*cells} - {""}) == 1:
             warn(f"`group_by`: {name!r} is {max(cells)!r} for every test, so it gives no groups.")
-        numbers = _numbers(cells)
+        numbers = np.array([*map(number_in, cells)])
         numeric = name.lower() not in _NAMES and not _texts(cells, numbers)
         columns[name] = numbers if numeric else cells
     return columns
@@ -36,7 +37,7 @@ def quality_column(trials: Trials, name: str) -> tuple[Vector, Vector]:
     values = []
     for side in trials.tests, trials.models:
         cells = cells_of(side, name, "quality" if side is trials.tests else None)
-        numbers = _numbers(cells)
+        numbers = np.array([*map(number_in, cells)])
         if any(cells) and (blank := _blank(side, cells)):
             raise ScorenormError(
                 f"`quality`: {name!r} is empty for {blank}. Fill it in, or leave the column out."
@@ -78,16 +79,6 @@ def cells_of(
         hint = likely_meant(name, [heading for heading, cells in known.items() if any(cells)])
         raise ScorenormError(f"`{key}`: the column {name!r} {problem} in {table}. {hint}")
     return cells
-
-
-def _numbers(cells: list[str]) -> Vector:
-    def number(cell: str) -> float:
-        try:
-            return float(cell.replace(",", ".").replace("−", "-"))
-        except ValueError:
-            return np.nan
-
-    return np.array(list(map(number, cells)))
 
 
 def _texts(cells: list[str], numbers: Vector) -> list[str]:

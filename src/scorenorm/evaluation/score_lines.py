@@ -11,8 +11,15 @@ from scorenorm.errors import ScorenormError
 from scorenorm.evaluation.scored_run import BASELINE, Candidate
 from scorenorm.evaluation.stored_results import StoredRun
 from scorenorm.formats.rows import written_ids
-from scorenorm.formats.score_output import ListLayout, formatted_scores
-from scorenorm.scores import LABEL_NAMES, NONTARGET, TARGET, UNSCORED
+from scorenorm.formats.score_output import (
+    Column,
+    ListLayout,
+    formatted_scores,
+    label_column,
+    lines_of,
+    text_column,
+)
+from scorenorm.scores import NONTARGET, TARGET, UNSCORED
 
 
 class Exported(NamedTuple):
@@ -55,13 +62,11 @@ def score_lines(
         ids = trials.models.ids, trials.tests.ids
         return Exported(row, formatted_scores(kind or "kaldi", *ids, pairs, scores, layout))
     gap, models, tests = written_ids(trials.models.ids, trials.tests.ids)
-    columns = (column.data for column in (*pairs, scores, labels))
-    lines = (
-        f"{models[model]}{gap}{tests[test]}{gap}{score!r}{gap}{LABEL_NAMES[label]}\n"
-        for model, test, score, label in zip(*columns, strict=True)
-        if label != UNSCORED
+    kept = labels != UNSCORED
+    ids = text_column(models, pairs[0][kept]), text_column(tests, pairs[1][kept])
+    return Exported(
+        row, lines_of(gap, [*ids, Column("%r", scores[kept]), label_column(labels[kept])])
     )
-    return Exported(row, lines)
 
 
 def _measured(

@@ -1,5 +1,6 @@
 """Recognises labels, numbers and ids in the cells of a list."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -35,6 +36,14 @@ def label_of(cell: str, *, codes: bool = True) -> int | None:
     # numpy writes 1 as 1.000e+00.
     word = re.sub(r"(?<=[01])\.0+(e\+00)?$|(?<=[a-z]{3})[-_ ](?=[a-z]{3})", "", cell.lower())
     return _LABELS.get(word, _CODED.get(word) if codes else None)
+
+
+def number_in(cell: str, *, decimal_comma: bool = True) -> float:
+    """NaN if the cell holds no number."""
+    try:
+        return float((cell.replace(",", ".") if decimal_comma else cell).replace("−", "-"))
+    except ValueError:
+        return math.nan
 
 
 def is_value(cell: str) -> bool:

@@ -1,10 +1,12 @@
 """What a user knows about each call: a table with an `id` column."""
 
+import math
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from scorenorm.errors import ScorenormError
+from scorenorm.formats.cells import number_in
 from scorenorm.formats.table import BLANKS, read_table
 
 
@@ -22,12 +24,9 @@ def read_details(path: Path, measures: Collection[str]) -> dict[str, dict[str, A
             k: cell for k, cell in cells.items() if k == "text" or str(cell).lower() not in BLANKS
         }
         for name in (known.keys() & others) - {"text"}:
-            try:
-                known[name] = float(known[name].replace(",", ".").replace("−", "-"))
-            except ValueError:
-                raise ScorenormError(
-                    f"{table.place(row)}: the {name} is {known[name]!r}. Give a number."
-                ) from None
+            known[name] = number_in(cell := known[name])
+            if math.isnan(known[name]):
+                raise ScorenormError(f"{table.place(row)}: the {name} is {cell!r}. Give a number.")
         if details.setdefault(row.cells["id"], known) != known:
             raise ScorenormError(
                 f"{table.place(row)}: {row.cells['id']!r} was listed before with other values. "

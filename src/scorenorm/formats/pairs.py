@@ -16,7 +16,15 @@ from numpy.typing import NDArray
 from scorenorm.arrays import Indices, Vector
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.formats.blocks import TextBlock, split_block, text_blocks
-from scorenorm.formats.cells import BLANKS, LABEL_ADVICE, NUMBER, SPOOF, id_with_side, label_of
+from scorenorm.formats.cells import (
+    BLANKS,
+    LABEL_ADVICE,
+    NUMBER,
+    SPOOF,
+    id_with_side,
+    label_of,
+    number_in,
+)
 from scorenorm.formats.columns import Match, Reading, find_reading
 from scorenorm.formats.header import names_decisions, plain
 from scorenorm.formats.ids import positions
@@ -257,7 +265,8 @@ class PairFile:
         try:
             scores = np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:
-            scores = np.array([_number(cell, self.reading.decimal_comma) for cell in cells])
+            comma = self.reading.decimal_comma
+            scores = np.array([number_in(cell, decimal_comma=comma) for cell in cells])
         if not (finite := np.isfinite(scores)).all():
             row = int(finite.argmin())
             raise ScorenormError(
@@ -328,10 +337,3 @@ def require_consistent_labels(
 
 def _encode(cells: list[str], index: dict[str, int], dtype: type[np.integer]) -> Indices:
     return np.fromiter(map(index.__getitem__, cells), dtype, len(cells))
-
-
-def _number(cell: str, decimal_comma: bool) -> float:
-    try:
-        return float((cell.replace(",", ".") if decimal_comma else cell).replace("−", "-"))
-    except ValueError:
-        return np.nan

@@ -1,9 +1,10 @@
 """Writes scores in the layouts that evaluations ask for."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorenorm.arrays import Indices, Vector
 from scorenorm.formats.header import plain, role_named
@@ -29,6 +30,33 @@ class ListLayout(NamedTuple):
         return cls(header[:count] if keep else NIST_HEADER, has_sides)
 
 
+class Column(NamedTuple):
+    format: str  # of one cell, as "%.6f"
+    values: NDArray[Any]
+    rows: Indices | None = None  # each line's place in `values`, unless it has a value per line
+
+
+def text_column(texts: Sequence[str], rows: Indices) -> Column:
+    return Column("%s", np.array(texts, dtype=object), rows)
+
+
+def label_column(labels: Indices) -> Column:
+    return text_column(["nontarget", "target", "misidentified"], labels)  # the last is label -1
+
+
+def lines_of(gap: str, columns: Sequence[Column]) -> Iterator[str]:
+    """Blocks of lines. Formatting a whole block at once is several times faster."""
+    line = gap.join(each.format for each in columns) + "\n"
+    count = len(columns[0].values if columns[0].rows is None else columns[0].rows)
+    for start in range(0, count, LINES_AT_ONCE):
+        part = slice(start, stop := min(start + LINES_AT_ONCE, count))
+        cells: list[object] = [None] * (len(columns) * (stop - start))
+        for place, (_, values, rows) in enumerate(columns):
+            own = values[part] if rows is None else values.take(rows[part])
+            cells[place :: len(columns)] = own.tolist()
+        yield line * (stop - start) % tuple(cells)
+
+
 def formatted_scores(
     kind: str,
     model_ids: list[str],
@@ -44,17 +72,9 @@ def formatted_scores(
         yield gap.join([*layout.header, "LLR"]) + "\n"
         if len(layout.header) == len(NIST_HEADER):
             tests = [_with_side(test, layout.has_sides) for test in tests]
-    cells = ["%s", "%s"]
-    cells.insert(place := 0 if kind == "voxsrc" else 2, "%.9g")
-    line, ids = gap.join(cells) + "\n", [np.array(each, dtype=object) for each in (models, tests)]
-    for start in range(0, len(scores), LINES_AT_ONCE):
-        part = slice(start, start + LINES_AT_ONCE)
-        columns = [names.take(rows[part]) for names, rows in zip(ids, pairs, strict=True)]
-        columns.insert(place, scores[part])
-        values: list[object] = [None] * (3 * len(columns[0]))
-        for column, each in enumerate(columns):
-            values[column::3] = each.tolist()
-        yield line * len(columns[0]) % tuple(values)
+    ids = [text_column(names, rows) for names, rows in zip((models, tests), pairs, strict=True)]
+    score = Column("%.9g", scores)
+    yield from lines_of(gap, [score, *ids] if kind == "voxsrc" else [*ids, score])
 
 
 def _with_side(test: str, has_sides: bool) -> str:

@@ -1,12 +1,13 @@
 """Segments: the speech of one model, test or world speaker, and how it is stored."""
 
+import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from scorenorm.audio.conditions import Sound
 from scorenorm.corpora.manifest import PhoneLabel, Utterance
+from scorenorm.formats.cells import number_in
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
 
@@ -59,9 +60,8 @@ class Segment(NamedTuple):
 
 def joined_cell(cells: Sequence[str], seconds: Sequence[float]) -> str:
     """Of several utterances' cells: the mean of their numbers over time, or else the commonest."""
-    if len(set(cells)) > 1:
-        with suppress(ValueError):
-            return str(fmean([float(cell.replace(",", ".")) for cell in cells], seconds))
+    if len(set(cells)) > 1 and all(map(math.isfinite, numbers := [*map(number_in, cells)])):
+        return str(fmean(numbers, seconds))
     return _commonest(cells, seconds)
 
 

@@ -6,7 +6,7 @@ It needs no threshold, so it also works for a model whose channel raises all its
 import numpy as np
 
 from scorenorm.arrays import Indices, Matrix, Vector
-from scorenorm.calibration.tails import for_few, probit, tail_quantile
+from scorenorm.calibration.tails import for_few, tail_quantile, upper_deviate
 from scorenorm.recogniser.sample import SampleLabels
 
 FEWEST_PEOPLE = 8
@@ -51,6 +51,6 @@ def own_standing(
     found = standing(raw[counted], people, numbered(labels.conditions[tests[counted]]))
     own = names[:, None] == labels.model_speakers[models]
     doubt = min(DOUBT * rate, MOST_DOUBT)
-    highest = max(tail_quantile(found[~own], doubt), for_few(probit(doubt), len(names)))
+    highest = max(tail_quantile(found[~own], doubt), for_few(upper_deviate(doubt), len(names)))
     lowest = np.quantile(found[own], 0.1) if own.any() else highest
     return float(max(highest, (highest + lowest) / 2))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorenorm.arrays import Indices, Mask, Matrix
-from scorenorm.calibration.tails import probit
+from scorenorm.calibration.tails import upper_deviate
 from scorenorm.errors import WarningTally
 from scorenorm.norms.ranking import spans
 from scorenorm.recogniser.bundle import Bundle, Test
@@ -95,7 +95,7 @@ def double_of(bundle: Bundle, model: int, calls: Calls, others: Indices) -> Doub
         return None
     # A mean of several samples' scores strays less far than one score.
     doubt = DOUBT * min(len(calls), 3) ** 3 / len(others)
-    is_rare = best >= reference.tail[0] + reference.tail[1] * probit(doubt)
+    is_rare = best >= reference.tail[0] + reference.tail[1] * upper_deviate(doubt)
     # A channel that the sample lacks raises the scores of all who share it, and not of one alone.
     lead = (at(reference.targets, 0.5) - at(reference.nontargets, 0.9)) / 3
     is_alone = not rest or best - rest[0] >= lead
@@ -116,7 +116,9 @@ def other_voice(bundle: Bundle, calls: Calls) -> list[int]:
     # One poor sample may score as low as any target. Several that agree with each other do not.
     rarity = min(0.002 * (apart.sum() ** 2 - 1), 0.03)
     middle, lower = at(reference.raw_targets, 0.5), at(reference.raw_targets, 0.16)
-    lowest = middle - probit(max(rarity, 0.001)) * (middle - lower)  # where the targets are few
+    lowest = middle - upper_deviate(max(rarity, 0.001)) * (
+        middle - lower
+    )  # where the targets are few
     low = min(at(reference.raw_targets, rarity), lowest, at(reference.raw_nontargets, 0.9))
     overall = scores[~np.eye(len(scores), dtype=bool)].mean()
     crowd = min(at(reference.raw_targets, 0.05), at(reference.raw_nontargets, 0.8))
