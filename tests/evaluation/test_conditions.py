@@ -133,6 +133,12 @@ def test_near_the_limit_the_figures_are_those_of_the_published_threshold(
     assert 1.2 < advice["held_out_worst_fa_pct"] < 1.9
 
 
+def test_a_threshold_that_holds_by_rejecting_most_targets_is_not_advised(tmp_path, rng):
+    findings = findings_of(concluded(tmp_path, stressed(tmp_path, rng, none=(4, 5))))
+    assert "rejects most targets" in advise(findings, findings.rivals[0]).headline
+    assert "No one threshold serves these conditions" in summary([findings])
+
+
 def test_the_terminal_names_no_unsafe_method_as_a_tie(tmp_path, rng):
     clean = rng.normal(3.0 * TRIALS.target)
     methods = dict.fromkeys(["none", "tnorm", "snorm"], clean)

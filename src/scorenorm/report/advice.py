@@ -10,7 +10,13 @@ from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.report.findings import Findings, of_run, of_system
 from scorenorm.report.frames import records
 from scorenorm.report.outline import RunOutline
-from scorenorm.report.safety import is_raised, passed_over, safe_ties, safety_sentences
+from scorenorm.report.safety import (
+    is_raised,
+    passed_over,
+    rejects_most,
+    safe_ties,
+    safety_sentences,
+)
 from scorenorm.report.search import search_sentences
 from scorenorm.report.words import listed, method_at, number, span, system_name, with_unit
 
@@ -65,7 +71,7 @@ def advise(findings: Findings, run: RunOutline, *, overall: bool = False) -> Adv
             "go to the wrong speaker (OSIE)."
         )
     headline = _headline(best, system if overall else "", compared, findings.tuned_on, raw)
-    if passed_over(findings, run, overall=overall):
+    if rejects_most(best) or passed_over(findings, run, overall=overall):
         headline = _safe_headline(best, system if overall else "", raw)
     elif is_raised(best):
         headline += "; the threshold is raised for safety"
@@ -154,6 +160,8 @@ def _headline(
 def _safe_headline(best: Recommendation, system: str, raw: str) -> str:
     choice = raw if best["method"] == "none" else method_at(best["method"], best["cohort_size"])
     choice = f'system "{system}" with {choice}' if system else choice
+    if rejects_most(best):
+        return f"Even with {choice}, a threshold that holds in every condition rejects most targets"
     if is_raised(best):
         return f"Use {choice}, which misses least at a threshold that is raised for safety"
     return f"Use {choice}, the best whose false alarms hold when conditions change"

@@ -14,10 +14,19 @@ UNKNOWN = (
     "No change of recording conditions was tested, so the false-alarm rate holds only for calls "
     "like these."
 )
+_REMEDY = (
+    "No one threshold serves these conditions. Put them all into the cohort, as `augment` does, or "
+    "benchmark each by itself."
+)
 
 
 def is_raised(best: Row) -> bool:
     return best["unraised_threshold"] is not None and best["threshold"] > best["unraised_threshold"]
+
+
+def rejects_most(best: Row) -> bool:
+    """A threshold that accepts nobody also holds."""
+    return is_raised(best) and (best["actual_fr_pct"] or 0) > 50
 
 
 def safe_ties(findings: Findings, run: RunOutline) -> list[str]:
@@ -111,4 +120,6 @@ def _cost(findings: Findings, best: Row, rival: Row | None) -> str:
         sentences.append(
             f"Safety takes the pooled misses from {number(misses[1])} % to {number(misses[0])} %."
         )
+    if rejects_most(best):
+        sentences.append(_REMEDY)
     return " ".join(sentences)
