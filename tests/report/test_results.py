@@ -133,7 +133,8 @@ def test_a_sweep_plots_only_its_best_variant(config, hostile, tmp_path):
     swept = {"systems": {"s": system}, "methods": ["none", "snorm"], "objective": "min_dcf"}
     results = run_config({"results": str(tmp_path), "experiments": {"e": experiment | swept}})
     best = min(rows_of(results, "e"), key=lambda row: float(row["min_dcf"]))
-    assert {path.name.split(".")[1] for path in results.glob("plots/e/s.*")} == {best["variant"]}
+    plotted = {path.name.split(".")[1] for path in results.glob("plots/e/s.*")}
+    assert plotted == {best["variant"], "cohort-members"}
     assert f"**{float(best['min_dcf']):.3f}**" in (results / "tables/methods.md").read_text("utf-8")
     page = (results / "report.html").read_text("utf-8")
     assert re.search(r"1 of 4\s+variants", page)

@@ -25,7 +25,7 @@ class Growth(NamedTuple):
 
     system: str
     variant: str  # the settings that they share
-    count: str
+    column: str  # of metrics.csv, which counts it
 
 
 def growths(findings: Findings) -> dict[Growth, list[RunOutline]]:

@@ -54,9 +54,9 @@ def det_sheet(curves: Sequence[Curve]) -> Sheet:
     eers, points = [curve.row["eer_pct"] for curve in curves], []
     low, high = det_limits(eers)
     for (subject, row, label, look), eer in zip(curves, eers, strict=True):
-        classes = subject.scores(row)
-        x, y = det_points(*classes)
-        points.append(operating_point(*classes, **objective))
+        targets, nontargets = subject.scores(row)
+        x, y = det_points(targets, nontargets)
+        points.append(operating_point(targets, nontargets, **objective))
         # The tables quote the false rejections at 1 % false acceptance, so show them within reason.
         high = max(high, min(percent(probit(y[x <= 1].min()) + 0.15), 70))
         away = "" if 0 < eer < 100 else ", off the axes"

@@ -104,7 +104,7 @@ def operating_point(
         miss = false_alarm = roc.eer()
     rates, steps = np.array([false_alarm, miss]), 0.5 / np.array([len(nontargets), len(targets)])
     shown = np.where(rates == 0, steps, np.where(rates == 1, 1 - steps, rates))
-    return Point(*(100 * shown).tolist(), exact=bool((shown == rates).all()))
+    return Point(100 * shown[0], 100 * shown[1], exact=bool((shown == rates).all()))
 
 
 def covering(points: Sequence[Point], low: float, high: float) -> tuple[float, float]:

@@ -114,9 +114,9 @@ def gallery(subjects: Sequence[Subject]) -> Iterator[Entry]:
         plot = partial(systems.differences, findings, method)
         yield Entry("variants", "Systems and variants at one method", "", plot, all_repeats=True)
     for growth, runs in list(cohorts.growths(findings).items())[:MOST_FEATURED]:
-        own, kind_name = growth._asdict(), growth.count.replace("_", "-")
-        title = f"Errors against the cohort's {growth.count.removeprefix('cohort_')}"
-        plot = partial(cohorts.error_by_cohort, findings, runs, growth.count)
+        own, kind_name = growth._asdict(), growth.column.replace("_", "-")
+        title = f"Errors against the cohort's {growth.column.removeprefix('cohort_')}"
+        plot = partial(cohorts.error_by_cohort, findings, runs, growth.column)
         yield Entry(f"{_stem(own)}.{kind_name}", title, system_name(own), plot, all_repeats=True)
     kinds = _OF_ALL_TASKS | {name: _OF_ONE_TASK[name] for name in findings.task.plots}
     for subject in subjects:

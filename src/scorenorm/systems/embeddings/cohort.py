@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from statistics import mode
 from typing import NamedTuple
 
@@ -63,11 +64,11 @@ def choose_members(
     for column, wanted in (settings.cohort_where or {}).items():
         kept = _where(pool.cells(column, "cohort_where"), kept, column, wanted)
     if count := settings.cohort_people:
-        people = pool.cells("speaker", "cohort_people")
-        kept = _drawn(people, kept, count, seed, "cohort_people", "speakers")
+        owners = pool.cells("speaker", "cohort_people")
+        kept = _drawn(owners, kept, count, seed, "cohort_people", "speakers")
     rows, values = np.flatnonzero(kept).tolist(), [""] * len(kept)
-    if column := settings.cohort_match:
-        values = _comparable(pool.cells(column, "cohort_match"), column)
+    if matched := settings.cohort_match:
+        values = _comparable(pool.cells(matched, "cohort_match"), matched)
     speakers, conditions = pool.speakers_and_conditions()
 
     # A member is one row of the pool, or the mean of a speaker's rows that have one value.
@@ -80,7 +81,7 @@ def choose_members(
     if count := settings.cohort_sample:
         names = [f"{n} {values[own[0]]}".strip() for n, own in zip(ids, members, strict=True)]
         drawn = _drawn(names, np.ones(len(ids), bool), count, seed, "cohort_sample", "members")
-        ids, members = ([side[i] for i in np.flatnonzero(drawn)] for side in (ids, members))
+        ids, members = [*compress(ids, drawn)], [*compress(members, drawn)]
     _, people = np.unique([speakers[own[0]] for own in members], return_inverse=True)
     return Members(
         pool.file,
