@@ -88,7 +88,7 @@ def test_most_enrolment_meets_least(tmp_path, most, verdict):
 def test_all_claims_are_listed_with_what_they_lack(tmp_path):
     run = stored_run(tmp_path, TRIALS, FAIR, {"cn": {5: FAIR}, "ucn": {5: GOOD}})
     claims = concluded(tmp_path, run)["claims"]
-    assert len({each["claim"] for each in claims}) == len(claims) == 13
+    assert len({each["claim"] for each in claims}) == len(claims) == 14
     assert {each["verdict"] for each in claims if not each["tested"]} == {"undecided"}
     assert "cohort size 1" in only(claims, claim="cn_worse_at_small_k")["evidence"]
     assert "wmn" in only(claims, claim="wmn_close_to_ucn")["evidence"]

@@ -82,7 +82,8 @@ def test_gain_changes_nothing(extract):
 
 @BOTH
 def test_defaults_are_the_configs(extract):
-    settings = Features.model_validate(extract.__name__).model_dump(exclude={"type", "silence_db"})
+    others = {"type", "silence_db", "speech"}
+    settings = Features.model_validate(extract.__name__).model_dump(exclude=others)
     assert settings.items() <= extract.__kwdefaults__.items()
 
 

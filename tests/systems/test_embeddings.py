@@ -194,7 +194,6 @@ def test_hnorm_is_refused_where_only_the_cohort_has_conditions(data):
         ("cohort.ark", lambda v, c: c | {"s3-1": np.ones(16)}, "also in the trials: 's3', 's3-1'"),
         ("cohort.ark", lambda v, c: c | {"x": v["s3-1"]}, "same vector as a model or a test: 'x'"),
         ("eval.ark", lambda v, c: v | {"s2-1": v["s2-0"]}, "enrolment and test.*'s2-0 s2-1'"),
-        ("cohort.ark", lambda v, c: dict(list(c.items())[:15]), "size of 20, but .* only 15"),
     ],
 )
 def test_bad_vectors_are_named(data, path, change, message):

@@ -41,6 +41,7 @@ def reversed_keys(value):
 def use_copy_of_library(project):
     copied = project.folder / "site" / "scorenorm"
     shutil.copytree(ROOT / "src" / "scorenorm", copied)
+    shutil.copytree(ROOT / "workflow_scripts", copied / "bundled" / "workflow_scripts")
     project.environment["PYTHONPATH"] = str(copied.parent)
     return copied
 

@@ -8,5 +8,9 @@ DEMO = ROOT / "config" / "config.yaml"
 
 
 def snakefile() -> str:
-    """The path of the workflow, for `include: snakefile()` in a Snakefile of your own."""
+    """The path of the workflow, for `include: snakefile()` in a Snakefile of your own.
+
+    >>> Path(snakefile()).name
+    'Snakefile'
+    """
     return str(ROOT / "Snakefile")
