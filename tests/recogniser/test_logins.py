@@ -104,7 +104,7 @@ def test_files_score_as_in_the_benchmark(folder, experiment, system, variant, me
     bundle = bundled(folder, experiment, system, method, variant=variant, size=size)
     run, login = find_run(folder / "results", experiment, system, variant), Recogniser(bundle)
     voices, decisions = run.row(method, size)[0].scores(size), run.decisions()
-    texts = TextScores.load(run.artifact(run.entry["texts"][0])).by_method[bundle.text.rule.method]
+    texts = bundle.text.rule.scores(TextScores.load(run.artifact(run.entry["texts"][0])))
     tests = load_segments(run.artifact(run.entry["protocol"]), "test")
     for trial in range(0, len(voices), 29):
         row, name = (

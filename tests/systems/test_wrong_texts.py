@@ -10,9 +10,8 @@ from scipy.stats import norm
 
 from scorenorm.errors import ScorenormError
 from scorenorm.evaluation.text_rule import TextRule
-from scorenorm.models.hmm.phones import SPEECH_STATES
 from scorenorm.models.hmm.sentence import Sentence
-from scorenorm.norms.texts import TEXT_METHODS, TextScores
+from scorenorm.norms.texts import INDEPENDENT, TEXT_METHODS, TextScores, text_score
 from scorenorm.pipeline.config.check import check_config
 from scorenorm.protocols.wrong_texts import WrongTexts
 from scorenorm.systems.hmm.system import Hmms, Spoken
@@ -27,9 +26,8 @@ def fits_by_brute_force(models, frames, words):
     path = hmm.decode(frames.astype(float))[1]
     densities = norm.logpdf(frames[:, None, None], models.means, np.sqrt(models.variances))
     emissions = logsumexp(densities.sum(axis=3) + np.log(models.weights), axis=2)
-    moves = np.log([hmm.startprob_[path[0]], *hmm.transmat_[path[:-1], path[1:]]])
-    fits = emissions[np.arange(len(path)), sentence.states[path]] + moves - emissions.max(axis=1)
-    return path[sentence.speech[path]], fits[sentence.speech[path]]
+    fits = emissions[np.arange(len(path)), sentence.states[path]] - emissions.max(axis=1)
+    return path[sentence.speech[path]], fits[sentence.speech[path]].clip(-10)
 
 
 @pytest.mark.parametrize("method", TEXT_METHODS)
@@ -37,22 +35,22 @@ def test_the_text_score_equals_a_calculation_frame_by_frame(method):
     rng = np.random.default_rng(0)
     phones, words = random_models(rng), random_words(rng)
     shifts = [{"shifts": rng.normal(0, 0.2, phones.means.shape)} for _ in range(4)]
-    frames = speak(rng, phones, words)[0].frames
+    frames = speak(rng, phones, [*words, *random_words(rng, 1)])[0].frames  # so some fit badly
     units = []
     for each in shifts:
         models = replace(phones, means=phones.means + each["shifts"])
         positions, fits = fits_by_brute_force(models, frames, words)
         unit = positions // (3 if method.endswith("phone") else 1)
         units.append([fits[unit == each].mean() for each in np.unique(unit)])
+        lengths = np.unique(unit, return_counts=True)[1]
     *cohort, expected = np.array(units)
     if method.startswith("tnorm"):
         spread = np.std(cohort, axis=0)
         floor = np.median(spread[spread > 1e-4]) / 10
         expected = (expected - np.mean(cohort, axis=0)) / np.maximum(spread, floor)
     system = Hmms(phones, {"adaptation": "map"}, {"": words}.get, shifts, members=3)
-    said = Spoken("x", frames, "", np.zeros(len(frames)))
-    [score] = system.text_scores(said, np.array([0]), TEXT_METHODS[method])
-    assert score == pytest.approx(expected.mean(), abs=2e-3)
+    (_, fit), _ = system.text_fits(Spoken("x", frames, ""), np.array([0]), TEXT_METHODS[method])
+    assert fit == pytest.approx(np.average(expected, weights=lengths**0.5), abs=2e-3)
 
 
 @pytest.mark.parametrize("place", ["before", "after", "both"])
@@ -64,8 +62,8 @@ def test_extra_speech_scores_below_a_wrong_text(place):
 
     def score(text, *parts):
         frames = np.vstack([utterance.frames for utterance, _ in parts])
-        energy = np.concatenate([rng.normal(40 * (path < SPEECH_STATES), 6) for _, path in parts])
-        return system.independent_text_score(Spoken("x", frames, text, energy))
+        fits = system.text_fits(Spoken("x", frames, text), np.empty(0, int), INDEPENDENT)
+        return text_score(*fits, allowance=0.15)[0]
 
     said, more = speak(rng, phones, texts["said"]), speak(rng, phones, random_words(rng, 8))
     parts = [more] * (place != "after") + [said] + [more] * (place != "before")
@@ -94,13 +92,22 @@ def test_wrong_texts_are_as_long_as_the_right_one_and_sound_different():
 def test_the_rule_takes_the_best_method_from_the_trials_that_it_may_see():
     wrong = np.arange(199.0)
     first = np.hstack([[wrong + 100, wrong, wrong], [wrong - 100, wrong, wrong]])
-    texts = TextScores(first, {"second": first[[1, 0, 0]], "first": first})
+    texts = TextScores(first, 0 * first, 0 * first, {"second": first[[1, 0, 0]], "first": first})
     rule = TextRule.fit(texts, np.arange(199), 0.01)
     assert (rule.method, (wrong >= rule.threshold).sum()) == ("first", 1)
     assert TextRule.fit(texts, np.arange(199, 398), 0.01).method == "second"
     apart = np.array([wrong + 400, wrong, wrong])
-    rule = TextRule.fit(TextScores(apart, {"": apart}), np.arange(199), 0.01)
+    rule = TextRule.fit(TextScores(apart, 0 * apart, 0 * apart, {"": apart}), np.arange(199), 0.01)
     assert rule.threshold == pytest.approx((197 + 401) / 2)
+
+
+@pytest.mark.parametrize(("needed", "allowed"), [(0, 0.15), (0.2, 0.2), (3, 0.35)])
+def test_the_allowance_for_extra_sound_follows_the_right_texts_within_limits(needed, allowed):
+    fits = np.array([[-1.0] * 100, [-5.0] * 100, [-3.0] * 100])
+    texts = TextScores(fits, 0 * fits, np.full_like(fits, needed), {"": fits})
+    rule = TextRule.fit(texts, np.arange(100), 0.01)
+    assert rule.allowance == pytest.approx(allowed)
+    assert rule.scores(texts)[0, 0] == pytest.approx(-1 - 30 * max(needed - allowed, 0))
 
 
 @pytest.mark.parametrize(

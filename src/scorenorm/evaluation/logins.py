@@ -4,6 +4,7 @@ Each trial is decided by a fit that saw neither of its speakers.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from statistics import mode
 from typing import Any
@@ -67,8 +68,9 @@ class Logins:
     def method_records(self) -> Iterator[Record]:
         """Partial records of `tables.TextMethod`."""
         chosen = [] if self.obstacle else [rule.method for rule in self._rules]
-        for method, scores in self._texts.by_method.items() if len(self._targets) else ():
-            share = 100 * chosen.count(method) / len(chosen) if chosen else None
+        for method in self._texts.by_method if chosen else ():
+            scores = self._held_out([replace(rule, method=method) for rule in self._rules])
+            share = 100 * chosen.count(method) / len(chosen)
             yield {"text_method": method, "chosen_pct": share} | self._eers(scores)
 
     def records(self, rows: Sequence[Candidate]) -> Iterator[Record]:
@@ -78,7 +80,7 @@ class Logins:
             return
         rule, labels = self.published(), self._run.decisions.label
         shared = {"text_method": rule.method, "text_threshold": rule.threshold}
-        shared |= self._eers(self._held_out_scores())
+        shared |= self._eers(self._on_one_scale())
         shared |= {"n_target": len(self._evaluator.targets)}
         shared |= {"n_nontarget": len(self._evaluator.nontargets)}
         tried = ~np.isnan(self._texts.independent)
@@ -106,22 +108,27 @@ class Logins:
     @cached_property
     def _text_accepted(self) -> Mask:
         """(kinds, trials)"""
-        accepted = np.zeros(self._texts.independent.shape, bool)
-        for rule, trials in zip(self._rules, self._splits.held_out, strict=True):
-            accepted[:, trials] = self._texts.by_method[rule.method][:, trials] >= rule.threshold
-        return accepted
+        thresholds = np.array([rule.threshold for rule in self._rules])
+        return self._held_out(self._rules) >= thresholds[self._splits.fit_of_trial]
 
-    def _held_out_scores(self) -> Matrix:
+    def _held_out(self, rules: Sequence[TextRule]) -> Matrix:
+        """Each trial's text scores by the rule of its fit."""
+        scores = np.full(self._texts.extra.shape, np.nan)
+        for rule, trials in zip(rules, self._splits.held_out, strict=True):
+            scores[:, trials] = rule.scores(self._texts)[:, trials]
+        return scores
+
+    def _on_one_scale(self) -> Matrix:
         """Methods differ in scale, so each is mapped by rank onto the one that most fits chose."""
-        by_method, methods = self._texts.by_method, [rule.method for rule in self._rules]
-        pooled, ranked = by_method[mode(methods)].copy(), {}
-        for method in set(methods):
-            ranked[method] = np.sort(by_method[method][:, self._targets], axis=None)
-        for method, trials in zip(methods, self._splits.held_out, strict=True):
-            if method != mode(methods):
-                own = by_method[method][:, trials]
-                pooled[:, trials] = np.interp(own, ranked[method], ranked[mode(methods)])
-        return pooled
+        scores, common = self._held_out(self._rules), mode(rule.method for rule in self._rules)
+        for rule, trials in zip(self._rules, self._splits.held_out, strict=True):
+            if rule.method != common:
+                own, other = (
+                    np.sort(each.scores(self._texts)[:, self._targets], axis=None)
+                    for each in (rule, replace(rule, method=common))
+                )
+                scores[:, trials] = np.interp(scores[:, trials], own, other)
+        return scores
 
     def _eers(self, scores: Matrix) -> Record:
         """Of the right voice's right texts against its wrong ones."""

@@ -12,20 +12,27 @@ from scorenorm.metrics.roc import Roc
 from scorenorm.norms.texts import RIGHT, WRONG_TEXT, WRONG_WORD, TextScores
 from scorenorm.store.fitted import Fitted
 
+# Seconds of sound beside the text, such as a cough, that cost nothing. More would hide a word.
+ALLOWANCE = 0.15, 0.35
+LEAST_AT_ENROLMENT = 0.3
+
 
 @dataclass(frozen=True, eq=False)
 class TextRule(Fitted):
     method: str
+    allowance: float
     threshold: float
-    # For the speaker-independent model's score, since a speaker who enrols has no model yet.
+    # For the speaker-independent model's fit and extra seconds: a newcomer has no model yet.
     enrolment_threshold: float
+    enrolment_allowance: float
 
     @classmethod
     def fit(cls, texts: TextScores, targets: Indices, rate: float) -> Self:
         """From the target trials: the method with the lowest EER, and thresholds for `rate`.
 
         A tie goes to the lower EER for one wrong word. Where right texts lie clear above the
-        wrong ones, the threshold rises to the middle of the gap.
+        wrong ones, the threshold rises to the middle of the gap. The allowance is what 99 % of
+        right texts need.
         """
         tried = texts.tried(targets)
         if not len(tried):
@@ -34,13 +41,25 @@ class TextRule(Fitted):
                 "several different words."
             )
 
-        def eers(method: str) -> list[float]:
-            scores = texts.by_method[method][:, tried]
-            return [Roc(scores[RIGHT], scores[kind]).eer() for kind in (WRONG_TEXT, WRONG_WORD)]
+        allowance = float(np.quantile(texts.extra[RIGHT, tried], 0.99).clip(*ALLOWANCE))
+        scores = {method: texts.scores(method, allowance)[:, tried] for method in texts.by_method}
 
-        method = min(texts.by_method, key=eers)
-        wrong, middle = _levels(texts.by_method[method][:, tried], rate)
-        return cls(method, max(wrong, middle), _levels(texts.independent[:, tried], rate)[1])
+        def eers(method: str) -> list[float]:
+            own = scores[method]
+            return [Roc(own[RIGHT], own[kind]).eer() for kind in (WRONG_TEXT, WRONG_WORD)]
+
+        method = min(scores, key=eers)
+        at_enrolment = float(np.quantile(texts.independent_extra[RIGHT, tried], 0.995))
+        return cls(
+            method,
+            allowance,
+            threshold=max(_levels(scores[method], rate)),
+            enrolment_threshold=_levels(texts.independent[:, tried], rate)[1],
+            enrolment_allowance=max(at_enrolment, LEAST_AT_ENROLMENT),
+        )
+
+    def scores(self, texts: TextScores) -> Matrix:
+        return texts.scores(self.method, self.allowance)
 
 
 def _levels(scores: Matrix, rate: float) -> tuple[float, float]:

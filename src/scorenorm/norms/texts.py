@@ -1,6 +1,6 @@
 """The text score: does an utterance say its text? Its T-norms follow Toledano et al.'s for voices.
 
-A frame's fit is its acoustic score minus its best emission over all the model's states.
+A frame's fit is its log emission on the text's path minus its best over all the model's states.
 """
 
 from collections.abc import Sequence
@@ -18,8 +18,7 @@ from scorenorm.store.nested import NestedArtifact, NestedWriter
 KINDS = "right_text", "wrong_text", "wrong_word"
 RIGHT, WRONG_TEXT, WRONG_WORD = range(len(KINDS))
 
-EXTRA_SECONDS = 0.25  # of loud sound beside the text, such as a cough, that cost nothing
-EXTRA_COST = 40.0  # per further second, which soon outweighs any fit
+EXTRA_COST = 30.0  # for each second of extra sound past the allowance, which soon outweighs any fit
 
 
 class TextFit(NamedTuple):
@@ -34,13 +33,13 @@ class TextMethod(NamedTuple):
     uses_cohort: bool = False
 
     def scores(self, fit: TextFit, members: int) -> Vector:
-        """Each row's mean over the phones or states, which weigh the same however short."""
+        """Each row's mean over the phones or states, which weigh as the root of their frames."""
         sums, frames = (pooled(values, self.level) for values in fit.states)
         units = sums / frames
         if self.uses_cohort:
             cohort = units[1 : 1 + members]
             units = (units - cohort.mean(axis=0)) / floored(cohort.std(axis=0)[None])
-        return units.mean(axis=1) - EXTRA_COST * np.maximum(fit.extra - EXTRA_SECONDS, 0)
+        return np.average(units, axis=1, weights=np.sqrt(frames))
 
 
 TEXT_METHODS = {
@@ -56,17 +55,26 @@ def text_methods(members: int) -> list[str]:
     return [name for name, each in TEXT_METHODS.items() if members > 1 or not each.uses_cohort]
 
 
+def text_score(fits: Matrix, extra: Matrix, allowance: float) -> Matrix:
+    return fits - EXTRA_COST * np.maximum(extra - allowance, 0)
+
+
 @dataclass(frozen=True)
 class TextScores:
     """Each array is (kinds, trials). A wrong text that could not be tried has NaN."""
 
-    independent: Matrix  # under the speaker-independent model
-    by_method: dict[str, Matrix]  # under the claimed speaker's
+    independent: Matrix  # the fit and the extra seconds under the speaker-independent model
+    independent_extra: Matrix
+    extra: Matrix  # under the claimed speaker's, as the rest
+    by_method: dict[str, Matrix]
 
     @classmethod
-    def of_table(cls, table: Matrix, members: int) -> Self:
-        """`table` is (1 + methods, kinds, trials), as `table_of` gives each test's."""
-        return cls(table[0], dict(zip(text_methods(members), table[1:], strict=True)))
+    def of_table(cls, table: Matrix, methods: Sequence[str]) -> Self:
+        """`table` is (3 + methods, kinds, trials), as `table_of` gives each test's."""
+        return cls(table[0], table[1], table[2], dict(zip(methods, table[3:], strict=True)))
+
+    def scores(self, method: str, allowance: float) -> Matrix:
+        return text_score(self.by_method[method], self.extra, allowance)
 
     def tried(self, trials: Indices) -> Indices:
         """Those of the trials that have wrong texts."""
@@ -74,20 +82,19 @@ class TextScores:
 
     def save(self, out: ArtifactWriter) -> None:
         out.json("texts/methods", list(self.by_method))
-        out.array("texts/scores", [self.independent, *self.by_method.values()])
+        shared = self.independent, self.independent_extra, self.extra
+        out.array("texts/scores", [*shared, *self.by_method.values()])
 
     @classmethod
     def load(cls, raw: Artifact) -> Self:
-        independent, *others = raw.array("texts/scores")
-        return cls(independent, dict(zip(raw.json("texts/methods"), others, strict=True)))
+        return cls.of_table(raw.array("texts/scores"), raw.json("texts/methods"))
 
 
 def table_of(fit: TextFit, members: int) -> Matrix:
-    """(1 + methods, the test's trials). The first row is the speaker-independent model's."""
-    rows = [
-        TEXT_METHODS[each].scores(fit, members)[1 + members :] for each in text_methods(members)
-    ]
-    return np.array([np.full_like(rows[0], INDEPENDENT.scores(fit, members)[0]), *rows])
+    """(3 + methods, the test's trials), in the order of `TextScores`."""
+    rows = [fit.extra, *(TEXT_METHODS[each].scores(fit, members) for each in text_methods(members))]
+    independent = INDEPENDENT.scores(fit, members)[0], fit.extra[0]
+    return np.array(np.broadcast_arrays(*independent, *(row[1 + members :] for row in rows)))
 
 
 def save_wrong_states(out: ArtifactWriter, test: int, states: Sequence[StateScores]) -> None:

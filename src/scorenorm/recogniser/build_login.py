@@ -51,7 +51,7 @@ def with_text_check(
     found = text.scores(
         bundle.systems, calls, Pairs(decisions.model[checked], np.arange(len(calls)))
     )
-    expected = TextScores.load(parts["raw"]).by_method[text.rule.method][RIGHT, checked]
+    expected = text.rule.scores(TextScores.load(parts["raw"]))[RIGHT, checked]
     if np.isclose(found, expected, 1e-2, 1e-2).mean() < 0.9:
         raise ScorenormError(
             "this scorenorm does not reproduce the stored scores of the text. Run the same config "

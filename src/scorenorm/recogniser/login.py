@@ -12,7 +12,7 @@ from scorenorm.audio.recording import Recording
 from scorenorm.corpora.lexicon import PHONES, STATES_PER_PHONE, Pronunciation, UnknownWords
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.evaluation.text_rule import TextRule
-from scorenorm.norms.texts import TEXT_METHODS
+from scorenorm.norms.texts import INDEPENDENT, TEXT_METHODS, text_score
 from scorenorm.protocols.prompts import MAX_PHONES
 from scorenorm.recogniser.systems import BundledSystem, BundleInput, read_by_each
 from scorenorm.scores import Pairs, trials_by_test
@@ -100,15 +100,16 @@ class TextCheck:
         scorer, scores = self._scorer(systems), np.empty(len(pairs.test))
         for test, own in trials_by_test(pairs.test):
             spoken = scorer.spoken(calls[test][self.system])
-            method = TEXT_METHODS[self.rule.method]
-            scores[own] = scorer.hmms.text_scores(spoken, pairs.model[own], method)
+            fits = scorer.hmms.text_fits(spoken, pairs.model[own], TEXT_METHODS[self.rule.method])
+            scores[own] = text_score(*fits, self.rule.allowance)[1:]
         return scores
 
     def is_said(self, systems: Systems, calls: Calls) -> bool:
         """For someone who has no model yet."""
-        scorer = self._scorer(systems)
-        score = scorer.hmms.independent_text_score(scorer.spoken(calls[self.system]))
-        return score >= self.rule.enrolment_threshold
+        scorer, rule = self._scorer(systems), self.rule
+        spoken = scorer.spoken(calls[self.system])
+        [fit], [extra] = scorer.hmms.text_fits(spoken, np.empty(0, np.intp), INDEPENDENT)
+        return fit >= rule.enrolment_threshold and extra <= rule.enrolment_allowance
 
     def with_models(self, systems: Systems, enrolments: Mapping[str, Sequence[Calls]]) -> Self:
         own = [[each[self.system] for each in calls] for calls in enrolments.values()]

@@ -22,7 +22,7 @@ class EvaluationSettings(Section):
     miss_cost: Positive = 1.0
     false_alarm_cost: Positive = 1.0
     false_alarm_rate: Probability = 0.01
-    wrong_text_rate: Probability = 0.01
+    wrong_text_rate: Probability = 0.015
     bootstrap_draws: Annotated[int, Field(ge=0, le=20_000), AfterValidator(_enough_draws)] = 1000
     # A trial's two speakers may lie in two folds, so its fit needs a third.
     folds: Annotated[int, Field(ge=3, le=20)] = 5

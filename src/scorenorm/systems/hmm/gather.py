@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scorenorm.norms.texts import TextScores, save_wrong_states, wrong_states
+from scorenorm.norms.texts import TextScores, save_wrong_states, text_methods, wrong_states
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
 from scorenorm.scores import Decisions, Pairs, RawScores, States, StateScores
@@ -28,7 +28,7 @@ def gather(out: ArtifactWriter, *, protocol: Artifact, scores: list[Artifact]) -
 def _gather_texts(out: ArtifactWriter, shards: list[Artifact], pairs: Pairs, members: int) -> None:
     order = np.concatenate([pairs_in_shard(pairs, at, len(shards)) for at in range(len(shards))])
     table = np.concatenate([shard.array("texts") for shard in shards], axis=2)
-    texts = TextScores.of_table(table[..., order.argsort()], members)
+    texts = TextScores.of_table(table[..., order.argsort()], text_methods(members))
     texts.save(out)
     stored = Sharded(shards, wrong_states)
     for test in np.unique(pairs.test[texts.tried(np.arange(len(order)))]).tolist():

@@ -138,9 +138,7 @@ class HmmScorer(Scorer):
         return Call(self._front_end.frames(statics), len(samples) / rate, statics=statics)
 
     def spoken(self, call: Call) -> Spoken:
-        assert call.statics is not None
-        energy, hop = call.statics[:, -1], self._front_end.hop_seconds
-        return Spoken(call.text, call.values, call.text, energy, hop)
+        return Spoken(call.text, call.values, call.text, self._front_end.hop_seconds)
 
     def with_models(self, enrolments: Sequence[Sequence[Call]]) -> Self:
         added = [self.hmms.enrol(list(map(self.spoken, calls))) for calls in enrolments]

@@ -110,7 +110,7 @@ def score(
     own = pairs_in_shard(Pairs(trials.model, trials.test), shard, shards)
     scores = np.empty(len(trials.test))
     wrong = None if text_seed is None else WrongTexts(protocol.json("pronunciations"), text_seed)
-    texts = np.full((1 + len(text_methods(members)), len(KINDS), len(scores)), np.nan)
+    texts = np.full((3 + len(text_methods(members)), len(KINDS), len(scores)), np.nan)
     for test, rows in progress(list(trials_by_test(trials.test))[shard::shards], "aligning tests"):
         [spoken] = _spoken(store, tests[test])
         said = system.pronounce(spoken.text)
@@ -146,7 +146,4 @@ def _load(
 
 def _spoken(store: FeatureStore, segment: Segment) -> list[Spoken]:
     hop = store.front_end.hop_seconds
-    return [
-        Spoken(row.id, store.utterance(row), row.text, store.statics(row)[:, -1], hop)
-        for row, _, _ in segment.pieces
-    ]
+    return [Spoken(row.id, store.utterance(row), row.text, hop) for row, _, _ in segment.pieces]

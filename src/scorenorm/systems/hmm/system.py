@@ -16,10 +16,10 @@ from scorenorm.models.hmm.bank import HmmBank
 from scorenorm.models.hmm.phones import STATES, PhoneModels
 from scorenorm.models.hmm.sentence import Sentence
 from scorenorm.models.hmm.statistics import TranscribedFrames
-from scorenorm.models.hmm.text_fit import extra_seconds, fit_sums
+from scorenorm.models.hmm.text_fit import path_fits
 from scorenorm.models.hmm.train import train_phones
 from scorenorm.norms.phonetic import plain_scores
-from scorenorm.norms.texts import INDEPENDENT, TextFit, TextMethod
+from scorenorm.norms.texts import TextFit, TextMethod
 from scorenorm.scores import Decisions, Pairs, RawScores, States, StateScores, trials_by_test
 
 
@@ -29,8 +29,6 @@ class Spoken(NamedTuple):
     name: str  # for messages
     frames: Matrix  # all of them, silence too
     text: str
-    # Only the text score needs these two.
-    energy: Vector = np.empty(0)  # of each frame, in dB
     hop_seconds: float = 0.01
 
 
@@ -86,13 +84,11 @@ class Hmms:
         rows = [plain_scores(self.align(test, models, cohort=False), "utterance") for test in tests]
         return np.reshape(rows, (len(tests), len(models)))
 
-    def text_scores(self, test: Spoken, models: Indices, method: TextMethod) -> Vector:
+    def text_fits(self, test: Spoken, models: Indices, method: TextMethod) -> tuple[Vector, Vector]:
+        """The fit and the extra seconds, under the phone models and then under these models."""
         [fit] = self.try_texts(test, [], models, cohort=method.uses_cohort)[1]
-        return method.scores(fit, self.members)[-len(models) :]
-
-    def independent_text_score(self, test: Spoken) -> float:
-        [fit] = self.try_texts(test, [], np.empty(0, np.intp), cohort=False)[1]
-        return float(INDEPENDENT.scores(fit, 0)[0])
+        rows = np.r_[0, -len(models) : 0]
+        return method.scores(fit, self.members)[rows], fit.extra[rows]
 
     def try_texts(
         self, test: Spoken, others: Sequence[Pronunciation], models: Indices, *, cohort: bool = True
@@ -109,10 +105,10 @@ class Hmms:
             best, place = emissions.max(axis=1), slice(done, done := done + len(group))
             for number, sentence in enumerate(sentences):
                 sums, counts = self._bank.paths(group, emissions, sentence, sentence.states)
-                aligned[number][:, place] = sums, counts, fit_sums(best, sums, counts)
-                extra[number, place] = extra_seconds(
-                    emissions, best, sentence, counts, test.energy, test.hop_seconds
+                fitted, extra[number, place] = path_fits(
+                    emissions, best, sentence, counts, test.hop_seconds
                 )
+                aligned[number][:, place] = sums, counts, fitted
         states, fits = [], []
         for (sums, counts, fitted), sentence, seconds in zip(
             aligned, sentences, extra, strict=True
