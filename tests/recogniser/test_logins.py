@@ -47,14 +47,14 @@ def audio(text, *arguments):
 def folder(tmp_path_factory):
     """The page's config, on a small corpus and with more systems."""
     folder = tmp_path_factory.mktemp("login")
-    synthetic_corpus(folder / "data/yoho", "yoho", speakers=18)
+    synthetic_corpus(folder / "data/yoho", "yoho", speakers=20)
     synthetic_corpus(folder / "data/timit", "timit")
     (folder / "lexicon").write_text("ZORBLE Z AO R B AH L\n")
     config = yaml.safe_load(blocks("yaml")[0])
     login = config["experiments"]["login"]
     login["systems"]["voice"]["model"] = str(filterbank_model(folder / "tiny.onnx"))
     login["systems"]["hmm"]["gaussians"] = 2
-    login |= {"lexicon": "lexicon", "protocol": {"cohort_speakers": 4}, "cohort_sizes": [4]}
+    login |= {"lexicon": "lexicon", "protocol": {"cohort_speakers": 8}, "cohort_sizes": [4]}
     login |= {"bootstrap_draws": 100, "false_alarm_rate": 0.05, "wrong_text_rate": 0.02}
     hmms = {"type": "hmm", "gaussians": 2, "adaptation": ["baum_welch", "map", "mllr_map"]}
     methods = ["tnorm_phone", "tnorm_state", "none_all_frames"]
@@ -219,7 +219,7 @@ def test_an_enrolled_voice_is_noticed_and_a_cohort_member_leaves_the_cohort(fold
         login.enrol("again", [row.path for row in rows], text=[row.text for row in rows])
     rows = [piece[0] for piece in load_segments(protocol, "cohort")[1].pieces]
     login.enrol("member", [row.path for row in rows], text=[row.text for row in rows])
-    assert len(set(login._bundle.systems[""].scorer.member_speakers)) == 3
+    assert len(set(login._bundle.systems[""].scorer.member_speakers)) == 7
     carried, lost = carried_over(bundled(folder, system="voice"), login._bundle, {})
     assert not lost and carried.speakers[-2:] == ("again", "member")
 
