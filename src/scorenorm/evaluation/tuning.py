@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from scorenorm.arrays import Matrix, Vector
-from scorenorm.backends.embedded import Embedded, VectorCohort, load_raw
+from scorenorm.backends.embedded import Embedded
 from scorenorm.calibration.inputs import COHORT_MEAN, DURATION, VECTOR_LENGTH, FusionInput
 from scorenorm.calibration.ranges import FittedRange
 from scorenorm.errors import ScorenormError, a_few, warn
@@ -188,14 +188,12 @@ def _same_cohort(run: ScoredRun, tuning: ScoredRun) -> bool:
         return run.raw.json("cohort_size") == tuning.raw.json("cohort_size")
     if "cohort/ids" in run.raw and run.raw.json("cohort/ids") != tuning.raw.json("cohort/ids"):
         return False
-    ours, theirs = (load_raw(each.raw, with_watchlist=False).cohort for each in (run, tuning))
-    if ours is None or theirs is None or ours.size != theirs.size:
-        return ours is theirs
-    if isinstance(ours, VectorCohort) and isinstance(theirs, VectorCohort):
-        members = ours.members, theirs.members
-    elif "cohort/members" in run.raw and "cohort/members" in tuning.raw:
-        members = run.raw.array("cohort/members"), tuning.raw.array("cohort/members")
-    else:
-        return True
-    first, second = (np.sort(each[:, 0]) for each in members)
-    return np.allclose(first, second, rtol=1e-4, atol=1e-5)
+    # A cohort of vectors is not loaded whole, since that reads all the trials' vectors too.
+    for name in "embedded/members", "cohort/members", "cohort/speakers":
+        if name in run.raw and name in tuning.raw:
+            first, second = (each.raw.array(name) for each in (run, tuning))
+            if len(first) != len(second) or first.ndim == 1:
+                return len(first) == len(second)
+            return np.allclose(np.sort(first[:, 0]), np.sort(second[:, 0]), rtol=1e-4, atol=1e-5)
+    held = "embedded/members", "cohort/speakers"
+    return not any(name in each.raw for name in held for each in (run, tuning))

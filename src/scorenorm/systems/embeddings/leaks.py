@@ -85,7 +85,10 @@ def refuse_near_names(
 ) -> None:
     """One of the trials' speakers under another spelling would escape `name_leak`."""
     models, tests = trials.models, trials.tests
-    ours = {*models.speakers, *tests.speakers, *models.utterances}
+    ours = {*models.speakers, *tests.speakers}
+    if not trials.target.any():  # without labels, ids only stand in for speakers
+        ours -= {*models.ids, *tests.ids}
+    ours |= models.utterances.keys()
     ids = [*tests.ids, *models.ids] if tables else []
     ours |= {table[name].speaker for table in tables for name in table.keys() & ids}
     for name, other in spelt_alike(set(speakers) - ours, ours).items():
