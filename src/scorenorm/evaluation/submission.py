@@ -148,7 +148,7 @@ def choice_of(
     `run` is a system and its variant, and `runs` are all those of the submission.
     """
 
-    def keys(record: dict[str, Any]) -> tuple[tuple[str, str], Candidate]:
+    def keys(record: dict[str, Any]) -> tuple[tuple[str, ...], Candidate]:
         row = Candidate(record["method"], record["cohort_size"])
         return (record["system"], record["variant"]), row
 

@@ -48,7 +48,7 @@ def plan_submission(
                 for method in fitted
             },
         }
-        own = {"protocol": run.protocol, "raw": run.raw, "methods": {}}
+        own: dict[str, Any] = {"protocol": run.protocol, "raw": run.raw, "methods": {}}
         about = {"experiment": experiment.name, "tune_on": tuning.name, "repeat": run.repeat}
         job = plan.add(
             "submit",
