@@ -59,8 +59,8 @@ def score_lines(
             scores = np.exp(-np.logaddexp(0, -scores))
         protocol = run.artifact(run.entry["protocol"])
         layout = ListLayout(*(protocol.json("layout") if "layout" in protocol else ()))
-        ids = trials.models.ids, trials.tests.ids
-        return Exported(row, formatted_scores(kind or "kaldi", *ids, pairs, scores, layout))
+        sides = trials.models.ids, trials.tests.ids
+        return Exported(row, formatted_scores(kind or "kaldi", *sides, pairs, scores, layout))
     gap, models, tests = written_ids(trials.models.ids, trials.tests.ids)
     kept = labels != UNSCORED
     ids = text_column(models, pairs[0][kept]), text_column(tests, pairs[1][kept])

@@ -77,7 +77,7 @@ def read_speakers(path: str | Path, ids: Sequence[str] = ()) -> dict[str, Uttera
 
 def read_speakerless(path: str | Path) -> dict[str, UtteranceInfo]:
     """The same from tables with ids but no speakers; else nothing. Each id is its own speaker."""
-    known = {}
+    known: dict[str, UtteranceInfo] = {}
     for file in joined_paths(path):
         with suppress(NoHeaderError):
             table = read_table(Path(file), ("id",), _COLUMNS[1:], synonyms=_SYNONYMS)

@@ -52,5 +52,6 @@ def read_trials(
         raise ScorenormError(file.no_labels(remedy))
     ids = list(file.models), list(file.tests)
     further = {h: Column(list(cells), arrays[f"detail {h}"]) for h, cells in file.details.items()}
-    layout = file.reading.header, further, "side" in file.reading.roles
-    return TrialList(*ids, model, test, target, file.speakers, file.spoof_rows, *layout)
+    listed = TrialList(*ids, model, test, target, file.speakers, file.spoof_rows)
+    header, has_sides = file.reading.header, "side" in file.reading.roles
+    return listed._replace(header=header, details=further, has_sides=has_sides)
