@@ -1,13 +1,15 @@
 """Bundles on real calls, over several draws of speakers.
 
-real_calls.py watchlist DATA WORK    calls unlike the benchmark's, by the README's commands
+real_calls.py watchlist DATA WORK [REPEATS]
+                                     calls unlike the benchmark's, by the README's commands
 real_calls.py samples DATA [DRAWS]   verification with 1, 3 and 10 samples
 real_calls.py retune DATA [DRAWS]    a clean bundle on telephone calls
 real_calls.py checks DATA [DRAWS]    refusals, recognised voices and drift
 real_calls.py speed SOURCE           `identify` on a vector, against the src/ of version 0.1.0
 
-DATA has LibriSpeech/, sounds/, models/campplus.onnx, embeddings/ and mixed/. WORK keeps the results
-and the calls' vectors, so a second run extracts nothing.
+DATA has LibriSpeech/, sounds/, models/campplus.onnx, embeddings/ and mixed/. WORK keeps the
+results, the bundles and the calls' vectors, so a second run extracts nothing. REPEATS deals the
+benchmark's speakers anew.
 """
 
 import os
@@ -29,10 +31,12 @@ from scorenorm.audio.speech import DETECTORS
 from scorenorm.models.neural.clips import embed_recording
 from scorenorm.models.neural.extractors import Network
 from scorenorm.models.neural.frontends import frontend_of
+from scorenorm.recogniser.enrolment import RefusedError
+from scorenorm.recogniser.file import load_bundle
 
 RATE, CALL_SECONDS = 16000, 6
 BENCHMARKED, FILES = 60, 4  # speakers, and files from each of two of their chapters
-OUTSIDERS, NEWCOMERS, REPEATS, DRAWS = 50, 10, 3, 10
+OUTSIDERS, NEWCOMERS, DRAWS = 50, 10, 20
 CONDITIONS = ("clean", "telephone", "mostly silent", "music first", "boiler", "gsm")
 
 
@@ -91,7 +95,7 @@ def prepare(data, work):
     speakers = speakers_of(data)
     if not (work / "calls.npz").exists():
         extract_calls(data, work, list(speakers.values())[BENCHMARKED:][:OUTSIDERS])
-    if (work / "draws.yaml").exists():
+    if (work / "results/recommendation.csv").exists():
         return
     for name in list(speakers)[:BENCHMARKED]:
         for file in (file for files in speakers[name] for file in files[:FILES]):
@@ -101,21 +105,20 @@ def prepare(data, work):
             link.symlink_to(file)
     audio = "--audio", work / "recordings", "--model", data / "models/campplus.onnx"
     scorenorm("compare", "--open-set", *audio, "--results", work / "results")
-    config = yaml.safe_load((work / "results/store/compare.yaml").read_text())
-    config["experiments"]["compare"]["repeats"] = REPEATS
-    (work / "draws.yaml").write_text(yaml.safe_dump(config))
 
 
-def rates(path, calls, rng):
-    """Per cent of strangers accepted, of the newcomers' other calls found, and of refusals."""
-    recogniser, order = Recogniser.load(path), rng.permutation(len(calls))
-    refused = 0
-    for person in order[:NEWCOMERS]:
-        own = calls[person, :2][~np.isnan(calls[person, :2, 0])]
+def rates(bundle, calls, rng):
+    """Per cent of strangers accepted, of the newcomers' calls found, refusals and warnings."""
+    recogniser, order = Recogniser(bundle), rng.permutation(len(calls))
+    heard = {f"new{p}": calls[p, :2][~np.isnan(calls[p, :2, 0])] for p in order[:NEWCOMERS]}
+    heard = {name: own for name, own in heard.items() if len(own)}
+    details = {name: {"duration": own[:, -1].sum()} for name, own in heard.items()}
+    while True:
         try:
-            recogniser.enrol(f"new{person}", own[:, :-1], duration=own[:, -1].sum())
-        except ScorenormError:
-            refused += 1
+            recogniser.enrol_all({name: own[:, :-1] for name, own in heard.items()}, details)
+            break
+        except RefusedError as error:
+            del heard[error.speaker]
 
     def accepted(own):
         own = own.reshape(-1, own.shape[-1])
@@ -124,27 +127,38 @@ def rates(path, calls, rng):
 
     found = np.array(accepted(calls[order[:NEWCOMERS], 2:]))
     names = np.repeat([f"new{person}" for person in order[:NEWCOMERS]], 2)
-    alarms = np.array(accepted(calls[order[NEWCOMERS:]])) != ""
-    return 100 * np.array([alarms.mean(), (found == names).mean(), refused / NEWCOMERS])
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        alarms = np.array(accepted(calls[order[NEWCOMERS:]])) != ""
+    warned = any("retune" in str(each.message) for each in caught)
+    return 100 * np.array(
+        [alarms.mean(), (found == names).mean(), 1 - len(heard) / NEWCOMERS, warned]
+    )
 
 
-def watchlist(data, work):
+def watchlist(data, work, repeats=1):
     (work := Path(work).resolve()).mkdir(parents=True, exist_ok=True)
     prepare(data, work)
-    if not (work / "drawn").exists():
-        scorenorm("run", work / "draws.yaml")
-        (work / "drawn").touch()
+    if (repeats := int(repeats)) > 1:
+        config = yaml.safe_load((work / "results/store/compare.yaml").read_text())
+        config["experiments"]["compare"]["repeats"] = repeats
+        (work / "repeats.yaml").write_text(yaml.safe_dump(config))
+        scorenorm("run", work / "repeats.yaml")
     figures, rng = {condition: [] for condition in CONDITIONS}, np.random.default_rng(2)
-    for repeat in range(REPEATS):
+    for repeat in range(repeats):
         path = work / f"watchlist{repeat}.npz"
-        scorenorm("bundle", work / "results", "compare", "--repeat", repeat, "-o", path)
+        if not path.exists():
+            scorenorm("bundle", work / "results", "compare", "--repeat", repeat, "-o", path)
+        bundle = load_bundle(path)
         for condition, calls in np.load(work / "calls.npz").items():
-            figures[condition] += [rates(path, calls, rng) for _ in range(DRAWS)]
+            figures[condition] += [rates(bundle, calls, rng) for _ in range(DRAWS)]
     print("Per cent. Targets: at most 2 of false alarms, and at least 70 found.\n")
-    print("| Calls | False alarms | In the worst draw | Found | Refused |\n|---|---|---|---|---|")
+    print("| Calls | False alarms | In the worst draw | Found | Refused | Drift warnings |")
+    print("|---" * 6 + "|")
     for condition, own in figures.items():
-        (alarms, found, refused), worst = np.mean(own, axis=0), np.max(own, axis=0)[0]
-        print(f"| {condition} | {alarms:.1f} | {worst:.1f} | {found:.0f} | {refused:.1f} |")
+        (alarms, found, refused, warned), worst = np.mean(own, axis=0), np.max(own, axis=0)[0]
+        cells = (f"{each:.1f}" for each in (alarms, worst, found, refused, warned))
+        print("", condition, *cells, "", sep=" | ")
 
 
 def speed(release):

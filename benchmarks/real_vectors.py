@@ -130,7 +130,7 @@ def dealt(speakers, seed, *ends):
     return [{str(name): speakers[name] for name in part} for part in np.split(order, ends)]
 
 
-def samples(data, draws=20):
+def samples(data, draws=12):
     """Half the speakers are benchmarked. The others enrol, and are each other's impostors."""
     speakers = by_speaker(data / "embeddings/eval.ark")
     cohort, figures = joined(by_speaker(data / "embeddings/cohort.ark")), defaultdict(list)
@@ -147,7 +147,7 @@ def samples(data, draws=20):
     print_table(["Method", "Samples", "False alarms", "Misses"], figures)
 
 
-def retune(data, draws=10):
+def retune(data, draws=8):
     """A clean bundle of 45 speakers. 41 others give the calls, and 40 more test it by telephone."""
     clean, telephone = (in_condition(data, "eval", each) for each in ("clean", "telephone"))
     cohort, figures = joined(in_condition(data, "train", "clean")), defaultdict(list)
@@ -175,7 +175,7 @@ def retune(data, draws=10):
     )
 
 
-def checks(data, draws=5):
+def checks(data, draws=4):
     """How often each of a bundle's checks acts where it should, and where it should not."""
     speakers, figures = by_speaker(data / "embeddings/eval.ark"), defaultdict(list)
     cohort = joined(by_speaker(data / "embeddings/cohort.ark"))

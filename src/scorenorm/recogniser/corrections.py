@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
-from scorenorm.calibration.tails import for_few, tail_line, tail_quantile
+from scorenorm.calibration.tails import for_few, tail_line, tail_quantile, upper_deviate
 from scorenorm.norms.ranking import spans
 from scorenorm.recogniser.bundle import Bundle
-from scorenorm.recogniser.reference import Reference, quantiles_of
+from scorenorm.recogniser.reference import Reference, at, quantiles_of
 from scorenorm.recogniser.sample import FEWEST_IN_CONDITION, LEEWAY, Origin, spread_over
 from scorenorm.recogniser.sample_scores import likeness, score_table, tests_to_try
 from scorenorm.recogniser.standing import own_standing
@@ -99,10 +99,7 @@ def corrected(bundle: Bundle, models: Indices) -> Bundle:
             trial.targets[:, column] |= np.isin(speakers, names)
         corrections[own] = _corrections(bundle, reference, trial)
         if bundle.has_watchlist:
-            raw, others = likeness(bundle, own, trial.tests), ~trial.targets
-            of_raw, of_scores = (_upper_moments(each, others)[1] for each in (raw, trial.scores))
-            unit = bundle.systems[""].spread if "" in bundle.systems else 1
-            handicaps[own] = corrections[own] * unit * of_raw / np.where(of_scores, of_scores, 1)
+            handicaps[own] = _handicaps(bundle, reference, trial)
     return replace(bundle, corrections=corrections, handicaps=handicaps)
 
 
@@ -118,6 +115,8 @@ def _corrections(bundle: Bundle, reference: Reference, trial: Trial) -> Vector:
             scores = np.minimum(scores, _highest_but(scores, others, MOST_HIDDEN))
         mean, deviation = _upper_moments(scores, others)
         z = reference.deviations[int(group.leeway > 1)]
+        if bundle.has_watchlist:  # too far out to be measured, and the threshold is set anew anyway
+            z = upper_deviate(reference.rate * group.leeway)
         # One person's tests score alike, so it is people that count.
         level = mean + deviation * for_few(z, bundle.labels.people(trial.tests[own]))
         if bundle.has_watchlist:  # whatever its moments, no model may take half the false alarms
@@ -129,6 +128,19 @@ def _corrections(bundle: Bundle, reference: Reference, trial: Trial) -> Vector:
     known = np.isfinite(reach)
     reach[~known] = 0
     return np.where(known, np.clip(0, lowest - reach, reference.ceiling - reach), 0)
+
+
+def _handicaps(bundle: Bundle, reference: Reference, trial: Trial) -> Vector:
+    """A winner is chosen by raw scores, so a model whose channel raises those would rob others."""
+    raw, highest = likeness(bundle, trial.models, trial.tests), np.full(len(trial.models), -np.inf)
+    for group in bundle.labels.groups:
+        own = group.tests[trial.tests]
+        others = ~trial.targets[own]
+        mean, deviation = _upper_moments(raw[own], others)
+        usable = others.sum(axis=0) >= FEWEST_IN_CONDITION
+        highest = np.where(usable, np.maximum(highest, mean + 2 * deviation), highest)
+    unit = bundle.systems[""].spread if "" in bundle.systems else 1
+    return unit * np.minimum(at(reference.raw_nontargets, 0.99) - highest, 0)
 
 
 def _highest_but(scores: Matrix, counted: Mask, skipped: int) -> Vector:
