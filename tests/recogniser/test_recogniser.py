@@ -83,8 +83,10 @@ def test_a_new_model_is_the_mean_of_its_vectors(finished, newcomers):
     recogniser.enrol("bob", newcomers["n1-0"])
     match = recogniser.identify(own[2])
     assert match.speaker == "ann"
-    assert match.score == pytest.approx(cosine(np.mean(own[:2], 0) - 0.4, own[2] - 0.4), abs=1e-6)
-    assert recogniser.verify("bob", newcomers["n1-0"]).score == pytest.approx(1)
+    raw = match.score - recogniser.corrections["ann"]
+    assert raw == pytest.approx(cosine(np.mean(own[:2], 0) - 0.4, own[2] - 0.4), abs=1e-6)
+    itself = recogniser.verify("bob", newcomers["n1-0"])
+    assert itself.score == pytest.approx(1 + recogniser.corrections["bob"])
 
 
 def test_a_stranger_who_enrols_stops_counting_as_one(finished):
@@ -357,12 +359,15 @@ def test_models_named_by_utterance_are_calibrated_again_on_their_own_watchlist(
     for _ in range(2):
         matches = {test: recogniser.identify(vectors[test]) for test in tests}
         targets = [m for test, m in matches.items() if m.speaker[:3] == test[:3]]
-        strangers = [m for test, m in matches.items() if test >= "s35"]
+        left = recogniser._bundle.labels.speakers  # one may pass for one of the 180 newcomers
+        strangers = [m for test, m in matches.items() if test >= "s35" and test[:3] in left]
+        assert len(strangers) >= 24 * 11
         assert np.mean([m.accepted for m in strangers]) == pytest.approx(0.05, abs=0.005)
         fitted = Calibrator.fit(
             *(np.array([m.score for m in each]) for each in (targets, strangers))
         )
         assert targets[0].llr == pytest.approx(fitted.apply(targets[0].score), abs=1e-3)
         recogniser.enrol_all(
-            {name: newcomers[name] for name in newcomers.keys() - recogniser.speakers}
+            {name: newcomers[name] for name in sorted(newcomers.keys() - recogniser.speakers)},
+            force=True,
         )

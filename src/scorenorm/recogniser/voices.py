@@ -116,9 +116,8 @@ def other_voice(bundle: Bundle, calls: Calls) -> list[int]:
     # One poor sample may score as low as any target. Several that agree with each other do not.
     rarity = min(0.002 * (apart.sum() ** 2 - 1), 0.03)
     middle, lower = at(reference.raw_targets, 0.5), at(reference.raw_targets, 0.16)
-    lowest = middle - upper_deviate(max(rarity, 0.001)) * (
-        middle - lower
-    )  # where the targets are few
+    # Where the targets are few, their lowest says little, so a normal tail continues them.
+    lowest = middle - upper_deviate(max(rarity, 0.001)) * (middle - lower)
     low = min(at(reference.raw_targets, rarity), lowest, at(reference.raw_nontargets, 0.9))
     overall = scores[~np.eye(len(scores), dtype=bool)].mean()
     crowd = min(at(reference.raw_targets, 0.05), at(reference.raw_nontargets, 0.8))
