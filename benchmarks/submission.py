@@ -47,10 +47,12 @@ def cost(command):
 def main(scale):
     write_inputs(scale)
     development = cost("run dev.yaml --cores 1")
-    norm = cost(
+    command = (
         "norm --vectors eval/vectors.ark --cohort cohort.ark --trials eval/trials "
         f"--method asnorm1 --cohort-size {SIZE} -o scores.txt"
     )
+    cost(command)  # or `norm` alone would pay for compiling the scanner and for cold files
+    norm = cost(command)
     run = cost("run both.yaml --cores 1")
     export = cost(f"export results eval cosine asnorm1 {SIZE} --format nist -o output.tsv")
     print("| Command | CPU seconds | Ratio | Peak GB | Target |\n|---|---|---|---|---|")
