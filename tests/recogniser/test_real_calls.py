@@ -13,7 +13,7 @@ from scorenorm.cli.main import app
 from scorenorm.recogniser.build import build_bundle
 from scorenorm.scores import Pairs
 
-from running import run_config
+from running import read_rows, run_config
 
 pytestmark = pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
 DIMENSIONS, RATE = 96, 0.02
@@ -243,3 +243,31 @@ def test_vectors_are_enrolled_again_by_id_or_from_the_old_bundle(bundles, watchl
     assert Recogniser.load("c.npz").identify(calls["n000-2"]) == other.identify(calls["n000-2"])
     assert Recogniser.load("d.npz").identify(calls["n001-2"])[::3] == ("ann", True)
     assert "Enrolled 0 again" in run("enrol c.npz --from b.npz")
+
+
+def test_a_named_method_has_its_safest_size_and_the_tuning_sets_margin(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save("cohort.ark", named("c", 40, 1))
+    experiments = {}
+    for group in "dev", "new":
+        clean, phone = (named(group, 30, 4, channel=channel) for channel in (0, 0.6))
+        kinds = {name: "phone" if name[-1] < "2" else "clean" for name in clean}
+        save(f"{group}.ark", {n: (phone if kinds[n] == "phone" else clean)[n] for n in kinds})
+        rows = [(name, speaker_of(name), kind) for name, kind in kinds.items()]
+        write(f"{group}.csv", [("id", "speaker", "condition"), *rows])
+        write(group, [(int(m[:6] == t[:6]), m, t) for m in kinds for t in kinds if m < t])
+        system = {"type": "embeddings", "vectors": f"{group}.ark", "cohort": "cohort.ark"}
+        experiments[group] = {"task": "verification", "trials": group, "speakers": f"{group}.csv"}
+        experiments[group] |= {"systems": {"a": system}, "methods": ["none", "asnorm1"]}
+        experiments[group] |= {"cohort_sizes": [3, 10, 40], "bootstrap_draws": 0}
+    experiments["new"]["tune_on"] = "dev"
+    results = run_config({"experiments": experiments}, plots=False)
+    rows = {
+        r["method"]: r for r in read_rows(results / "conditions.csv") if r["experiment"] == "new"
+    }
+    assert len(rows) == 2
+    for method, row in rows.items():
+        bundle = build_bundle(results, "new", method=method)
+        assert str(bundle.cohort_size or "") == row["cohort_size"]
+        margin = float(row["threshold"]) - float(row["unraised_threshold"])
+        assert bundle.labels.margin == pytest.approx(margin, abs=1e-6) and margin > 0

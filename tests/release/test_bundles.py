@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from scorenorm import Recogniser, ScorenormError
 from scorenorm.cli.main import app
 from scorenorm.recogniser.file import load_bundle
 
-from release.bundles import OF_VECTORS, ROWS, use
+from release.bundles import OF_AUDIO, OF_VECTORS, ROWS, use
 from release.tables import TOLERANCE
+from voices import hiss, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
 
@@ -58,3 +60,17 @@ def test_the_releases_results_still_give_the_same_bundle(name):
     row = ["results", experiment, "--system", system, "--method", method]
     CliRunner().invoke(app, ["bundle", *row, "-o", f"{name}.npz"], catch_exceptions=False)
     require_the_releases_figures(name)
+
+
+@pytest.mark.parametrize("name", OF_AUDIO)
+def test_the_releases_bundles_hear_only_speech(name):
+    recogniser = Recogniser.load(f"{name}.npz")
+    with pytest.raises(ScorenormError, match=r"line\.wav: it holds only silence"):
+        recogniser.verify(recogniser.speakers[0], write("line.wav", hiss(4)))
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_the_releases_bundles_are_shown_and_saved_in_format_2(name):
+    (old := Recogniser.load(f"{name}.npz")).save("new.npz")
+    assert json.loads(np.load("new.npz")["format_version.json"]) == 2
+    assert repr(old.speakers[0]) in old.describe() == Recogniser.load("new.npz").describe()
