@@ -203,6 +203,15 @@ def test_removing_a_speaker_leaves_the_others_their_models(login):
     assert after.text_score == before.text_score and after.score == pytest.approx(before.score)
 
 
+def test_a_lone_speaker_need_not_be_named(login):
+    alone = Recogniser(login._bundle)
+    for name in login.speakers[:-1]:
+        alone.remove(name)
+    for text in PROMPT, TEXTS[0]:
+        call = audio(PROMPT)
+        assert alone.identify(call, text=text) == alone.verify("ann", call, text=text)
+
+
 def test_threads_agree_on_a_bundle_that_was_just_opened(folder, login):
     login.save(folder / "threads.npz")
     opened, call = Recogniser.load(folder / "threads.npz"), audio(PROMPT)

@@ -58,7 +58,7 @@ def apply(
     bundle = load_bundle(bundle_file, plugin_classes(plugins))
     if columns and not trials:
         raise ScorenormError("--columns describes --trials. Leave it out.")
-    if speaker and trials:
+    if speaker is not None and trials:
         raise ScorenormError("give either --speaker or --trials.")
     samples = named_samples(bundle, audio or [], vectors, vector_ids)
     known = details_for(bundle, details)
@@ -70,7 +70,7 @@ def apply(
     if trials:
         pairs = read_trials(trials, columns=columns, need_labels=False, option="--columns")
         scored = batch.listed(bundle, samples, known, failed, pairs)
-    elif speaker:
+    elif speaker is not None:  # a script's blank variable must not accept just anyone
         scored = batch.claimed(bundle, samples, known, failed, speaker)
     else:
         scored = batch.winners(bundle, samples, known, failed)

@@ -164,6 +164,8 @@ class Bundle:
         """The model and the normalised score of each pair, or else of each test's winner."""
         if pairs is None:
             self.require_watchlist()
+            if not self.has_watchlist:  # then it has one model
+                pairs = Pairs(np.zeros(len(tests), int), np.arange(len(tests)))
         raws = {
             name: system.scorer.score([test.calls[name] for test in tests], pairs)
             for name, system in self.systems.items()

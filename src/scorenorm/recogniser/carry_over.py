@@ -1,5 +1,6 @@
 """Enrol one bundle's newcomers in another, which may have another model."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from scorenorm.errors import ScorenormError, a_few, warn
@@ -21,14 +22,19 @@ def carried_over(
     Those who are in it already are left as they are, so it can be run again.
     """
     present, read, lost = set(map(canonical, new.speakers)), {}, {}
+    owners = Counter(id for own in old.enrolments.values() for id in {s.id for s in own.sources})
+    vectors, partial = {id: each for id, each in vectors.items() if owners[id] == 1}, []
     for name in old.enrolments:
         try:
             if canonical(name) not in present:
-                read[name] = _again(new, old, name, vectors, force)
+                read[name], faults = _again(new, old, name, vectors, force)
+                partial += [f"{name!r} lacks a sample: {fault}" for fault in faults]
             elif name not in new.enrolments:
                 warn(f"{name!r} is in the new benchmark too, and keeps its model.")
         except ScorenormError as error:
             lost[name] = str(error)
+    if partial:
+        warn("\n".join(["Some are enrolled from part of their samples only.", *partial]))
     if others := [
         n for n in old.speakers if canonical(n) not in present and n not in old.enrolments
     ]:
@@ -45,12 +51,24 @@ def carried_over(
     return new, lost
 
 
-def _again(new: Bundle, old: Bundle, name: str, vectors: Vectors, force: bool) -> Enrolment:
-    """From the samples that can still be had."""
+def _same_vectors(new: Bundle, old: Bundle) -> bool:
+    """A `source` stands for a file's name, which a new model's vectors may have taken."""
+    sources = {each.source for each in old.systems.values()}
+    if new.hears_audio or any(each.source not in sources for each in new.systems.values()):
+        return False
+    changed = old.provenance["data"].items() - new.provenance["data"].items()
+    lists = old.provenance["experiment_settings"].values()  # of trials and speakers
+    return all(path in lists for path, _ in changed)
+
+
+def _again(
+    new: Bundle, old: Bundle, name: str, vectors: Vectors, force: bool
+) -> tuple[Enrolment, list[str]]:
+    """From the samples that can still be had, with the reason for each of the others."""
     enrolment, samples, sources, faults = old.enrolments[name], list[BundleInput](), [], []
     texts = []
     systems = {each.source: key for key, each in old.systems.items()}
-    same_vectors = not new.hears_audio and all(e.source in systems for e in new.systems.values())
+    same_vectors = _same_vectors(new, old)
     for call, source in zip(enrolment.calls, enrolment.sources, strict=True):
         try:
             if source.id in vectors:
@@ -60,7 +78,10 @@ def _again(new: Bundle, old: Bundle, name: str, vectors: Vectors, force: bool) -
             elif same_vectors and all(each.vector is not None for each in call.values()):
                 samples.append({n: call[systems[e.source]].vector for n, e in new.systems.items()})  # type: ignore[misc]
             elif source.id:
-                raise ScorenormError(f"give the new vector of {source.id!r} with --vectors.")
+                raise ScorenormError(
+                    f"give the new vector of {source.id!r} with --vectors, unless someone else's "
+                    "sample has that id too."
+                )
             else:
                 raise ScorenormError("a sample was not enrolled from a file.")
             sources.append(source)
@@ -69,10 +90,8 @@ def _again(new: Bundle, old: Bundle, name: str, vectors: Vectors, force: bool) -
             faults.append(str(error))
     if not samples:
         raise ScorenormError(" ".join(dict.fromkeys(faults)))
-    if faults:
-        warn(f"{name!r} is enrolled from {len(samples):,} of their samples only: {faults[0]}")
     taken = {} if faults else enrolment.details  # which are of all the samples together
     details = {key: taken[key] for key in taken if key in ("condition", *new.measures.details)}
     details |= {"text": texts} if new.text else {}
     again = read_enrolment(new, name, samples, details, force=force or enrolment.forced)
-    return again._replace(sources=sources)
+    return again._replace(sources=sources), faults

@@ -11,6 +11,7 @@ import numpy as np
 
 from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.calibration.tails import for_few, tail_line, tail_quantile, upper_deviate
+from scorenorm.errors import warn
 from scorenorm.norms.ranking import spans
 from scorenorm.recogniser.bundle import Bundle
 from scorenorm.recogniser.reference import Reference, at, quantiles_of
@@ -22,6 +23,11 @@ from scorenorm.recogniser.voices import in_sample
 MOST_MODELS, MOST_MODELS_OF_FRAMES = 256, 32
 MODELS_AT_ONCE = 256
 MOST_HIDDEN = 2
+_UNTRIED = (
+    "This bundle's sample is too small to try a new model on, so the threshold may not hold for "
+    "newcomers. Make the bundle again, from a benchmark with more tests, and keep its speakers: "
+    "their tests are removed with them."
+)
 
 
 class Trial(NamedTuple):
@@ -90,6 +96,7 @@ def reference_of(bundle: Bundle, trial: Trial) -> Reference | None:
 def corrected(bundle: Bundle, models: Indices) -> Bundle:
     """With new corrections for these models."""
     if (reference := bundle.reference) is None:
+        warn(_UNTRIED)
         return bundle
     corrections, handicaps = bundle.corrections.copy(), bundle.handicaps.copy()
     for batch in spans(len(models), MODELS_AT_ONCE):
@@ -125,7 +132,8 @@ def _corrections(bundle: Bundle, reference: Reference, trial: Trial) -> Vector:
         reach[usable] = np.maximum(reach[usable], level)
     # In an open set a newcomer is never raised, since that would be at the others' cost.
     lowest = -np.inf if bundle.has_watchlist else min(reference.level, reference.ceiling)
-    known = np.isfinite(reach)
+    if not (known := np.isfinite(reach)).all():
+        warn(_UNTRIED)
     reach[~known] = 0
     return np.where(known, np.clip(0, lowest - reach, reference.ceiling - reach), 0)
 

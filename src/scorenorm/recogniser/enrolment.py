@@ -95,13 +95,8 @@ def with_speakers(
     grown, members = _recognised(grown, new)
     shrunk = without_members(grown, members)
     finished = corrected(shrunk, new)
-    for model in new.tolist():
-        _require_new_voice(finished, model)
-    if finished.reference is None:
-        warn(
-            "This bundle's sample is too small to try a new model on, so the threshold may not "
-            "hold for newcomers. Make the bundle again, from a benchmark with more tests."
-        )
+    if alike := [pair for model in new.tolist() if (pair := _sounds_like(finished, model))]:
+        warn(f"{'; '.join(alike)}. If two are one person, keep one name and use --add.")
     finished = refitted(finished) if shrunk is grown else rescaled(finished)
     return replace(finished, edited=True)
 
@@ -228,15 +223,16 @@ def _require_one_voice(bundle: Bundle, name: str, enrolment: Enrolment) -> None:
         )
 
 
-def _require_new_voice(bundle: Bundle, model: int) -> None:
+def _sounds_like(bundle: Bundle, model: int) -> str:
+    """Says whose voice the model may have, or is blank. It refuses one that it surely has."""
     name, speakers = bundle.speakers[model], bundle.labels.model_speakers
     if (enrolment := bundle.enrolments[name]).forced:
-        return
+        return ""
     others = speakers[:model] != speakers[model]
     if not bundle.has_watchlist:  # a trial list's models that are named by utterance are nobody
         others &= speakers[:model] == np.array(bundle.speakers[:model], str)
     if not (double := voices.double_of(bundle, model, enrolment.calls, np.flatnonzero(others))):
-        return
+        return ""
     other = bundle.speakers[double.model]
     if double.is_sure:
         raise RefusedError(
@@ -244,7 +240,7 @@ def _require_new_voice(bundle: Bundle, model: int) -> None:
             f"samples with --add (in Python, add=True) or, if they are two people, {INSIST}.",
             name,
         )
-    warn(f"{name!r} sounds like {other!r}. If they are one person, keep one name and use --add.")
+    return f"{name!r} sounds like {other!r}"
 
 
 def _fewest_speakers(bundle: Bundle) -> int:

@@ -1,6 +1,7 @@
 """What a bundle of format 1 lacks, made from what it has."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,4 +49,6 @@ def _with_models_as_sample(bundle: Bundle) -> Bundle:
             return bundle
         tests.append(Test(calls, measures))  # type: ignore[arg-type]
     speakers = bundle.labels.model_speakers[models].tolist()
-    return bundle.with_tests(tests, speakers, "", Origin.BENCHMARK)
+    grown = bundle.with_tests(tests, speakers, "", Origin.BENCHMARK)
+    # As unknown tests they count no misses, since each model would be found by its own vector.
+    return replace(grown, labels=replace(grown.labels, unknown=np.ones(len(tests), bool)))
