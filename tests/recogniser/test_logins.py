@@ -224,8 +224,10 @@ def test_an_enrolled_voice_is_noticed_and_a_cohort_member_leaves_the_cohort(fold
     login, run = Recogniser(bundled(folder)), find_run(folder / "results", "login", "hmm")
     protocol = run.artifact(run.entry["protocol"])
     rows = [piece[0] for piece in load_segments(protocol, "enrol")[0].pieces]
-    with pytest.warns(ScorenormWarning, match=f"'again' sounds like '{login.speakers[0]}'"):
-        login.enrol("again", [row.path for row in rows], text=[row.text for row in rows])
+    paths, texts = [row.path for row in rows], [row.text for row in rows]
+    with pytest.raises(ScorenormError, match=f"'again' has the voice of '{login.speakers[0]}'"):
+        login.enrol("again", paths, text=texts)
+    login.enrol("again", paths, text=texts, force=True)
     rows = [piece[0] for piece in load_segments(protocol, "cohort")[1].pieces]
     login.enrol("member", [row.path for row in rows], text=[row.text for row in rows])
     assert len(set(login._bundle.systems[""].scorer.member_speakers)) == 7
