@@ -236,3 +236,10 @@ def test_the_docs_config_plans_on_the_real_vectors(real_data):
         Path(folder).symlink_to(real_data / folder)
     workflow = plan_config(yaml.safe_load(example("cohorts.md", "yaml")))[1]
     assert len(workflow.scores) == 6 + 4 * 3
+
+
+@pytest.mark.parametrize("matches", [[None, "gender"], ["gender", None]])
+def test_the_report_offers_to_bundle_only_the_unmatched_variant(matches):
+    plan = plan_config(config({"cohort_match": matches}))[1].plan
+    outline = next(job.params["experiment"] for job in plan.jobs.values() if job.rule == "plots")
+    assert [run["bundles"] for run in outline["runs"]] == [each is None for each in matches]

@@ -99,14 +99,11 @@ def _outline(experiment: PlannedExperiment) -> Outline:
     }
 
 
-def _bundles(system: str, runs: list[Run]) -> bool:
-    settings = next(run.system_settings for run in runs if run.system == system)
-    members = settings["of"] if settings["type"] == "fusion" else []
+def _bundles(run: Run) -> bool:
+    settings = run.system_settings
     if settings["type"] in UNBUNDLED or settings.get("extractor"):  # a bundle holds no code
         return False
-    if settings.get("cohort_match"):
-        return False
-    return all(_bundles(name, runs) for name in members)
+    return not settings.get("cohort_match") and all(map(_bundles, run.members.values()))
 
 
 def _run_outline(experiment: PlannedExperiment, index: int) -> RunOutline:
@@ -119,7 +116,7 @@ def _run_outline(experiment: PlannedExperiment, index: int) -> RunOutline:
         "adaptation": run.system_settings.get("adaptation"),
         "enrol_utterances": run.protocol_settings.get("enrol_utterances"),
         "fusion": bool(run.members),
-        "bundles": _bundles(run.system, experiment.runs)
+        "bundles": _bundles(run)
         and bool(run.texts or not TASKS[experiment.settings.task].has_text),
         "trained_plugins": [
             name
