@@ -10,7 +10,7 @@ from scorenorm.report.files import table_files
 from scorenorm.report.findings import Findings
 from scorenorm.report.frames import table_frame
 from scorenorm.report.page import MOST_NAMES, Chapter, page
-from scorenorm.report.paper_tables import methods_table
+from scorenorm.report.paper_tables import methods_table, task_tables
 from scorenorm.report.safety import UNKNOWN
 from scorenorm.store.notes import Note
 
@@ -53,7 +53,7 @@ def findings(runs=(RUN,), tables=None, **changes):
     tables |= {"eer": eer, "recommendation": [best | run | changes for run in runs]}
     tables = {name: table_frame(name, rows) for name, rows in tables.items()}
     outline = {"name": "e", "task": "verification", "synthetic": False, "repeats": 2}
-    outline["tune_on"] = None
+    outline |= {"tune_on": None, "effective_prior": 0.01}
     return Findings(
         outline | {"target_prior": 0.01, "false_alarm_rate": 0.01, "runs": runs}, tables
     )
@@ -215,3 +215,12 @@ def test_a_fusions_unnormalised_row_is_not_called_raw(method):
     row = run | {"method": "none", "cohort_size": None}
     assert found.method_name(row) == "No normalisation"
     assert found.method_name(row | {"system": "plain"}) == "Raw scores"
+
+
+def test_a_cost_is_quoted_with_the_costs_that_define_it():
+    row = RUN | {"method": "none", "recommended": True}
+    found = findings(tables={"metrics": [row]}, metric="min_dcf")
+    assert found.metric_name == "minDCF at prior 0.01"
+    found.outline["effective_prior"] = 10 * 0.01 / (10 * 0.01 + 0.99)
+    assert found.metric_name == "minDCF at prior 0.01 with Cmiss/Cfa = 10"
+    assert "prior of 0.01 with Cmiss/Cfa = 10." in task_tables(found)["metrics"].caption

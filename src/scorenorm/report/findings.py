@@ -57,10 +57,17 @@ class Findings:
         return self.tables["recommendation"]["metric"].iloc[0]
 
     @property
+    def prior(self) -> str:
+        """The target prior, with the ratio of the costs if they differ."""
+        prior, effective = self.outline["target_prior"], self.outline["effective_prior"]
+        ratio = effective * (1 - prior) / (prior * (1 - effective))
+        return f"{prior:g}" + f" with Cmiss/Cfa = {ratio:g}" * (effective != prior)
+
+    @property
     def metric_name(self) -> str:
         return {
             "eer_pct": self.task.eer_name,
-            "min_dcf": f"minDCF at prior {self.outline['target_prior']:g}",
+            "min_dcf": f"minDCF at prior {self.prior}",
             "miss_at_fa_pct": f"miss rate at {100 * self.outline['false_alarm_rate']:g} % FA",
         }[self.metric]
 

@@ -98,7 +98,7 @@ def _metrics_table(findings: Findings) -> Table:
     columns = ["System", "Method", eer, "95 % interval", "minDCF", "Actual DCF", "Cllr"]
     caption = (
         f"Experiment {findings.name}, with each method at {findings.size_rule}. Costs are at a "
-        f"target prior of {outline['target_prior']:g}. The actual DCF and Cllr are of scores "
+        f"target prior of {findings.prior}. The actual DCF and Cllr are of scores "
         "calibrated on held-out speakers. Bold marks each system's recommended method."
     )
     if outline["repeats"] > 1:
