@@ -81,7 +81,7 @@ def concluded(folder, *runs, outlines=({},), task="verification", tuning=None, *
     settings = {"tuning": tuning, "objective": goal, "replicates": 300, "folds": 5, "seed": 0}
     settings |= {"costs": UNIT_COSTS, "tuned": tuning and tuned(folder, runs, tuning, goal)}
     plain = {"system": "a", "variant": "", "protocol_variant": "", "repeat": 0}
-    plain |= {"system_settings": {}, "protocol_settings": {}}
+    plain |= {"system_settings": {"type": "hmm"}, "protocol_settings": {}}
     conclusion = stored(
         folder,
         conclude,

@@ -64,7 +64,8 @@ def test_a_method_that_ties_at_both_points_leaves_the_operating_point_undecided(
 def test_adaptations_meet_at_the_best_of_their_grids(tmp_path, mllr, verdict):
     kinds = "mllr", "mllr", "baum_welch", "map"
     outlines = [
-        {"system": f"s{i}", "system_settings": {"adaptation": k}} for i, k in enumerate(kinds)
+        {"system": f"s{i}", "system_settings": {"type": "hmm", "adaptation": k}}
+        for i, k in enumerate(kinds)
     ]
     runs = [{"none": scores} for scores in (POOR, mllr, FAIR, GOOD)]
     found = claim(tmp_path, "mllr_beats_baum_welch", *runs, task="prompted", outlines=outlines)
@@ -92,3 +93,9 @@ def test_all_claims_are_listed_with_what_they_lack(tmp_path):
     assert {each["verdict"] for each in claims if not each["tested"]} == {"undecided"}
     assert "cohort size 1" in only(claims, claim="cn_worse_at_small_k")["evidence"]
     assert "wmn" in only(claims, claim="wmn_close_to_ucn")["evidence"]
+
+
+def test_a_fusions_baseline_is_not_called_raw_scores(tmp_path):
+    outlines = [{"system_settings": {"type": "fusion", "of": ["a", "b"]}}]
+    found = claim(tmp_path, "normalisation_beats_raw", {"cn": {1: GOOD}}, outlines=outlines)
+    assert found["statement"] == "Normalisation beats no normalisation."

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scored_runs import concluded, only, stored_run, verification_trials
 
-from scorenorm.evaluation import method_evaluation
+from scorenorm.evaluation import method_evaluation, systems
 from scorenorm.evaluation.held_out import held_out_llrs
 from scorenorm.evaluation.scored_run import ScoredRun
 
@@ -51,3 +51,12 @@ def test_a_harmful_variant_is_compared_at_the_method_that_it_harms(tmp_path):
     assert 0 < pair["difference_low"] < pair["difference"] < pair["difference_high"]
     same = only(tables["variants"], method="none")
     assert (same["difference_low"], same["difference_high"], same["real"]) == (0, 0, False)
+
+
+def test_many_variants_are_each_compared_with_the_recommended_one(tmp_path, monkeypatch):
+    """It is what the plot `variants` shows, also at a method where another variant is better."""
+    monkeypatch.setattr(systems, "MOST_PAIRED", 2)
+    runs = [run_with(tmp_path, {5: apart}) for apart in (1, 2, 4)]
+    tables = concluded(tmp_path, *runs, outlines=[{"variant": name} for name in "abc"])
+    assert only(tables["overall"])["variant"] == "c"
+    assert [row["reference_variant"] for row in tables["variants"]] == ["c"] * 4

@@ -1,6 +1,7 @@
 """The claims of the two papers, each tested on the experiment at hand."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -260,13 +261,17 @@ _PAPER_B = (
 
 def claim_records(panels: Sequence[Panel], task: Task) -> Iterator[dict[str, Any]]:
     """The rows of `tables.Claim`, without the experiment's own columns."""
+    fuses = any("of" in each.run["system_settings"] for each in panels)
     for paper, claims in ("A", _PAPER_A), ("B", _PAPER_B):
         for claim in claims:
             try:
                 outcomes, tested = _outcomes(claim, panels, task), True
             except Untestable as lack:
                 outcomes, tested = [Outcome("undecided", f"Not tested: it needs {lack}.")], False
-            named = {"paper": paper, "claim": claim.name, "statement": claim.statement}
+            statement = claim.statement
+            if fuses:  # whose `none` is fitted, and so not raw
+                statement = re.sub("raw scores( do)?", "no normalisation", statement)
+            named = {"paper": paper, "claim": claim.name, "statement": statement}
             for outcome in outcomes:
                 difference = outcome.contrast.columns if outcome.contrast else {}
                 yield vars(outcome) | named | difference | {"tested": tested}

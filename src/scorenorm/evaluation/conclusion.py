@@ -48,7 +48,7 @@ def conclusion_of(
     systems = SystemComparison(contenders, objective, task)
     tables["systems"], tables["overall"] = list(systems.pairs()), list(systems.overall())
     tables["metrics"] = [each.run | r for each in panels for r in metric_records(each, objective)]
-    tables["variants"] = list(_at_each_method(panels, objective, task))
+    tables["variants"] = list(_at_each_method(panels, tables["overall"], objective, task))
     tables["claims"] = list(claim_records(panels, task))
     shared = {
         "experiment": experiment["name"],
@@ -65,15 +65,17 @@ def conclusion_of(
 
 
 def _at_each_method(
-    panels: Sequence[Panel], objective: Objective, task: Task
+    panels: Sequence[Panel], overall: list[dict[str, Any]], objective: Objective, task: Task
 ) -> Iterator[dict[str, Any]]:
     """The systems and variants of each protocol against each other, with the method held fixed."""
     alike = defaultdict(list)
     for panel in panels:
         for method, row in best_of_each_method(panel, objective).items():
             alike[panel.run["protocol_variant"], method].append(Contender(panel, row, method))
+    winners = {(each["system"], each["variant"]) for each in overall}
     for contenders in alike.values():
-        yield from SystemComparison(contenders, objective, task).pairs()
+        best = (e for e in contenders if (e.panel.run["system"], e.panel.run["variant"]) in winners)
+        yield from SystemComparison(contenders, objective, task).pairs(next(best, None))
 
 
 def _in_order(record: dict[str, Any], kind: type) -> dict[str, Any]:

@@ -46,11 +46,11 @@ class SystemComparison:
         self._metric = MISS_OR_MISIDENTIFIED if success else objective.metric
         self._column = success.column if success else objective.column
 
-    def pairs(self) -> Iterator[dict[str, Any]]:
-        """The rows of `tables.SystemPair`."""
+    def pairs(self, best: Contender | None = None) -> Iterator[dict[str, Any]]:
+        """The rows of `tables.SystemPair`. Many are each compared only with the `best`."""
         pairs = list(combinations(self._contenders, 2))
         if len(self._contenders) > MOST_PAIRED:
-            best = self._ranked(self._contenders)[0]
+            best = best or self._ranked(self._contenders)[0]
             pairs = [(each, best) for each in self._contenders if each is not best]
         for own, reference in pairs:
             record = own.panel.run | {
