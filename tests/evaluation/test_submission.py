@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from vectors import cosine, example, save, speaker_of, write
 
 from scorenorm import ScorenormError, ScorenormWarning, load_results
 from scorenorm.cli.main import app
+from scorenorm.evaluation.submission import choice_of
 from scorenorm.pipeline.plan.score_files import plan_score_file
 from scorenorm.pipeline.workflow.preview import Preview
 from scorenorm.pipeline.workflow.runner import run_with_inputs
@@ -255,3 +257,66 @@ def test_an_open_set_gives_each_tests_winner(copy):
     run_config({"experiments": experiments}, plots=False)
     assert [c[:2] for c in exported("blind")] == [c[:2] for c in exported("twin")]
     assert scores("blind a tnorm --llr") == pytest.approx(scores("twin a tnorm --llr"), abs=1e-5)
+
+
+GENDERED = """
+def function(raw):
+    return raw.decisions.score + (raw.test_table["gender"] == "f").to_numpy()[raw.decisions.test]
+
+class Class:
+    def fit(self, raw): pass
+    def apply(self, raw): return function(raw)
+
+class OfCohort(Class):
+    def apply(self, raw): return raw.decisions.score + (raw.cohort_table["gender"] == "f").mean()
+"""
+
+
+@pytest.mark.parametrize("name", ["function", "Class", "OfCohort"])
+def test_a_plugin_is_not_calibrated_with_a_column_and_applied_without_it(copy, name):
+    Path("gendered.py").write_text(GENDERED)
+    for table, ids in ("dev", [*speech("d", 0), *speech("c", 0)]), ("eval", speech("e", 0)):
+        rows = [(n, speaker_of(n), "fm"[int(speaker_of(n)[1:]) % 2]) for n in ids]
+        rows = [("id", "speaker", "gender"), *rows]
+        write(f"{table}.table", rows if table == "dev" else [row[::2] for row in rows])
+    dev = {"methods": [f"gendered:{name}"]}
+    with pytest.raises(ScorenormError, match=f"{name}` gives other scores without .*gender"):
+        submit(dev)
+    if name != "OfCohort":
+        assert submit(dev, speakers="eval.table")
+    if name == "Class":
+        with pytest.raises(ScorenormError, match="gives other scores without"):
+            submit(dev, "fuse", trials="eval.key", speakers="eval.utt2spk", **dev)
+
+
+def test_fused_cannot_weigh_a_size_that_the_list_does_not_reach(copy, monkeypatch):
+    monkeypatch.setattr("scorenorm.evaluation.splits.FEWEST_TRIALS", 4)
+    for name, prefix, models in ("dev", "d", 8), ("eval", "e", 5):
+        names = list(speech(prefix, 0))
+        write(
+            f"{name}.list", [(m, t) for m in names[: 4 * models : 4] for t in names if t[-1] != "0"]
+        )
+    keys = {
+        "task": "open_set",
+        "methods": ["none", "ucn", "fused"],
+        "cohort_sizes": [2, 6],
+        "folds": 8,
+    }
+    experiments = {
+        "dev": experiment("dev", "list", speakers="dev.table") | keys,
+        "blind": experiment("eval", "list", tune_on="dev") | keys,
+    }
+    with pytest.raises(ScorenormError, match=r"weighs ucn \(K = 6\), which this list"):
+        run_config({"experiments": experiments}, plots=False)
+        exported("blind a fused")
+
+
+def test_a_size_that_only_some_repeats_reach_is_not_chosen():
+    def record(size, value):
+        row = {"system": "s", "variant": "", "method": "asnorm1", "cohort_size": size}
+        return row | {"eer_pct": value, "value": value, "metric": "eer_pct", "repeats": 2}
+
+    tables = {"eer": [record(5, 3), record(5, 3), record(20, 1)], "overall": []}
+    tables["recommendation"] = [record(None, 2) | {"method": "none"}]
+    choice = choice_of(Mock(json=tables.get), ["s", ""], [["s", ""]], lambda row: True)
+    assert choice.sizes == {"none": None, "asnorm1": 5}

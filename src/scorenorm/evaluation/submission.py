@@ -18,17 +18,18 @@ from scorenorm.arrays import Vector
 from scorenorm.calibration.calibrator import Calibrator
 from scorenorm.calibration.inputs import COHORT_MEAN, FusionInput
 from scorenorm.errors import ScorenormError, a_few, warn
+from scorenorm.evaluation import tuning as checks
 from scorenorm.evaluation.fusion import RowFitter, applied
 from scorenorm.evaluation.fusion_inputs import stored_evidence
 from scorenorm.evaluation.scored_run import BASELINE, Candidate, RunArtifacts, ScoredRun
 from scorenorm.evaluation.splits import SpeakerSplits
-from scorenorm.evaluation.tuning import refuse_far_measures, refuse_other_axes
 from scorenorm.norms.apply import apply_method
 from scorenorm.norms.catalogue import find_learnt
 from scorenorm.norms.evidence import Evidence
+from scorenorm.norms.families.plugin import is_plugin
 from scorenorm.norms.normalised import require_finite
 from scorenorm.norms.stack import axes_in, plugins_in
-from scorenorm.scores import NONTARGET, TARGET
+from scorenorm.scores import NONTARGET, TARGET, RawScores
 from scorenorm.store.artifact import Artifact
 
 _ADD_COLUMN = "Give `speakers` a table with `id` and that column, for the models and the tests"
@@ -62,9 +63,18 @@ class Submission:
     def _normalised(self, row: Candidate) -> Vector:
         if row == BASELINE:
             return self.run.decisions.score
-        raw = stored_evidence({"": self.run})[0].raw_of("")
-        [(_, scores)] = apply_method(raw, self.task, row.method, [row.size or 1])
-        return scores
+
+        def raw_of(run: ScoredRun) -> RawScores:
+            return stored_evidence({"": run})[0].raw_of("")
+
+        def scores(raw: RawScores) -> Vector:
+            [(_, normalised)] = apply_method(raw, self.task, row.method, [row.size or 1])
+            return normalised
+
+        raw = raw_of(self.run)
+        if is_plugin(row.method):
+            checks.refuse_lacking_columns(row.method, scores, raw, raw_of(self.development))
+        return scores(raw)
 
     def _fitted(self, row: Candidate) -> tuple[Vector, Vector]:
         """Its scores here, and on development's trials."""
@@ -82,7 +92,7 @@ class Submission:
             return bool(each.method) or each.measure == COHORT_MEAN or each in offered
 
         if axes_in(fusion):
-            refuse_other_axes(own.axes, source.axes)
+            checks.refuse_other_axes(own.axes, source.axes)
         for plugin in plugins_in(fusion):
             if lacking := sorted({each.measure for each in plugin.given if not is_known(each)}):
                 raise ScorenormError(
@@ -100,7 +110,10 @@ class Submission:
             splits = SpeakerSplits(self.development, None, folds=3, seed=0)  # only for its labels
             fitter = RowFitter(learnt, splits, source, source)
             fusion, training = fitter.final(learnt.rows(inputs, len(ours))[row.size])
-        refuse_far_measures(next(iter(ours.values())), fusion.given, own.measured, source.measured)
+        checks.refuse_fits_lacking_columns(fusion, own, source)
+        checks.refuse_far_measures(
+            next(iter(ours.values())), fusion.given, own.measured, source.measured
+        )
         with self._stored_scores(ours, own, fusion.given) as scores_of:
             return applied(fusion, replace(own, scores_of=scores_of)), training
 
@@ -126,6 +139,11 @@ class Submission:
                         path = Path(folder, f"{len(paths)}.npy")
                         np.save(path, np.asarray(scores, np.float64))
                         paths[FusionInput(method, size, system)] = path
+            if lost := next((each for each in wanted if each not in paths), None):
+                raise ScorenormError(
+                    f"development's fit weighs {Candidate(lost.method, lost.size)}, which this "
+                    "list has too few members for. Lower `cohort_sizes` in development."
+                )
             yield scores_of
 
 
@@ -158,8 +176,12 @@ def choice_of(
         (system, row), value = keys(record), record[recommended[0]["metric"]]
         if system in values and is_offered(row) and value is not None:
             values[system].setdefault(row, []).append(value)
+    # Cohorts that are drawn again differ in size, so a large K may be in only some repeats.
+    repeats = recommended[0]["repeats"] if recommended else 0
     ranked = {
-        system: sorted((float(np.mean(repeats)), row) for row, repeats in rows.items())
+        system: sorted(
+            (float(np.mean(own)), row) for row, own in rows.items() if len(own) == repeats
+        )
         for system, rows in values.items()
     }
     chosen: dict[tuple[str, ...], tuple[float, Candidate]] = {}

@@ -3,21 +3,29 @@
 The planner has compared the two systems' settings. These checks need the data.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from scorenorm.arrays import Matrix, Vector
 from scorenorm.backends.embedded import Embedded
+from scorenorm.calibration.fusion import Fusion
 from scorenorm.calibration.inputs import COHORT_MEAN, DURATION, VECTOR_LENGTH, FusionInput
+from scorenorm.calibration.logistic import subsample
 from scorenorm.calibration.ranges import FittedRange
 from scorenorm.errors import ScorenormError, a_few, warn
 from scorenorm.evaluation.scored_run import ScoredRun
 from scorenorm.formats.names import spelt_alike
-from scorenorm.norms.evidence import Measured
+from scorenorm.norms.evidence import Evidence, Measured
+from scorenorm.norms.plugin_fit import PluginFit
+from scorenorm.norms.plugin_input import Described
+from scorenorm.norms.stack import plugins_in
 from scorenorm.protocols.segments import load_segments
 from scorenorm.protocols.trials import Trials
-from scorenorm.scores import NONTARGET, TARGET
+from scorenorm.scores import NONTARGET, TARGET, RawScores
 from scorenorm.store.artifact import Artifact
 
 FEWEST_SCORES = 50  # for their percentiles to tell anything
@@ -83,7 +91,38 @@ def refuse_other_axes(ours: Mapping[str, Matrix], theirs: Mapping[str, Matrix]) 
     for system, axes in ours.items():
         if axes.shape != theirs[system].shape or not np.allclose(axes, theirs[system], atol=1e-3):
             cause = "has another cohort, from which `condcal` takes its directions"
-            raise another_scale(cause, "Give both the same cohort")
+            raise another_scale(cause, "Give both the same `cohort` and `cohort_speakers`")
+
+
+def refuse_lacking_columns(
+    plugin: str, scores: Callable[[RawScores], Vector], ours: RawScores, theirs: RawScores
+) -> None:
+    """A plug-in's `scores` of the tuning run must not rest on a column that is blank here."""
+    assert isinstance(ours, Described) and isinstance(theirs, Described)
+    narrowed, lacking = theirs.described_as(ours)
+    if not lacking:
+        return
+    expected = scores(theirs)
+    with suppress(ScorenormError):
+        if np.allclose(scores(narrowed), expected):
+            return
+    raise ScorenormError(
+        f"method `{plugin}` gives other scores without columns that only the experiment named by "
+        f"`tune_on` has, among {a_few(lacking, shown=9)}, so that one's calibration would not "
+        "hold. Add those that it reads to `speakers`, or the cohort's to `cohort_speakers`."
+    )
+
+
+def refuse_fits_lacking_columns(fusion: Fusion, ours: Evidence, theirs: Evidence) -> None:
+    """The same for the trained plug-ins in a fit."""
+    sample = theirs.of(subsample(np.arange(len(theirs.decisions.label))))
+
+    def scores(plugin: PluginFit, raw: RawScores) -> Vector:
+        return plugin.apply(replace(sample, raw_of=lambda _: raw))
+
+    for each in plugins_in(fusion):
+        raws = ours.raw_of(each.system), theirs.raw_of(each.system)
+        refuse_lacking_columns(each.name, partial(scores, each), *raws)
 
 
 def refuse_far_measures(

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _TEXT = ["id", "speaker", "gender", "condition"]
+_FIELDS = {"gender": "genders", "condition": "conditions", DURATION: "seconds"}  # of a `Side`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,36 @@ class Described(RawScores):
     @cached_property
     def blind_columns(self) -> tuple[Columns, list[str]]:
         return blind_columns(*self.sides)
+
+    def described_as(self, other: "Described") -> tuple[RawScores, list[str]]:
+        """Without the columns that the tables of `other` lack, and those columns' headings."""
+        lacking, sides = set[str](), []
+        for own, theirs in zip(self.sides, other.sides, strict=True):
+            blanked: dict[str, Any] = {}
+            for heading, field in _FIELDS.items():
+                if any(cells := getattr(own, field)) and not any(getattr(theirs, field)):
+                    blanked[field] = [type(cells[0])()] * len(own)
+                    lacking.add(heading)
+            kept = {h: cells for h, cells in own.columns.items() if any(theirs.columns.get(h, ()))}
+            lacking |= own.columns.keys() - kept.keys()
+            sides.append(replace(own, **blanked, columns=kept))
+        conditions, embedded = self.conditions, self.embedded
+        if conditions and not any(sides[1].conditions):
+            unknown = replace(conditions, of_tests=np.full_like(conditions.of_tests, -1))
+            conditions = other.conditions and unknown
+        if embedded and embedded.member_table and other.embedded:
+            known = other.embedded.member_table or {}
+            table = {
+                h: c
+                for h, c in embedded.member_table.items()
+                if not any(c) or any(known.get(h, ()))
+            }
+            lacking |= {f"{h} of the cohort" for h in embedded.member_table.keys() - table.keys()}
+            embedded = replace(embedded, member_table=table)
+        narrowed = replace(
+            self, sides=(sides[0], sides[1]), conditions=conditions, embedded=embedded
+        )
+        return narrowed, sorted(lacking)
 
 
 def described(raw: RawScores, models: Side, tests: Side, embedded: Embedded | None) -> RawScores:

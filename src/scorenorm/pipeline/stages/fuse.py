@@ -10,7 +10,11 @@ from scorenorm.evaluation.fusion import FoldFits, RowFitter, applied
 from scorenorm.evaluation.fusion_inputs import save_limits, stored_evidence, within_limits
 from scorenorm.evaluation.scored_run import RunArtifacts, ScoredRun, fusion_name
 from scorenorm.evaluation.splits import SpeakerSplits
-from scorenorm.evaluation.tuning import refuse_far_measures, refuse_other_axes
+from scorenorm.evaluation.tuning import (
+    refuse_far_measures,
+    refuse_fits_lacking_columns,
+    refuse_other_axes,
+)
 from scorenorm.norms.catalogue import find_learnt
 from scorenorm.norms.needs import Need
 from scorenorm.norms.normalised import Normalised, save_normalised
@@ -58,6 +62,7 @@ def fuse(
             fusion.save(out, fusion_name(size))
             out.array(f"{fusion_name(size)}/training_scores", training_scores)
             if theirs:
+                refuse_fits_lacking_columns(fusion, own, source)
                 yield size, applied(fusion, own)
             else:
                 (fits := fitter.in_folds(inputs)).save(out, f"folds/{size}")
