@@ -62,6 +62,7 @@ def findings_of(tables, systems=("a",), tune_on=None):
     run = {"variant": "", "protocol_variant": "", "repeat": 0, "enrol_utterances": None}
     outline = {"name": "e", "task": "verification", "synthetic": False, "repeats": 1}
     outline |= {"tune_on": tune_on, "target_prior": 0.01, "false_alarm_rate": 0.01}
+    outline["effective_prior"] = 0.01
     outline["runs"] = [run | {"system": name, "fusion": False} for name in systems]
     return Findings(outline, {name: table_frame(name, rows) for name, rows in tables.items()})
 

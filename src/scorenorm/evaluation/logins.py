@@ -132,7 +132,7 @@ class Logins:
 
     def _eers(self, scores: Matrix) -> Record:
         """Of the right voice's right texts against its wrong ones."""
-        record = {}
+        record: Record = {}
         for kind in WRONG_TEXT, WRONG_WORD:
             both = scores[[RIGHT, kind]][:, self._targets].ravel()
             (value, *replicates), widening = self._paired.estimate(both)[EER], self._paired.widening
