@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from scipy.special import expit
+from scored_runs import stored
 from sklearn.linear_model import LogisticRegression
 from typer.testing import CliRunner
 from vectors import cosine, example, save, speaker_of, write
@@ -15,8 +16,10 @@ from scorenorm import ScorenormError, ScorenormWarning, load_results
 from scorenorm.cli.main import app
 from scorenorm.evaluation.submission import choice_of
 from scorenorm.pipeline.plan.score_files import plan_score_file
+from scorenorm.pipeline.stages.submit import submit as submit_stage
 from scorenorm.pipeline.workflow.preview import Preview
 from scorenorm.pipeline.workflow.runner import run_with_inputs
+from scorenorm.store.jobs import map_inputs
 
 from running import plan_config, read_rows, run_config
 
@@ -320,3 +323,12 @@ def test_a_size_that_only_some_repeats_reach_is_not_chosen():
     tables["recommendation"] = [record(None, 2) | {"method": "none"}]
     choice = choice_of(Mock(json=tables.get), ["s", ""], [["s", ""]], lambda row: True)
     assert choice.sizes == {"none": None, "asnorm1": 5}
+
+
+def test_speakers_of_any_of_developments_repeats_are_refused(here, tmp_path):
+    plan = plan_config({"experiments": EXPERIMENTS}, plots=False)[1].plan
+    job = next(job for job in plan.jobs.values() if job.rule == "submit")
+    given = map_inputs(lambda path: run_with_inputs(plan, plan.jobs[path]), job.inputs)
+    given["chosen_on"].append(given["run"]["protocol"])
+    with pytest.raises(ScorenormError, match="shares 64 ids"):
+        stored(tmp_path, submit_stage, **given, **job.params)

@@ -54,7 +54,13 @@ def plan_submission(
             "submit",
             "pipeline.stages.submit:submit",
             label=ours.label,
-            inputs=sources | {"run": own, "conclusion": conclusion, "outsiders": matched.outsiders},
+            inputs={
+                **sources,
+                "run": own,
+                "conclusion": conclusion,
+                "chosen_on": [each.protocol for each in matched.runs],
+                "outsiders": matched.outsiders,
+            },
             params={
                 "task": settings.task,
                 "stacked": {method: theirs.stacked(method) for method in fitted},

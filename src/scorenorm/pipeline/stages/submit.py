@@ -19,6 +19,7 @@ def submit(
     development: RunArtifacts,
     fitted: dict[str, FitSources],
     conclusion: Artifact,
+    chosen_on: list[Artifact],
     outsiders: dict[str, list[Artifact]],
     task: str,
     stacked: dict[str, list[str]],
@@ -35,7 +36,8 @@ def submit(
     """
     ours, theirs = ScoredRun(**run), ScoredRun(**development)
     out.notes = list(ours.notes)  # not development's
-    refuse_shared_speakers(ours.trials, theirs.trials)
+    for protocol in chosen_on:  # each of development's repeats may draw other speakers
+        refuse_shared_speakers(ours.trials, Trials.load(protocol))
     checks.warn_of_another_watchlist(ours.trials, theirs.trials)
     checks.refuse_another_scale(
         ours, theirs, outsiders, uses_cohort=uses_cohort, other_files=other_files, labelled=False
