@@ -14,7 +14,7 @@ from scorenorm.store.fitted import Fitted
 
 # Seconds of sound beside the text, such as a cough, that cost nothing. More would hide a word.
 ALLOWANCE = 0.15, 0.35
-LEAST_AT_ENROLMENT = 0.3
+LEAST_AT_ENROLMENT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class TextRule(Fitted):
             method,
             allowance,
             threshold=max(_levels(scores[method], rate)),
-            enrolment_threshold=_levels(texts.independent[:, tried], rate)[1],
+            enrolment_threshold=_enrolment_level(texts.independent[:, tried], rate),
             enrolment_allowance=max(at_enrolment, LEAST_AT_ENROLMENT),
         )
 
@@ -66,3 +66,9 @@ def _levels(scores: Matrix, rate: float) -> tuple[float, float]:
     """What wrong texts pass at the rate, and halfway from there to what right ones fail at it."""
     wrong = Threshold.fit(scores[WRONG_TEXT], rate).value
     return wrong, float(wrong + np.quantile(scores[RIGHT], rate, method="weibull")) / 2
+
+
+def _enrolment_level(scores: Matrix, rate: float) -> float:
+    """Lenient, since every sample has to pass; but nine wrong texts in ten still fail."""
+    lenient = max(np.quantile(scores[RIGHT], 0.002), np.quantile(scores[WRONG_TEXT], 0.9))
+    return float(min(lenient, _levels(scores, rate)[1]))
