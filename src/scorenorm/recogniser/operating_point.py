@@ -121,9 +121,11 @@ def _level(bundle: Bundle, group: Group, scores: Vector) -> float:
     rate = min(bundle.false_alarm_rate * group.leeway, 0.5)
     expected = rate * min(own.sum(), MOST_OF_ONE * bundle.labels.people(own))
     counted, fitted = Threshold.fit(scores[own], rate).value, gumbel_quantile(scores[own], rate)
-    level = counted + max(1 - expected / FEWEST_FALSE_ALARMS, 0) * (fitted - counted)
-    # Only the service's calls may hide enrolled people, whom the fitted tail ignores.
-    return float(level if group.origin == Origin.SERVICE else max(level, counted))
+    if expected >= FEWEST_FALSE_ALARMS:
+        return counted
+    if fitted < counted:  # only the service's best few calls may be enrolled people's
+        return fitted if group.origin == Origin.SERVICE else counted
+    return float(fitted + expected / FEWEST_FALSE_ALARMS * (counted - fitted))
 
 
 def _calibrated(bundle: Bundle, threshold: Threshold, found: Outcomes) -> Bundle:
