@@ -68,10 +68,10 @@ def enrol(
     from scorenorm.recogniser.enrolment import pooled, read_enrolment, with_speakers, without
     from scorenorm.recogniser.file import load_bundle, locked, open_bundle, save_bundle
 
-    audio, span, lost = audio or [], (channel, start, end), {}
+    audio, span, lost = audio or [], (channel, start, end), dict[str, str]()
     described = details or text
     if enrolment and name:  # there is no name, so it is the first file
-        name, audio = None, [Path(name), *audio]
+        audio, name = [Path(name), *audio], None
     if bool(name) + bool(enrolment) + bool(old) != 1:
         raise ScorenormError("give one of a speaker's name, --enrolment and --from.")
     if remove and (audio or vectors or vector_ids or described or add or any(span) or not name):

@@ -271,7 +271,7 @@ class Bundle:
         winners = (pooled + self.handicaps if self.enrolments else pooled).argmax(axis=1)
         pairs = Pairs(winners, np.arange(len(winners)))
         return pairs, {  # `replace` would add a twentieth to a call
-            name: type(raw)(**vars(raw) | {"decisions": Decisions.within(table, pairs)})
+            name: type(raw)(**vars(raw) | {"decisions": Decisions.within(table, pairs)})  # type: ignore[arg-type]
             for (name, raw), table in zip(raws.items(), tables, strict=True)
         }
 

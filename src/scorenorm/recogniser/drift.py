@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from scorenorm.arrays import Indices, Matrix
+from scorenorm.arrays import Matrix
 from scorenorm.systems.scorer import Call
 
 FEWEST_CALLS = 20
@@ -35,7 +36,9 @@ class KnownCalls(NamedTuple):
     one_voice: float  # the median distance below which calls may all be one person's
 
     @classmethod
-    def fit(cls, calls: Sequence[Call], speakers: Indices, conditions: Indices) -> Self | None:
+    def fit(
+        cls, calls: Sequence[Call], speakers: NDArray[np.str_], conditions: NDArray[np.str_]
+    ) -> Self | None:
         if len(calls) < FEWEST_CALLS:
             return None
         values = np.array([profile_of(call) for call in calls], np.float64)

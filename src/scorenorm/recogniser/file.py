@@ -140,10 +140,10 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Bundle:
     )
     if version == 1:
         return from_format_1(stored, parts)
+    parts |= {name: stored.array(name)[()] for name in _ARRAYS}
     has_text = TASKS[described["task"]].has_text
     return Bundle(
         **parts,
-        **{name: stored.array(name)[()] for name in _ARRAYS},
         labels=SampleLabels.load(stored, "labels"),
         bounds=LlrBounds.load(stored, "bounds"),
         enrolments=load_enrolments(stored),

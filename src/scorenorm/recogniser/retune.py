@@ -39,7 +39,7 @@ def retuned(bundle: Bundle, tests: Sequence[Test]) -> Retuned:
             "this bundle's sample is too small to compare new calls with. Make the bundle again, "
             "from a benchmark with more tests."
         )
-    (key, system), seen = next(iter(bundle.systems.items())), {}
+    (key, system), seen = next(iter(bundle.systems.items())), dict[bytes, int]()
     for place, test in enumerate(tests):
         if not system.scorer.find(test.calls[key]):
             seen.setdefault(test.calls[key].values.tobytes(), place)

@@ -4,8 +4,9 @@ It needs no threshold, so it also works for a model whose channel raises all its
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.arrays import Indices, Matrix
 from scorenorm.calibration.tails import for_few, tail_quantile, upper_deviate
 from scorenorm.recogniser.sample import SampleLabels
 
@@ -36,7 +37,7 @@ def standing(scores: Matrix, people: Indices, conditions: Indices) -> Matrix:
     return (means - others.mean(axis=0)) / np.where(deviation, deviation, np.inf)
 
 
-def numbered(labels: Vector | Indices) -> Indices:
+def numbered(labels: ArrayLike) -> Indices:
     return np.unique(labels, return_inverse=True)[1]
 
 

@@ -3,6 +3,8 @@
 A frame's fit is its log emission on the path minus its highest one, so it is at most 0.
 """
 
+from typing import Any
+
 import numpy as np
 
 from scorenorm.arrays import Matrix, Vector
@@ -26,7 +28,7 @@ def path_fits(
     path = np.repeat(np.arange(counts.size), counts.ravel().astype(np.intp))
     states = sentence.states[path % positions].reshape(models, 1, -1)
     fits = (np.take_along_axis(emissions, states, axis=1)[:, 0] - best).ravel()
-    sums = np.bincount(path, np.maximum(fits, WORST_FIT), counts.size).reshape(counts.shape)
+    sums: Any = np.bincount(path, np.maximum(fits, WORST_FIT), counts.size).reshape(counts.shape)
     seconds = np.bincount(path, np.interp(fits, UNEXPLAINED, (hop, 0)), counts.size)
     by_phone = seconds.reshape(models, -1, STATES_PER_PHONE).sum(axis=2)
     return sums, np.maximum(by_phone - EXCUSED_SECONDS, 0).sum(axis=1)

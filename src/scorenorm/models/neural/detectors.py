@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from scorenorm.audio.blocks import Samples
-from scorenorm.audio.speech import DETECTORS, Detector, Span, in_blocks, resampled, runs
+from scorenorm.audio.blocks import Samples, Span
+from scorenorm.audio.speech import DETECTORS, Detector, in_blocks, resampled, runs
 from scorenorm.errors import ScorenormError
 from scorenorm.models.neural.frontends import RATE
 from scorenorm.models.neural.runtime import open_session

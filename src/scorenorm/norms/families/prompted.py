@@ -38,7 +38,8 @@ class ByUtterance(Normaliser):
 
 
 class ByAllFrames(ByUtterance):
-    name, level, needs = "none_all_frames", "all_frames", frozenset({Need.STATES})
+    name, needs = "none_all_frames", frozenset({Need.STATES})
+    level: Level = "all_frames"
 
 
 class ByPhone(ByAllFrames):
@@ -57,7 +58,8 @@ class UtteranceTNorm(ByUtterance):
 
 
 class PhoneTNorm(UtteranceTNorm):
-    name, level, needs = "tnorm_phone", "phone", frozenset({Need.STATES, Need.TEST_COHORT})
+    name, needs = "tnorm_phone", frozenset({Need.STATES, Need.TEST_COHORT})
+    level: Level = "phone"
 
 
 class StateTNorm(PhoneTNorm):

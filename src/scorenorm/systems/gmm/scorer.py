@@ -197,7 +197,9 @@ class GmmScorer(Gmms, Scorer):
             scores = scores._replace(watchlist=np.full((len(calls), len(self.models)), np.nan))
         else:
             scores = self.score_segments(frames, labels)[0]
-        joined = SegmentScores(*map(np.concatenate, zip(self.sample_scores, scores, strict=True)))
+        joined = SegmentScores._make(
+            map(np.concatenate, zip(self.sample_scores, scores, strict=True))
+        )
         return replace(self, sample=[*self.sample, *frames], sample_scores=joined)
 
     def likeness(self, models: Indices, tests: Indices) -> Matrix:
