@@ -136,7 +136,11 @@ class TextCheck:
             value, low, high = (rates[f"{name}_{end}"] for end in ("pct", "low_pct", "high_pct"))
             interval = "" if low is None else f" ({low:.1f} to {high:.1f})"
             lines += [] if value is None else [f"  {title:{width}}  {value:5.1f}{interval}"]
-        return [*lines, "These rates are the benchmark's, for its texts and on held-out speakers."]
+        return [
+            *lines,
+            "These rates are the benchmark's, for its texts and on held-out speakers. They do not "
+            "follow a later change of the voice's threshold.",
+        ]
 
     def _scorer(self, systems: Systems) -> HmmScorer:
         scorer = self.own or systems[self.system].scorer
