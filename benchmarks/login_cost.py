@@ -88,11 +88,12 @@ def main():
     logging.disable()
     with tempfile.TemporaryDirectory() as results:
         common, known = {"results": results, "corpora": used}, {}
-        without, checking = (
+        # The first pays for the imports, and the last only publishes its results again.
+        checking, without, _ = (
             benchmark_seconds(
                 common | {"experiments": {name: experiment | {"wrong_texts": tried}}}, known
             )
-            for tried in (False, True)
+            for tried in (True, False, True)
         )
         print(
             f"Benchmark: {without:.1f} s without wrong texts, and {checking:.1f} s with them. "

@@ -31,4 +31,4 @@ def path_fits(
     sums: Any = np.bincount(path, np.maximum(fits, WORST_FIT), counts.size).reshape(counts.shape)
     seconds = np.bincount(path, np.interp(fits, UNEXPLAINED, (hop, 0)), counts.size)
     by_phone = seconds.reshape(models, -1, STATES_PER_PHONE).sum(axis=2)
-    return sums, np.maximum(by_phone - EXCUSED_SECONDS, 0).sum(axis=1)
+    return sums.astype(np.float64), np.maximum(by_phone - EXCUSED_SECONDS, 0).sum(axis=1)
