@@ -3,7 +3,9 @@
 search.py DATA WORK accuracy    recall, precision and strangers' voices named, in three conditions
 search.py DATA WORK strangers   strangers' voices named, by how long they speak
 search.py DATA WORK calls       `identify` and `verify` on calls with one voice and with several
-search.py DATA WORK speed       CPU time against bare inference, and time and memory by length
+search.py DATA WORK speed       CPU time against bare inference, and by length
+search.py DATA WORK gmm         `task: search` with paper A's GMMs, on the test speakers
+search.py DATA WORK memory      peak memory and CPU time, from ten minutes to ten hours
 
 DATA has LibriSpeech/, sounds/ and models/campplus.onnx. WORK keeps the bundle, which is benchmarked
 on the dev speakers. Those are then replaced by 30 of the test speakers, and the other test speakers
@@ -13,6 +15,7 @@ are the strangers.
 import measure
 
 # isort: split
+import os
 import subprocess
 import sys
 import time
@@ -208,10 +211,8 @@ def calls(data, work):
         counts.setdefault(kind, []).append(bool(outcome))
 
     def several(samples):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            recogniser.verify(recogniser.speakers[0], Recording(samples, rate=RATE))
-        return any("several voices" in str(each.message) for each in caught)
+        call = Recording(samples, rate=RATE)
+        return recogniser.verify(recogniser.speakers[0], call).several_voices
 
     for name, own in speech.items():
         count("one voice for 15 s is taken for several", several(own))
@@ -256,8 +257,49 @@ def speed(data, work):
     print(f"10 minutes: {tenfold:.2f} s, which is {tenfold / searched:.1f} times that of 1 minute")
 
 
+def gmm(data, work):
+    """Returns its bundle."""
+    if (path := work / "gmm.npz").exists():
+        return path
+    corpus = {"format": "librispeech", "path": str(data / "LibriSpeech")}
+    corpora = {"test": ["test-clean", "test-other"], "train": ["train-clean-5"]}
+    protocol = {"enrolled": ENROLLED, "enrol_seconds": 60, "test_seconds": 60, "segment_seconds": 5}
+    experiment = {"task": "search", "corpus": "test", "world": "train", "protocol": protocol}
+    experiment |= {"systems": {"gmm": {"type": "gmm", "components": 32, "world_components": 64}}}
+    config = {
+        "results": str(work / "gmm"),
+        "corpora": {name: corpus | {"subsets": subsets} for name, subsets in corpora.items()},
+        "experiments": {"gmm": experiment | {"methods": ["none", "ucn"], "cohort_sizes": [5]}},
+        "shards": 1,
+    }
+    work.mkdir(parents=True, exist_ok=True)
+    (work / "gmm.yaml").write_text(yaml.safe_dump(config))
+    scorenorm("run", work / "gmm.yaml")
+    print((work / "gmm/tables/gmm.search.md").read_text(), flush=True)
+    scorenorm("bundle", work / "gmm", "gmm", "-o", path)
+    return path
+
+
+def memory(data, work):
+    """With the GMMs, since ten hours take them a minute or two."""
+    shows = programmes(*speakers_of(data, "test-*", ENROLLED), PROGRAMMES, music_of(data))
+    samples = np.concatenate([each for each, _ in islice(shows, 7)])[: 600 * RATE]
+    command = [sys.executable, "-m", "scorenorm", "search", gmm(data, work), work / "long.wav"]
+    for repeats in (1, 6, 60):
+        with soundfile.SoundFile(work / "long.wav", "w", RATE, 1) as file:
+            for _ in range(repeats):
+                file.write(samples)
+        _, status, used = os.wait4(subprocess.Popen([*command, "-o", os.devnull]).pid, 0)
+        assert not status
+        seconds = used.ru_utime + used.ru_stime
+        print(
+            f"{10 * repeats} minutes: {used.ru_maxrss / 1024:.0f} MB, {seconds:.1f} s", flush=True
+        )
+    (work / "long.wav").unlink()
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = {part.__name__: part for part in (accuracy, strangers, calls, speed)}
+    parts = {part.__name__: part for part in (accuracy, strangers, calls, speed, gmm, memory)}
     for name in sys.argv[3:]:
         parts[name](Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve())

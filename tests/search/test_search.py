@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+import soxr
 from typer.testing import CliRunner
 
 from scorenorm import Recogniser, Recording, ScorenormError, ScorenormWarning
@@ -69,6 +70,13 @@ def test_a_span_keeps_the_times_of_its_source(recogniser):
     [turn] = recogniser.search(Recording("show.wav", start=18, end=24))
     assert turn.label == "bo"
     assert turn[1:3] == pytest.approx((18, 24), abs=0.3)
+
+
+def test_one_channel_of_a_file_at_another_rate_is_searched(recogniser, said):
+    sides = soxr.resample(np.stack([said["ann"][0], said["bo"][0]], axis=1), RATE, 44100)
+    [turn] = recogniser.search(Recording(sides, rate=44100, channel=2))
+    assert (turn.channel, turn.label) == (2, "bo")
+    assert recogniser.search(Recording(sides, rate=44100, start=1, end=1 + 1e-9)) == []
 
 
 def test_each_channel_is_searched_once(recogniser, said):
@@ -174,16 +182,19 @@ def test_a_call_with_one_voice_scores_as_a_whole(recogniser, watchlist, said):
         assert recogniser.verify("ann", call) == plain.verify("ann", call)
 
 
-def test_of_several_voices_the_best_is_identified_and_no_claim_is_accepted(recogniser, said):
+def test_of_several_voices_the_best_is_identified_and_no_claim_is_accepted(watchlist, said):
+    recogniser = Recogniser.load(watchlist)
     ann, _, eve = said.values()
     for call in (audio(eve[0], ann[3], eve[1]), stereo(eve[0], ann[3])):
         match = recogniser.identify(call)
         assert (match.speaker, match.accepted) == ("ann", True)
         assert match.score < max(turn.score for turn in recogniser.search(call))
         assert recogniser.identify_all([call]) == [match]
-    for _ in range(2):  # each such call is named
-        with pytest.warns(ScorenormWarning, match="several voices"):
-            assert not recogniser.verify("ann", audio(*ann[2:], eve[0])).accepted
+    with pytest.warns(ScorenormWarning, match="several voices"):
+        claim = recogniser.verify("ann", audio(*ann[2:], eve[0]))
+    assert (claim.accepted, claim.several_voices, match.several_voices) == (False, True, True)
+    assert claim.score > recogniser.threshold
+    assert not recogniser.verify("ann", audio(ann[0])).several_voices
 
 
 def test_apply_does_the_same(said):

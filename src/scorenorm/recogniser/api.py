@@ -20,7 +20,7 @@ from scorenorm.recogniser.file import load_bundle, locked, save_bundle
 from scorenorm.recogniser.prompts import fresh_prompt
 from scorenorm.recogniser.retune import retuned
 from scorenorm.recogniser.search import all_cores, hearing_of, turns_of
-from scorenorm.recogniser.several import read_call, warn_of_several
+from scorenorm.recogniser.several import read_call
 from scorenorm.recogniser.summary import summary_of
 from scorenorm.recogniser.systems import BundleInput
 from scorenorm.scores import Pairs
@@ -132,16 +132,12 @@ class Recogniser:
         """Whether to accept the sample as the enrolled speaker `name`. See `identify`.
 
         A prompted bundle needs the `text` that was asked for, and accepts only if it was said.
-        Audio in which several voices speak is never accepted, and a warning says so.
+        Audio in which several voices speak is never accepted: see `Match.several_voices`.
         """
         bundle = self._bundle
         claim = Pairs(np.array([bundle.model_of(name)]), np.zeros(1, int))
         with WarningTally(self._warned):
-            test = read_call(bundle, sample, details, claim=True)
-            match = bundle.matches([test], claim)[0]
-        if test.voices > 1:
-            warn_of_several(sample)
-        return match
+            return bundle.matches([read_call(bundle, sample, details, claim=True)], claim)[0]
 
     def search(self, audio: Audio) -> list[Turn]:
         """Who speaks when in a whole recording, by channel and then by time.

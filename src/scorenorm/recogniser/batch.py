@@ -11,7 +11,7 @@ from scorenorm.errors import ScorenormError, warn
 from scorenorm.formats.trials import TrialList
 from scorenorm.recogniser.bundle import Bundle, Match, Test
 from scorenorm.recogniser.drift import FEWEST_CALLS, Thinned
-from scorenorm.recogniser.several import read_call, warn_of_several
+from scorenorm.recogniser.several import read_call
 from scorenorm.recogniser.systems import BundleInput
 from scorenorm.scores import Pairs
 
@@ -87,7 +87,7 @@ def listed(
         rows = np.concatenate(own)
         pairs = Pairs(models[trials.model[rows]], np.repeat(range(len(own)), list(map(len, own))))
         scores[rows], texts[rows] = bundle.score(calls, pairs)[1], bundle.text_scores(calls, pairs)
-        alone[rows] = np.array([call.voices == 1 for call in calls])[pairs.test]
+        alone[rows] = np.array([call.alone for call in calls])[pairs.test]
     for name in sorted(waiting):
         failed(
             name, ScorenormError("the trials name it, but it has no sample. Spell the ids alike.")
@@ -122,8 +122,6 @@ def _batches(
         except ScorenormError as error:
             failed(name, error)
             continue
-        if claim and calls[-1].voices > 1:
-            warn_of_several(name)
         names.append(name)
         seen.add(calls[-1].calls[first])
         frames += sum(len(call.values) for call in calls[-1].calls.values())

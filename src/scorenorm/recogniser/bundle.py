@@ -48,6 +48,15 @@ class Match(NamedTuple):
     def text_accepted(self) -> bool | None:
         return None
 
+    @property
+    def several_voices(self) -> bool:
+        """Then this is the best of them, or a claim that is not accepted whatever its score."""
+        return isinstance(self, MatchAmongVoices)
+
+
+class MatchAmongVoices(Match):
+    __slots__ = ()
+
 
 class _PromptedFields(NamedTuple):
     speaker: str
@@ -67,7 +76,7 @@ class Test(NamedTuple):
 
     calls: dict[str, Call]
     measures: Vector
-    voices: int = 1  # with several, no claim on it is accepted
+    alone: bool = True  # it has one voice; otherwise no claim on it is accepted
     best: Match | None = None  # of several voices
 
 
@@ -137,9 +146,12 @@ class Bundle:
         if self.text:
             texts = self.text_scores(tests, pairs or Pairs(models, np.arange(len(tests))))
         names = [self.speakers[model] for model in models.tolist()]
-        alone = np.array([test.voices == 1 for test in tests])[pairs.test if pairs else ...]
+        alone = np.array([test.alone for test in tests])[pairs.test if pairs else ...]
         matches = list(self.judged(names, scores, texts, alone))
-        return matches if pairs else [t.best or own for t, own in zip(tests, matches, strict=True)]
+        for place in np.flatnonzero(~alone).tolist():
+            best = None if pairs else tests[place].best
+            matches[place] = MatchAmongVoices(*best or matches[place])
+        return matches
 
     def judged(
         self, names: Iterable[str], scores: Vector, texts: Vector, alone: Mask | bool = True

@@ -60,7 +60,7 @@ def with_search(
 
     A bundle that hears no audio, or whose benchmark has too little, stays as it is.
     """
-    if (listener := listener_of(scorers := scorers_of(bundle))) is None:
+    if (listener := listener_of(scorers := scorers_of(bundle))) is None or bundle.text:
         return bundle
     speech = _located(Speech.load(protocol), results)
     strangers = np.flatnonzero(decisions.label == NONTARGET)

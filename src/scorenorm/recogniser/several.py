@@ -33,34 +33,30 @@ Found = list[tuple[Channel, list[list[Span]]]]  # each channel's voices, as thei
 def read_call(
     bundle: Bundle, sample: BundleInput, details: Mapping[str, Any], *, claim: bool = False
 ) -> Test:
-    """As `Bundle.read`, with the count of voices; and unless it is a `claim`, the best of them."""
-    if (recording := _audio_of(sample)) is None:
+    """As `Bundle.read`, but several voices are marked and, except for a `claim`, compared."""
+    if bundle.text or (recording := _audio_of(sample)) is None:
         return bundle.read(sample, details)
     voices, scale = [], bundle.voice_scale
     with _voices(bundle, recording) as found:
-        count = sum(len(own) for _, own in found)
-        if count and scale and not claim:
+        if found and scale and not claim:
             hearing = hearing_of(bundle)
             voices = [voice for each in found for voice in hearing.read(*each, recording.name)]
     if not (voices and scale):
-        if count and not claim:
-            warn_of_several(recording)
-        return bundle.read(sample, details)._replace(voices=max(count, 1))
+        if found:
+            warn(
+                f"{recording}: several voices speak in it, so no claim on it is accepted. Give one "
+                "speaker's channel or span."
+            )
+        return bundle.read(sample, details)._replace(alone=not found)
     models, scores = voice_scores(bundle, voices, details)
     score = scale.for_best_of(scores.max(), len(voices))
     [best] = matches_of(bundle, models[[scores.argmax()]], np.array([score]))
-    return Test(voices[scores.argmax()].pieces[0], bundle.measures.typical[1], len(voices), best)
-
-
-def warn_of_several(call: BundleInput) -> None:
-    warn(
-        f"{_audio_of(call)}: several voices speak in it, so no claim on it is accepted. Give "
-        "one speaker's channel or span."
-    )
+    calls = voices[scores.argmax()].pieces[0]  # they stand for the call in a batch
+    return Test(calls, bundle.measures.typical[1], alone=False, best=best)
 
 
 def require_one_voice(bundle: Bundle, sample: BundleInput, way_to_insist: str) -> None:
-    if (recording := _audio_of(sample)) is None:
+    if bundle.text or (recording := _audio_of(sample)) is None:
         return
     with _voices(bundle, recording) as found:
         voices = [(channel, turns) for channel, own in found for turns in own]

@@ -76,6 +76,9 @@ def channels_of(recording: Recording, rate: int) -> Iterator[Decoded]:
                     channels.append(Channel(file, own, rate, recording.start))
             products = products + _products(block)
             _append(channels, samples if block.rate == rate else resampler.resample_chunk(samples))
+        if not channels:  # the span is shorter than a sample
+            yield Decoded([], rate, 0.0)
+            return
         if block.rate != rate:
             _append(channels, resampler.resample_chunk(samples[:0], last=True))
         kept = _distinct(products, channels[0].seconds * block.rate)
