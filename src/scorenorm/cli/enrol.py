@@ -123,8 +123,7 @@ def enrol(
 
 def _print_correction(bundle: "Bundle", name: str) -> None:
     if correction := bundle.corrections[bundle.model_of(name)]:
-        than, cost = ("higher", "misses") if correction < 0 else ("lower", "finds")
         print(
-            f"This model scores strangers {than} than the benchmark's do, so {correction:+.3g} is "
-            f"added to its scores. It {cost} more of its own calls for that."
+            f"This model scores strangers higher than the benchmark's do, so {correction:+.3g} is "
+            "added to its scores. It misses more of its own calls for that."
         )

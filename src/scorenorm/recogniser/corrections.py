@@ -130,12 +130,10 @@ def _corrections(bundle: Bundle, reference: Reference, trial: Trial) -> Vector:
             allowed = int(own.sum() * bundle.false_alarm_rate * group.leeway / 2)
             level = np.maximum(level, _highest_but(scores, others, allowed))
         reach[usable] = np.maximum(reach[usable], level)
-    # In an open set a newcomer is never raised, since that would be at the others' cost.
-    lowest = -np.inf if bundle.has_watchlist else min(reference.level, reference.ceiling)
-    if not (known := np.isfinite(reach)).all():
+    if not np.isfinite(reach).all():
         warn(_UNTRIED)
-    reach[~known] = 0
-    return np.where(known, np.clip(0, lowest - reach, reference.ceiling - reach), 0)
+    # Never upwards: a model of a channel that the sample lacks scores it low, but not its like.
+    return np.minimum(reference.ceiling - reach, 0)
 
 
 def _handicaps(bundle: Bundle, reference: Reference, trial: Trial) -> Vector:
