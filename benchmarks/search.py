@@ -12,7 +12,7 @@ on the dev speakers. Those are then replaced by 30 of the test speakers, and the
 are the strangers.
 """
 
-import measure
+import measure  # noqa: F401
 
 # isort: split
 import os
@@ -237,24 +237,28 @@ def speed(data, work):
     path, model = watchlist(data, work), data / "models/campplus.onnx"
     shows = programmes(*speakers_of(data, "test-*", ENROLLED), PROGRAMMES, music_of(data))
     samples = np.concatenate([each for each, _ in islice(shows, 7)])
-    for seconds in (60, 600):
-        soundfile.write(work / f"{seconds}.flac", samples[: seconds * RATE], RATE)
+    minutes = [work / f"minute{number}.flac" for number in range(10)]
+    for file, part in zip(minutes, np.split(samples[: 600 * RATE], 10), strict=True):
+        soundfile.write(file, part, RATE)
+    soundfile.write(whole := work / "whole.flac", samples[: 600 * RATE], RATE)
     recogniser = Recogniser.load(path)
     network = Network(model.read_bytes(), frontend_of(str(model)))
 
     def bare(file):
-        whole = soundfile.read(file, dtype="float32")[0]
-        return [network(part) for part in np.array_split(whole, len(whole) // (10 * RATE))]
+        for part in soundfile.blocks(file, 10 * RATE, dtype="float32"):
+            network(part)
 
-    short, long = work / "60.flac", work / "600.flac"
-    once, searched = measure.best_seconds(
-        lambda: bare(short), lambda: recogniser.search(short), rounds=2
-    )
-    print(f"1 minute: {searched:.2f} s, which is {searched / once:.2f} times bare inference")
-    started = time.process_time()
-    recogniser.search(long)
-    tenfold = time.process_time() - started
-    print(f"10 minutes: {tenfold:.2f} s, which is {tenfold / searched:.1f} times that of 1 minute")
+    def seconds(work, *files):
+        started = time.process_time()
+        for file in files:
+            work(file)
+        return (time.process_time() - started) / len(files)
+
+    recogniser.search(minutes[0])  # for its imports
+    once, short = seconds(bare, whole), seconds(recogniser.search, *minutes)
+    long = seconds(recogniser.search, whole)
+    print(f"One of ten minutes: {short:.2f} s, {10 * short / once:.2f} times bare inference")
+    print(f"All ten: {long:.1f} s, {long / once:.2f} times bare, {long / short:.1f} times a minute")
 
 
 def gmm(data, work):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import copy_context
+from functools import partial
 from typing import NamedTuple
 
 from scorenorm.audio.recording import Recording
@@ -68,7 +69,8 @@ def search_archive(
     def results() -> Iterator[Searched]:
         waiting = deque[Future[Searched]]()
         for each in files:
-            waiting.append(readers.submit(copy_context().run, search, *each))  # for the warnings
+            # The context holds the tally of warnings.
+            waiting.append(readers.submit(copy_context().run, partial(search, *each)))
             if len(waiting) > cores:
                 yield finished(waiting)
         while waiting:

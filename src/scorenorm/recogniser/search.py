@@ -61,7 +61,7 @@ def turns_of(bundle: Bundle, heard: Heard) -> list[Turn]:
         own = voices[first : first + VOICES_AT_ONCE]
         for voice, match in zip(own, matches_of(bundle, *voice_scores(bundle, own)), strict=True):
             label, figures = next(labels), (match.speaker, match.score, match.llr, match.accepted)
-            turns += [Turn(voice.channel, *span, label, *figures) for span in voice.turns]
+            turns += [Turn(voice.channel, a, b, label, *figures) for a, b in voice.turns]
     return sorted(turns)
 
 

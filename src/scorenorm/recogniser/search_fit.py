@@ -81,7 +81,7 @@ def with_search(
 
 def fit_grouping(listener: Listener, speech: Speech, run: Map = map) -> Grouping:
     """On one session of each speaker: the enrolments, and tests only if those are few."""
-    sessions = []
+    sessions: list[list[Piece]] = []
     for segments in grouped([*speech.enrolments, *speech.tests], lambda s: s.speaker).values():
         own = segments[:1] if len(sessions) < len(speech.enrolments) else segments
         session = sessions_of(piece for segment in own for piece in segment.pieces)[0]

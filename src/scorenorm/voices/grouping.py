@@ -72,7 +72,7 @@ class Voices:
             least = np.where(is_fragment, self._near, self._cut)
             similarities = self._sums @ own.mean(axis=0) / self._counts
             if (close := similarities >= least).any():
-                voice = np.where(close, similarities, -np.inf).argmax()
+                voice = int(np.where(close, similarities, -np.inf).argmax())
             else:
                 voice, self._counts = len(self._counts), np.append(self._counts, 0)
                 self._sums = np.vstack([self._sums, 0 * own[0]])

@@ -36,11 +36,11 @@ def plan_search(
             )
             for shard in range(shards)
         ]
-        key = {"experiment": experiment.name, "system": run.system, "variant": run.variant}
-        key |= {"repeat": run.repeat, "synthetic": experiment.synthetic}
+        key = {name: getattr(run, name) for name in ("system", "variant", "repeat")}
+        key |= {"experiment": experiment.name, "synthetic": experiment.synthetic}
         scores = {"run": planned.scored[index], "tuning": planned.tunings[index]}
         params = system | settings.model_dump(include={"false_alarm_rate", "folds"})
         params |= {"replicates": settings.bootstrap_draws, "key": key}
-        inputs |= scores | {"heard": heard}
-        measured.append(add(f"{STAGE}:measure", inputs=inputs, params=params))
+        job = add(f"{STAGE}:measure", inputs={**inputs, **scores, "heard": heard}, params=params)
+        measured.append(job)
     return measured

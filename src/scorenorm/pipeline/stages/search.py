@@ -190,7 +190,8 @@ def _listening(parts: dict[str, Any], system: dict[str, Any]) -> tuple[Scorer, L
 def _save_voices(out: ArtifactWriter, voices: Sequence[Voice]) -> None:
     calls = [[piece[""] for piece in voice.pieces] for voice in voices]
     out.json("pieces", [[(len(call.values), call.seconds) for call in own] for own in calls])
-    out.array("values", np.concatenate([call.values for own in calls for call in own] or [[]]))
+    values = [call.values for own in calls for call in own]
+    out.array("values", np.concatenate(values) if values else np.empty(0))
 
 
 def _load_voices(stored: Artifact) -> list[Voice]:
