@@ -84,7 +84,8 @@ def a_few(names: Collection[object], *, shown: int = 3) -> str:
 def likely_meant(word: str, choices: Iterable[str]) -> str:
     """The sentence that follows a complaint about an unknown `word`."""
     known = sorted(choices)
-    if close := get_close_matches(word.lower(), known, n=1):
+    lowered = {name.lower(): name for name in known}
+    if close := get_close_matches(word.lower(), lowered, n=1):
         ending_alike = [name for name in known if name.endswith(f"_{word.lower()}")]
-        return f"Did you mean `{'` or `'.join(ending_alike or close)}`?"
+        return f"Did you mean `{'` or `'.join(ending_alike or [lowered[close[0]]])}`?"
     return f"Choose from: {', '.join(known)}." if known else "None is defined."

@@ -155,7 +155,7 @@ def test_nists_output_repeats_the_lists_headings_and_sides(here):
     assert [" ".join(cells[:3]) for cells in lines] == ["1002 e2-3 b", "1001 e1-2 a", "1002 e2-3 a"]
     assert [float(cells[3]) for cells in lines] == list(scores("nist --llr"))
     assert scores("nist")[0] == pytest.approx(cosine(vectors["e2-0"], vectors["e5-3"]), abs=1e-6)
-    assert exported("twin --format nist")[0] == ["modelid", "segmentid", "side", "LLR"]
+    assert exported("twin --format NIST")[0] == ["modelid", "segmentid", "side", "LLR"]
     assert {len(cells) for cells in exported("twin --format kaldi")} == {3}
 
 
@@ -177,9 +177,13 @@ def test_it_is_not_measured_and_its_warnings_are_published(here):
 def test_export_imports_no_plugin_and_replaces_no_input(copy):
     before = exported("blind a weighted:Weighted"), exported("blind a fused")
     Path("weighted.py").write_text("raise SystemExit")
+    Path("mine.yaml").write_text("experiments:")
     assert (exported("blind a weighted:Weighted"), exported("blind a fused")) == before
     for arguments, message in [
         ("blind -o eval.list", "one of the inputs"),
+        ("blind -o results/eer.csv", "one of the inputs"),
+        ("blind -o mine.yaml", "looks like a config"),
+        ("blind A", "Did you mean `a`"),
         ("blind a asnorm1 7", "sizes: 5, 20"),
         ("blind a znorm", "Choose from: none, asnorm1"),
     ]:
@@ -220,6 +224,26 @@ def test_shared_speakers_and_missing_vectors_are_refused(copy, trial, message):
 def test_settings_that_cannot_work_are_refused(copy, keys, message):
     with pytest.raises(ScorenormError, match=message):
         submit(until="protocol", **keys)
+
+
+def test_placeholder_labels_point_to_the_key_that_ignores_them(copy):
+    write("eval.zeros", [(0, *pair) for pair in np.loadtxt("eval.list", str)])
+    for methods in None, ["none"]:
+        with pytest.raises(ScorenormError, match="`unlabelled: true`"):
+            submit(until="protocol", trials="eval.zeros", methods=methods)
+    assert submit(trials="eval.zeros", unlabelled=True)
+
+
+def test_a_score_target_takes_a_systems_own_name(here):
+    dev = experiment("dev", "key", ["none"])
+    dev["systems"] = {"CAM++": dev["systems"]["a"], "..": dev["systems"]["a"]}
+    _, workflow = plan_config({"experiments": {"dev": dev}}, plots=False)
+    assert plan_score_file(workflow.plan, workflow.scores, "dev/scores/CAM++/none.txt")
+    for system in "cam++", "..":
+        with pytest.raises(ScorenormError, match="no such system"):
+            plan_score_file(workflow.plan, workflow.scores, f"dev/scores/{system}/none.txt")
+    with pytest.raises(ScorenormError, match=r"mean `dev/scores/CAM\+\+`"):
+        plan_score_file(workflow.plan, workflow.scores, "dev/scores/cam+/none.txt")
 
 
 def test_imported_scores_on_another_scale_are_refused_but_many_targets_are_not(copy):

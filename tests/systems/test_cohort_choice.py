@@ -216,7 +216,7 @@ def test_tune_on_needs_the_same_cohort_in_each_repeat(data):
         ({"cohort_people": 0}, {}, "cohort_people"),
         ({"cohort_match": "language"}, {}, "'language' is not there in the cohort's"),
         ({"cohort_match": "take"}, {}, "'take' is '2', which fewer than 2"),
-        ({"cohort_match": "gender"}, {"speakers": "utt2spk"}, "not there in the tests'"),
+        ({"cohort_match": "gender"}, {"speakers": "utt2spk"}, "not there in the experiment's"),
         ({"cohort_match": "gender"}, {"methods": ["mine:Mine"]}, "plug-in class is fitted once"),
         ({"cohort_match": "gender", "cohort": None, "cohort_speakers": None}, {}, "no cohort"),
         ({"cohort_average": True, "cohort_speakers": None}, {}, "needs `cohort_speakers`"),

@@ -282,6 +282,14 @@ def test_allowed_overlaps_and_repeats_reach_the_notes(data):
     assert "1 of the cohort's vectors repeat another, and count twice: 'y'" in reasons
 
 
+def test_every_draw_of_the_cohort_warns_alike_of_its_repeats(data):
+    cohort = data[1]
+    save("cohort.ark", cohort | {f"copy{n}": cohort["c0-0"] for n in range(30)})
+    for size in len(cohort) + 5, len(cohort) + 20:
+        reasons = " ".join(note.reason for note in gathered({"cohort_sample": size}).notes)
+        assert "30 of the cohort's vectors repeat another" in reasons
+
+
 @pytest.mark.parametrize(
     ("system", "experiment", "message"),
     [

@@ -38,7 +38,9 @@ def export(
     repeat: Annotated[int, Option(help="As in eer.csv.")] = 0,
     refitted: Annotated[bool, Option("--refitted", help=_REFITTED)] = False,
     llr: Annotated[bool, Option("--llr", help=_LLR)] = False,
-    output_format: Annotated[Format | None, Option("--format", help=_FORMAT)] = None,
+    output_format: Annotated[
+        Format | None, Option("--format", help=_FORMAT, case_sensitive=False)
+    ] = None,
     output: Annotated[str, file_option("In place of standard output.", "--output", "-o")] = "-",
 ) -> None:
     """Print the scores of the recommendation, or of one row of eer.csv, in the trials' order.

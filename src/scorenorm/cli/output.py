@@ -17,7 +17,7 @@ Inputs = Iterable[str | Path | None]  # files; "a + b" is two, and "-" is standa
 
 
 def guard_output(output: str | Path, inputs: Inputs, *, is_bundle: bool = False) -> None:
-    """Refuse an output that is an input under any name, or that would replace a bundle.
+    """Refuse an output that is an input under any name, or that would replace a bundle or config.
 
     `inputs` is read only if the output exists, so a generator may search for them at leisure.
     """
@@ -32,6 +32,10 @@ def guard_output(output: str | Path, inputs: Inputs, *, is_bundle: bool = False)
             raise ScorenormError(  # a piped scp cannot be read ahead to find its arks
                 f"{output} may be one of the inputs behind {path}. Give -o another name."
             )
+    if Path(output).suffix.lower() in (".yaml", ".yml"):
+        raise ScorenormError(
+            f"{output} looks like a config, and would be lost. Give -o another name."
+        )
     if not is_bundle and _holds_bundle(output):
         raise ScorenormError(f"{output} is a bundle, and would be lost. Give -o another name.")
 

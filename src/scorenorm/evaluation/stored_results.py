@@ -166,8 +166,9 @@ def recommended_system(results: Path, experiment: str) -> tuple[str | None, str 
 
 
 def input_files(results: Path) -> Iterator[str | Path]:
-    """The store, and the users' files that the results came from."""
+    """The store, the published files, and the users' files that the results came from."""
     yield from results.glob("store/*/*")
+    yield from (results / name for each in read_receipts(results).values() for name in each.files)
     yield from next(
         (e["provenance"]["data"] for e in finished_receipt(results).scores if "provenance" in e), ()
     )

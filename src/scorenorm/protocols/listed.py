@@ -140,12 +140,12 @@ def sides_from_segments(
     return replace(Side.of(models), utterances=enrolment), replace(Side.of(tests), utterances={})
 
 
-def require_both_classes(target: Mask, name: str) -> None:
+def require_both_classes(target: Mask, name: str, remedy: str = "") -> None:
     if target.all() or not target.any():
         kind = "non-target" if target.any() else "target"
         raise ScorenormError(
             f"{name}: there is no {kind} trial among {len(target):,}. An error rate needs both "
-            "kinds: check the labels, and that the file is whole."
+            f"kinds: check that the file is whole, and its labels.{remedy}"
         )
 
 

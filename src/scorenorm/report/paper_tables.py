@@ -101,6 +101,10 @@ def _metrics_table(findings: Findings) -> Table:
         f"target prior of {findings.prior}. The actual DCF and Cllr are of scores "
         "calibrated on held-out speakers. Bold marks each system's recommended method."
     )
+    if not findings.tuned_on and any(map(findings.is_for_safety, outline["runs"])):
+        caption += (
+            " Where that is not the best, it does better at one threshold for all conditions."
+        )
     if outline["repeats"] > 1:
         caption += f" Values are means of {outline['repeats']} repeats."
     if any(row["method"] == "atnorm" for row in rows):

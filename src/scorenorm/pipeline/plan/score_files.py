@@ -37,7 +37,10 @@ def plan_score_file(plan: Plan, runs: list[dict[str, Any]], name: str) -> Job:
 
 
 def _folders(runs: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """The runs of the first repeat. Each variant of a sweep has a folder within its system's."""
+    """The runs of the first repeat. Each variant of a sweep has a folder within its system's.
+
+    A system such as `CAM++` is found under that name, and under the plain one of its plots.
+    """
     first = [run for run in runs if run["repeat"] == 0]
     variants = Counter((run["experiment"], run["system"]) for run in first)
     folders = {}
@@ -45,4 +48,6 @@ def _folders(runs: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
         names = [run["experiment"], "scores", run["system"]]
         names += [run["variant"]] * (variants[run["experiment"], run["system"]] > 1)
         folders["/".join(map(file_name, names))] = run
+        if not any("/" in name or name.startswith(".") for name in names[2:]):
+            folders.setdefault("/".join([file_name(names[0]), *names[1:]]), run)
     return folders

@@ -31,7 +31,7 @@ class Counterparts(NamedTuple):
 def counterparts(
     plan: Plan, run: Run, experiment: PlannedExperiment, tuning: PlannedExperiment
 ) -> Counterparts:
-    place = f"experiments.{experiment.name}.tune_on: `{tuning.name}`"
+    place = f"`{tuning.name}`, named by `tune_on`,"
     alike = [
         each for each in tuning.runs if (each.system, each.variant) == (run.system, run.variant)
     ]
@@ -51,7 +51,10 @@ def counterparts(
         if COMBINING & {*settings.methods} and settings.methods != tuning.settings.methods:
             raise ScorenormError(f"{place} fuses other methods. Remove `methods` to take its own.")
     if missing:
-        raise ScorenormError(f"{place} lacks the methods {a_few(missing)}. Add them there.")
+        remedy = "Add them there, or list only its `methods` here."
+        if settings.trials and not settings.unlabelled:
+            remedy += " If these trials have no real labels, set `unlabelled: true`."
+        raise ScorenormError(f"{place} lacks the methods {a_few(missing)}. {remedy}")
     checkers = [each.settings.text_system for each in (experiment, tuning)]
     if run.texts and (not other.texts or (run.texts != run.raw and len(set(checkers)) > 1)):
         raise ScorenormError(

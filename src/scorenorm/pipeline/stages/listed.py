@@ -18,6 +18,7 @@ from scorenorm.protocols.segments import load_utterances, save_segments
 from scorenorm.protocols.unlabelled import unchecked_trials, unlabelled_sides
 from scorenorm.store.artifact import Artifact, ArtifactWriter
 
+_PLACEHOLDERS = " If they are placeholders, add `tune_on` and `unlabelled: true`."
 _NO_LABELS = "To score it for a submission, add `tune_on`. To measure it, give the key"
 
 
@@ -40,7 +41,7 @@ def list_trials(
     )
     out.json("layout", ListLayout.of(listed.header, listed.has_sides))
     if listed.target is not None and not unlabelled:
-        require_both_classes(listed.target, trials)
+        require_both_classes(listed.target, trials, _PLACEHOLDERS)
     if not exact_names:
         refuse_near_misses_in(listed.speakers, trials)
     enrolled = enrolment_of(listed, enrolment, exact_names=exact_names)

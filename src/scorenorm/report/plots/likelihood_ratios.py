@@ -82,10 +82,13 @@ _Curves = list[tuple[Roc, dict[str, Any]]]  # natural log-likelihood ratios, and
 
 
 def _by_method(subject: Subject) -> _Curves:
-    return [
-        (llrs, {"color": subject.palette.line(m)["color"], **named(subject.name(subject.best[m]))})
-        for m, llrs in subject.llrs.items()
-    ]
+    """Dashes have another meaning here, so width tells a dark colour from the baseline's black."""
+    curves = []
+    for method, llrs in subject.llrs.items():
+        look = {"color": subject.palette.line(method)["color"]}
+        look["linewidth"] = 0.9 if look["color"] == BLACK else 2.0
+        curves.append((llrs, look | named(subject.name(subject.best[method]))))
+    return curves
 
 
 def _by_condition(
@@ -134,8 +137,9 @@ def _tippett_panels(sheet: Sheet, panels: Sequence[_Curves]) -> None:
     for panel, curves in zip(sheet.panels, panels, strict=True):
         for llrs, look in curves:
             targets, nontargets = tippett_shares(llrs, ratios)
-            panel.plot(ratios, 100 * targets, **look)
-            panel.plot(ratios, 100 * nontargets, color=look["color"], linestyle=DASHED)
+            (line,) = panel.plot(ratios, 100 * targets, **look)
+            alike = {"color": look["color"], "linewidth": line.get_linewidth()}
+            panel.plot(ratios, 100 * nontargets, linestyle=DASHED, **alike)
         _axes(panel, "Likelihood ratio, log₁₀", "Cumulative share of trials, %", ratios, 100.5)
     for style, label in (SOLID, "Targets"), (DASHED, "Non-targets"):
         panel.plot([], [], color=GREY, linestyle=style, **named(label))

@@ -95,7 +95,9 @@ def choose_members(
 
 def matched_groups(members: Members, tests: Side, column: str) -> tuple[Indices, Indices]:
     """A number for each member's and each test's value; -1 for a member that no test needs."""
-    wanted = _comparable(cells_of(tests, column, "cohort_match", "the tests' table"), column)
+    wanted = _comparable(
+        cells_of(tests, column, "cohort_match", "the experiment's `speakers`"), column
+    )
     if blank := [name for name, value in zip(tests.ids, wanted, strict=True) if not value]:
         raise ScorenormError(
             f"`cohort_match`: {column!r} is empty for {len(blank):,} of the {len(tests):,} tests "

@@ -113,8 +113,11 @@ def _checked_cohort(cohort: Members, *, own_file: bool) -> Outside:
     fingerprints = file.fingerprints[groups.rows]
     owners = [groups.ids[owner] for owner in groups.owners.tolist()]
     utterances = [file.ids[row] for row in groups.rows.tolist()]
-    _, firsts = np.unique(fingerprints, return_index=True)
-    if repeats := [utterances[row] for row in np.delete(np.arange(len(utterances)), firsts)]:
+    if len(np.unique(fingerprints)) < len(fingerprints):
+        # All repeats of its own file, so that every filter and draw gives the same warning.
+        rows = np.arange(len(file.ids)) if own_file else groups.rows
+        _, firsts = np.unique(file.fingerprints[rows], return_index=True)
+        repeats = [file.ids[row] for row in np.delete(rows, firsts)]
         warn(
             f"{file.name}: {len(repeats):,} of the cohort's vectors repeat another, and count "
             f"twice: {a_few(repeats)}. Remove them."
