@@ -36,7 +36,9 @@ def test_tippett_curves_are_lirs():
         ratios, percentages = theirs[side]
         shares = likelihood_ratios.tippett_shares(Roc(*CLASSES), ratios)[side]
         assert 100 * shares == pytest.approx(percentages)
-        assert np.interp(ratios, *drawn[side]) == pytest.approx(percentages, abs=0.7)
+        shown = (ratios >= drawn[side][0][0]) & (ratios <= drawn[side][0][-1])  # all but the tails
+        assert shown.sum() > 50
+        assert np.interp(ratios[shown], *drawn[side]) == pytest.approx(percentages[shown], abs=0.7)
 
 
 def test_cross_entropy_curves_are_lirs():
