@@ -1,5 +1,6 @@
 """`task: search`, on synthetic shows."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -15,8 +16,10 @@ from scorenorm.pipeline.stages import search
 from scorenorm.protocols.programmes import annotated, assembled
 from scorenorm.protocols.segments import load_utterances
 from scorenorm.protocols.speech import overlapping
+from scorenorm.recogniser import search_fit
 from scorenorm.store.artifact import Artifact, write_artifact
 from scorenorm.store.jobs import map_inputs
+from scorenorm.voices.grouping import Grouping
 
 from running import plan_config, read_rows
 
@@ -43,7 +46,7 @@ def test_every_row_is_measured_and_assembled_ones_say_so(results):
 def test_the_benchmark_measures_what_a_bundle_finds(
     config, results, bundle, speech, tmp_path, monkeypatch
 ):
-    """With the published threshold in place of those that hold a speaker out."""
+    """With the published threshold in place of those that hold a speaker out, and one grouping."""
     jobs = plan_config(config, plots=False)[1].plan.jobs
     [job] = [j for j in jobs.values() if j.params.get("key", {}).get("experiment") == "shows"]
     inputs = map_inputs(lambda path: Artifact(results / "store" / path), job.inputs)
@@ -54,6 +57,7 @@ def test_the_benchmark_measures_what_a_bundle_finds(
     [row] = [each for each in rows if (each["method"], each["cohort_size"]) == ("ucn", 5)]
 
     manifest = Artifact(results / "store" / jobs[job.inputs["heard"][0]].inputs["manifest"])
+    bundle = replace(bundle, grouping=Grouping.load(inputs["prepared"], "grouping"))
     recordings, names = [], []
     for turns in annotated(load_utterances(manifest), *speech, []):
         found = Recogniser(bundle).search(turns[0].path)
@@ -67,6 +71,23 @@ def test_the_benchmark_measures_what_a_bundle_finds(
     figures = summarise_search(recordings, names, bundle.speakers)
     assert any(names)
     assert [row[name] for name in FIGURES] == pytest.approx([figures[name] for name in FIGURES])
+
+
+def test_the_grouping_is_not_fitted_on_the_speech_that_is_searched(
+    config, results, speech, tmp_path, monkeypatch
+):
+    def joined_samples(groups, *_):
+        heard.extend(piece for own in groups for piece in own)
+        raise InterruptedError
+
+    jobs, heard = plan_config(config, plots=False)[1].plan.jobs.values(), []
+    [job] = [each for each in jobs if each.function.endswith("search:prepare")]
+    inputs = map_inputs(lambda path: Artifact(results / "store" / path), job.inputs)
+    monkeypatch.setattr(search_fit, "joined_samples", joined_samples)
+    with pytest.raises(InterruptedError), write_artifact(tmp_path / "fit.npz") as out:
+        search.prepare(out, **inputs, **job.params)
+    assert len({piece.utterance.speaker for piece in heard}) > len(speech[0])
+    assert not overlapping(heard, [piece for test in speech[1] for piece in test.pieces])
 
 
 def test_no_stranger_meets_a_threshold_that_their_own_tests_set(results, monkeypatch):

@@ -25,8 +25,9 @@ def plan_search(
         )
         system = {"system": run.system_settings | {"seed": seed}}
         parts = {"parts": {**run.parts, "protocol": run.protocol, "raw": run.raw}}
-        inputs = parts | {"prepared": add(f"{STAGE}:prepare", inputs=parts, params=system)}
         outsiders = {role: job for role in ("world", "cohort") if (job := getattr(run, role))}
+        prepared = add(f"{STAGE}:prepare", inputs=parts | {"outsiders": outsiders}, params=system)
+        inputs = parts | {"prepared": prepared}
         drawn = system | {"programmes": run.protocol_settings["programmes"], "repeat": run.repeat}
         heard = [
             add(

@@ -24,7 +24,7 @@ from scorenorm.norms.needs import Need
 from scorenorm.progress import progress
 from scorenorm.protocols.piece_audio import joined_samples
 from scorenorm.protocols.programmes import annotated, assembled, joined
-from scorenorm.protocols.segments import load_segments, load_utterances
+from scorenorm.protocols.segments import Segment, load_segments, load_utterances
 from scorenorm.recogniser.hearing import Hearing, Voice
 from scorenorm.recogniser.search_fit import Speech, fit_grouping, short_excerpts
 from scorenorm.scores import NONTARGET, Decisions, Pairs
@@ -38,11 +38,20 @@ from scorenorm.voices.listener import Listener
 USUAL_PROGRAMMES = 30
 
 
-def prepare(out: ArtifactWriter, *, parts: dict[str, Any], system: dict[str, Any]) -> None:
-    """What `scorenorm bundle` fits on the benchmark's audio."""
+def prepare(
+    out: ArtifactWriter,
+    *,
+    parts: dict[str, Any],
+    outsiders: dict[str, Artifact],
+    system: dict[str, Any],
+) -> None:
+    """What `scorenorm bundle` fits on the benchmark's audio. `outsiders` are by their role.
+
+    The grouping hears them in place of the tests, since those are about to be searched.
+    """
     (scorer, listener), speech = _listening(parts, system), Speech.load(parts["protocol"])
     strangers = np.flatnonzero(Decisions.load(parts["raw"]).label == NONTARGET)
-    fit_grouping(listener, speech).save(out, "grouping")
+    fit_grouping(listener, speech._replace(tests=_segments(outsiders))).save(out, "grouping")
     tests, voices = short_excerpts({"": scorer}, listener.rate, speech, strangers)
     out.array("tests", tests)
     out.array("seconds", speech.seconds)
@@ -62,7 +71,7 @@ def listen(
     shard: int,
     shards: int,
 ) -> None:
-    """One shard's voices, and how they overlap the reference. `outsiders` are by their role."""
+    """One shard's voices, and how they overlap the reference."""
     (scorer, listener), speech = _listening(parts, system), Speech.load(parts["protocol"])
     grouping, seconds = Grouping.load(prepared, "grouping"), prepared.array("seconds")[0]
     hearing, voices, aligned = Hearing({"": scorer}, listener, grouping, seconds), [], []
@@ -74,8 +83,7 @@ def listen(
         aligned.append(Aligned.of(reference, turns, heard.seconds if whole else None))
         voices.extend(heard.voices)
 
-    others = [each for role, own in outsiders.items() for each in load_segments(own, role)]
-    real = [] if programmes else annotated(load_utterances(manifest), *speech, others)
+    real = [] if programmes else annotated(load_utterances(manifest), *speech, _segments(outsiders))
     for rows in progress(real[shard::shards], "recordings"):
         speakers = grouped(rows, lambda row: row.speaker).items()
         reference = {name: [(row.start, row.end) for row in own] for name, own in speakers}
@@ -175,6 +183,10 @@ def _thresholds(splits: SpeakerSplits, row: Candidate, speakers: list[str], rate
     fits = zip(tested.tolist(), splits.fit_of_trial[first].tolist(), strict=True)
     own = {run.speakers.names[speaker]: levels[fit] for speaker, fit in fits}
     return np.array([own.get(speaker, published) for speaker in speakers])
+
+
+def _segments(outsiders: dict[str, Artifact]) -> list[Segment]:
+    return [each for role, own in outsiders.items() for each in load_segments(own, role)]
 
 
 def _scorer(parts: dict[str, Any], system: dict[str, Any], needs: set[Need]) -> Scorer:
