@@ -40,6 +40,7 @@ def retune(
     from scorenorm.recogniser.file import load_bundle, locked, save_bundle
     from scorenorm.recogniser.inputs import details_for, named_samples, selected
     from scorenorm.recogniser.retune import retuned
+    from scorenorm.recogniser.several import read_strangers
 
     with locked(bundle_file):
         before = load_bundle(bundle_file, plugin_classes(plugins))
@@ -48,8 +49,9 @@ def retune(
         failed.add_unknown_files(audio or [])
         for name, sample in selected(given, channel):
             try:
-                tests.append(before.read(readable(sample), known.get(name, {})))
-                names.append(name)
+                own = read_strangers(before, readable(sample), known.get(name, {}))
+                tests += own
+                names += [name] * len(own)
             except ScorenormError as error:
                 failed(name, error)
         after, suspects, members = retuned(before, tests)
@@ -57,7 +59,7 @@ def retune(
     added = len(after.labels.speakers) - len(before.labels.speakers)
     print(f"Added {added:,} calls to the sample, and {members:,} to the cohort.")
     if suspects:
-        left_out = a_few([names[place] for place in suspects], shown=20)
+        left_out = a_few(dict.fromkeys(names[place] for place in suspects), shown=20)
         print(f"Left out, since they match enrolled people: {left_out}.")
     print_change(before, after)
     if failed.count:

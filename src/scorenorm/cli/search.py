@@ -14,8 +14,8 @@ import typer
 
 from scorenorm.cli.options import Plugins, file_option, plugin_classes
 from scorenorm.cli.output import guard_output
-from scorenorm.cli.service import counting_warnings
-from scorenorm.corpora.files import named_audio
+from scorenorm.cli.service import Faults, counting_warnings
+from scorenorm.corpora.files import RANKS, named_audio, split_name
 from scorenorm.errors import ScorenormError, a_few, warn
 
 if TYPE_CHECKING:
@@ -54,12 +54,16 @@ def search(
     from scorenorm.recogniser.archive import search_archive
     from scorenorm.recogniser.file import load_bundle
     from scorenorm.recogniser.search import require_searchable
+    from scorenorm.store.user_code import plugin_files
 
     bundle = load_bundle(bundle_file, plugin_classes(plugins))
     require_searchable(bundle)
     files = named_audio(audio)
-    _guard([path for path in (output, rttm, html) if path], [bundle_file, *dict(files).values()])
-    failures, speechless, named = 0, [], set[str]()
+    code = [path for each in plugins or () for path in plugin_files(each)]
+    output, inputs = output or "-", [bundle_file, *dict(files).values(), *code]
+    _guard([path for path in (output, rttm, html) if path], inputs)
+    (unknown := Faults()).add_unknown_files(audio)
+    failures, total, speechless, named = unknown.count, len(files) + unknown.count, [], set[str]()
     with ExitStack() as stack:
         show = stack.enter_context(_progress_bar(len(files)))
         outputs = _Outputs(stack, bundle, output, rttm, html)
@@ -73,11 +77,13 @@ def search(
                 print(f"error: {searched.problem}", file=sys.stderr)
             elif not searched.turns:
                 speechless.append(searched.name)
+        if failures == total:  # here, so that no empty output is left
+            raise ScorenormError(f"{failures:,} of {total:,} could not be searched.")
     if speechless:
         warn(f"Nobody speaks in {a_few(speechless, shown=100)}.")
     if failures:
-        others = f" The other {len(files) - failures:,} are written." * (failures < len(files))
-        raise ScorenormError(f"{failures:,} of {len(files):,} could not be searched.{others}")
+        others = f"The other {total - failures:,} are written."
+        raise ScorenormError(f"{failures:,} of {total:,} could not be searched. {others}")
     found = f"{len(named):,} of the {len(bundle.speakers):,} enrolled"
     print(f"Found {found} in {len(files):,} recording{'s' * (len(files) > 1)}.", file=sys.stderr)
 
@@ -88,6 +94,11 @@ def _guard(outputs: list[str], inputs: list[str | Path]) -> None:
             raise ScorenormError(f"{second} is named for two outputs. Give each its own file.")
     for output in outputs:
         guard_output(output, inputs)
+        if os.path.isfile(output) and split_name(os.path.basename(output))[1] in RANKS:
+            raise ScorenormError(
+                f"{output} is a recording, and would be lost. Give -o, --rttm and --html each a "
+                "file of its own."
+            )
 
 
 class _Outputs:

@@ -20,7 +20,7 @@ from scorenorm.recogniser.file import load_bundle, locked, save_bundle
 from scorenorm.recogniser.prompts import fresh_prompt
 from scorenorm.recogniser.retune import retuned
 from scorenorm.recogniser.search import all_cores, hearing_of, turns_of
-from scorenorm.recogniser.several import read_call
+from scorenorm.recogniser.several import read_call, read_strangers
 from scorenorm.recogniser.summary import summary_of
 from scorenorm.recogniser.systems import BundleInput
 from scorenorm.scores import Pairs
@@ -219,10 +219,12 @@ class Recogniser:
         """
         with WarningTally():
             listed, bundle = _batch(samples, details, "retune"), self._bundle
-            tests = list(map(bundle.read, listed, details or [{}] * len(listed)))
+            read = list(map(partial(read_strangers, bundle), listed, details or [{}] * len(listed)))
+            tests = [test for own in read for test in own]
             with self._editing:
                 self._bundle, suspects, _ = retuned(self._bundle, tests)
-        return suspects
+        places = [place for place, own in enumerate(read) for _ in own]
+        return sorted({places[suspect] for suspect in suspects})
 
     def describe(self) -> str:
         """What `scorenorm show` prints."""

@@ -47,7 +47,7 @@ def claimed(
 ) -> Iterator[tuple[str, Match]]:
     """Each call's match with one speaker."""
     model = bundle.model_of(speaker)
-    for names, calls in _batches(bundle, samples, details, failed):
+    for names, calls in _batches(bundle, samples, details, failed, claim=True):
         pairs = Pairs(np.full(len(calls), model), np.arange(len(calls)))
         yield from zip(names, bundle.matches(calls, pairs), strict=True)
 

@@ -134,6 +134,9 @@ class Bundle:
             calls = self.text.read(self.systems, sample, details.pop("text", None))
         else:
             calls = read_by_each(self.systems, sample)
+        return self.as_test(calls, details)
+
+    def as_test(self, calls: dict[str, Call], details: Mapping[str, Any]) -> Test:
         if condition := details.get("condition"):
             label = str(condition).strip().lower()
             calls = {name: call._replace(condition=label) for name, call in calls.items()}

@@ -9,6 +9,7 @@ import numpy as np
 
 from scorenorm.audio.blocks import Span
 from scorenorm.audio.recording import Audio, Recording
+from scorenorm.calibration.inputs import DURATION
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.recogniser.bundle import Bundle, Test
 from scorenorm.recogniser.hearing import listener_of
@@ -55,6 +56,26 @@ def read_call(
     return Test(calls, bundle.measures.typical[1], alone=False, best=best)
 
 
+def read_strangers(bundle: Bundle, sample: BundleInput, details: Mapping[str, Any]) -> list[Test]:
+    """A call as `Bundle.read` gives it, or else a test for each of its several voices.
+
+    The threshold is for one voice. In verification, such a call never meets it and gives none.
+    """
+    if bundle.text or (recording := _audio_of(sample)) is None:
+        return [bundle.read(sample, details)]
+    with _voices(bundle, recording) as found:
+        if not found:
+            return [bundle.read(sample, details)]
+        if bundle.voice_scale is None:
+            warn(f"{recording}: several voices speak in it, so it is left out. Give one channel.")
+            return []
+        hearing = hearing_of(bundle)
+        long = [(c, [each for each in own if _seconds(each) >= SHORTEST_VOICE]) for c, own in found]
+        voices = [voice for each in long for voice in hearing.read(*each, recording.name)]
+    of_piece = {**details, DURATION: hearing.piece_seconds}
+    return [bundle.as_test(voice.pieces[0], of_piece) for voice in voices]
+
+
 def require_one_voice(bundle: Bundle, sample: BundleInput, way_to_insist: str) -> None:
     if bundle.text or (recording := _audio_of(sample)) is None:
         return
@@ -96,16 +117,19 @@ def _voices(bundle: Bundle, recording: Recording) -> Iterator[Found]:
     with channels_of(recording, listener.rate) as decoded:
         windows = {each: windows_in(listener.stretches(each)) for each in decoded.channels}
         speaking = [channel for channel in windows if windows[channel]]
-        if all(one_sound(*pair) for pair in combinations(speaking, 2)):
-            speaking = [
-                channel
-                for channel in speaking[:1]
-                if _may_be_several(channel, windows[channel], listener, grouping)
-            ]
-        found = [(each, voices_in(each, windows[each], listener, grouping)) for each in speaking]
-        if len(found) == 1 and not _are_several(found[0][1], grouping):
-            found = []
-        yield [(channel, voices.turns) for channel, voices in found]
+
+        def voices_of(channel: Channel) -> Grouped:
+            return voices_in(channel, windows[channel], listener, grouping)
+
+        if not all(one_sound(*pair) for pair in combinations(speaking, 2)):
+            yield [(channel, voices_of(channel).turns) for channel in speaking]
+            return
+        yield [
+            (channel, voices.turns)
+            for channel in speaking
+            if _may_be_several(channel, windows[channel], listener, grouping)
+            and _are_several(voices := voices_of(channel), grouping)
+        ]
 
 
 def _may_be_several(
@@ -114,7 +138,8 @@ def _may_be_several(
     """From a third of the windows, so that a call with one voice costs little more."""
     if _seconds([window.own for window in windows]) < 2 * SHORTEST_VOICE:
         return False
-    probes = windows[1 :: max(PROBE_EVERY, len(windows) // MOST_PROBES)]
+    if len(probes := windows[1::PROBE_EVERY]) > MOST_PROBES:  # too many to cluster at once
+        return True
     return bool(clusters(grouping.points(listener.vectors(channel, probes)), grouping.near).any())
 
 

@@ -18,6 +18,8 @@ BLOCK_SECONDS = 30
 COPY_CORRELATION = 0.98  # lossy coding leaves two copies of one signal above this
 ONE_SOUND_CORRELATION = 0.7  # of their levels; for two talkers it is near zero, or below
 LEVEL_SAMPLES = 1000
+# A second of a channel is its own if it has this many times a copy's power, and is not faint.
+OWN_POWER, FAINT_POWER = 10, 0.01
 _SAMPLE_BYTES = 4
 
 
@@ -81,8 +83,7 @@ def channels_of(recording: Recording, rate: int) -> Iterator[Decoded]:
             return
         if block.rate != rate:
             _append(channels, resampler.resample_chunk(samples[:0], last=True))
-        kept = _distinct(products, channels[0].seconds * block.rate)
-        yield Decoded([channels[index] for index in kept], block.rate, channels[0].seconds)
+        yield Decoded(_distinct(channels, products), block.rate, channels[0].seconds)
 
 
 def _append(channels: list[Channel], samples: Samples) -> None:
@@ -95,15 +96,30 @@ def _products(block: Block) -> Matrix:
     return (centred.T @ centred).astype(np.float64)
 
 
-def _distinct(products: Matrix, frames: float) -> list[int]:
-    """`products` sums those of each pair of channels over all frames."""
-    norms = np.sqrt(np.diag(products))
-    copies = np.abs(products) >= COPY_CORRELATION * np.outer(norms, norms)
+def _distinct(channels: list[Channel], products: Matrix) -> list[Channel]:
+    """`products` sums those of each pair of channels over all frames.
+
+    A few seconds hardly show in such sums, so each second's power is compared too.
+    """
+    energies, powers = np.diag(products), list(map(_powers, channels))
+
+    def is_copy(own: int, other: int) -> bool:
+        if products[own, other] ** 2 < COPY_CORRELATION**2 * energies[own] * energies[other]:
+            return False
+        copied = powers[other] * energies[own] / energies[other]
+        return not (powers[own] > OWN_POWER * copied + FAINT_POWER * powers[own].mean()).any()
+
     kept: list[int] = []
-    for index in np.flatnonzero(norms > QUIETEST * np.sqrt(frames)).tolist():
-        if not copies[index, kept].any():
-            kept.append(index)
-    return kept
+    for own, power in enumerate(powers):
+        if (power > QUIETEST**2).any() and not any(is_copy(own, other) for other in kept):
+            kept.append(own)
+    return [channels[index] for index in kept]
+
+
+def _powers(channel: Channel) -> Vector:
+    """Of about each second."""
+    splits = (np.array_split(each, -(-len(each) // channel.rate)) for each in channel.blocks())
+    return np.array([second.var() for seconds in splits for second in seconds], np.float64)
 
 
 def one_sound(first: Channel, second: Channel) -> bool:
