@@ -60,7 +60,7 @@ def search(
     require_searchable(bundle)
     files = named_audio(audio)
     code = [path for each in plugins or () for path in plugin_files(each)]
-    output, inputs = output or "-", [bundle_file, *dict(files).values(), *code]
+    output, inputs = output or "-", [*map(str, (bundle_file, *dict(files).values(), *code))]
     _guard([path for path in (output, rttm, html) if path], inputs)
     (unknown := Faults()).add_unknown_files(audio)
     failures, total, speechless, named = unknown.count, len(files) + unknown.count, [], set[str]()
@@ -88,7 +88,7 @@ def search(
     print(f"Found {found} in {len(files):,} recording{'s' * (len(files) > 1)}.", file=sys.stderr)
 
 
-def _guard(outputs: list[str], inputs: list[str | Path]) -> None:
+def _guard(outputs: list[str], inputs: list[str]) -> None:
     for first, second in combinations(outputs, 2):
         if os.path.realpath(first) == os.path.realpath(second) != os.devnull:
             raise ScorenormError(f"{second} is named for two outputs. Give each its own file.")
