@@ -265,7 +265,7 @@ def test_further_tracks_are_further_channels(tmp_path, container, codec):
         tracks = [output.add_stream(codec, rate=rate, layout="mono") for rate in (RATE, 8000)]
         for track, samples in zip(tracks, [tone(seconds=2), tone(1000, rate=8000)], strict=True):
             frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
-            frame.rate, frame.pts = track.rate, 0
+            frame.rate, frame.pts = track.codec_context.rate, 0
             output.mux(track.encode(frame) + track.encode(None))
     assert probe_audio(path) == (RATE, 3, 2)
     np.testing.assert_allclose(read_audio(path, channel=1, end=2), tone(seconds=2), atol=1e-4)

@@ -20,7 +20,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::scorenorm.ScorenormWarning")
 
 
 @pytest.fixture(autouse=True)
-def unpacked(tmp_path, monkeypatch):
+def unpacked(tmp_path, monkeypatch, name):
+    if name == "neural":
+        pytest.importorskip("onnxruntime")
     shutil.unpack_archive(Path(__file__).with_name("bundles.tar.xz"), tmp_path)
     monkeypatch.chdir(tmp_path)
 

@@ -40,7 +40,8 @@ def test_released_calls_still_bind_with_the_same_defaults():
             assert parameter in now, name
             _, new_kind, new_default = now[parameter].split(" ", 2)
             assert new_kind in (kind, "POSITIONAL_OR_KEYWORD"), (name, parameter)
-            assert kind == "KEYWORD_ONLY" or list(now).index(parameter) == position, name
+            by_name = kind in ("KEYWORD_ONLY", "VAR_KEYWORD")
+            assert by_name or list(now).index(parameter) == position, name
             assert default in ("required", new_default), (name, parameter)
         required = {each for each in now.values() if each.endswith(" required")}
         names = {each.split()[0] for each in parameters}

@@ -66,7 +66,7 @@ def _opus(samples: Samples, *, rate: int, kilobits: float) -> tuple[Samples, int
     with av.open(file, "w", format="ogg") as container:
         stream = container.add_stream("libopus", rate, {"application": "voip"}, layout="mono")
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = round(1000 * kilobits)
+        stream.codec_context.bit_rate = round(1000 * kilobits)
         frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
         frame.sample_rate, frame.pts = rate, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])

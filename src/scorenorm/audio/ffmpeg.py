@@ -158,8 +158,9 @@ def _opus_frames(container: Any, stream: Any) -> Iterator[Any]:
 def _silence(stream: Any, seconds: float) -> Any:
     from av import AudioFrame
 
-    frame = AudioFrame(stream.format.name, stream.layout, round(seconds * stream.rate))
+    codec = stream.codec_context
+    frame = AudioFrame(codec.format.name, codec.layout, round(seconds * codec.rate))
     for plane in frame.planes:
         plane.update(bytes(plane.buffer_size))
-    frame.rate = stream.rate
+    frame.rate = codec.rate
     return frame

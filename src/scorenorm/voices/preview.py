@@ -21,7 +21,7 @@ def _encoded(channel: Channel) -> bytes:
     with av.open(file, "w", format="ogg") as container:
         stream = container.add_stream("libopus", RATE, quickest, layout="mono")
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate, done = BITS_PER_SECOND, 0
+        stream.codec_context.bit_rate, done = BITS_PER_SECOND, 0
         for block in channel.blocks():
             frame = av.AudioFrame.from_ndarray(block[None], format="flt", layout="mono")
             frame.sample_rate, frame.pts = RATE, done
