@@ -155,6 +155,26 @@ def test_extra_speech_around_the_prompt_is_rejected(login, layout, gain):
     assert not login.verify("ann", call, text=PROMPT).text_accepted
 
 
+@pytest.mark.parametrize("fresh", ["voice"], indirect=True)
+@pytest.mark.parametrize("start", [0, 4])
+def test_the_network_hears_the_answer_and_no_faint_speech_beside_it(login, start):
+    answer = said(PROMPT, 50)
+    pause = np.resize(answer[:400], 16_000)
+    faint = np.concatenate([said(text) for text in TEXTS[:3]]) / 300
+    quiet = np.resize(pause, len(faint))
+
+    def heard(beside):
+        parts = np.zeros(8000 * start), beside, pause, answer, pause, beside
+        call = Recording(np.concatenate(parts), rate=8000, start=start)
+        return login._bundle.read(call, {"text": PROMPT}).calls[""], call
+
+    (alone, _), (read, whole) = heard(quiet), heard(quiet + faint)
+    scorer = login._bundle.systems[""].scorer
+    assert read.vector == pytest.approx(alone.vector, abs=1e-4)
+    assert read.seconds >= 0.9 * scorer.read(Recording(answer, rate=8000)).seconds
+    assert scorer.read(whole).vector != pytest.approx(alone.vector, abs=1e-4)
+
+
 @pytest.mark.parametrize(
     ("sound", "text", "message"),
     [

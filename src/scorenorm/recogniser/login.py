@@ -25,6 +25,8 @@ Systems = Mapping[str, BundledSystem]
 Calls = Mapping[str, Call]  # one sample, as each system has read it
 
 OWN = "/text"  # stands for a system's name, where the HMMs check the text alone
+MARGIN_SECONDS = 1.5  # around the text, so that an ordinary answer is heard whole
+FAINT_DB = 25.0  # below the text's loudest frame
 MAX_LETTERS = 10 * MAX_PHONES
 _SHOWN = {
     "right_voice_right_text": "Right voice, right text",
@@ -80,7 +82,7 @@ class TextCheck:
         return words
 
     def read(self, systems: Systems, sample: BundleInput, text: Any) -> dict[str, Call]:
-        """All systems hear the same audio, so that the voice that passes has said the text."""
+        """The other systems hear only the text's span, so that the voice that passes said it."""
         phones = sum(map(len, self.pronounce(systems, text)))
         recording = Recording.of(sample)
         call = self._scorer(systems).read(recording)
@@ -90,7 +92,9 @@ class TextCheck:
                 "Check that the recording is whole, and that the text is its own."
             )
         others = {name: each for name, each in systems.items() if name != self.system}
-        calls = {self.system: call} | read_by_each(others, recording)
+        calls = {self.system: call}
+        if others:
+            calls |= read_by_each(others, self._span(systems, recording, call._replace(text=text)))
         if any(each.type != "hmm" for each in others.values()):  # which time the speech alone
             whole = {self.system, *(name for name, each in others.items() if each.type == "hmm")}
             calls |= {name: calls[name]._replace(seconds=0.0) for name in whole}
@@ -141,6 +145,18 @@ class TextCheck:
             "These rates are the benchmark's, for its texts and on held-out speakers. They do not "
             "follow a later change of the voice's threshold.",
         ]
+
+    def _span(self, systems: Systems, recording: Recording, call: Call) -> Recording:
+        """Faint speech beside the text can pass as a pause or a long phone. A network hears it."""
+        scorer = self._scorer(systems)
+        spoken = scorer.spoken(call)
+        assert call.statics is not None
+        energy_db = np.where(scorer.hmms.in_text(spoken), call.statics[:, -1], -np.inf)
+        loud = np.flatnonzero(energy_db >= energy_db.max() - FAINT_DB)
+        start, end = (recording.start + spoken.hop_seconds * loud[[0, -1]]).tolist()
+        return recording.part(
+            max(start - MARGIN_SECONDS, recording.start), min(end + MARGIN_SECONDS, recording.end)
+        )
 
     def _scorer(self, systems: Systems) -> HmmScorer:
         scorer = self.own or systems[self.system].scorer

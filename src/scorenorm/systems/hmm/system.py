@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorenorm.arrays import Indices, Matrix, Vector
+from scorenorm.arrays import Indices, Mask, Matrix, Vector
 from scorenorm.corpora.lexicon import Pronunciation
 from scorenorm.errors import ScorenormError, warn
 from scorenorm.models.hmm.adapt import Adapter, Stored
@@ -116,6 +116,12 @@ class Hmms:
             states.append(_states(sums, counts, sentence))
             fits.append(TextFit(StateScores.of(fitted, counts, sentence.speech), seconds))
         return states, fits
+
+    def in_text(self, test: Spoken) -> Mask:
+        """The frames that the phone models align with a phone of the text, not with a pause."""
+        frames, sentence = self._transcribed(test)
+        [counts] = self._bank.align(frames, sentence, self._rows(np.empty(0, np.intp), False))[1]
+        return np.repeat(sentence.speech, counts.astype(np.intp))
 
     def require_room(self) -> None:
         """Fail if the models are too many to hold."""
