@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from scorenorm.cli.run import snakemake_arguments
+from scorenorm.cli.terminal import _a_few_warnings
 from scorenorm.pipeline.workflow.bundled import PACKAGE, ROOT
 from scorenorm.user_cache import ensure_writable_cache
 
@@ -72,3 +73,9 @@ def test_a_cache_that_others_can_write_is_not_used(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "usable" / "cache"))
     ensure_writable_cache()
     assert os.environ["XDG_CACHE_HOME"] == str(tmp_path / "usable" / "cache")
+
+
+def test_a_jobs_warning_is_not_repeated_with_its_systems_name():
+    first, other = "systems.hmm: warning: It lacks phones.", "e: warning: System hmm: It is slow."
+    again = "e: warning: System hmm: It lacks phones."
+    assert _a_few_warnings([first, again, other], failed=False) == [first, other]

@@ -27,7 +27,7 @@ from scorenorm.pipeline.stages.fuse import apply_fitted, fuse
 from scorenorm.report.advice import advise, summary
 from scorenorm.report.findings import Findings
 from scorenorm.report.frames import table_frame
-from scorenorm.report.safety import UNKNOWN
+from scorenorm.report.safety import UNKNOWN, UNTESTED
 from scorenorm.scores import Decisions, RawScores
 
 TRIALS = verification_trials(speakers=40)
@@ -95,6 +95,16 @@ def test_the_best_row_that_holds_is_recommended_beside_the_best_on_pooled_trials
         assert "Best on the pooled trials is S-norm" in text and UNKNOWN not in text
     assert not advice["ties"] and "significantly worse" not in " ".join(said.details)
     assert set(findings.against_recommended["reference_method"]) == {"tnorm"}
+
+
+def test_without_a_threshold_nothing_is_said_to_hold(tmp_path, rng):
+    run = stressed(tmp_path, rng, none=(2, 0), tnorm=(3, 0), snorm=(4, 1.5))
+    tables = concluded(tmp_path, run)
+    only(tables["recommendation"]).update(threshold=None, unraised_threshold=None)
+    findings = findings_of(tables)
+    said = advise(findings, findings.rivals[0], overall=True)
+    assert "seems the safest" in said.headline
+    assert UNTESTED in said.sentences and UNTESTED in summary([findings])
 
 
 def test_if_no_row_holds_the_one_that_misses_least_when_raised_is_recommended(tmp_path, rng):

@@ -155,7 +155,9 @@ class LogHandler(LogHandlerBase):
 def _a_few_warnings(warnings: list[str], *, failed: bool) -> list[str]:
     by_message: dict[str, str] = {}  # a job's warning is also in the results, under another label
     for text in warnings:
-        by_message.setdefault(text.partition("warning: ")[2] or text, text)
+        message = text.partition("warning: ")[2] or text
+        if not any(message.endswith(f": {earlier}") for earlier in by_message):
+            by_message.setdefault(message, text)
     lines = list(by_message.values())[:SHOWN_WARNINGS]
     if hidden := len(by_message) - len(lines):
         place = "jobs' logs" if failed else "report"

@@ -162,6 +162,8 @@ def _safe_headline(best: Recommendation, system: str, raw: str) -> str:
     choice = f'system "{system}" with {choice}' if system else choice
     if rejects_most(best):
         return f"Even with {choice}, a threshold that holds in every condition rejects most targets"
+    if best["threshold"] is None:
+        return f"Use {choice}, which seems the safest when conditions change"
     if is_raised(best):
         return f"Use {choice}, which misses least at a threshold that is raised for safety"
     return f"Use {choice}, the best whose false alarms hold when conditions change"
@@ -235,9 +237,8 @@ def _login(findings: Findings, run: RunOutline) -> str:
             for name in _LOGIN_TRIALS
         )
         return (
-            f"A login with {method_at(row['method'], row['cohort_size'])} also checks the text. It "
-            f"accepts {right} of right answers, {replays} of replays with another text, {word} "
-            f"with one wrong word, and {impostors} of impostors."
+            f"A login also checks the text. It accepts {right} of right answers, {replays} of "
+            f"replays with another text, {word} with one wrong word, and {impostors} of impostors."
         )
     return ""
 

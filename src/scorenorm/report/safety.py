@@ -18,6 +18,7 @@ _REMEDY = (
     "No one threshold serves these conditions. Put them all into the cohort, as `augment` does, or "
     "benchmark each by itself."
 )
+UNTESTED = "No threshold could be set, so false alarms may not hold when conditions change."
 
 
 def is_raised(best: Row) -> bool:
@@ -49,7 +50,7 @@ def safety_sentences(findings: Findings, run: RunOutline, *, overall: bool) -> l
     """The worst pairs of conditions and what safety costs, or that nothing is known of them."""
     best = findings.recommendation(run)
     if best["threshold"] is None:
-        return []
+        return [UNTESTED] if best["condition_pairs"] else []
     choices = records(of_system(findings.tables["overall"], run)) if overall else []
     rival = passed_over(findings, run, overall=overall)
     return [
