@@ -17,6 +17,9 @@ from vectors import example
 from scorenorm import Recogniser, Recording, ScorenormError, ScorenormWarning
 from scorenorm.cli.main import app
 from scorenorm.recogniser.build import build_bundle
+from scorenorm.recogniser.bundle import Match, PromptedMatch
+from scorenorm.recogniser.file import load_bundle
+from scorenorm.recogniser.inputs import details_for
 
 from networks import filterbank_model
 from running import read_rows, run_config
@@ -74,6 +77,52 @@ def test_a_channel_and_a_span_give_the_model_of_that_audio_alone():
     score = Recogniser.load("watchlist.npz").verify("ann", call).score
     assert score == pytest.approx(direct.verify("ann", call).score, abs=1e-5)
     assert "call.wav, channel 2, 1 s to 2 s" in run("show watchlist.npz")
+
+
+def test_a_forgotten_name_and_a_sample_added_twice_are_refused():
+    for number, name in enumerate(("a.wav", "b.wav")):
+        write(name, spoken("ann", number, 3))
+    assert "speaker's name" in str(invoke("enrol watchlist.npz a.wav b.wav").exception)
+    run("enrol watchlist.npz ann a.wav --force")
+    Path("a.wav").rename("moved.wav")
+    assert "count twice" in str(invoke("enrol watchlist.npz ann moved.wav --add").exception)
+    assert "1 more sample" in run("enrol watchlist.npz ann b.wav --add")
+
+
+def test_a_match_is_true_only_if_it_is_accepted():
+    for accepted in (False, True):
+        assert bool(Match("ann", 1.0, 1.0, accepted)) is accepted
+        assert bool(PromptedMatch("ann", 1.0, 1.0, accepted, 0.0, True)) is accepted
+
+
+def test_details_find_a_folders_file_by_its_stem_unless_two_share_it():
+    for name in ("calls/a.wav", "calls/x/b.wav", "calls/y/b.wav"):
+        write(name, hiss(0.1))
+    Path("d.csv").write_text("id,duration\na,1\nb,2\ny/b.wav,3\n")
+    details = details_for(load_bundle(Path("watchlist.npz")), Path("d.csv"), [Path("calls")])
+    assert (details["a.wav"], details["y/b.wav"]) == ({"duration": 1}, {"duration": 3})
+    assert "x/b.wav" not in details
+
+
+def test_a_bad_file_is_named_once():
+    write("calls/hiss.wav", hiss(2))
+    for given in ("calls", "calls/hiss.wav"):
+        assert invoke(f"apply watchlist.npz {given}").stderr.startswith("error: calls/hiss.wav: it")
+
+
+def test_bundle_gives_the_misses_of_the_worst_condition():
+    said = run("bundle results compare -o new.npz")
+    [row] = [line for line in run("show new.npz").splitlines() if line.startswith("telephone")]
+    assert f"{row.split()[-1]} % in the worst simulated condition, telephone." in said
+
+
+def test_bare_samples_an_open_file_and_a_loose_channel_are_pointed_to_a_recording():
+    recogniser, samples = Recogniser.load("watchlist.npz"), spoken("ann", 0, 3)
+    write("a.wav", samples)
+    with open("a.wav", "rb") as file:
+        for sample, details in ((samples, {}), (file, {}), ("a.wav", {"channel": 1})):
+            with pytest.raises(ScorenormError, match="`Recording"):
+                recogniser.identify(sample, **details)
 
 
 def test_hiss_is_enrolled_only_by_force():

@@ -134,7 +134,8 @@ class Recording:
         if source_rate < bundle_rate:
             warn(
                 f"{self}: it is sampled at {source_rate} Hz, and the bundle's speech at "
-                f"{bundle_rate} Hz. The threshold was not set for such audio."
+                f"{bundle_rate} Hz. The threshold holds for it only if the bundle was stressed or "
+                "retuned with such calls, which `scorenorm show` lists."
             )
 
     def _read(self, rate: int | None) -> "Excerpt":

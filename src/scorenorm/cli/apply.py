@@ -61,7 +61,7 @@ def apply(
     if speaker is not None and trials:
         raise ScorenormError("give either --speaker or --trials.")
     samples = named_samples(bundle, audio or [], vectors, vector_ids)
-    known = details_for(bundle, details)
+    known = details_for(bundle, details, audio or [])
     if text is not None:
         samples = list(islice(samples, 2))
         known = with_text(known, [name for name, _ in samples], text)

@@ -40,6 +40,7 @@ def bundle(
     from scorenorm.evaluation.scored_run import Candidate
     from scorenorm.recogniser.build import build_bundle
     from scorenorm.recogniser.file import locked, open_bundle, save_bundle
+    from scorenorm.recogniser.summary import misses_of
 
     if output.exists() and not output.is_file():
         raise ScorenormError(f"{output} is a folder or a device. Give -o the name of a file.")
@@ -86,3 +87,5 @@ def bundle(
         f"{len(made.speakers):,} enrolled.\n"
         f"Threshold {made.threshold.value:.6g}, for {100 * made.false_alarm_rate:g} % false alarms."
     )
+    if misses := misses_of(made):
+        print(misses)

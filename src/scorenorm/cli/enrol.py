@@ -1,5 +1,6 @@
 """scorenorm enrol"""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -74,6 +75,8 @@ def enrol(
         audio, name = [Path(name), *audio], None
     if bool(name) + bool(enrolment) + bool(old) != 1:
         raise ScorenormError("give one of a speaker's name, --enrolment and --from.")
+    if name and not (vectors or add or remove) and _is_recording(name):
+        raise ScorenormError(f"{name} is a recording. Give the speaker's name before the files.")
     if remove and (audio or vectors or vector_ids or described or add or any(span) or not name):
         raise ScorenormError("--remove takes only the name. Leave the samples out.")
     if old and (described or add or any(span)):
@@ -94,7 +97,8 @@ def enrol(
                 if enrolment
                 else {str(name): inputs.own_samples(before, str(name), audio, vectors, vector_ids)}
             )
-            known, read = inputs.details_for(before, details), {}
+            are_ids = vectors and not (before.hears_audio and "=" in vectors)
+            known, read = inputs.details_for(before, details, [] if are_ids else audio), {}
             if text is not None:
                 known = inputs.with_text(known, [n for own in given.values() for n, _ in own], text)
             for speaker, own in given.items():
@@ -119,6 +123,12 @@ def enrol(
         typer.echo(f"error: {speaker}: {reason}", err=True)
     if lost:
         raise ScorenormError(f"{len(lost):,} could not be enrolled again. Enrol them by name.")
+
+
+def _is_recording(name: str) -> bool:
+    from scorenorm.corpora.files import RANKS, split_name
+
+    return split_name(name)[1] in RANKS and os.path.isfile(name)
 
 
 def _print_correction(bundle: "Bundle", name: str) -> None:

@@ -45,7 +45,7 @@ def retune(
     with locked(bundle_file):
         before = load_bundle(bundle_file, plugin_classes(plugins))
         given = named_samples(before, audio or [], vectors, vector_ids, need_ids=bool(details))
-        known, failed, names, tests = details_for(before, details), Faults(), [], []
+        known, failed, names, tests = details_for(before, details, audio or []), Faults(), [], []
         failed.add_unknown_files(audio or [])
         for name, sample in selected(given, channel):
             try:

@@ -53,7 +53,9 @@ class Faults:
         self.count += 1
         if self._named.total() < MOST_NAMED and self._named[str(error)] < MOST_ALIKE:
             self._named[str(error)] += 1
-            typer.echo(f"error: {name}: {error}", err=True)
+            file = Path(str(error).partition(": ")[0])  # an audio file's fault begins with its path
+            is_named = file.suffix and (name == file.stem or f"/{file}".endswith(f"/{name}"))
+            typer.echo(f"error: {error}" if is_named else f"error: {name}: {error}", err=True)
 
     def add_unknown_files(self, audio: Sequence[Path]) -> None:
         """A folder's file that may be a call must not be passed over with a status of 0."""

@@ -39,6 +39,10 @@ class Match(NamedTuple):
     llr: float  # the natural log-likelihood ratio
     accepted: bool  # the score is at least the threshold
 
+    def __bool__(self) -> bool:
+        """A plain tuple is always true, so `if login.verify(...)` would let everyone in."""
+        return self.accepted
+
     @property
     def text_score(self) -> float | None:
         """How well the call fits its text, in a prompted bundle."""
@@ -153,7 +157,7 @@ class Bundle:
         matches = list(self.judged(names, scores, texts, alone))
         for place in np.flatnonzero(~alone).tolist():
             best = None if pairs else tests[place].best
-            matches[place] = MatchAmongVoices(*best or matches[place])
+            matches[place] = MatchAmongVoices(*(matches[place] if best is None else best))
         return matches
 
     def judged(

@@ -175,6 +175,13 @@ def _joined(bundle: Bundle, model: int, new: Enrolment) -> Enrolment:
             )
         count = int(bundle.labels.model_samples[model])
         old = Enrolment([calls] * count, [Source()] * count, {})  # type: ignore[list-item]
+    held = {each._replace(path="", id="") for each in old.sources if each.digest}
+    again = [each for each in new.sources if each._replace(path="", id="") in held]
+    if again and not new.forced:
+        raise ScorenormError(
+            f"{bundle.speakers[model]!r} is already enrolled from the audio of {a_few(again)}, "
+            "which would then count twice. Give --add only the new samples."
+        )
     details = pooled([old.details, new.details])
     return Enrolment([*old.calls, *new.calls], [*old.sources, *new.sources], details, new.forced)
 

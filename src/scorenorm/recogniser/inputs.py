@@ -1,9 +1,9 @@
 """The samples that a command is given, each with its name."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -100,9 +100,27 @@ def _joined(streams: Mapping[str, Named]) -> Iterator[tuple[str, dict[str, Any]]
         yield name, take(name)
 
 
-def details_for(bundle: Bundle, path: Path | None) -> dict[str, dict[str, Any]]:
+def details_for(
+    bundle: Bundle, path: Path | None, audio: Sequence[Path]
+) -> dict[str, dict[str, Any]]:
+    """By each sample's id. As in an enrolment list, a row may give a file's name, stem or path."""
+    if path is None:
+        return {}
     columns = [*bundle.measures.details, *(["text"] if bundle.text else [])]
-    return read_details(path, columns) if path else {}
+    details = read_details(path, columns)
+    files = {name: _spellings(name, file) for name, file in named_audio(audio, name_skipped=False)}
+    users = Counter(chain.from_iterable(files.values()))
+    for name, spellings in files.items():
+        if own := sorted(key for key in spellings if key in details and users[key] == 1):
+            details.setdefault(name, details[own[0]])
+    return details
+
+
+def _spellings(name: str, sample: object) -> set[str]:
+    if not isinstance(sample, str):
+        return {name}
+    file = Path(sample)
+    return {name, sample, str(file.absolute()), file.name, file.stem, name + file.suffix}
 
 
 def with_text(
@@ -154,11 +172,7 @@ def listed_samples(
     listed, found = read_enrolment(path), defaultdict(list)
     wanted = {key for keys in listed.values() for key in keys}
     for name, sample in named_samples(bundle, audio, vectors, ids):
-        spellings = {name}
-        if isinstance(sample, str):
-            file = Path(sample)
-            spellings |= {sample, str(file.absolute()), file.name, file.stem, name + file.suffix}
-        for key in spellings & wanted:
+        for key in _spellings(name, sample) & wanted:
             found[key].append((name, sample))
     if missing := sorted(wanted - found.keys()):
         raise ScorenormError(f"{path}: there is no sample for {a_few(missing)}. Check the ids.")

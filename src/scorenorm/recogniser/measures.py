@@ -77,6 +77,8 @@ class Measures(Fitted):
         """Of one test, or of a model's enrolment. Each call is as every system has read it."""
         known = {"condition", DURATION, *self.details}
         if unknown := details.keys() - known:
+            if span := unknown & {"channel", "start", "end", "rate"}:
+                raise ScorenormError(f"give `{min(span)}` to a `Recording`, and pass that.")
             taken = ", ".join(sorted(known))
             raise ScorenormError(f"this bundle does not use `{min(unknown)}`. It takes: {taken}.")
         values = self.typical[0 if model else 1].copy()

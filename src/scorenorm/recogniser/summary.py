@@ -4,7 +4,7 @@ import math
 
 from scorenorm.errors import a_few
 from scorenorm.recogniser.bundle import Bundle
-from scorenorm.recogniser.operating_point import outcomes_of
+from scorenorm.recogniser.operating_point import miss_rate_of, outcomes_of
 from scorenorm.recogniser.sample import Origin
 from scorenorm.tasks.registry import TASKS
 
@@ -35,6 +35,22 @@ def summary_of(bundle: Bundle, *, everyone: bool = False) -> str:
         _watchlist(bundle, None if everyone else MOST_LISTED),
     )
     return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def misses_of(bundle: Bundle) -> str:
+    """As benchmarked and in the worst condition, since a threshold that accepts few also holds."""
+    if math.isnan(plain := miss_rate_of(bundle)):
+        return ""
+    text, groups = f"Misses to expect: {100 * plain:.1f} % of calls as benchmarked", []
+    if bundle.speakers and len(bundle.labels.speakers):
+        groups = [each for each in bundle.labels.groups if each.origin == Origin.STRESS]
+    if groups:
+        found = outcomes_of(bundle)
+        rates = {each.name: found.miss_rate(bundle.threshold, each.tests) for each in groups}
+        if measured := [name for name in rates if not math.isnan(rates[name])]:
+            worst = max(measured, key=rates.__getitem__)
+            text += f", and {100 * rates[worst]:.1f} % in the worst simulated condition, {worst}"
+    return f"{text}."
 
 
 def _rates(bundle: Bundle) -> list[str]:
@@ -76,10 +92,10 @@ def _watchlist(bundle: Bundle, most: int | None) -> list[str]:
     for name, enrolment in list(bundle.enrolments.items())[:most]:
         sources = list(dict.fromkeys(map(str, enrolment.sources)))
         more = f" and {len(sources) - 1:,} more" if most and len(sources) > 1 else ""
-        lines.append(
-            f"  {name!r}: corrected by {bundle.corrections[bundle.model_of(name)]:+.3g}, "
-            f"from {sources[0] + more if most else '; '.join(sources)}"
-        )
+        correction = bundle.corrections[bundle.model_of(name)]
+        corrected = f"corrected by {correction:+.3g}, " if correction else ""
+        listed = sources[0] + more if most else "; ".join(sources)
+        lines.append(f"  {name!r}: {corrected}from {listed}")
     if most and len(bundle.enrolments) > most:
         lines.append(f"  and {len(bundle.enrolments) - most:,} more newcomers, whom --all lists.")
     return lines

@@ -66,7 +66,14 @@ class NeuralScorer(VectorScorer):
 
     def read(self, sample: SystemInput) -> Call:
         if not isinstance(sample, Audio):
-            return super().read(sample)
+            try:
+                return super().read(sample)
+            except ScorenormError:
+                if hasattr(sample, "read") or getattr(sample, "size", 0) >= RATE // 2:
+                    raise ScorenormError(
+                        "give audio as a path, a file's bytes, or `Recording(samples, rate=...)`."
+                    ) from None
+                raise
         recording = Recording.of(sample)
         vector, seconds = embed_recording(recording, self.network, self.detector, self.rate)
         return super().read(vector)._replace(seconds=seconds)
