@@ -71,7 +71,7 @@ def test_the_manuals_code_makes_a_table_and_a_figure(folder, monkeypatch):
 
 def test_tables_keep_their_columns_and_names_stay_text(folder):
     results = load_results(folder / "results")
-    assert {f"{name}.csv" for name in results.tables} == {p.name for p in folder.glob("*/*.csv")}
+    assert set(results.tables) == {"search", *(path.stem for path in folder.glob("*/*.csv"))}
     assert list(results.eer) == list(read_rows(folder / "results/eer.csv")[0])
     assert results.recommendation["system"].tolist() == SYSTEMS
     assert set(results.eer["variant"]) == {""}

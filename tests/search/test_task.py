@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from scorenorm import Recogniser, ScorenormError
+from scorenorm import Recogniser, ScorenormError, load_results
 from scorenorm.evaluation.final_fit import fit_thresholds
 from scorenorm.evaluation.scored_run import Candidate
 from scorenorm.evaluation.splits import SpeakerSplits
@@ -37,6 +37,9 @@ def test_every_row_is_measured_and_assembled_ones_say_so(results):
     kinds = {(row["experiment"], row["assembled"], row["recordings"]) for row in rows}
     assert kinds == {("shows", "False", "12"), ("assembled", "True", "6")}
     assert all(row["synthetic"] == "True" for row in rows)
+    assert load_results(results).search["assembled"].tolist() == [
+        row["assembled"] == "True" for row in rows
+    ]
     page = (results / "report.html").read_text()
     assert "A search of 6 assembled programmes" in page
     assert "A search of 12 annotated recordings" in page

@@ -103,7 +103,11 @@ def summary(experiments: Sequence[Findings]) -> str:
     rows = [["experiment", "system", "best method", "error", "95 % interval", "raw", "ties with"]]
     if any(each.fusions for each in experiments):
         rows[0][5] = "unnormalised"
-    if any(each.is_for_safety(run) for each in experiments for run in each.featured):
+    if any(
+        each.is_for_safety(run) and each.recommendation(run)["threshold"] is not None
+        for each in experiments
+        for run in each.featured
+    ):
         rows[0][2] = "best safe method"
     overall = []
     for findings in experiments:

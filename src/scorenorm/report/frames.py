@@ -10,6 +10,7 @@ from scorenorm.errors import ScorenormError
 from scorenorm.evaluation.tables import Conclusion
 from scorenorm.formats.csv_text import cell_text
 from scorenorm.formats.text import reporting_read_errors
+from scorenorm.metrics.search import FIGURES, interval_columns
 from scorenorm.store.notes import Note
 
 # Integers and booleans are nullable, so that a blank does not turn a column into floats.
@@ -21,7 +22,22 @@ _DTYPES: dict[Any, str] = {
 CONCLUSION_TYPES = {
     name: get_type_hints(get_args(rows)[0]) for name, rows in get_type_hints(Conclusion).items()
 }
-COLUMN_TYPES = CONCLUSION_TYPES | {"left_out": {"experiment": str} | get_type_hints(Note)}
+_SEARCH_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("experiment", "system", "variant"), str),
+    "repeat": int,
+    "method": str,
+    "cohort_size": int,
+    **{column: float for figure in FIGURES for column in (figure, *interval_columns(figure))},
+    "recordings": int,
+    "hours": float,
+    "assembled": bool,
+    "synthetic": bool,
+    "note": str,
+}
+COLUMN_TYPES = CONCLUSION_TYPES | {
+    "search": _SEARCH_TYPES,
+    "left_out": {"experiment": str} | get_type_hints(Note),
+}
 
 
 def list_separator(name: str) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from scorenorm.metrics.search import FIGURES, interval_columns
+from scorenorm.metrics.search import interval_columns
 from scorenorm.report.findings import Findings, of_run
-from scorenorm.report.frames import records
+from scorenorm.report.frames import records, table_frame
 from scorenorm.report.markup import Table
 from scorenorm.report.outline import RunOutline
 from scorenorm.report.words import BLANK, SYNTHETIC, counted, method_at, system_name
@@ -20,14 +20,10 @@ HEADINGS = {
     "false_names_per_hour": "False names per hour",
     "named_strangers_pct": "Strangers' voices named, %",
 }
-_NUMBERS = [column for figure in FIGURES for column in (figure, *interval_columns(figure))]
-_KEY = ["experiment", "system", "variant", "repeat", "method", "cohort_size"]
-_COLUMNS = [*_KEY, *_NUMBERS, "recordings", "hours", "assembled", "synthetic", "note"]
 
 
 def search_frame(measured: Sequence[Artifact]) -> pd.DataFrame:
-    frame = pd.DataFrame([row for run in measured for row in run.json("rows")], columns=_COLUMNS)
-    return frame.astype(dict.fromkeys(_NUMBERS, float) | {"cohort_size": "Int64"}).round(10)
+    return table_frame("search", [row for run in measured for row in run.json("rows")]).round(10)
 
 
 def search_table(findings: Findings) -> Table:
