@@ -45,7 +45,7 @@ def test_a_sweep_with_repeats_gives_plain_finite_tables(
             methods |= {name: {1: methods[name], 2: methods["wmn"]} for name in ("cn", "ucn")}
             run = stored_run(folder, trials, methods["none"], methods)
             runs.append(with_method(run, "fused", fused(folder, run)))
-            settings = {"adaptation": adaptation}
+            settings = {"type": "hmm", "adaptation": adaptation}
             outlines.append({"variant": adaptation, "repeat": repeat, "system_settings": settings})
     tables = concluded(folder, *runs, outlines=outlines, task="prompted", name=objective)
     json.dumps(tables, allow_nan=False)

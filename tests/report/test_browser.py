@@ -50,7 +50,7 @@ def test_the_first_screen_has_the_answer_its_command_and_a_picture(opened, width
 def test_only_what_can_be_bundled_has_a_command(opened, results, hostile):
     commands = [shlex.split(text) for text in opened[0].locator(".command").all_inner_texts()]
     assert [words[2:4] for words in commands] == [
-        [str(results), name] for name in (hostile[0], "watchlist")
+        [str(results), name] for name in (hostile[0], "digits", "watchlist")
     ]
 
 

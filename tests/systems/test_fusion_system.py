@@ -128,7 +128,7 @@ def test_costs_and_groups():
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"quality": ["snrr"]}, "'snrr' is not there.*SNR, gain, room"),
+        ({"quality": ["snrr"]}, "'snrr' is not there.*Did you mean `SNR`"),
         ({"group_by": ["age"]}, "`group_by`: the column 'age' is not there"),
         ({"quality": ["room"]}, "'room' must hold numbers, not '=room 0'"),
         ({"quality": ["snr"], "snr": ["", *SNR[1:]]}, "'snr' is empty for 1 of 192 ids .'s0-0'"),

@@ -100,12 +100,17 @@ def test_a_fusion_scores_no_call_that_one_member_refuses(folder, monkeypatch):
     assert sorted(sum(raw.array("label") == UNSCORED) for raw in raws) == [0, 1, 1, 1, 1]
 
 
+def exported(run, method, **options):
+    text = "".join(score_lines(run, method, None, **options).lines)
+    return [line.split() for line in text.splitlines()]
+
+
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_in_verification_a_dead_line_is_a_miss_and_no_easy_rejection(folder, system):
     row, run = counted(folder, "pairs", system), find_run(folder / "results", "pairs", system)
     counts = 5 * SPEAKERS + 2, 5 * SPEAKERS * (SPEAKERS - 1)
     assert (int(row["n_target"]), int(row["n_nontarget"])) == counts
-    lines = [line.split() for line in score_lines(run, "none", None).lines]
+    lines = exported(run, "none")
     dead = [test for _, test, *_ in lines if "dead" in test]
     raw = RawScores.load(run.scored().raw)
     at_fault = np.array(["dead" in name for name in run.trials().tests.ids])[raw.decisions.test]
@@ -126,7 +131,7 @@ def test_a_bundle_hears_and_times_a_call_as_its_benchmark_did(folder, system, tm
         1.7, abs=0.3
     )
     run = find_run(folder / "results", "pairs", system)
-    lines = [line.split() for line in score_lines(run, "fused", None, refitted=True).lines]
+    lines = exported(run, "fused", refitted=True)
     expected = {model: float(score) for model, test, score, _ in lines if test == call}
     found = {model: recogniser.verify(model, folder / "speech" / call).score for model in expected}
     assert len(found) == SPEAKERS and found == pytest.approx(expected, abs=1e-3, rel=1e-3)
