@@ -153,6 +153,8 @@ class Bundle:
         if self.text:
             texts = self.text_scores(tests, pairs or Pairs(models, np.arange(len(tests))))
         names = [self.speakers[model] for model in models.tolist()]
+        if all(test.alone for test in tests):  # the usual case, in which a mask costs a tenth
+            return list(self.judged(names, scores, texts))
         alone = np.array([test.alone for test in tests])[pairs.test if pairs else ...]
         matches = list(self.judged(names, scores, texts, alone))
         for place in np.flatnonzero(~alone).tolist():
@@ -161,9 +163,11 @@ class Bundle:
         return matches
 
     def judged(
-        self, names: Iterable[str], scores: Vector, texts: Vector, alone: Mask | bool = True
+        self, names: Iterable[str], scores: Vector, texts: Vector, alone: Mask | None = None
     ) -> Iterator[Match]:
-        accepted, llrs = self.threshold.accepts(scores) & alone, self.llrs(scores)
+        accepted, llrs = self.threshold.accepts(scores), self.llrs(scores)
+        if alone is not None:
+            accepted &= alone
         if self.text is None:
             return map(Match, names, scores.tolist(), llrs.tolist(), accepted.tolist())
         said = texts >= self.text.rule.threshold

@@ -96,6 +96,8 @@ def require_one_voice(bundle: Bundle, sample: BundleInput, way_to_insist: str) -
 
 
 def _audio_of(sample: BundleInput) -> Recording | None:
+    if isinstance(sample, np.ndarray):
+        return None
     given = sample.values() if isinstance(sample, Mapping) else [sample]
     return next((Recording.of(each) for each in given if isinstance(each, Audio)), None)
 
