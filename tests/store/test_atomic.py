@@ -1,5 +1,6 @@
 """Replacing a file: its permissions, and what a killed writer leaves."""
 
+import fcntl
 import os
 import signal
 import subprocess
@@ -109,6 +110,23 @@ def test_saves_at_once_do_not_remove_each_others_files():
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(write_private, ["a"] * 40))
     assert (os.listdir(), Path("a").read_bytes(), mode("a")) == (["a"], b"slow", 0o600)
+
+
+def test_a_partial_file_that_its_writer_has_made_again_stays(monkeypatch):
+    with atomic_private(Path("a")):
+        [partial] = Path().glob(".partial-*")
+    partial.touch()
+    lock = fcntl.flock
+
+    def make_again_and_lock(file, how):
+        if how & fcntl.LOCK_NB:
+            partial.unlink()
+            partial.touch()
+        lock(file, how)
+
+    monkeypatch.setattr(fcntl, "flock", make_again_and_lock)
+    write_private("a")
+    assert partial.exists()
 
 
 def test_clean_finds_what_a_killed_publish_left():

@@ -76,8 +76,10 @@ def _remove_if_abandoned(partial: Path) -> None:
         try:
             file = until_removed.enter_context(partial.open("r+b"))
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return  # its writer is alive
+            if not os.path.samestat(os.fstat(file.fileno()), partial.stat()):
+                return
+        except (BlockingIOError, FileNotFoundError):
+            return  # its writer is alive, or may be making it again after another removed it
         except OSError:
             pass  # it is another user's, or the file system has no locks
         with suppress(FileNotFoundError, PermissionError):
