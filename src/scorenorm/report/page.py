@@ -2,11 +2,9 @@
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from scorenorm.report import words
 from scorenorm.report.advice import advise, bundle_command
@@ -15,6 +13,7 @@ from scorenorm.report.detail_tables import detail_tables
 from scorenorm.report.findings import Findings
 from scorenorm.report.frames import records
 from scorenorm.report.paper_tables import methods_table, task_tables
+from scorenorm.report.templates import template
 from scorenorm.store.notes import Note
 
 MOST_NAMES = 200  # listed for one kind of omission; left_out.csv has all
@@ -30,14 +29,7 @@ class Chapter(NamedTuple):
 
 def page(chapters: Sequence[Chapter], provenance: Mapping[str, Any], results: str) -> str:
     """`results` is the folder as the config names it."""
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("page.html.j2").render(
+    return template("page.html.j2").render(
         words=words,
         causes=causes,
         b64encode=b64encode,

@@ -4,12 +4,10 @@ import math
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from scorenorm.corpora.manifest import grouped
+from scorenorm.report.templates import template
 from scorenorm.voices.turns import Turn
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's
@@ -73,11 +71,4 @@ def _embedded(sound: bytes) -> str:
 
 @cache
 def _parts() -> Any:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("timeline.html.j2", globals={"clock": clock}).module
+    return template("timeline.html.j2", clock=clock).module
