@@ -288,15 +288,14 @@ class Bundle:
 
     def decided(self, raws: Mapping[str, RawScores]) -> tuple[Pairs, dict[str, RawScores]]:
         """Each test's winner, and every system's scores with those as their decisions."""
-        tables = [raw.watchlist for raw in raws.values() if raw.watchlist is not None]
-        spreads = [each.spread for each in self.systems.values()]
-        pooled = OPEN_SET.pooled(tables, spreads)
+        pooled = self.pooled(raws)
         winners = (pooled + self.handicaps if self.enrolments else pooled).argmax(axis=1)
         pairs = Pairs(winners, np.arange(len(winners)))
-        return pairs, {  # `replace` would add a twentieth to a call
-            name: type(raw)(**vars(raw) | {"decisions": Decisions.within(table, pairs)})  # type: ignore[arg-type]
-            for (name, raw), table in zip(raws.items(), tables, strict=True)
-        }
+        return pairs, with_decisions(raws, pairs)
+
+    def pooled(self, raws: Mapping[str, RawScores]) -> Matrix:
+        """The (tests, models) scores that choose the winners, before any handicap."""
+        return OPEN_SET.pooled(_watchlists(raws), [each.spread for each in self.systems.values()])
 
     def normalised(self, raws: Mapping[str, RawScores], of_tests: Matrix) -> Vector:
         """`raws` holds each system's scores of the same decisions."""
@@ -331,3 +330,15 @@ class Bundle:
     @cached_property
     def _models(self) -> dict[str, int]:
         return {canonical(name): model for model, name in enumerate(self.speakers)}
+
+
+def with_decisions(raws: Mapping[str, RawScores], pairs: Pairs) -> dict[str, RawScores]:
+    """Every system's scores, with these pairs of its watchlist as their decisions."""
+    return {  # `replace` would add a twentieth to a call
+        name: type(raw)(**vars(raw) | {"decisions": Decisions.within(table, pairs)})  # type: ignore[arg-type]
+        for (name, raw), table in zip(raws.items(), _watchlists(raws), strict=True)
+    }
+
+
+def _watchlists(raws: Mapping[str, RawScores]) -> list[Matrix]:
+    return [raw.watchlist for raw in raws.values() if raw.watchlist is not None]

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -14,11 +13,11 @@ import numpy as np
 from scorenorm.arrays import Indices, Vector
 from scorenorm.calibration.inputs import DURATION
 from scorenorm.errors import ScorenormError
-from scorenorm.recogniser.bundle import Bundle, Match
+from scorenorm.recogniser.bundle import Bundle, Match, with_decisions
 from scorenorm.recogniser.hearing import Heard, Hearing, Voice, listener_of
-from scorenorm.scores import Decisions, Pairs
+from scorenorm.scores import Pairs
 from scorenorm.systems.scorer import Scorer
-from scorenorm.tasks.registry import OPEN_SET, SEARCH
+from scorenorm.tasks.registry import SEARCH
 from scorenorm.voices.turns import Turn
 
 MAKE_AGAIN = (
@@ -93,12 +92,8 @@ def mean_scores(
         name: scorer.score([piece[name]._replace(condition=condition) for piece in pieces], None)
         for name, scorer in scorers_of(bundle).items()
     }
-    tables = [raw.watchlist for raw in raws.values() if raw.watchlist is not None]
-    pooled = OPEN_SET.pooled(tables, [each.spread for each in bundle.systems.values()])
-    winners = SEARCH.winners(pooled + bundle.handicaps, counts)
-    pairs = Pairs(np.repeat(winners, counts), np.arange(len(pieces)))
-    for (name, raw), table in zip(list(raws.items()), tables, strict=True):
-        raws[name] = replace(raw, decisions=Decisions.within(table, pairs))
+    winners = SEARCH.winners(bundle.pooled(raws) + bundle.handicaps, counts)
+    raws = with_decisions(raws, Pairs(np.repeat(winners, counts), np.arange(len(pieces))))
     known = {**details, DURATION: float(test_seconds)}
     measures = [bundle.measures.of([piece], known, bundle.axes, model=False) for piece in pieces]
     return winners, SEARCH.means(bundle.normalised(raws, np.array(measures)), counts)
